@@ -1,0 +1,1 @@
+"""See the shapes, costs and constant-folding rewrites of a TensorFlow graph."""

@@ -1,0 +1,73 @@
+"""Making symbols, and giving those of the inputs names that people know."""
+
+import keyword
+import re
+from collections.abc import Hashable, Sequence
+
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.shapes import Unranked
+from graphviz_core.ir.sizes import Expr, Symbol
+
+INPUT_OPS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "_Arg"})
+
+CHANNELS_LAST = {
+    2: ("batch", "length"),
+    3: ("batch", "length", "features"),
+    4: ("batch", "height", "width", "channels"),
+    5: ("batch", "depth", "height", "width", "channels"),
+}
+
+
+class Symbols:
+    """The same place always gets the same unknown, which is what lets a loop reach a fixed point."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._sizes: dict[tuple[str, Hashable], Expr] = {}
+        self._ranks: dict[tuple[str, int], Unranked] = {}
+        self._taken = {"max", "min"}
+        self._anonymous = 0
+        # Name the inputs first and in file order, so that the names depend on nothing else.
+        for node in graph:
+            declared = node.attrs.get("shape") if node.op in INPUT_OPS else None
+            if isinstance(declared, StoredShape):
+                for axis, size in enumerate(declared.dims or ()):
+                    if size is None:
+                        self.input_axis(node.name, axis, declared.dims or ())
+
+    def born_at(self, node: str, place: Hashable) -> Expr:
+        if (node, place) not in self._sizes:
+            self._anonymous += 1
+            self._sizes[node, place] = Expr.of(Symbol(f"n{self._anonymous}", node))
+        return self._sizes[node, place]
+
+    def input_axis(self, node: str, axis: int, dims: Sequence[object]) -> Expr:
+        if (node, axis) not in self._sizes:
+            self._sizes[node, axis] = Expr.of(
+                Symbol(self._free_name(node, _axis_name(axis, dims)), node, axis)
+            )
+        return self._sizes[node, axis]
+
+    def unranked(self, node: str, port: int) -> Unranked:
+        return self._ranks.setdefault((node, port), Unranked())
+
+    def _free_name(self, node: str, axis_name: str) -> str:
+        name = axis_name
+        if name in self._taken:
+            owner = re.sub(r"\W+", "_", node.rpartition("/")[2], flags=re.ASCII).strip("_")
+            name = f"{owner}_{axis_name}"
+        if not name.isidentifier() or keyword.iskeyword(name):
+            name = f"input_{name}"
+        if name in self._taken:
+            name = f"{name}_{len(self._taken)}"
+        self._taken.add(name)
+        return name
+
+
+def _axis_name(axis: int, dims: Sequence[object]) -> str:
+    names = CHANNELS_LAST.get(len(dims), ("batch",))
+    if len(dims) >= 4 and dims[1] in (1, 3) and dims[-1] is None:
+        names = (names[0], names[-1], *names[1:-1])
+    elif len(dims) == 3 and dims[2] in (1, 3) and dims[:2] == (None, None):
+        names = ("height", "width", "channels")  # one image
+    return names[axis] if axis < len(names) else f"axis{axis}"

@@ -1,0 +1,101 @@
+"""Learning backwards: solving the equalities that shape functions demand."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.shapes import Shape, Unranked
+from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, exact_quotient, substitute, terms_of
+
+
+class Contradiction(Exception):
+    """Two demands cannot both hold."""
+
+
+class Unifier:
+    def __init__(self) -> None:
+        self.sizes: dict[Symbol, Size] = {}
+        self.ranks: dict[Unranked, Shape] = {}
+        self._resolved: dict[Expr, Size] = {}
+
+    def learn(self, a: Size | Shape, b: Size | Shape) -> None:
+        """Take it that two sizes, or two shapes, are equal. Raises `Contradiction`."""
+        if isinstance(a, int | Expr):
+            assert isinstance(b, int | Expr)
+            self._learn_sizes(self.size(a), self.size(b))
+        else:
+            assert isinstance(b, tuple | Unranked)
+            self._learn_shapes(self.shape(a), self.shape(b))
+
+    def size(self, size: Size) -> Size:
+        if isinstance(size, int):
+            return size
+        if size not in self._resolved:
+            result: Size = size
+            while isinstance(result, Expr) and any(symbol in self.sizes for symbol in result.symbols):
+                result = substitute(result, self.sizes)
+            self._resolved[size] = result
+        return self._resolved[size]
+
+    def shape(self, shape: Shape) -> Shape:
+        while isinstance(shape, Unranked) and shape in self.ranks:
+            shape = self.ranks[shape]
+        return shape if isinstance(shape, Unranked) else tuple(map(self.size, shape))
+
+    def fact(self, fact: Fact) -> Fact:
+        """The fact with all that has been learned put in."""
+        if fact.value is not None or not (self.sizes or self.ranks):
+            return fact
+        if fact.elements is not None:
+            old = list(fact.elements.flat)
+            new = [self.size(element) if isinstance(element, Expr) else element for element in old]
+            if new != old:
+                known = Fact.holding(fact.dtype, np.array(new, object).reshape(fact.elements.shape))
+                return replace(known, saved=fact.saved)
+        shape, contents = self.shape(fact.shape), tuple(map(self.fact, fact.contents))
+        if shape == fact.shape and contents == fact.contents:
+            return fact
+        return replace(fact, shape=shape, contents=contents)
+
+    def _learn_shapes(self, a: Shape, b: Shape) -> None:
+        if a is b:
+            return
+        if isinstance(a, Unranked):
+            self.ranks[a] = b
+        elif isinstance(b, Unranked):
+            self.ranks[b] = a
+        elif len(a) != len(b):
+            raise Contradiction(f"Shapes must be equal rank, but are {len(a)} and {len(b)}")
+        else:
+            for pair in zip(a, b, strict=True):
+                self.learn(*pair)
+
+    def _learn_sizes(self, a: Size, b: Size) -> None:
+        if equal(a, b) is False:
+            raise Contradiction(f"Dimensions must be equal, but are {a} and {b}")
+        gap = a - b
+        if isinstance(gap, int):
+            return
+        for symbol in sorted(gap.symbols, key=_keep_worthiness):
+            if (solution := _solve(gap, symbol)) is not None:
+                self.sizes[symbol] = solution
+                self._resolved.clear()
+                return
+
+
+def _keep_worthiness(symbol: Symbol) -> tuple[bool, int, list[int]]:
+    """Inputs outrank the rest, and short, early names outrank the others: `batch` before `labels_batch`."""
+    return symbol.axis is not None, -len(symbol.text), [-ord(letter) for letter in symbol.text]
+
+
+def _solve(gap: Expr, symbol: Symbol) -> Size | None:
+    """The value of `symbol` that makes `gap` zero, if it stands there in a linear term alone."""
+    coefficient = terms_of(gap).get((symbol,), 0)
+    solution = exact_quotient(coefficient * Expr.of(symbol) - gap, coefficient)
+    if isinstance(solution, int):
+        return solution if solution >= 0 else None
+    if solution is None or symbol in solution.symbols:
+        return None
+    hides_an_input = symbol.axis is not None and any(other.axis is None for other in solution.symbols)
+    return None if hides_an_input else solution

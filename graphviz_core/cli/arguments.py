@@ -1,0 +1,124 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+
+PROFILES = ("safe", "grappler", "aggressive")
+GRAPH_HELP = "a GraphDef, SavedModel, MetaGraph, event file or .fl file"
+
+
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="foldlens",
+        description="See the shapes, costs and constant-folding rewrites of a TensorFlow graph.",
+        epilog="`foldlens [GRAPH]` is short for `foldlens view [GRAPH]`. "
+        "The exit status is 0 for success, 1 for a finding and 2 for a refusal.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, add_arguments) in COMMANDS.items():
+        add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
+    names_a_command = bool(argv) and argv[0] in (*COMMANDS, "-h", "--help")
+    return parser.parse_args(argv if names_a_command else ["view", *argv])
+
+
+def _view(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", nargs="?", metavar="GRAPH", help=f"{GRAPH_HELP} (default: the samples)")
+    parser.add_argument("--port", type=int, metavar="N", help="the port to listen on, at 127.0.0.1")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    _add_model_options(parser)
+    _add_folding_options(parser)
+
+
+def _inspect(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if there is any diagnostic")
+    _add_json(parser)
+    _add_model_options(parser)
+
+
+def _fold(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="write the result: .pb, .pbtxt or .fl, also with .gz"
+    )
+    _add_json(parser)
+    _add_model_options(parser)
+    _add_folding_options(parser)
+
+
+COMMANDS = {
+    "view": ("open the app", _view),
+    "inspect": ("show shapes, costs and diagnostics", _inspect),
+    "fold": ("fold constants, and list the steps", _fold),
+}
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what to open")
+    group.add_argument(
+        "--fetch",
+        action="append",
+        default=[],
+        metavar="NODE",
+        help="a node that must survive; repeatable (default: the signature's outputs, else the sinks)",
+    )
+    group.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        type=_input_shape,
+        metavar="NAME=2,?,3",
+        help="an input's shape; ? leaves a size open, and NAME= is a scalar",
+    )
+    group.add_argument(
+        "--dim",
+        action="append",
+        default=[],
+        type=_symbol_value,
+        metavar="batch=32",
+        help="an open size's value",
+    )
+    group.add_argument("--signature", metavar="NAME", help="the SavedModel signature to open")
+    group.add_argument("--freeze", action="store_true", help="read a SavedModel's variables as constants")
+    group.add_argument(
+        "--as-saved", action="store_true", help="the main graph as stored: nothing inlined or left out"
+    )
+
+
+def _add_folding_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("how to fold")
+    group.add_argument(
+        "--profile",
+        choices=PROFILES,
+        default="safe",
+        help="safe keeps every value (the default); the others do what TensorFlow does at its two levels",
+    )
+    group.add_argument(
+        "--disable", action="append", default=[], metavar="RULE", help="leave a rule out; repeatable"
+    )
+    group.add_argument("--stop-after", type=_count, metavar="N", help="stop after step N")
+
+
+def _count(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def _input_shape(text: str) -> tuple[str, list[int | None]]:
+    name, equals, shape = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write a name and a shape, as in x=2,224,224,3, not {text!r}")
+    sizes = [size.strip() for size in shape.strip("[]() ").replace("x", ",").split(",")]
+    return name, [None if size in ("?", "-1", "None") else _count(size) for size in sizes if size]
+
+
+def _symbol_value(text: str) -> tuple[str, int]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write a name and a size, as in batch=32, not {text!r}")
+    return name.strip(), _count(value)

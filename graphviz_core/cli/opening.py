@@ -1,0 +1,12 @@
+"""Opening the model that a command line names."""
+
+from argparse import Namespace
+
+from graphviz_core.analysis.inputs import with_sizes
+from graphviz_core.formats.loading import load
+from graphviz_core.ir.models import Model
+
+
+def open_model(path: str, args: Namespace) -> Model:
+    model = load(path, signature=args.signature, freeze=args.freeze, as_saved=args.as_saved)
+    return with_sizes(model, dict(args.input), dict(args.dim))

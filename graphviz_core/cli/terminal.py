@@ -1,0 +1,62 @@
+"""Printing for people and for scripts. Text from a file stays text: it never steers the terminal."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from graphviz_core.ir.wording import printable
+
+JSON_VERSION = 1
+PIPED_WIDTH = 160  # where no terminal sets the width
+
+
+def console() -> Console:
+    """Made anew each time, since a caller may have redirected standard output."""
+    width = None if sys.stdout.isatty() else PIPED_WIDTH
+    return Console(markup=False, emoji=False, highlight=False, width=width)
+
+
+def text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style)
+
+
+def print_line(*parts: str | Text) -> None:
+    line = Text.assemble(*(text(part) if isinstance(part, str) else part for part in parts))
+    console().print(line, soft_wrap=True)
+
+
+def print_heading(heading: str) -> None:
+    print_line()
+    print_line(text(heading, "bold"))
+
+
+def print_table(
+    columns: Sequence[str], rows: Iterable[Sequence[str | Text]], *, numbers: Iterable[str] = ()
+) -> None:
+    """The columns named in `numbers` are set flush right."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
+    flush_right = set(numbers)
+    for column in columns:
+        is_number = column in flush_right
+        table.add_column(column, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
+    for row in rows:
+        table.add_row(*(text(cell) if isinstance(cell, str) else cell for cell in row))
+    console().print(table)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps({"version": JSON_VERSION, **document}))
+
+
+def print_warning(message: str) -> None:
+    print(f"foldlens: warning: {printable(message)}", file=sys.stderr)
+
+
+def print_error(message: str) -> None:
+    print(f"foldlens: error: {printable(message)}", file=sys.stderr)

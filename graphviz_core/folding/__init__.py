@@ -1,0 +1,1 @@
+"""Profiles, the driver, commit and history. The only layer that changes a graph."""

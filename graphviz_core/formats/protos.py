@@ -1,0 +1,24 @@
+"""TensorFlow's message classes, in a private pool so that they cannot clash with TensorFlow's own."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeAlias
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+Proto: TypeAlias = Any  # the classes are made at run time, so their fields have no static types
+
+
+@cache
+def message_class(name: str) -> Any:
+    """For example `message_class("GraphDef")`."""
+    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{name}"))
+
+
+@cache
+def _pool() -> Any:
+    descriptors = (files(__package__) / "data" / "tensorflow_protos.binpb").read_bytes()
+    pool = descriptor_pool.DescriptorPool()
+    for file in descriptor_pb2.FileDescriptorSet.FromString(descriptors).file:
+        pool.Add(file)
+    return pool

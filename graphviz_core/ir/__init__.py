@@ -1,0 +1,1 @@
+"""The data model: models, graphs, nodes, dtypes, tensors and symbolic sizes."""

@@ -1,0 +1,58 @@
+"""A model: a main graph, a library of functions and the signatures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from graphviz_core.ir.errors import Diagnostic
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Ref
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A function, with its body as an ordinary graph.
+
+    Each argument is an `_Arg` node with no input, and each result is a `_Retval` node with one.
+    Both have the attributes `T` and `index`; an argument may have `_output_shapes`.
+    """
+
+    name: str
+    body: Graph
+    arguments: tuple[str, ...]
+    results: tuple[str, ...]
+    control_results: tuple[str, ...] = ()  # nodes that run for their effect on every call
+    stateful: bool = False
+    source: object = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A named way to call a saved model."""
+
+    inputs: Mapping[str, Ref]
+    outputs: Mapping[str, Ref]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    main: Graph
+    functions: Mapping[str, Function] = field(default_factory=dict)
+    signatures: Mapping[str, Signature] = field(default_factory=dict)
+    signature: str | None = None  # the one that `main` was cut out for
+    name: str = "graph"  # for titles: the file's name, without its folder
+    container: str = "GraphDef"  # what kind of file it came from
+    opset: str = "tensorflow"
+    diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
+    source: object = field(default=None, repr=False)  # the rest of the file, to be written back
+
+    @property
+    def graph(self) -> "nx.MultiDiGraph[str]":
+        """The main graph in networkx."""
+        return self.main.digraph
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {len(self.main):,} nodes, {len(self.functions):,} functions>"

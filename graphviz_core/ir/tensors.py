@@ -1,0 +1,79 @@
+"""Tensor values, decoded when first used. A repeated value (a splat) is never expanded."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+from graphviz_core.ir import dtypes
+from graphviz_core.ir.dtypes import DType
+
+Array: TypeAlias = npt.NDArray[Any]
+
+
+class Tensor:
+    """A constant. `source` is whatever the file held, so that saving can write it back untouched."""
+
+    def __init__(
+        self, dtype: DType, shape: tuple[int, ...], decode: Callable[[], Array], source: object = None
+    ) -> None:
+        self.dtype = dtype
+        self.shape = shape
+        self.source = source
+        self._decode = decode
+
+    @staticmethod
+    def of(value: npt.ArrayLike, dtype: DType | None = None) -> "Tensor":
+        array = np.asarray(value, dtype.numpy if dtype else None)
+        return Tensor(dtype or dtypes.from_numpy(array.dtype), array.shape, lambda: array)
+
+    @staticmethod
+    def splat(element: npt.ArrayLike, shape: tuple[int, ...], dtype: DType) -> "Tensor":
+        return Tensor(dtype, shape, lambda: np.broadcast_to(np.asarray(element, dtype.numpy), shape))
+
+    @cached_property
+    def array(self) -> Array:
+        """The values, to be read only. Raises `FoldlensError` if the file's data is malformed.
+
+        A splat is a view with strides of zero: `compact` gives the part that is really stored.
+        """
+        return self._decode()
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that it takes at run time."""
+        if self.dtype.kind == "string":
+            stored = compact(self.array)
+            return sum(map(len, stored.flat)) * (self.size // max(stored.size, 1))
+        return self.size * self.dtype.numpy.itemsize
+
+    @property
+    def is_splat(self) -> bool:
+        return compact(self.array).size == 1
+
+    def same_as(self, other: "Tensor") -> bool:
+        """Whether both hold the same bits, however they are stored."""
+        if self is other:
+            return True
+        if self.dtype is not other.dtype or self.shape != other.shape:
+            return False
+        mine, theirs = np.broadcast_arrays(compact(self.array), compact(other.array))
+        if self.dtype.numpy.hasobject:
+            return bool(np.array_equal(mine, theirs))
+        return mine.tobytes() == theirs.tobytes()
+
+    def __repr__(self) -> str:
+        return f"Tensor({self.dtype}{list(self.shape)})"
+
+
+def compact(array: Array) -> Array:
+    """The array with every repeated axis cut to length 1. It broadcasts back to the original."""
+    stored: Array = array[(*(slice(None) if stride else slice(1) for stride in array.strides), ...)]
+    return stored

@@ -1,0 +1,1 @@
+"""What each op means: its signature, shape function, kernel and cost."""

@@ -1,0 +1,1 @@
+"""What to draw: scopes, focus, overlays, layout and export."""
