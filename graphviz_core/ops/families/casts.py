@@ -1,0 +1,72 @@
+"""Changing the element type of a tensor, by value or by bits."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError, op
+from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.pointwise import Pointwise
+
+
+@op("Cast", "_HostCast", family="elementwise")
+class Cast(Pointwise):
+    symbolic = True
+
+    def kernel(self, x: Array) -> Any:
+        source: DType = self.attrs["SrcT"]
+        target = self.dtypes[0]
+        if source.base is target:
+            return x
+        if x.dtype.hasobject or target.numpy.hasobject:
+            raise KernelError(f"There is no cast from {source} to {target}")
+        if source.kind == "complex" and target.kind != "complex":
+            x = x.real
+        if self.attrs["Truncate"] and source.is_float and target.is_inexact:
+            x = _without_extra_bits(x, target)
+        return widened(x).astype(target.numpy)
+
+    def elements(self, x: Array) -> Array:
+        return x
+
+    def cost(self, x: Fact) -> Cost:
+        return FREE if x.dtype is self.dtypes[0] else super().cost(x)
+
+
+def _without_extra_bits(x: Array, target: DType) -> Array:
+    """Clear the bits of the mantissa that `target` has no room for, so that nothing rounds up."""
+    extra = max(ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(target.numpy).nmant, 0)
+    cleared = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
+    return np.where(np.isnan(x), x, cleared.view(x.dtype))
+
+
+@op("Bitcast", family="elementwise")
+class Bitcast(Op):
+    """A wider type takes up the last axis, and a narrower one adds it."""
+
+    def shape(self, x: Fact) -> Inferred:
+        before, after = self.attrs["T"].itemsize, self.dtypes[0].itemsize
+        if before == after:
+            return x.shape
+        if before > after:
+            return (*x.dims, before // after)
+        if not x.dims:
+            raise ShapeError(f"A scalar {x.dtype} is too small to be read as {self.dtypes[0]}")
+        self.equate(x.dims[-1], after // before)
+        return x.dims[:-1]
+
+    def kernel(self, x: Array) -> Array:
+        target = self.dtypes[0].numpy
+        viewed = x.ravel().view(target)
+        if target.itemsize > x.itemsize:
+            return viewed.reshape(x.shape[:-1])
+        return viewed.reshape(
+            x.shape if target.itemsize == x.itemsize else (*x.shape, x.itemsize // target.itemsize)
+        )
+
+    def cost(self, x: Fact) -> Cost:
+        return FREE

@@ -1,0 +1,168 @@
+"""Comparisons, boolean and bitwise logic, and choosing between two tensors."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from graphviz_core.ir.dtypes import BOOL
+from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.shapes import is_static
+from graphviz_core.ir.sizes import Size, equal, is_nonnegative
+from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.pointwise import Pointwise, pointwise
+
+
+class Comparison(Pointwise):
+    """Symbolic sizes can often be compared too: `batch >= 0` holds on every run."""
+
+    decide: Callable[[Size, Size], bool | None]
+
+    def shape(self, x: Fact, y: Fact) -> Inferred:
+        shape = self.broadcast_shape(x, y)
+        has_symbols = x.elements is not None or y.elements is not None
+        if has_symbols and self.context.thorough and (verdicts := self._verdicts(x, y)):
+            return Fact.constant(verdicts)
+        return shape
+
+    def _verdicts(self, x: Fact, y: Fact) -> Tensor | None:
+        if not all(is_static(z.shape) and np.prod(z.shape) <= MAX_CARRIED_ELEMENTS for z in (x, y)):
+            return None
+        pairs = np.broadcast(*(np.array(z.as_sizes(), object).reshape(z.shape) for z in (x, y)))
+        verdicts = [None if a is None or b is None else self.decide(a, b) for a, b in pairs]
+        return None if None in verdicts else Tensor.of(np.reshape(np.array(verdicts), pairs.shape), BOOL)
+
+
+class Equality(Comparison):
+    """If told to, it answers with one scalar where the shapes do not broadcast."""
+
+    if_incompatible: bool
+
+    def shape(self, x: Fact, y: Fact) -> Inferred:
+        if self.attrs["incompatible_shape_error"] or _surely_broadcast(x, y):
+            return super().shape(x, y)
+        return () if is_static(x.shape) and is_static(y.shape) else None
+
+    def kernel(self, x: Array, y: Array) -> Any:
+        if self.attrs["incompatible_shape_error"] or _sizes_broadcast(x.shape, y.shape):
+            return super().kernel(x, y)
+        return self.if_incompatible
+
+    @property
+    def elementwise(self) -> bool:  # type: ignore[override]
+        return bool(self.attrs["incompatible_shape_error"])
+
+
+def _sizes_broadcast(these: tuple[Size, ...], those: tuple[Size, ...]) -> bool:
+    return all(a == b or 1 in (a, b) for a, b in zip(reversed(these), reversed(those), strict=False))
+
+
+def _surely_broadcast(x: Fact, y: Fact) -> bool:
+    if x.rank is None or y.rank is None:
+        return 0 in (x.rank, y.rank) or x.shape is y.shape
+    return _sizes_broadcast(x.dims, y.dims)
+
+
+def _less(a: Size, b: Size) -> bool | None:
+    return True if is_nonnegative(b - a - 1) else False if is_nonnegative(a - b) else None
+
+
+def _unequal(a: Size, b: Size) -> bool | None:
+    verdict = equal(a, b)
+    return None if verdict is None else not verdict
+
+
+for name, function, decide in [
+    ("Less", np.less, _less),
+    ("LessEqual", np.less_equal, lambda a, b: _less(a, b + 1)),
+    ("Greater", np.greater, lambda a, b: _less(b, a)),
+    ("GreaterEqual", np.greater_equal, lambda a, b: _less(b, a + 1)),
+]:
+    declare(name, Comparison, family="elementwise", function=function, decide=decide)
+declare("Equal", Equality, family="elementwise", function=np.equal, decide=equal, if_incompatible=False)
+declare(
+    "NotEqual", Equality, family="elementwise", function=np.not_equal, decide=_unequal, if_incompatible=True
+)
+
+
+@op("ApproximateEqual", family="elementwise")
+class ApproximateEqual(Pointwise):
+    steps = 3
+
+    def shape(self, x: Fact, y: Fact) -> Inferred:
+        return self.equate_shapes(x.shape, y.shape)
+
+    def function(self, x: Array, y: Array) -> Any:
+        return np.abs(x - y) <= self.attrs["tolerance"]
+
+
+def _shift_count(y: Array) -> Array:
+    """A shift by too much or by less than nothing is clamped."""
+    return np.clip(y, 0, 8 * y.itemsize - 1)
+
+
+pointwise("IsNan", np.isnan)
+pointwise("IsInf", np.isinf)
+pointwise("IsFinite", np.isfinite)
+
+pointwise("LogicalNot", np.logical_not)
+pointwise("LogicalAnd", np.logical_and)
+pointwise("LogicalOr", np.logical_or)
+
+pointwise("Invert", np.invert)
+pointwise("BitwiseAnd", np.bitwise_and)
+pointwise("BitwiseOr", np.bitwise_or)
+pointwise("BitwiseXor", np.bitwise_xor)
+pointwise("LeftShift", lambda x, y: x << _shift_count(y))
+pointwise("RightShift", lambda x, y: x >> _shift_count(y))
+pointwise("PopulationCount", lambda x: np.bitwise_count(x.astype(f"u{x.itemsize}")))
+
+
+@op("SelectV2", family="elementwise")
+class SelectV2(Pointwise):
+    symbolic = True
+
+    def function(self, condition: Array, then: Array, otherwise: Array) -> Array:
+        return np.where(condition, then, otherwise)
+
+    def elements(self, condition: Array, then: Array, otherwise: Array) -> Any:
+        if condition.dtype == bool:
+            return self.kernel(condition, then, otherwise)
+        agreed = np.where(then == otherwise, then, np.array(GAP))
+        return self.kernel(np.ones(condition.shape, bool), agreed, agreed)
+
+
+@op("Select", family="elementwise")
+class Select(SelectV2):
+    """Nothing broadcasts, but a scalar picks a whole tensor and a vector picks rows."""
+
+    elementwise = False
+
+    def shape(self, condition: Fact, then: Fact, otherwise: Fact) -> Inferred:
+        shape = self.equate_shapes(then.shape, otherwise.shape)
+        if not condition.rank or (condition.rank == 1 and not isinstance(shape, tuple)):
+            return shape
+        if condition.rank == 1 and isinstance(shape, tuple) and shape:
+            return (self.equate(shape[0], condition.dims[0]), *shape[1:])
+        return self.equate_shapes(shape, condition.shape)
+
+    def function(self, condition: Array, then: Array, otherwise: Array) -> Array:
+        if then.shape != otherwise.shape or condition.shape not in ((), then.shape[:1], then.shape):
+            raise KernelError("The shapes of the condition and the two choices do not match")
+        rows = condition.reshape(condition.shape + (1,) * (then.ndim - condition.ndim))
+        return np.where(rows, then, otherwise)
+
+
+@op("ToBool", family="elementwise")
+class ToBool(Op):
+    """The truth of a scalar, or whether a larger tensor has any elements."""
+
+    def shape(self, x: Fact) -> Inferred:
+        return ()
+
+    def kernel(self, x: Array) -> bool:
+        return bool(x.size if x.ndim else x.item())
+
+    def cost(self, x: Fact) -> Cost:
+        return Cost(1, "one test", moves_data=False)

@@ -1,0 +1,46 @@
+"""Arithmetic that many kernels share, where TensorFlow's ways are not NumPy's."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from graphviz_core.ir import dtypes
+from graphviz_core.ir.facts import GAP
+from graphviz_core.ir.sizes import Expr
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import KernelError
+
+
+def is_integer(x: Array) -> bool:
+    return x.dtype.kind in "iu"
+
+
+def widened(x: Array) -> Array:
+    """Floats of fewer than 32 bits are computed in float32, and rounded once at the end."""
+    is_narrow = x.itemsize < 4 and dtypes.from_numpy(x.dtype).is_float
+    return x.astype(np.float32) if is_narrow else x
+
+
+def divisor(y: Array) -> Array:
+    """`y` itself, unless it holds an integer zero."""
+    if is_integer(y) and not y.all():
+        raise KernelError("Integer division by zero")
+    return y
+
+
+def divide(x: Array, y: Array) -> Array:
+    """Division as in C: the quotient of integers is rounded towards zero."""
+    quotient: Array = (x - np.fmod(x, divisor(y))) // y if is_integer(x) else x / y
+    return quotient
+
+
+def on_sizes(formula: Callable[..., Any], arity: int) -> np.ufunc:
+    """A function of sizes, applied element by element. A GAP among its arguments gives a GAP."""
+
+    def apply(*elements: Any) -> Any:
+        if any(element is GAP for element in elements):
+            return GAP
+        return formula(*(element if isinstance(element, Expr) else int(element) for element in elements))
+
+    return np.frompyfunc(apply, arity, 1)  # type: ignore[return-value]

@@ -1,0 +1,66 @@
+"""What all ops that work element by element have in common. Their families are tables over this."""
+
+from collections.abc import Callable, Sized
+from typing import Any, ClassVar
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.shapes import Shape, Unranked
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Cost, Family, Inferred, Op, declare
+from graphviz_core.ops.numerics import on_sizes, widened
+from graphviz_core.ops.signatures import signature_of
+
+
+class Pointwise(Op):
+    """Applies `function` to its broadcast inputs."""
+
+    elementwise = True
+    function: Callable[..., Any]
+    formula: Callable[..., Any]  # the same on sizes, if the op is symbolic
+    steps: ClassVar[int] = 1  # operations per element; a function such as exp counts as one
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return self.broadcast_shape(*inputs)
+
+    def kernel(self, *inputs: Array) -> Any:
+        self._check_count(inputs)  # NumPy would write its result into an array too many
+        return self.function(*map(widened, inputs))
+
+    def elements(self, *inputs: Array) -> Any:
+        return on_sizes(self.formula, len(inputs))(*inputs)
+
+    def cost(self, *inputs: Fact) -> Cost:
+        result = self.outputs[0]
+        if result.rank is None:
+            self.guessed = True
+            result = max(inputs, key=lambda x: x.rank or 0)
+        return Cost(self.steps * self.size_for_cost(result), f"{self.steps} per element of the result")
+
+    def broadcast_shape(self, *inputs: Fact) -> Shape | None:
+        self._check_count(inputs)
+        shapes = [x.shape for x in inputs if x.shape != ()] or [()]
+        if all(shape is shapes[0] for shape in shapes):
+            return shapes[0]
+        if any(isinstance(shape, Unranked) for shape in shapes):
+            return None
+        return self.broadcast(*(x.dims for x in inputs))
+
+    def _check_count(self, inputs: Sized) -> None:
+        signature = signature_of(self.node.op)
+        if signature and len(inputs) != len(signature.inputs):
+            raise TypeError(f"{self.node.op} takes {len(signature.inputs)} inputs")
+
+
+def pointwise(
+    names: str,
+    function: Callable[..., Any],
+    *,
+    steps: int = 1,
+    formula: Callable[..., Any] | None = None,
+    base: type[Pointwise] = Pointwise,
+    family: Family = "elementwise",
+) -> None:
+    """Declare the ops in `names`, separated by spaces, as one row of a table."""
+    symbolic = {"symbolic": True, "formula": formula} if formula else {}
+    for name in names.split():
+        declare(name, base, family=family, function=function, steps=steps, **symbolic)
