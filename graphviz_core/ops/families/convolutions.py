@@ -1,0 +1,143 @@
+"""Convolutions in two and three dimensions: plain, grouped, dilated and depthwise."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.shapes import Dims
+from graphviz_core.ir.sizes import Size, product
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, declare, op
+from graphviz_core.ops.families.precision import widened
+from graphviz_core.ops.families.windows import (
+    Slide,
+    Window,
+    as_channels_last,
+    from_channels_last,
+    in_data_format,
+    to_channels_last,
+    warn_of_open_sizes,
+)
+
+
+class Convolving(Op):
+    """What a convolution shares with its gradients. Its methods take images with channels last."""
+
+    rank: ClassVar[int] = 4
+    depthwise: ClassVar[bool] = False  # the filter ends in [channels, multiplier], not [inputs, outputs]
+
+    def window(self, filter_dims: Sequence[Size]) -> Window:
+        lengths = from_channels_last(self.attrs, (1, *filter_dims[:-2], 1))
+        window = Window.of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("dilations", ()))
+        slides = to_channels_last(self.attrs, window.slides)
+        if slides[-1] not in (Slide(), Slide(padding=None)):
+            raise ShapeError("A convolution cannot stride, dilate or pad over the channels")
+        return Window(slides)
+
+    def output_channels(self, filter_dims: Sequence[Size]) -> Size:
+        return product(filter_dims[-2:]) if self.depthwise else filter_dims[-1]
+
+    def convolved(self, image: Dims, filter_dims: Dims) -> Dims:
+        if self.depthwise:
+            filter_dims = (*filter_dims[:-2], self.equate(image[-1], filter_dims[-2]), filter_dims[-1])
+        else:
+            _check_groups(image[-1], *filter_dims[-2:])
+        return (*self.window(filter_dims).stops(image)[:-1], self.output_channels(filter_dims))
+
+    def count(self, positions: Sequence[Size], filter_dims: Dims, note: str | None = None) -> Cost:
+        """Every weight is used once at each position of the output."""
+        axes = ("depth", "height", "width")[5 - self.rank :]
+        factors = [f"{tensor} {axis}" for tensor in ("output", "filter") for axis in axes]
+        channels = "channels × multiplier" if self.depthwise else "input channels per group × output channels"
+        rule = " × ".join(["2", "batch", *factors, channels])
+        return Cost(2 * product(positions) * product(filter_dims), rule, note=note)
+
+    def by_group(self, filter_: Array, channels: int) -> Array:
+        """The filter as [window…, groups, inputs per group, outputs per group]."""
+        if self.depthwise:
+            return filter_[..., np.newaxis, :]
+        _check_groups(channels, *filter_.shape[-2:])
+        groups = channels // filter_.shape[-2]
+        split = filter_.reshape(*filter_.shape[:-1], groups, filter_.shape[-1] // groups)
+        return np.swapaxes(split, -2, -3)
+
+    def convolve(self, image: Array, filter_: Array) -> Array:
+        window, weights = self.window(filter_.shape), self.by_group(widened(filter_), image.shape[-1])
+        image = widened(image)
+        channels = weights.shape[-3] * weights.shape[-1]
+        result = np.zeros((*window.output_shape(image.shape)[:-1], channels), image.dtype)
+        for offset, source, target in window.taps(image.shape):
+            result[target[:-1]] += mix_channels(image[source], weights[offset[1:-1]])
+        return result
+
+
+class Convolution(Convolving):
+    def shape(self, x: Fact, filter_: Fact) -> Inferred:
+        if self.attrs.get("data_format") == "NCHW_VECT_C":
+            raise NotKnown
+        image = to_channels_last(self.attrs, self.ranked(x, self.rank))
+        filter_dims = self.ranked(filter_, self.rank)
+        result = self.convolved(image, filter_dims)
+        if self.rank == 5:
+            warn_of_open_sizes(self, input=image[1:-1], filter=filter_dims[:-2])
+        return from_channels_last(self.attrs, result)
+
+    def kernel(self, x: Array, filter_: Array) -> Array:
+        return in_data_format(self.attrs, self.convolve(as_channels_last(self.attrs, x), filter_))
+
+    def cost(self, x: Fact, filter_: Fact) -> Cost:
+        result = to_channels_last(self.attrs, self.dims_for_cost(self.outputs[0], self.rank))
+        return self.count(result[:-1], self.dims_for_cost(filter_, self.rank))
+
+
+declare("Conv2D", Convolution, family="convolution")
+declare("Conv3D", Convolution, family="convolution", rank=5)
+declare("DepthwiseConv2dNative", Convolution, family="convolution", depthwise=True)
+
+
+@op("Conv", family="convolution")
+class AnyConvolution(Convolving):
+    """One to three spatial axes, after any number of batch axes."""
+
+    def shape(self, x: Fact, filter_: Fact) -> Inferred:
+        batch_axes, rank = self.attrs["batch_dims"], len(self.attrs["strides"])
+        dims = self.ranked(x, rank + batch_axes - 1)
+        image = to_channels_last(self.attrs, (1, *dims[batch_axes:]))
+        result = self.convolved(image, self.ranked(filter_, rank))
+        return (*dims[:batch_axes], *from_channels_last(self.attrs, result)[1:])
+
+    def kernel(self, x: Array, filter_: Array) -> Array:
+        batch_axes = self.attrs["batch_dims"]
+        image = as_channels_last(self.attrs, x.reshape(-1, *x.shape[batch_axes:]))
+        result = in_data_format(self.attrs, self.convolve(image, filter_))
+        return result.reshape(x.shape[:batch_axes] + result.shape[1:])
+
+    def cost(self, x: Fact, filter_: Fact) -> Cost:
+        ops = 2 * self.outputs[0].size * product(filter_.dims[:-1])
+        return Cost(ops, "2 × output elements × window × input channels per group")
+
+
+def mix_channels(image: Array, weights: Array) -> Array:
+    """Each group of channels times its own matrix. `weights` is [groups, inputs, outputs]."""
+    groups, inputs, outputs = weights.shape
+    pixels = image.reshape(-1, groups, inputs)
+    if inputs == 1:  # depthwise, where a broadcast beats many tiny matrix products
+        mixed = pixels * weights[:, 0]
+    else:
+        mixed = (pixels.swapaxes(0, 1) @ weights).swapaxes(0, 1)
+    result: Array = mixed.reshape(*image.shape[:-1], groups * outputs)
+    return result
+
+
+def _check_groups(channels: Size, inputs: Size, outputs: Size) -> None:
+    if not isinstance(channels, int) or not isinstance(inputs, int):
+        return
+    if not channels or not inputs or channels % inputs:
+        raise ShapeError(
+            f"Dimensions must be equal, but are {channels} and {inputs}: "
+            "the channels of the input must be those of the filter, or a multiple of them"
+        )
+    if isinstance(outputs, int) and outputs % (groups := channels // inputs):
+        raise ShapeError(f"{outputs} output channels cannot be shared between {groups} groups")

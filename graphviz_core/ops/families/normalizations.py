@@ -1,0 +1,221 @@
+"""Per-channel biases, batch normalisation and local response normalisation, with their gradients."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.shapes import Dims, format_shape
+from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, op
+from graphviz_core.ops.families.precision import widened
+from graphviz_core.ops.families.windows import (
+    as_channels_last,
+    from_channels_last,
+    in_data_format,
+    to_channels_last,
+)
+
+
+class PerChannel(Op):
+    """An op on an image and on vectors that hold one element per channel."""
+
+    def with_channels(self, dims: Dims, vectors: Sequence[Fact]) -> tuple[Dims, Size]:
+        """The image's sizes once its channels agree with the vectors, and the channels."""
+        if len(dims) < 2:
+            raise ShapeError(f"Shape {format_shape(dims)} must be at least rank 2 but is rank {len(dims)}")
+        *others, channels = to_channels_last(self.attrs, dims)
+        channels = self.equate(channels, *(self.ranked(vector, 1)[0] for vector in vectors))
+        return from_channels_last(self.attrs, (*others, channels)), channels
+
+    def image_dims(self, x: Fact) -> Dims:
+        return self.ranked(x, len(self.attrs.get("data_format", "NHWC")))
+
+    def per_element(self, x: Fact, count: int, work: str) -> Cost:
+        return Cost(count * self.size_for_cost(x), f"{count} for each element: {work}")
+
+
+@op("BiasAdd", "BiasAddV1", family="elementwise")
+class BiasAdd(PerChannel):
+    def shape(self, x: Fact, bias: Fact) -> Inferred:
+        self.ranked(bias, 1)
+        return x.shape if x.rank is None else self.with_channels(x.dims, [bias])[0]
+
+    def kernel(self, x: Array, bias: Array) -> Array:
+        return in_data_format(self.attrs, as_channels_last(self.attrs, x) + bias)
+
+    def cost(self, x: Fact, bias: Fact) -> Cost:
+        return self.per_element(self.outputs[0], 1, "add the bias")
+
+
+@op("BiasAddGrad", family="reduction")
+class BiasAddGrad(PerChannel):
+    def shape(self, gradient: Fact) -> Inferred:
+        return (None if gradient.rank is None else self.with_channels(gradient.dims, [])[1],)
+
+    def kernel(self, gradient: Array) -> Array:
+        return _channel_sums(widened(as_channels_last(self.attrs, gradient)))
+
+    def cost(self, gradient: Fact) -> Cost:
+        return self.per_element(gradient, 1, "add it to its channel's sum")
+
+
+@op("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx", family="normalization")
+class FusedBatchNorm(PerChannel):
+    def shape(self, x: Fact, scale: Fact, offset: Fact, mean: Fact, variance: Fact, *side: Fact) -> Inferred:
+        vectors = [scale, offset, mean, variance] if self._reads_statistics else [scale, offset]
+        dims, channels = self.with_channels(self.image_dims(x), vectors)
+        workspace: list[Output] = [None] * (len(self.dtypes) - 5)  # its shape depends on the device
+        return [dims, (channels,), (channels,), (channels,), (channels,), *workspace]
+
+    def kernel(
+        self, x: Array, scale: Array, offset: Array, mean: Array, variance: Array, *side: Array
+    ) -> list[Array]:
+        x, running = widened(as_channels_last(self.attrs, x)), [mean, variance]
+        if self.attrs["is_training"]:
+            count = x.size // max(len(scale), 1)
+            mean = _channel_sums(x) / count
+            variance = _channel_sums(np.square(x - mean)) / count
+            running = self._updated(running, [mean, variance * (count / max(count - 1, 1))])
+        y = (x - mean) * (scale / np.sqrt(variance + self.attrs["epsilon"])) + offset
+        y = sum(side, start=in_data_format(self.attrs, y))
+        if self.attrs.get("activation_mode") == "Relu":
+            y = np.maximum(y, 0)
+        return [y, *running, mean, variance, np.zeros(())][: len(self.dtypes)]
+
+    def cost(self, x: Fact, *others: Fact) -> Cost:
+        if self.attrs["is_training"]:
+            return self.per_element(x, 6, "1 for the mean, 3 for the variance, 2 to scale and shift")
+        return self.per_element(x, 2, "scale and shift")
+
+    @property
+    def _reads_statistics(self) -> bool:
+        return not self.attrs["is_training"] or self.attrs["exponential_avg_factor"] != 1
+
+    def _updated(self, running: list[Array], batch: list[Array]) -> list[Array]:
+        if not self._reads_statistics:
+            return batch
+        factor = self.attrs["exponential_avg_factor"]
+        return [(1 - factor) * old + factor * new for old, new in zip(running, batch, strict=True)]
+
+
+@op(
+    "FusedBatchNormGrad",
+    "FusedBatchNormGradV2",
+    "FusedBatchNormGradV3",
+    "_FusedBatchNormGradEx",
+    family="normalization",
+)
+class FusedBatchNormGrad(PerChannel):
+    def shape(self, gradient: Fact, x: Fact, *vectors: Fact) -> Inferred:
+        dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
+        dims, channels = self.with_channels(dims, vectors[:3])
+        return [dims, (channels,), (channels,), (0,), (0,), *[dims] * (len(self.dtypes) - 5)]
+
+    def kernel(
+        self, gradient: Array, x: Array, scale: Array, mean: Array, variance: Array, *workspace: Array
+    ) -> list[Array]:
+        if self.node.op == "_FusedBatchNormGradEx":
+            raise KernelError("_FusedBatchNormGradEx runs only on a GPU")
+        gradient, x = (widened(as_channels_last(self.attrs, array)) for array in (gradient, x))
+        inverse_deviation = 1 / np.sqrt(variance + self.attrs["epsilon"])
+        normalised = (x - mean) * inverse_deviation
+        for_scale, for_offset = _channel_sums(gradient * normalised), _channel_sums(gradient)
+        if self.attrs["is_training"]:  # the mean and the variance depend on x too
+            gradient = gradient - (for_offset + normalised * for_scale) / (x.size // max(len(scale), 1))
+        for_x = in_data_format(self.attrs, gradient * scale * inverse_deviation)
+        return [for_x, for_scale, for_offset, np.zeros(0), np.zeros(0)]
+
+    def cost(self, gradient: Fact, x: Fact, *others: Fact) -> Cost:
+        if self.attrs["is_training"]:
+            return self.per_element(x, 9, "2 to normalise, 3 for the two sums, 4 for the input's gradient")
+        return self.per_element(x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient")
+
+
+@op("BatchNormWithGlobalNormalization", family="normalization")
+class GlobalNormalization(PerChannel):
+    def shape(self, x: Fact, *vectors: Fact) -> Inferred:
+        return self.with_channels(self.image_dims(x), vectors)[0]
+
+    def kernel(self, x: Array, mean: Array, variance: Array, offset: Array, scale: Array) -> Array:
+        factor = scale if self.attrs["scale_after_normalization"] else 1
+        y: Array = (x - mean) * (factor / np.sqrt(variance + self.attrs["variance_epsilon"])) + offset
+        return y
+
+    def cost(self, x: Fact, *vectors: Fact) -> Cost:
+        return self.per_element(x, 2, "scale and shift")
+
+
+@op("BatchNormWithGlobalNormalizationGrad", family="normalization")
+class GlobalNormalizationGrad(PerChannel):
+    def shape(self, x: Fact, mean: Fact, variance: Fact, scale: Fact, gradient: Fact) -> Inferred:
+        dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
+        dims, channels = self.with_channels(dims, [mean, variance, scale])
+        return [dims, (channels,), (channels,), (channels,), (channels,)]
+
+    def kernel(self, x: Array, mean: Array, variance: Array, scale: Array, gradient: Array) -> list[Array]:
+        is_scaled = self.attrs["scale_after_normalization"]
+        inverse_deviation = 1 / np.sqrt(variance + self.attrs["variance_epsilon"])
+        factor = inverse_deviation * (scale if is_scaled else 1)
+        for_offset, moment = _channel_sums(gradient), _channel_sums(gradient * (x - mean))
+        for_variance = -0.5 * moment * factor * np.square(inverse_deviation)
+        for_scale = moment * inverse_deviation if is_scaled else np.zeros_like(scale)
+        return [gradient * factor, -for_offset * factor, for_variance, for_offset, for_scale]
+
+    def cost(self, x: Fact, *others: Fact) -> Cost:
+        return self.per_element(x, 5, "4 for the two sums, 1 for the input's gradient")
+
+
+class LocalResponse(Op):
+    def neighbour_sums(self, x: Array) -> Array:
+        sums = x.copy()
+        for distance in range(1, min(self.attrs["depth_radius"] + 1, x.shape[-1])):
+            sums[..., distance:] += x[..., :-distance]
+            sums[..., :-distance] += x[..., distance:]
+        return sums
+
+    def norms(self, x: Array) -> Array:
+        norms: Array = self.attrs["bias"] + self.attrs["alpha"] * self.neighbour_sums(np.square(x))
+        return norms
+
+    @property
+    def neighbours(self) -> int:
+        radius: int = self.attrs["depth_radius"]
+        return 2 * radius + 1
+
+
+@op("LRN", family="normalization")
+class LRN(LocalResponse):
+    def shape(self, x: Fact) -> Inferred:
+        return self.ranked(x, 4)
+
+    def kernel(self, x: Array) -> Array:
+        y: Array = widened(x) * self.norms(widened(x)) ** -self.attrs["beta"]
+        return y
+
+    def cost(self, x: Fact) -> Cost:
+        return Cost(self.size_for_cost(x) * (self.neighbours + 4), "elements × (channels in the window + 4)")
+
+
+@op("LRNGrad", family="normalization")
+class LRNGrad(LocalResponse):
+    def shape(self, gradient: Fact, x: Fact, y: Fact) -> Inferred:
+        return self.equate_shapes(self.ranked(gradient, 4), x.shape, y.shape)
+
+    def kernel(self, gradient: Array, x: Array, y: Array) -> Array:
+        gradient, x, y = map(widened, (gradient, x, y))
+        alpha, beta, norms = self.attrs["alpha"], self.attrs["beta"], self.norms(x)
+        through_norms = 2 * alpha * beta * x * self.neighbour_sums(gradient * y / norms)
+        result: Array = gradient * norms**-beta - through_norms
+        return result
+
+    def cost(self, gradient: Fact, x: Fact, y: Fact) -> Cost:
+        ops = self.size_for_cost(x) * (2 * self.neighbours + 8)
+        return Cost(ops, "elements × (2 × channels in the window + 8)")
+
+
+def _channel_sums(x: Array) -> Array:
+    """Floats are summed in double precision, since NumPy adds up leading axes one row at a time."""
+    sums = x.sum(axis=tuple(range(x.ndim - 1)), dtype=np.float64 if x.dtype.kind == "f" else None)
+    return np.asarray(sums, x.dtype)

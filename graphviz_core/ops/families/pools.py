@@ -1,0 +1,225 @@
+"""Max and average pools in two and three dimensions, with their gradients."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.sizes import Size, product
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError, declare, op
+from graphviz_core.ops.families.precision import widened
+from graphviz_core.ops.families.windows import Slide, Window, to_channels_last, warn_of_open_sizes
+
+
+class Pooling(Op):
+    """A window has a slide for every axis, so the data format matters little to a pool."""
+
+    rank: ClassVar[int] = 4
+
+    def window(self, *settings: Fact | Array) -> Window:
+        """A V2 op takes the window's sizes and strides as its last two inputs."""
+        listed = [(value.array if isinstance(value, Fact) else value).tolist() for value in settings]
+        lengths, strides = listed or (self.attrs["ksize"], self.attrs["strides"])
+        if len(lengths) != self.rank:
+            raise ShapeError(f"Its window needs {self.rank} sizes, but has {list(lengths)}")
+        window = Window.of(self.attrs, lengths, strides)
+        is_vectorised = self.attrs.get("data_format") == "NCHW_VECT_C"
+        return Window((*window.slides, Slide())) if is_vectorised else window
+
+    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+        if any(fact.value is None for fact in settings):
+            return (self.ranked(x, self.rank)[0], None, None, None)
+        window = self.window(*settings)
+        dims = self.ranked(x, len(window.slides))
+        if self.rank == 5:
+            warn_of_open_sizes(self, input=to_channels_last(self.attrs, dims)[1:-1])
+        return window.stops(dims)
+
+    def elements_for_cost(self, x: Fact, window: Window) -> tuple[Size, Size]:
+        """The elements of the forward input `x`, and those of the forward output."""
+        dims = self.dims_for_cost(x, len(window.slides))
+        return product(dims), product(window.stops_for_cost(dims))
+
+
+class MaxPool(Pooling):
+    def kernel(self, x: Array, *settings: Array) -> Array:
+        return largest(self.window(*settings), widened(x))
+
+    def cost(self, x: Fact, *settings: Fact) -> Cost:
+        window, outputs = self.window(*settings), self.size_for_cost(self.outputs[0])
+        if window.size == 1:
+            return Cost(outputs, "one for each output element")
+        return Cost(outputs * (window.size - 1), "output elements × (window − 1)")
+
+
+class AvgPool(Pooling):
+    def kernel(self, x: Array) -> Array:
+        window, x = self.window(), widened(x)
+        sums = np.zeros(window.output_shape(x.shape), x.dtype)
+        for tap in window.taps(x.shape):
+            sums[tap.target] += x[tap.source]
+        return sums / covered(window, x.shape).astype(x.dtype)
+
+    def cost(self, x: Fact) -> Cost:
+        return Cost(self.size_for_cost(self.outputs[0]) * self.window().size, "output elements × window")
+
+
+class MaxPoolGrad(Pooling):
+    def shape(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
+        return self.ranked(x, self.rank)
+
+    def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
+        return _send_back(gradient, _winners(self.window(*settings), x), x.shape)
+
+    def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
+        window = self.window(*settings)
+        inputs, outputs = self.elements_for_cost(x, window)
+        search, rule = outputs * (window.size - 1), "pooled elements × (window − 1)"
+        if window.overlaps:
+            return Cost(search + 2 * inputs, f"{rule} + 2 × image elements, since windows overlap")
+        return Cost(search + inputs, f"{rule} + image elements")
+
+
+class MaxPoolGradGrad(Pooling):
+    def shape(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
+        self.equate_shapes(x.shape, gradient.shape)
+        if any(fact.value is None for fact in settings):
+            return self.ranked(y, self.rank)
+        return self.equate_shapes(self.window(*settings).stops(self.ranked(x, self.rank)), y.shape)
+
+    def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
+        return gradient.ravel()[_winners(self.window(*settings), x)]
+
+    def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
+        ops = self.size_for_cost(self.outputs[0]) * self.window(*settings).size
+        return Cost(ops, "output elements × window")
+
+
+class AvgPoolGrad(Pooling):
+    def shape(self, sizes: Fact, gradient: Fact) -> Inferred:
+        return stated_sizes(sizes, self.rank)
+
+    def kernel(self, sizes: Array, gradient: Array) -> Array:
+        window, shape, gradient = self.window(), sizes.tolist(), widened(gradient)
+        _check_gradient(gradient, window.output_shape(shape))
+        shares = gradient / covered(window, shape).astype(gradient.dtype)
+        result = np.zeros(shape, gradient.dtype)
+        for tap in window.taps(shape):
+            result[tap.source] += shares[tap.target]
+        return result
+
+    def cost(self, sizes: Fact, gradient: Fact) -> Cost:
+        window = self.window()
+        inputs, outputs = self.elements_for_cost(self.outputs[0], window)
+        if window.overlaps:
+            rule = "image elements + pooled elements × (window + 1), since windows overlap"
+            return Cost(inputs + outputs * (window.size + 1), rule)
+        return Cost(inputs + outputs, "image elements + pooled elements")
+
+
+for _name, _base in {
+    "MaxPool{}": MaxPool,
+    "AvgPool{}": AvgPool,
+    "MaxPool{}Grad": MaxPoolGrad,
+    "AvgPool{}Grad": AvgPoolGrad,
+    "MaxPool{}GradGrad": MaxPoolGradGrad,
+}.items():
+    declare(_name.format(""), _base, family="pooling")
+    declare(_name.format("3D"), _base, family="pooling", rank=5)
+    if _name.startswith("Max"):
+        declare(_name.format("") + "V2", _base, family="pooling")
+
+
+@op("MaxPoolWithArgmax", family="pooling")
+class MaxPoolWithArgmax(MaxPool):
+    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+        return [self.window().stops(self.ranked(x, 4))] * 2
+
+    def kernel(self, x: Array, *settings: Array) -> list[Array]:  # type: ignore[override]
+        winners = _winners(self.window(), x)
+        return [x.ravel()[winners], winners - _batch_offsets(self, x)]
+
+
+@op("MaxPoolGradWithArgmax", family="pooling")
+class MaxPoolGradWithArgmax(Pooling):
+    def shape(self, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
+        return self.ranked(x, 4)
+
+    def kernel(self, x: Array, gradient: Array, argmax: Array) -> Array:
+        return _send_back(gradient, argmax + _batch_offsets(self, x), x.shape)
+
+    def cost(self, x: Fact, gradient: Fact, argmax: Fact) -> Cost:
+        return Cost(self.size_for_cost(gradient), "one addition for each pooled element")
+
+
+@op("MaxPoolGradGradWithArgmax", family="pooling")
+class MaxPoolGradGradWithArgmax(Pooling):
+    def shape(self, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
+        return self.window().stops(self.ranked(x, 4))
+
+    def kernel(self, x: Array, gradient: Array, argmax: Array) -> Array:
+        picked: Array = gradient.ravel()[argmax + _batch_offsets(self, x)]
+        return picked
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return COPY
+
+
+def stated_sizes(sizes: Fact, count: int) -> tuple[Size | None, ...]:
+    """The elements of a vector that must hold this many sizes, with `None` for each unknown one."""
+    try:
+        stated = sizes.as_sizes()
+    except NotKnown:
+        return (None,) * count
+    if len(stated) != count:
+        raise ShapeError(f"It needs {count} sizes, but is given {len(stated)}")
+    return stated
+
+
+def largest(window: Window, x: Array) -> Array:
+    lowest = np.finfo(x.dtype).min if x.dtype.kind == "f" else np.iinfo(x.dtype).min
+    result = np.full(window.output_shape(x.shape), lowest, x.dtype)
+    for tap in window.taps(x.shape):
+        result[tap.target] = np.maximum(result[tap.target], x[tap.source])
+    return result
+
+
+def covered(window: Window, shape: Sequence[int]) -> Array:
+    """How many elements each window covers, since padding does not count towards an average."""
+    counts = np.zeros(window.output_shape(shape), np.int64)
+    for tap in window.taps(shape):
+        counts[tap.target] += 1
+    return counts
+
+
+def _winners(window: Window, x: Array) -> Array:
+    """The flat index of the first largest element under each window."""
+    flat, indices = x.ravel(), np.arange(x.size).reshape(x.shape)
+    winners = np.full(window.output_shape(x.shape), -1)
+    for tap in window.taps(x.shape):
+        so_far = winners[tap.target]
+        wins = (so_far < 0) | (x[tap.source] > flat[so_far])
+        winners[tap.target] = np.where(wins, indices[tap.source], so_far)
+    return winners
+
+
+def _send_back(gradient: Array, winners: Array, shape: tuple[int, ...]) -> Array:
+    _check_gradient(gradient, winners.shape)
+    if (winners < 0).any():
+        raise KernelError("a window has no element to send its gradient to")
+    result = np.zeros(shape, widened(gradient).dtype)
+    np.add.at(result.reshape(-1), winners.ravel(), widened(gradient).ravel())
+    return result
+
+
+def _check_gradient(gradient: Array, expected: tuple[int, ...]) -> None:
+    if gradient.shape != expected:
+        raise KernelError(f"the incoming gradient has shape {list(gradient.shape)}, not {list(expected)}")
+
+
+def _batch_offsets(meaning: Op, x: Array) -> Array:
+    """What an argmax lacks to be an index into the whole batch."""
+    step = 0 if meaning.attrs["include_batch_in_index"] else int(np.prod(x.shape[1:]))
+    return np.arange(len(x)).reshape(-1, 1, 1, 1) * step
