@@ -1,19 +1,27 @@
 """All that is known about a model before folding: shapes, costs, diagnostics and totals."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from graphviz_core.analysis.costs import NodeCost, node_cost
+from graphviz_core.analysis.costs import NodeCost
+from graphviz_core.analysis.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.graph_costs import GraphCosts
 from graphviz_core.analysis.inference import infer
+from graphviz_core.analysis.memory import Memory, measure_memory
+from graphviz_core.analysis.totals import Totals
 from graphviz_core.formats.fetches import choose_fetches
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.sizes import Size
 
 
 class Inspection:
+    """Shapes are inferred at once. Costs and memory are worked out when first asked for."""
+
     def __init__(self, model: Model, fetch: Iterable[str] = ()) -> None:
         self.model = model
         self.fetches = choose_fetches(model, fetch)
@@ -24,34 +32,70 @@ class Inspection:
         return [*self.model.diagnostics, *self.inference.diagnostics]
 
     @cached_property
-    def costs(self) -> dict[str, NodeCost]:
-        known = self.inference
-        return {
-            node.name: node_cost(known.opset, node, known.inputs(node), known.outputs[node.name])
-            for node in self.model.main
-        }
+    def graph_costs(self) -> GraphCosts:
+        return GraphCosts(self.inference)
 
-    def to_json(self) -> dict[str, Any]:
+    @property
+    def costs(self) -> dict[str, NodeCost]:
+        return self.graph_costs.nodes
+
+    @cached_property
+    def totals(self) -> Totals:
+        """Of every node, whether or not the fetches need it."""
+        return replace(self.graph_costs.totals, peak_bytes=self.memory.peak_bytes)
+
+    @cached_property
+    def fetched(self) -> Totals:
+        """Of the nodes that the fetches need."""
+        needed = self.model.main.needed_by(self.fetches)
+        totals = self.graph_costs.add_up(name for name in self.costs if name in needed)
+        return replace(totals, peak_bytes=self.memory.peak_bytes)
+
+    @property
+    def by_scope(self) -> dict[str, Totals]:
+        return self.graph_costs.by_scope
+
+    @property
+    def by_op(self) -> dict[str, Totals]:
+        return self.graph_costs.by_op
+
+    @cached_property
+    def memory(self) -> Memory:
+        return measure_memory(self.graph_costs, self.fetches)
+
+    def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
+        symbols = self.inference.symbols()
         return {
-            "nodes": [self._node_json(node) for node in self.model.main],
+            "nodes": [self._node_json(node, device) for node in self.model.main],
+            "fetches": list(self.fetches),
             "symbols": {
                 symbol.text: None if symbol.axis is None else {"input": symbol.node, "axis": symbol.axis}
-                for symbol in self.inference.symbols()
+                for symbol in symbols
             },
+            "born_at": {symbol.text: symbol.node for symbol in symbols},
             "diagnostics": [
                 {"severity": found.severity, "node": found.node, "message": found.message}
                 for found in self.diagnostics
             ],
+            "device": {
+                "name": device.name,
+                "ops_per_second": device.ops_per_second,
+                "bytes_per_second": device.bytes_per_second,
+            },
+            "totals": _graph_totals_json(self.totals, device),
+            "fetched": _graph_totals_json(self.fetched, device),
+            "by_scope": {scope: _totals_json(totals, device) for scope, totals in self.by_scope.items()},
+            "by_op": {op: _totals_json(totals, device) for op, totals in self.by_op.items()},
+            "memory": _memory_json(self.memory),
         }
 
-    def _node_json(self, node: Node) -> dict[str, Any]:
-        cost = self.costs[node.name]
+    def _node_json(self, node: Node, device: Device) -> dict[str, Any]:
         return {
             "name": node.name,
             "op": node.op,
             "inputs": node.input_names,
             "outputs": [_fact_json(fact) for fact in self.inference.outputs[node.name]],
-            "cost": {"ops": cost.ops, "unknown_shapes": cost.unknown_shapes},
+            "cost": _cost_json(self.costs[node.name], device),
         }
 
 
@@ -64,3 +108,59 @@ def _fact_json(fact: Fact) -> dict[str, Any]:
         "shape": shape,
         "saved": fact.saved,
     }
+
+
+def _cost_json(cost: NodeCost, device: Device) -> dict[str, Any]:
+    return {
+        "ops": cost.ops,
+        "bytes": cost.bytes,
+        "seconds": cost.seconds(device),
+        "unknown_shapes": cost.unknown_shapes,
+        "formula": _text(cost.formula),
+        "rule": cost.rule,
+        "note": cost.note,
+        "bytes_read": cost.bytes_read,
+        "bytes_written": cost.bytes_written,
+        "bytes_formula": _text(cost.bytes_formula),
+        "unknown_bytes": cost.unknown_bytes,
+        "bound": cost.bound(device),
+        "per_iteration": cost.per_iteration,
+    }
+
+
+def _totals_json(totals: Totals, device: Device) -> dict[str, Any]:
+    return {
+        "nodes": totals.nodes,
+        "ops": totals.ops,
+        "bytes": totals.bytes,
+        "seconds": totals.seconds(device),
+        "parameters": totals.parameters,
+        "unknown_shapes": totals.unknown_shapes,
+        "unknown_bytes": totals.unknown_bytes,
+        "per_iteration": totals.per_iteration,
+        "skips_branches": totals.skips_branches,
+        "unmodelled": list(totals.unmodelled),
+    }
+
+
+def _graph_totals_json(totals: Totals, device: Device) -> dict[str, Any]:
+    return _totals_json(totals, device) | {
+        "formula": _text(totals.formula),
+        "bytes_formula": _text(totals.bytes_formula),
+        "peak_bytes": totals.peak_bytes,
+    }
+
+
+def _memory_json(memory: Memory) -> dict[str, Any]:
+    return {
+        "peak_bytes": memory.peak_bytes,
+        "peak_node": memory.peak_node,
+        "resident_bytes": memory.resident_bytes,
+        "exact": memory.is_exact,
+        "alive": [{"tensor": str(live.tensor), "bytes": live.bytes} for live in memory.alive],
+        "curve": dict(zip(memory.order, memory.curve, strict=True)),
+    }
+
+
+def _text(formula: Size | None) -> str | None:
+    return None if formula is None else str(formula)

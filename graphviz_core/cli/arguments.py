@@ -32,6 +32,14 @@ def _view(parser: argparse.ArgumentParser) -> None:
 def _inspect(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("--strict", action="store_true", help="exit with 1 if there is any diagnostic")
+    parser.add_argument(
+        "--device",
+        metavar="DEVICE",
+        help="what times are for: mobile, cpu (the default), server, gpu, accelerator, "
+        "or your own GFLOP/s and GB/s, as in 2000,200",
+    )
+    parser.add_argument("--top", type=_count, default=10, metavar="N", help="rows per table (default: 10)")
+    parser.add_argument("--all", action="store_true", help="list every node, and every diagnostic")
     _add_json(parser)
     _add_model_options(parser)
 

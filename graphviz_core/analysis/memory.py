@@ -1,0 +1,147 @@
+"""Peak memory by liveness: a buffer lives from the node that writes it to the last one that reads it."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from graphviz_core.analysis.branches import heaviest_path
+from graphviz_core.analysis.graph_costs import GraphCosts
+from graphviz_core.analysis.ordering import MERGES
+from graphviz_core.analysis.parameters import stored_tensor
+from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.analysis.traffic import is_open, minimum_bytes
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref
+
+SHAPE_READERS = frozenset(
+    {"Shape", "ShapeN", "Size", "Rank", "VariableShape"}
+)  # free, yet their result is new
+
+
+class LiveTensor(NamedTuple):
+    tensor: Ref
+    bytes: int
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Bytes at the minimum shape, for a run of one node at a time."""
+
+    peak_bytes: int
+    peak_node: str | None  # the first node to run at the peak
+    resident_bytes: int  # constants and variables: the part of every figure here that is never freed
+    is_exact: bool  # false if a size is open or unknown, or a loop may pile up values
+    order: Sequence[str] = field(repr=False)  # the nodes that run
+    curve: Sequence[int] = field(repr=False)  # the bytes in use while each of them runs
+    alive: Sequence[LiveTensor] = field(repr=False)  # at the peak, largest first, without the resident ones
+
+
+@dataclass(slots=True, eq=False)
+class _Buffer:
+    tensor: Ref
+    bytes: int
+    first: int  # steps of the run
+    last: int
+
+
+def measure_memory(costs: GraphCosts, fetches: Iterable[str], *, is_body: bool = False) -> Memory:
+    """Runs what the fetches need, and of two branches the one that writes more."""
+    fetches, known = list(fetches), costs.inference
+    needed = known.graph.needed_by(fetches)
+    order = heaviest_path(
+        (node.name for node in known.order if node.name in needed),
+        known.places,
+        lambda names: (sum(costs.nodes[name].output_bytes or 0 for name in names),),
+    )
+    run = _Run(costs, is_body)
+    for step, name in enumerate(order):
+        run.visit(step, known.graph[name])
+    run.keep_until(len(order) - 1, fetches)
+    return run.result(order)
+
+
+class _Run:
+    def __init__(self, costs: GraphCosts, is_body: bool) -> None:
+        self.costs = costs
+        self.is_body = is_body  # then its arguments are buffers of the caller
+        self.known = costs.inference
+        self.buffers: list[_Buffer] = []
+        self.holding: dict[Ref, _Buffer] = {}  # several tensors may share one buffer
+        self.resident_bytes = 0
+        self.is_exact = True
+
+    def visit(self, step: int, node: Node) -> None:
+        for ref in node.inputs:
+            if buffer := self.holding.get(ref):
+                buffer.last = step
+        self.is_exact &= not self.costs.nodes[node.name].per_iteration
+        if stored := stored_tensor(self.known, node):
+            self.resident_bytes += self._bytes(stored)
+        elif node.op != "_Arg" or not self.is_body:
+            self._allocate_outputs(step, node)
+        if node.name in self.costs.bodies:
+            self._run_bodies(step, node)
+
+    def keep_until(self, step: int, fetches: Iterable[str]) -> None:
+        for name in fetches:
+            node = self.known.graph[name]
+            outputs = [node.output(port) for port in range(len(self.known.outputs[name]))]
+            for ref in node.inputs if node.op == "_Retval" else outputs:
+                if buffer := self.holding.get(ref):
+                    buffer.last = step
+
+    def result(self, order: list[str]) -> Memory:
+        changes = [self.resident_bytes] + [0] * len(order)
+        for buffer in self.buffers:
+            changes[buffer.first] += buffer.bytes
+            changes[buffer.last + 1] -= buffer.bytes
+        curve = list(itertools.accumulate(changes[:-1]))
+        if not curve:
+            return Memory(0, None, 0, True, [], [], [])
+        peak = max(range(len(curve)), key=curve.__getitem__)
+        alive = [
+            LiveTensor(buffer.tensor, buffer.bytes)
+            for buffer in self.buffers
+            if buffer.bytes and buffer.first <= peak <= buffer.last
+        ]
+        alive.sort(key=lambda live: -live.bytes)
+        return Memory(curve[peak], order[peak], self.resident_bytes, self.is_exact, order, curve, alive)
+
+    def _allocate_outputs(self, step: int, node: Node) -> None:
+        relabels = not self.costs.nodes[node.name].moves_data
+        for port, fact in enumerate(self.known.outputs[node.name]):
+            tensor = Ref(node.name, port)
+            if relabels and (source := self._relabelled(node, port)):
+                if source in self.holding:
+                    self.holding[tensor] = self.holding[source]
+            else:
+                first = 0 if node.op in INPUT_OPS else step  # inputs are fed before the run
+                self.holding[tensor] = _Buffer(tensor, self._bytes(fact), first, step)
+                self.buffers.append(self.holding[tensor])
+
+    def _relabelled(self, node: Node, port: int) -> Ref | None:
+        """The input whose buffer an op such as Reshape, Merge or ReadVariableOp hands on."""
+        if node.op in SHAPE_READERS:
+            return None
+        if node.op == "IdentityN":
+            return node.inputs[port] if port < len(node.inputs) else None
+        if node.op in MERGES:
+            return None if port else next((ref for ref in node.inputs if ref in self.holding), None)
+        return node.inputs[0] if node.inputs else None
+
+    def _run_bodies(self, step: int, node: Node) -> None:
+        """While it runs, a function needs room for more than its results."""
+        peaks = []
+        for name, body in self.costs.bodies[node.name].items():
+            function = self.known.opset.functions[name]
+            inner = measure_memory(body, function.results + function.control_results, is_body=True)
+            self.is_exact &= inner.is_exact
+            peaks.append(inner.peak_bytes)
+        extra = max(peaks) - (self.costs.nodes[node.name].output_bytes or 0)
+        self.buffers.append(_Buffer(node.output(), max(extra, 0), step, step))
+
+    def _bytes(self, fact: Fact) -> int:
+        count = minimum_bytes(fact)
+        self.is_exact &= count is not None and not is_open(fact)
+        return count or 0

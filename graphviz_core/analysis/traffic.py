@@ -1,0 +1,82 @@
+"""How many bytes a tensor takes, and how many a node reads and writes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.shapes import is_static, minimum_size
+from graphviz_core.ir.sizes import Size, minimum, total
+from graphviz_core.ops.declaration import Cost
+from graphviz_core.ops.signatures import OpSignature
+
+
+class Traffic(NamedTuple):
+    read: Size
+    written: Size
+
+
+def tensor_bytes(fact: Fact) -> Size | None:
+    """`None` if elements have no fixed size. A handle takes none, and an unknown rank one element."""
+    if fact.dtype.kind == "handle":
+        return 0
+    if fact.dtype.itemsize is None:
+        return None
+    return fact.dtype.itemsize * (1 if fact.rank is None else fact.size)
+
+
+def minimum_bytes(fact: Fact) -> int | None:
+    """The bytes at the minimum shape."""
+    count = fact.dtype.itemsize
+    if count is None:
+        return 0 if fact.dtype.kind == "handle" else None
+    for size in fact.dims if fact.rank else ():
+        count *= minimum_size(size)
+    return count
+
+
+def is_open(fact: Fact) -> bool:
+    """Whether its bytes are only a minimum."""
+    return fact.dtype.kind != "handle" and not is_static(fact.shape)
+
+
+def traffic(
+    signature: OpSignature, node: Node, cost: Cost, inputs: Sequence[Fact], outputs: Sequence[Fact]
+) -> Traffic | None:
+    """Each input is read once and each output written once. `None` if some tensor has no byte size."""
+    if not cost.moves_data:
+        return Traffic(0, 0)
+    references = _reference_slots(signature, node)
+    data_in = [fact for slot, fact in enumerate(inputs) if slot not in references and _is_data(fact)]
+    writes_in_place = any(argument.is_ref for argument in signature.outputs)
+    data_out = [] if writes_in_place else list(filter(_is_data, outputs))
+    sizes = [size for size in map(tensor_bytes, data_in + data_out) if size is not None]
+    if len(sizes) < len(data_in + data_out):
+        return None
+    read, written = sizes[: len(data_in)], sizes[len(data_in) :]
+    # Of a variable, a list or a queue, a node touches as much as the largest tensor that goes in or out.
+    if stores := (len(inputs) - len(data_in)) or any(not _is_data(fact) for fact in outputs):
+        largest_in, largest_out = (max(sizes, key=_order_of_size, default=0) for sizes in (read, written))
+        if _order_of_size(largest_out) > _order_of_size(largest_in):
+            read.append(largest_out)
+        else:
+            written.append(stores * largest_in)
+            read.append(stores * largest_in if cost.ops != 0 else 0)
+    elif cost.ops == 0 and read and written:
+        read[0] = minimum(read[0], total(written))  # a slice or a gather reads only what it copies
+    return Traffic(total(read), total(written))
+
+
+def _is_data(fact: Fact) -> bool:
+    return fact.dtype.kind != "handle"
+
+
+def _reference_slots(signature: OpSignature, node: Node) -> set[int]:
+    if not signature.has_ref_input:
+        return set()
+    is_ref = [argument.is_ref for argument in signature.inputs for _ in argument.dtypes(node.attrs)]
+    return {slot for slot, found in enumerate(is_ref) if found}
+
+
+def _order_of_size(size: Size) -> tuple[int, bool]:
+    return minimum_size(size), not isinstance(size, int)

@@ -1,0 +1,180 @@
+"""An inspection as tables for a person to read."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from rich.text import Text
+
+from graphviz_core.analysis.costs import NodeCost
+from graphviz_core.analysis.devices import Device
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.analysis.totals import Totals
+from graphviz_core.analysis.traffic import is_open
+from graphviz_core.cli.terminal import print_heading, print_line, print_table, text
+from graphviz_core.ir.sizes import Expr
+from graphviz_core.ir.wording import UNKNOWN, format_bytes, format_count, format_ops, format_seconds, plural
+
+AT_LEAST = "≥"
+PER_ITERATION = "↻"
+COST_COLUMNS = ("Operations", "Bytes", "Time", "Share")
+LONGEST_FORMULA = 60
+OUTPUTS_SHOWN = 2
+
+Amount = TypeVar("Amount", int, float)
+
+
+class Report:
+    def __init__(self, inspection: Inspection, device: Device, top: int) -> None:
+        self.inspection = inspection
+        self.graph = inspection.model.main
+        self.device = device
+        self.top = top
+        self.seconds = inspection.totals.seconds(device)
+
+    def print(self, *, every_node: bool) -> None:
+        self._summary()
+        self._ends()
+        if every_node:
+            self._nodes("Nodes", list(self.graph.nodes))
+        else:
+            self._nodes("Costliest nodes", self._costliest(self.inspection.costs))
+        self._groups("Costliest scopes", "Scope", _telling_scopes(self.inspection.by_scope))
+        self._groups("Costliest ops", "Op", self.inspection.by_op)
+        self._alive_at_the_peak()
+        self._diagnostics(None if every_node else self.top)
+        self._legend()
+
+    def _summary(self) -> None:
+        model, totals, memory = self.inspection.model, self.inspection.totals, self.inspection.memory
+        about = [model.container, plural(len(self.graph), "node")]
+        about += [plural(len(model.functions), "function")] if model.functions else []
+        about += [f"signature {model.signature}"] if model.signature else []
+        print_line(text(model.name, "bold"), "  ", text(" · ".join(about), "dim"))
+        print_line()
+        ops, moved, seconds = self._figures(totals)
+        formula = totals.formula
+        is_readable = isinstance(formula, Expr) and len(formula.text) <= LONGEST_FORMULA
+        _print_figure("Operations", ops, str(formula) if is_readable else "")
+        _print_figure("Bytes moved", moved)
+        _print_figure("Time", seconds, f"by the roofline of {self.device}")
+        _print_figure("Parameters", format_count(totals.parameters))
+        peak = _marked(format_bytes, memory.peak_bytes, is_exact=memory.is_exact)
+        _print_figure(
+            "Peak memory", peak, f"{format_bytes(memory.resident_bytes)} in constants and variables"
+        )
+        if (fetched := self.inspection.fetched).nodes < totals.nodes:
+            ops, _, seconds = self._figures(fetched)
+            _print_figure("Outputs need", ops, f"{seconds} in {plural(fetched.nodes, 'node')}")
+        if totals.unmodelled:
+            _print_figure("Not counted", ", ".join(totals.unmodelled))
+
+    def _ends(self) -> None:
+        inputs = [node.name for node in self.graph if node.op in INPUT_OPS]
+        for heading, names in (("Inputs", inputs), ("Outputs", self.inspection.fetches)):
+            rows = [(name, self.graph[name].op, self._outputs(name)) for name in names[: self.top]]
+            _print_section(heading, ("Node", "Op", "Shape"), rows, len(names))
+
+    def _nodes(self, heading: str, names: Sequence[str]) -> None:
+        rows = []
+        for name in names:
+            cost = self.inspection.costs[name]
+            bound = cost.bound(self.device) or ""
+            rows.append((name, self.graph[name].op, self._outputs(name), *self._cells(cost), bound))
+        _print_section(heading, ("Node", "Op", "Shape", *COST_COLUMNS, "Bound"), rows)
+
+    def _groups(self, heading: str, kind: str, groups: Mapping[str, Totals]) -> None:
+        rows = [
+            (name, f"{groups[name].nodes:,}", *self._cells(groups[name])) for name in self._costliest(groups)
+        ]
+        _print_section(heading, (kind, "Nodes", *COST_COLUMNS), rows)
+
+    def _alive_at_the_peak(self) -> None:
+        memory, rows = self.inspection.memory, []
+        for tensor, count in memory.alive[: self.top]:
+            fact = self.inspection.inference.fact(tensor)
+            rows.append((tensor.short, str(fact), _marked(format_bytes, count, is_exact=not is_open(fact))))
+        heading = f"Alive at the peak, while {memory.peak_node} runs"
+        _print_section(heading, ("Tensor", "Shape", "Bytes"), rows, len(memory.alive))
+
+    def _diagnostics(self, limit: int | None) -> None:
+        found = sorted(self.inspection.diagnostics, key=lambda diagnostic: diagnostic.severity != "error")
+        counts = Counter(diagnostic.severity for diagnostic in found)
+        summary = ", ".join(plural(count, severity) for severity, count in counts.items())
+        print_heading(f"Diagnostics: {summary or 'none'}")
+        for diagnostic in found[:limit]:
+            severity = text(diagnostic.severity, "red" if diagnostic.severity == "error" else "yellow")
+            print_line(severity, "  ", text(diagnostic.node, "bold"), ": ", diagnostic.message)
+        _print_rest(len(found) - len(found[:limit]))
+
+    def _legend(self) -> None:
+        totals, lines = self.inspection.totals, []
+        if not totals.is_exact or not self.inspection.memory.is_exact:
+            lines.append(f"{AT_LEAST} An open size counts as 1, and what is unknown adds nothing.")
+        if symbols := [symbol for symbol in self.inspection.inference.symbols() if symbol.axis is not None]:
+            options = " ".join(f"--dim {symbol.text}=N" for symbol in symbols[:4])
+            lines.append(f"Set the open sizes of the inputs with {options}{' …' * (len(symbols) > 4)}")
+        if totals.per_iteration:
+            lines.append(f"{PER_ITERATION} A loop counts for one iteration.")
+        if totals.skips_branches:
+            lines.append("Of two branches, a total counts only the costlier.")
+        for line in ["", *lines] if lines else []:
+            print_line(text(line, "dim"))
+
+    def _costliest(self, costs: Mapping[str, NodeCost | Totals]) -> list[str]:
+        times = {name: seconds for name, cost in costs.items() if (seconds := cost.seconds(self.device))}
+        return sorted(times, key=times.__getitem__, reverse=True)[: self.top]
+
+    def _figures(self, cost: NodeCost | Totals) -> tuple[str, str, str]:
+        mark = f" {PER_ITERATION}" if cost.per_iteration else ""
+        if cost.unmodelled and not cost.ops and not cost.bytes:
+            return UNKNOWN, UNKNOWN, UNKNOWN
+        return (
+            _marked(format_ops, cost.ops, is_exact=not (cost.unknown_shapes or cost.unmodelled)) + mark,
+            _marked(format_bytes, cost.bytes, is_exact=not cost.unknown_bytes) + mark,
+            _marked(format_seconds, cost.seconds(self.device), is_exact=cost.is_exact) + mark,
+        )
+
+    def _cells(self, cost: NodeCost | Totals) -> tuple[str, ...]:
+        seconds = cost.seconds(self.device)
+        return *self._figures(cost), f"{seconds / self.seconds:.1%}" if seconds and self.seconds else ""
+
+    def _outputs(self, name: str) -> str:
+        facts = self.inspection.inference.outputs[name]
+        shown = [f"{fact}{' (as saved)' * fact.saved}" for fact in facts[:OUTPUTS_SHOWN]]
+        return ", ".join(shown + ["…"] * (len(facts) > OUTPUTS_SHOWN))
+
+
+def _telling_scopes(scopes: Mapping[str, Totals]) -> dict[str, Totals]:
+    """Leaves out a scope that only wraps another: it would be the same row twice."""
+    wrappers = {
+        outer
+        for scope, totals in scopes.items()
+        if (outer := scope.rpartition("/")[0]) in scopes
+        and (scopes[outer].ops, scopes[outer].bytes) == (totals.ops, totals.bytes)
+        and "/" in scope
+    }
+    return {scope: totals for scope, totals in scopes.items() if scope not in wrappers}
+
+
+def _marked(wording: Callable[[Amount | None], str], amount: Amount | None, *, is_exact: bool) -> str:
+    return wording(amount) if is_exact or amount is None else f"{AT_LEAST} {wording(amount)}"
+
+
+def _print_figure(label: str, figure: str, remark: str = "") -> None:
+    print_line(f"{label:<14}", text(figure, "bold"), text(remark and f"  {remark}", "dim"))
+
+
+def _print_section(
+    heading: str, columns: Sequence[str], rows: Sequence[Sequence[str | Text]], available: int = 0
+) -> None:
+    if rows:
+        print_heading(heading)
+        print_table(columns, rows, numbers=("Nodes", *COST_COLUMNS))
+        _print_rest(available - len(rows))
+
+
+def _print_rest(count: int) -> None:
+    if count > 0:
+        print_line(text(f"and {count:,} more; --top N shows more", "dim"))
