@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from graphviz_core.formats.protos import Proto
+from graphviz_core.formats.protos import Proto, message_class
 from graphviz_core.formats.tensor_protos import read_tensor, write_tensor
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
@@ -41,6 +41,12 @@ def write_attr(value: Any, proto: Proto) -> None:
         _MESSAGE_WRITERS[field](value, getattr(proto, field))
     else:
         setattr(proto, field, _scalar(value))
+
+
+def placeholder_name(value: OpaqueAttr) -> str:
+    """In a generic function, `$T` stands for the caller's attribute `T`. Empty for any other value."""
+    name: str = message_class("AttrValue").FromString(value.encoded).placeholder
+    return name
 
 
 def read_shape(proto: Proto) -> StoredShape:

@@ -12,13 +12,13 @@ Proto: TypeAlias = Any  # the classes are made at run time, so their fields have
 @cache
 def message_class(name: str) -> Any:
     """For example `message_class("GraphDef")`."""
-    return message_factory.GetMessageClass(_pool().FindMessageTypeByName(f"tensorflow.{name}"))
+    return message_factory.GetMessageClass(pool().FindMessageTypeByName(f"tensorflow.{name}"))
 
 
 @cache
-def _pool() -> Any:
+def pool() -> Any:
     descriptors = (files(__package__) / "data" / "tensorflow_protos.binpb").read_bytes()
-    pool = descriptor_pool.DescriptorPool()
+    private = descriptor_pool.DescriptorPool()
     for file in descriptor_pb2.FileDescriptorSet.FromString(descriptors).file:
-        pool.Add(file)
-    return pool
+        private.Add(file)
+    return private

@@ -1,15 +1,19 @@
 """A TensorProto to a tensor value, and back."""
 
 import math
+import reprlib
 
 import numpy as np
 
 from graphviz_core.formats.protos import Proto, message_class
+from graphviz_core.formats.wire import split_strings
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.tensors import Array, Tensor, compact
+
+MAX_RANK = 64  # of a NumPy array
 
 # The repeated field that lists a dtype's elements. The other integer types share `int_val`.
 LIST_FIELDS = {
@@ -49,14 +53,42 @@ def write_tensor(tensor: Tensor, proto: Proto) -> None:
         proto.tensor_content = tensor.array.tobytes()
 
 
-def _decode(proto: Proto, dtype: DType, shape: tuple[int, ...]) -> Array:
-    if dtype.kind in ("handle", "unknown"):
-        raise FoldlensError(f"a {dtype} constant has no values that foldlens can read")
+def fits_an_array(dtype: DType, shape: tuple[int, ...]) -> bool:
+    """Whether NumPy can describe this shape, if only as a view of one element."""
+    is_shape = len(shape) <= MAX_RANK and min(shape, default=0) >= 0
+    return is_shape and math.prod(filter(None, shape)) * dtype.numpy.itemsize < 2**63
+
+
+def check_tensor(tensor: Tensor) -> None:
+    """Raises `FoldlensError` if the file's data is malformed, without keeping any values."""
+    if isinstance(tensor.source, message_class("TensorProto")) and tensor.dtype.kind != "handle":
+        _packed(tensor.source, tensor.dtype, tensor.shape)
+
+
+def unpack(content: bytes | memoryview, dtype: DType, shape: tuple[int, ...], gap: int = 0) -> Array:
+    """Elements that lie one after another, as in `tensor_content` and in a checkpoint."""
     count = math.prod(shape)
-    if content := proto.tensor_content:
-        if dtype.itemsize is None or len(content) != count * dtype.itemsize:
-            raise FoldlensError(f"{len(content):,} bytes of data do not fit {dtype}{list(shape)}")
-        return np.frombuffer(content, dtype.numpy).reshape(shape)
+    if dtype.kind == "string":
+        return np.array(split_strings(content, count, gap), object).reshape(shape)
+    if dtype.itemsize is None or len(content) != count * dtype.itemsize:
+        raise FoldlensError(f"{len(content):,} bytes of data do not fit {dtype}{list(shape)}")
+    return np.frombuffer(content, dtype.numpy).reshape(shape)
+
+
+def _packed(proto: Proto, dtype: DType, shape: tuple[int, ...]) -> Array | None:
+    """The values in `tensor_content`, or `None` if they are listed in another field."""
+    if dtype.kind in ("handle", "unknown"):
+        raise FoldlensError(f"a constant of {dtype} type has no values that foldlens can read")
+    if not fits_an_array(dtype, shape):
+        raise FoldlensError(f"a constant cannot have the shape {reprlib.repr(list(shape))}")
+    content = proto.tensor_content
+    return unpack(content, dtype, shape) if content else None
+
+
+def _decode(proto: Proto, dtype: DType, shape: tuple[int, ...]) -> Array:
+    if (packed := _packed(proto, dtype, shape)) is not None:
+        return packed
+    count = math.prod(shape)
     listed = _read_listed(proto, dtype)[:count]
     if len(listed) == count:
         return listed.reshape(shape)

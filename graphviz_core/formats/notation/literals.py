@@ -9,13 +9,13 @@ import ml_dtypes
 import numpy as np
 
 from graphviz_core.formats.notation.syntax import Mistake
+from graphviz_core.formats.tensor_protos import fits_an_array
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.tensors import Tensor
 
 Element: TypeAlias = bool | int | float | complex | bytes
 
-MAX_RANK = 64  # of a NumPy array
 NAMED_NUMBERS = {"nan": math.nan, "inf": math.inf}
 
 # The Python types that each kind of dtype can be written with.
@@ -46,7 +46,7 @@ class Literal:
                 raise Mistake(self.where, f"{dtype} cannot hold {_shown(element)}")
         if dtype.kind not in WRITTEN_WITH:
             raise Mistake(self.where, f"a constant cannot have the type {dtype}")
-        if len(shape) > MAX_RANK or math.prod(filter(None, shape)) * dtype.numpy.itemsize >= 2**63:
+        if not fits_an_array(dtype, shape):
             raise Mistake(self.where, "this shape is too large for a constant")
         with np.errstate(over="ignore"):  # a float that is too large is infinite, as in TensorFlow
             as_written = np.array(self.elements, np.float64 if dtype.is_float else dtype.numpy)
