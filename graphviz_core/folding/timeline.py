@@ -22,6 +22,7 @@ class Step:
     changed: tuple[str, ...]
     round: int  # the pass over the graph that it was part of, from 1
     function: str | None = None  # the function whose body it changed, if not the main graph
+    cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused
 
 
 class Timeline:

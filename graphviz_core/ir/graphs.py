@@ -39,6 +39,9 @@ class Graph:
         """The nodes that wait for this one, by data or control, each once."""
         return self._fanout.get(name, [])
 
+    def is_used(self, name: str) -> bool:
+        return bool(self.consumers(name))
+
     def needed_by(self, fetches: Iterable[str]) -> set[str]:
         """The fetches and all that they depend on."""
         needed: set[str] = set()

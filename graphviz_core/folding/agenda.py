@@ -1,0 +1,90 @@
+"""Which nodes each phase still has to look at. A pass costs what has changed, not the whole graph."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+
+from graphviz_core.folding.commit import Changes
+from graphviz_core.folding.profiles import Phase
+from graphviz_core.folding.working_graph import WorkingGraph
+from graphviz_core.rules.declaration import Rule
+
+FEW_USERS = 8  # no rule cares exactly how many users a node has beyond this
+
+
+class Agenda:
+    def __init__(self, phase: Phase, position: Mapping[str, int]) -> None:
+        self.phase = phase
+        self.pending: set[str] = set()
+        self._position = position
+        self._rules: dict[str, list[Rule]] = {}
+        self._ahead: list[tuple[int, str]] = []  # a heap of what the sweep under way will still reach
+        self._reached: int | None = None
+
+    def rules_for(self, op: str) -> list[Rule]:
+        if op not in self._rules:
+            self._rules[op] = [rule for rule in self.phase.rules if rule.is_for(op)]
+        return self._rules[op]
+
+    def add(self, names: set[str]) -> None:
+        if self._reached is not None:
+            for name in names - self.pending:
+                if self._position[name] > self._reached:
+                    heapq.heappush(self._ahead, (self._position[name], name))
+        self.pending |= names
+
+    def take_all(self) -> list[str]:
+        names = sorted(self.pending, key=self._position.__getitem__)
+        self.pending.clear()
+        return names
+
+    def sweep(self) -> Iterator[str]:
+        """In order. A node that is added meanwhile is reached if it lies ahead, and else waits."""
+        self._ahead = sorted((self._position[name], name) for name in self.pending)
+        while self._ahead:
+            self._reached, name = heapq.heappop(self._ahead)
+            self.pending.discard(name)
+            yield name
+        self._reached = None
+
+    def queue(self) -> Iterator[str]:
+        """In order, and then whatever is added meanwhile, by name."""
+        waiting = deque(self.take_all())
+        queued = set(waiting)
+        while waiting:
+            name = waiting.popleft()
+            queued.remove(name)
+            yield name
+            if self.pending:
+                waiting += sorted(self.pending - queued)
+                queued |= self.pending
+                self.pending = set()
+
+
+def affected_by(changes: Changes, graph: WorkingGraph) -> set[str]:
+    """The nodes at which a rule may now decide otherwise.
+
+    A rule looks at most two steps upstream of its node and two downstream, and counts users.
+    """
+    affected: set[str] = set()
+    for name, old in changes.before.items():
+        node = graph.get(name)
+        if node:
+            users = graph.users.get(name, {})
+            affected.add(name)
+            affected.update(users)
+            if old and old.op != node.op:
+                affected.update(_users_of(users, graph))
+        for producer in set(old.producers if old else ()) ^ set(node.producers if node else ()):
+            affected.add(producer)
+            if len(siblings := graph.users.get(producer, {})) <= FEW_USERS:
+                affected.update(siblings)
+        if node and old and old.op != node.op:
+            affected.update(ref.node for ref in node.inputs)
+    return {name for name in affected if name in graph.nodes}
+
+
+def _users_of(names: Iterable[str], graph: WorkingGraph) -> Iterator[str]:
+    for name in names:
+        if len(users := graph.users.get(name, {})) <= FEW_USERS:
+            yield from users

@@ -1,0 +1,49 @@
+"""Trying one rule at one node: quickly while folding, or with every condition recorded."""
+
+from dataclasses import dataclass
+
+from graphviz_core.ir.facts import NotKnown
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.rules.check import Check, Miss
+from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.intents import Rewrite
+from graphviz_core.rules.scene import Scene
+
+
+@dataclass(frozen=True)
+class Attempt:
+    rule: Rule
+    node: Node
+    conditions: list[Condition]  # up to the first that did not hold
+    fires: bool
+
+
+def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
+    """`None` for a miss. A malformed node is a miss too: it stops this one rewrite, never the run."""
+    check.caution = None
+    try:
+        rewrite = rule.apply(node, check)
+        if rule.name != "drop-unused":
+            _require_unmarked(node, check)
+    except Miss:
+        return None
+    except (NotKnown, *MALFORMED) as error:
+        if check.recording:
+            check.conditions.append(Condition(False, "the node is well formed", "{error}", {"error": error}))
+        return None
+    return rewrite
+
+
+def attempt(rule: Rule, node: Node, scene: Scene) -> Attempt:
+    check = Check(scene, recording=True)
+    fires = try_rule(rule, node, check) is not None
+    return Attempt(rule, node, check.conditions, fires)
+
+
+def _require_unmarked(node: Node, check: Check) -> None:
+    """TensorFlow's TPU compiler expects to find the nodes that were marked for it as they were."""
+    for name in node.attrs:
+        if "_tpu_" in name:
+            check.fail("it is not marked for a TPU", "it has the attribute {name}", name=name)

@@ -1,0 +1,147 @@
+"""Carrying out what a rule asks for. Only this module deals with control edges, anchors and new names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from graphviz_core.analysis.frames import SWITCHES
+from graphviz_core.analysis.ordering import MERGES
+from graphviz_core.folding.working_graph import WorkingGraph
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rules.intents import (
+    Become,
+    Constant,
+    Forward,
+    Gate,
+    Intent,
+    New,
+    Redirect,
+    Remove,
+    Rewrite,
+    Source,
+)
+from graphviz_core.rules.scene import Operand
+
+ANCHOR_PREFIX = "ConstantFoldingCtrl/"
+
+
+@dataclass
+class Changes:
+    before: dict[str, Node | None] = field(default_factory=dict)  # each touched node as it was
+    regrouped: list[str] = field(default_factory=list)  # nodes whose operands were reshuffled
+
+
+def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite) -> Changes:
+    editor = _Editor(graph, opset, subject)
+    for intent in rewrite if isinstance(rewrite, list) else [rewrite]:
+        editor.apply(intent)
+    return editor.changes
+
+
+class _Editor:
+    def __init__(self, graph: WorkingGraph, opset: OpSet, subject: Node) -> None:
+        self.graph = graph
+        self.opset = opset
+        self.subject = subject
+        self.changes = Changes()
+        self._added: dict[New, Node] = {}
+
+    def apply(self, intent: Intent) -> None:
+        match intent:
+            case Remove(names):
+                for name in names:
+                    self._put(name, None)
+            case Constant(value, dropped):
+                self._become(Become("Const", [], {"dtype": value.dtype, "value": value}, dropped=dropped))
+            case Forward(source, op):
+                self._become(Become(op, [source], {"T": self.opset.output_dtypes(self.subject)[0]}))
+            case Become():
+                self._become(intent)
+            case Redirect():
+                self._redirect(intent)
+            case _:
+                raise TypeError(f"a rule must return an intent such as Forward or Become, not {intent!r}")
+
+    def _become(self, intent: Become) -> None:
+        old = self.graph[intent.node or self.subject.name]
+        inputs = tuple(map(self._tensor, intent.inputs))
+        still_read = {*inputs, *(ref for node in self._added.values() for ref in node.inputs)}
+        dropped = [ref for ref in old.inputs if ref not in still_read]
+        gates: list[Gate] = [*old.control_inputs] if intent.keeps_controls else []
+        if intent.dropped == "wait":
+            gates += dropped
+        elif intent.dropped == "inherit":
+            gates += [name for ref in dropped for name in self.graph[ref.node].control_inputs]
+        attrs = old.attrs
+        if intent.attrs is not None:  # an attribute with an underscore is about the node, not its op
+            attrs = {**{key: value for key, value in attrs.items() if key.startswith("_")}, **intent.attrs}
+        if "_output_shapes" in attrs and (intent.regroups or intent.op != old.op):
+            attrs = {key: value for key, value in attrs.items() if key != "_output_shapes"}
+        if intent.regroups:
+            self.changes.regrouped.append(old.name)
+        node = Node(old.name, intent.op, inputs, (), attrs, old.device, old.source)
+        self._put(old.name, self._waiting_for(node, [*gates, *intent.after]))
+
+    def _redirect(self, intent: Redirect) -> None:
+        name = intent.node or self.subject.name
+        sources = {Ref(name, port): source for port, source in intent.sources.items()}
+        for user in self.graph.consumers(name):
+            inputs = tuple(self._tensor(sources[ref]) if ref in sources else ref for ref in user.inputs)
+            gates: list[Gate | New] = [*user.control_inputs]
+            if intent.controls is not None and name in gates:
+                gates = [*(gate for gate in gates if gate != name), *intent.controls]
+            elif inputs == user.inputs:
+                continue
+            if inputs != user.inputs:
+                gates += intent.after
+            self._put(user.name, self._waiting_for(replace(user, inputs=inputs), gates))
+
+    def _waiting_for(self, node: Node, gates: Iterable[Gate | New]) -> Node:
+        """The node with these control inputs, less those that repeat another input."""
+        names = dict.fromkeys(map(self._gate, gates))
+        if node.op not in MERGES:  # a Merge does not wait for all of its data inputs
+            for ref in node.inputs:
+                names.pop(ref.node, None)
+        return Node(node.name, node.op, node.inputs, tuple(names), node.attrs, node.device, node.source)
+
+    def _gate(self, gate: Gate | New) -> str:
+        if isinstance(gate, str):
+            return gate
+        ref = self._tensor(gate)
+        producer = self.graph.get(ref.node)
+        return self._anchor(producer, ref.port) if producer and producer.op in SWITCHES else ref.node
+
+    def _anchor(self, switch: Node, port: int) -> str:
+        """A control edge from a Switch fires on both branches. One from an Identity on a port does not."""
+        name = f"{ANCHOR_PREFIX}{switch.name}_{port}"
+        existing = self.graph.get(name)
+        if existing is None or existing.inputs != (switch.output(port),):
+            name = self._free_name(name)
+            attrs = {"T": self.opset.output_dtypes(switch)[0]}
+            self._put(name, Node(name, "Identity", (switch.output(port),), (), attrs, switch.device))
+        return name
+
+    def _tensor(self, source: Source) -> Ref:
+        if isinstance(source, Operand):
+            return source.ref
+        if isinstance(source, Ref):
+            return source
+        if source not in self._added:
+            inputs = tuple(map(self._tensor, source.inputs))
+            node = Node(
+                self._free_name(source.name), source.op, inputs, (), source.attrs, self.subject.device
+            )
+            self._added[source] = self._waiting_for(node, source.after)
+            self._put(node.name, self._added[source])
+        return self._added[source].output()
+
+    def _free_name(self, wanted: str) -> str:
+        name, number = wanted, 0
+        while name in self.graph:
+            number += 1
+            name = f"{wanted}_{number}"
+        return name
+
+    def _put(self, name: str, node: Node | None) -> None:
+        self.changes.before.setdefault(name, self.graph.get(name))
+        self.graph.put(name, node)

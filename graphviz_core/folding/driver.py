@@ -1,0 +1,60 @@
+"""Folding a model: its main graph, and then each function that is still called."""
+
+from collections.abc import Callable, Iterable
+
+from graphviz_core.folding.graph_folder import GraphFolder, Record, Stop
+from graphviz_core.folding.history import History, reachable_functions
+from graphviz_core.folding.profiles import profile_named
+from graphviz_core.folding.timeline import Step
+from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Function, Model
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.traits import is_pure
+
+PROGRESS_EVERY = 256  # steps
+
+
+def fold(
+    model: Model,
+    fetch: Iterable[str] = (),
+    profile: str = "safe",
+    disable: Iterable[str] = (),
+    stop_after: int | None = None,
+    progress: Callable[[int], None] | None = None,
+    rules: Iterable[Rule] = (),
+) -> History:
+    """`progress` is told now and then how many steps have been taken. `rules` are the user's own."""
+    disabled = tuple(disable)
+    chosen = profile_named(profile).adjusted(disabled, rules)
+    fetches = choose_fetches(model, fetch)
+    opset = OpSet.of(model)
+    steps: list[Step] = []
+    records: dict[str | None, Record] = {}
+
+    def before_step() -> None:
+        if len(steps) == stop_after:
+            raise Stop
+        if progress and len(steps) % PROGRESS_EVERY == 0:
+            progress(len(steps))
+
+    def fold_graph(graph: Graph, results: Iterable[str], function: str | None = None) -> Graph:
+        folder = GraphFolder(graph, opset, chosen, tuple(results), steps, before_step, function)
+        records[function] = folder.record
+        folder.run()
+        return folder.graph
+
+    try:
+        main = fold_graph(model.main, fetches)
+        for function in reachable_functions(main, model.functions):
+            fold_graph(function.body, _must_run(function, opset), function.name)
+    except Stop:
+        return History(model, chosen, fetches, disabled, steps, records, is_complete=False)
+    return History(model, chosen, fetches, disabled, steps, records, is_complete=True)
+
+
+def _must_run(function: Function, opset: OpSet) -> list[str]:
+    """A call runs every stateful node of the body, whether or not a result needs it."""
+    stateful = [node.name for node in function.body if node.op != "_Arg" and not is_pure(node, opset)]
+    return [*function.results, *function.control_results, *stateful]

@@ -1,0 +1,150 @@
+"""Folding one graph: the main graph, or the body of one function."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from graphviz_core.folding.agenda import Agenda, affected_by
+from graphviz_core.folding.attempts import try_rule
+from graphviz_core.folding.commit import Changes, commit
+from graphviz_core.folding.known import InferredOnce, KeptCurrent, KnownOverTime
+from graphviz_core.folding.profiles import Profile
+from graphviz_core.folding.timeline import Step, Timeline
+from graphviz_core.folding.working_graph import WorkingGraph
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rules.check import Check
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.intents import Rewrite
+from graphviz_core.rules.scene import Scene
+from graphviz_core.rules.traits import updates_in_place
+
+MAX_STEPS_PER_NODE = 200  # far beyond what the built-in rules take; it stops a user's rule that loops
+
+
+class Stop(Exception):
+    """The run has reached the step that it was asked to stop after."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is needed to see one graph as the rules saw it at any step."""
+
+    timeline: Timeline
+    known: KnownOverTime
+    scene: Scene
+
+    def scene_at(self, step: int) -> Scene:
+        return replace(self.scene, graph=self.timeline.at(step), known=self.known.at(step))
+
+
+class GraphFolder:
+    def __init__(
+        self,
+        graph: Graph,
+        opset: OpSet,
+        profile: Profile,
+        fetches: Iterable[str],
+        steps: list[Step],
+        before_step: Callable[[], None],
+        function: str | None = None,
+    ) -> None:
+        self.profile = profile
+        self.steps = steps  # shared by all the graphs of a model
+        self.before_step = before_step
+        self.function = function
+        self.graph = WorkingGraph(graph)
+        is_safe = profile.name == "safe"
+        known = (KeptCurrent if is_safe else InferredOnce)(graph, opset, fetches, profile.knowledge)
+        inputs = {"Placeholder", "PlaceholderV2", "_Arg", *(["PlaceholderWithDefault"] if is_safe else [])}
+        pinned = {
+            node.name for node in graph if node.op in inputs or node.attrs.get("_grappler_do_not_remove")
+        }
+        in_place = any(updates_in_place(node, opset) for node in graph)
+        scene = Scene(self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, in_place)
+        self.record = Record(Timeline(graph), known, scene)
+        self._check = Check(scene)
+        self._position = {
+            node.name: index for index, node in enumerate(known.first.order if is_safe else graph)
+        }
+        self._agendas = [Agenda(phase, self._position) for phase in profile.phases]
+        self._orphaned_by: dict[str, int | None] = {}
+        self._step_limit = len(steps) + MAX_STEPS_PER_NODE * (len(graph) + 1)
+        self._round = 0
+
+    def run(self) -> None:
+        """Repeat the profile's phases until no rule fires."""
+        look_at_everything = True
+        while look_at_everything:
+            self._schedule(set(self.graph.nodes))
+            while any(agenda.pending for agenda in self._agendas):
+                self._round += 1
+                for agenda in self._agendas:
+                    self._run_phase(agenda)
+            look_at_everything = self.record.known.refresh(len(self.steps), self.graph)
+
+    def _run_phase(self, agenda: Agenda) -> None:
+        names: Iterable[str]
+        if agenda.phase.walk == "layer":
+            names = [name for name in agenda.take_all() if not self.graph.is_used(name)]
+        else:
+            names = agenda.sweep() if agenda.phase.walk == "sweep" else agenda.queue()
+        for name in names:
+            node = self.graph.nodes.get(name)
+            for rule in agenda.rules_for(node.op) if node else ():
+                assert node is not None
+                if (rewrite := try_rule(rule, node, self._check)) is not None:
+                    self._tidy_after(self._take_step(rule, node, rewrite))
+                    break
+
+    def _tidy_after(self, changes: Changes) -> None:
+        rule = self.profile.tidies_with
+        pending = _former_producers(changes) if rule else []
+        while rule and pending:
+            node = self.graph.get(pending.pop())
+            if node and (rewrite := try_rule(rule, node, self._check)) is not None:
+                pending += _former_producers(self._take_step(rule, node, rewrite))
+
+    def _take_step(self, rule: Rule, node: Node, rewrite: Rewrite) -> Changes:
+        self.before_step()
+        index = len(self.steps) + 1
+        if index > self._step_limit:
+            ((busiest, _),) = Counter(step.rule for step in self.steps[-100:]).most_common(1)
+            raise FoldlensError(f"Folding does not end: the rule {busiest!r} keeps firing at {node.name!r}")
+        changes = commit(self.graph, self.record.scene.opset, node, rewrite)
+        for name in changes.before:
+            self.record.timeline.record(index, name, self.graph.get(name))
+            self._position.setdefault(name, len(self._position))
+        self.steps.append(self._describe(index, rule, node, changes))
+        self.record.known.note(index, self.graph, changes)
+        self._schedule(affected_by(changes, self.graph))
+        return changes
+
+    def _describe(self, index: int, rule: Rule, node: Node, changes: Changes) -> Step:
+        is_removal = rule.name == "drop-unused"
+        cause = self._orphaned_by.get(node.name) if is_removal else None
+        self._orphaned_by.update(dict.fromkeys(_former_producers(changes), cause if is_removal else index))
+        nodes, before = self.graph.nodes, changes.before
+        return Step(
+            index=index,
+            rule=rule.name,
+            node=node.name,
+            caution=self._check.caution,
+            added=tuple([name for name, old in before.items() if old is None]),
+            removed=tuple([name for name in before if name not in nodes]),
+            changed=tuple([name for name, old in before.items() if old and name in nodes]),
+            round=self._round,
+            function=self.function,
+            cause=cause,
+        )
+
+    def _schedule(self, names: set[str]) -> None:
+        for agenda in self._agendas:
+            agenda.add(names)
+
+
+def _former_producers(changes: Changes) -> list[str]:
+    """Last first, so that a stack hands them out in order."""
+    return [name for old in changes.before.values() if old for name in (old.name, *reversed(old.producers))]

@@ -1,0 +1,178 @@
+"""The recorder through which a rule states its conditions. The code that decides also explains."""
+
+from typing import NoReturn
+
+from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import Dims, is_static
+from graphviz_core.ir.sizes import Size, equal
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.rules.conditions import Condition, Lack
+from graphviz_core.rules.scene import Operand, Scene
+
+
+class Miss(Exception):
+    """A condition did not hold, so the rule does not fire here."""
+
+
+class Check:
+    def __init__(self, scene: Scene, *, recording: bool = False) -> None:
+        self.scene = scene
+        self.graph = scene.graph
+        self.is_safe = scene.level == "safe"
+        self.recording = recording
+        self.conditions: list[Condition] = []
+        self.caution: str | None = None
+
+    # Looking at the graph
+
+    def operands(self, node: Node) -> list[Operand]:
+        return [Operand(self.scene, node, slot) for slot in range(len(node.inputs))]
+
+    def result(self, node: Node, port: int = 0) -> Fact:
+        return self.scene.known.output(Ref(node.name, port))
+
+    def dtype(self, node: Node) -> DType:
+        return self.scene.opset.output_dtypes(node)[0]
+
+    def readers(self, node: Node, port: int | None = None) -> list[Node]:
+        """The nodes that read an output, or any output, once for each input that does."""
+        return [
+            user
+            for user in self.graph.consumers(node.name)
+            for ref in user.inputs
+            if ref.node == node.name and port in (None, ref.port)
+        ]
+
+    # Stating conditions
+
+    def require(
+        self,
+        holds: bool | None,
+        template: str,
+        found: str = "",
+        /,
+        *,
+        blame: Operand | Ref | None = None,
+        lacks: Lack | None = None,
+        sizes: tuple[Size, ...] = (),
+        **values: object,
+    ) -> None:
+        """Go on only if this holds. `template` and `found` are filled in from `values`."""
+        if self.recording:
+            ref = blame.ref if isinstance(blame, Operand) else blame
+            self.conditions.append(Condition(holds, template, found, values, ref, lacks, sizes))
+        if not holds:
+            raise Miss
+
+    def fail(self, template: str, found: str = "", /, **values: object) -> NoReturn:
+        if self.recording:
+            self.conditions.append(Condition(False, template, found, values))
+        raise Miss
+
+    def exact_if(self, holds: bool | None, template: str, *, otherwise: str) -> None:
+        """A condition that Grappler lacks. `safe` requires it; the others go on, with a caution."""
+        if self.is_safe:
+            self.require(holds, template)
+        elif not holds:
+            self.caution = otherwise
+
+    def constant(self, operand: Operand) -> Tensor:
+        value = operand.value
+        if not self.recording and value is None:
+            raise Miss
+        found = "it is {value}" if value else "it comes from {op}"
+        self.require(
+            value is not None,
+            "{x} is a constant",
+            found,
+            blame=operand,
+            lacks="constant",
+            x=operand,
+            value=value,
+            op=operand.producer.op,
+        )
+        assert value is not None
+        return value
+
+    def integers(self, operand: Operand) -> list[int]:
+        """The elements of a constant such as a list of axes."""
+        return Fact.constant(self.constant(operand)).as_ints()
+
+    def ranked(self, tensor: Operand | Node) -> Dims:
+        """The shape of an operand or of a node's result, whose rank must be known."""
+        ref, fact = self._look_up(tensor)
+        self._require_known(fact.rank is not None, "the rank of {x} is known", ref, fact)
+        return fact.dims
+
+    def static(self, tensor: Operand | Node) -> tuple[int, ...]:
+        """The same, and every size must be known."""
+        ref, fact = self._look_up(tensor)
+        self._require_known(is_static(fact.shape), "every size of {x} is known", ref, fact)
+        assert is_static(fact.shape)
+        return fact.shape
+
+    def size_is(self, x: Operand, axis: int, size: Size, template: str) -> None:
+        """`template` may use `{x}`, `{axis}` and `{size}`."""
+        actual = x.fact.dims[axis]
+        holds = equal(actual, size)
+        self.require(
+            holds,
+            template,
+            "{x} is {fact}",
+            blame=x,
+            lacks="shape" if holds is None else None,
+            sizes=(actual,),
+            x=x,
+            axis=axis,
+            size=size,
+            fact=x.fact,
+        )
+
+    def same_shape(self, x: Operand, node: Node) -> None:
+        """The operand must already have the shape of the node's result."""
+        holds = shapes_agree(x.fact, self.result(node))
+        is_open = not is_static(x.fact.shape)
+        self.require(
+            holds,
+            "{x} has the shape of the result",
+            "{x} is {fact} and the result is {result}",
+            blame=x if is_open or holds is False else node.output(),
+            lacks="shape" if holds is None else None,
+            x=x,
+            fact=x.fact,
+            result=self.result(node),
+        )
+
+    def expendable(self, node: Node) -> None:
+        preserved = node.name in self.scene.preserved
+        found = (
+            ("it is fetched" if node.name in self.scene.fetches else "it is preserved") if preserved else ""
+        )
+        template = "{node} is neither fetched nor an input"
+        self.require(not preserved, template, found, blame=node.output(), node=node)
+
+    def once(self, name: str) -> None:
+        """Grappler tells that it has been here before from the node that it added."""
+        if not self.is_safe:
+            self.require(name not in self.graph, "Grappler has not added {name} already", name=name)
+
+    def _look_up(self, tensor: Operand | Node) -> tuple[Ref, Fact]:
+        if isinstance(tensor, Operand):
+            return tensor.ref, tensor.fact
+        return tensor.output(), self.result(tensor)
+
+    def _require_known(self, known: bool, template: str, ref: Ref, fact: Fact) -> None:
+        self.require(known or None, template, "{x} is {fact}", blame=ref, lacks="shape", x=ref, fact=fact)
+
+
+def shapes_agree(a: Fact, b: Fact) -> bool | None:
+    """Whether two tensors have one shape on every run, on none, or neither (`None`)."""
+    if a.rank is None or b.rank is None:
+        return None
+    if a.shape == b.shape:
+        return True
+    if a.rank != b.rank or any(equal(*pair) is False for pair in zip(a.dims, b.dims, strict=True)):
+        return False
+    return None

@@ -1,0 +1,88 @@
+"""What a rule asks for. `folding.commit` carries it out, and looks after control edges and names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from graphviz_core.ir.nodes import Attrs, Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.rules.scene import Operand
+
+PREFIX = "ConstantFolding/"  # Grappler's prefix for the nodes that it adds
+
+# Something to wait for: a tensor, which may be one branch of a Switch, or a node by its name.
+Gate: TypeAlias = Operand | Ref | str
+
+# What happens to the inputs that a node no longer reads. They become control inputs ("wait"), pass on
+# their own control inputs ("inherit"), or are let go ("forget").
+Dropped: TypeAlias = Literal["wait", "inherit", "forget"]
+
+
+@dataclass(frozen=True, eq=False)
+class New:
+    """A node to add, given wherever a tensor is expected. A name that is taken gets a number."""
+
+    name: str
+    op: str
+    inputs: Sequence["Source"] = ()
+    attrs: Attrs = field(default_factory=dict)
+    after: Sequence[Gate] = ()
+
+
+Source: TypeAlias = Operand | Ref | New
+
+
+def new_constant(name: str, value: Tensor, after: Sequence[Gate]) -> New:
+    """A constant has no data input, so only `after` holds it inside a loop or a branch."""
+    return New(name, "Const", attrs={"dtype": value.dtype, "value": value}, after=after)
+
+
+@dataclass(frozen=True)
+class Forward:
+    """The node passes one tensor on unchanged."""
+
+    source: Source
+    op: str = "Identity"
+
+
+@dataclass(frozen=True)
+class Constant:
+    """The node becomes this value."""
+
+    value: Tensor
+    dropped: Dropped = "wait"
+
+
+@dataclass(frozen=True)
+class Become:
+    """The node keeps its name and its control inputs, and is otherwise replaced."""
+
+    op: str
+    inputs: Sequence[Source]
+    attrs: Attrs | None = None  # by default, those that it has
+    after: Sequence[Gate] = ()
+    dropped: Dropped = "wait"
+    keeps_controls: bool = True
+    regroups: bool = False  # its operands are no longer those that shapes were inferred for
+    node: str | None = None  # by default, the one that the rule fired on
+
+
+@dataclass(frozen=True)
+class Redirect:
+    """Those who read these outputs of the node read something else instead."""
+
+    sources: Mapping[int, Source]
+    after: Sequence[Gate] = ()  # what each of them also waits for from now on
+    controls: Sequence[Gate | New] | None = None  # what those who wait for the node wait for instead
+    node: str | None = None
+
+
+@dataclass(frozen=True)
+class Remove:
+    """These nodes go. Nothing that stays may still read them."""
+
+    nodes: Sequence[str]
+
+
+Intent: TypeAlias = Forward | Constant | Become | Redirect | Remove
+Rewrite: TypeAlias = Intent | list[Intent]

@@ -1,0 +1,71 @@
+"""What a rule can see: the graph at one step, and what the profile knows about it."""
+
+from collections.abc import Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.opset import OpSet
+
+Level: TypeAlias = Literal["safe", "grappler", "aggressive"]
+
+
+class Known(Protocol):
+    """Inferred facts. They are asked for by node, since Grappler's go stale as the graph changes."""
+
+    def inputs(self, node: Node) -> Sequence[Fact] | None:
+        """`None` if the profile has no shapes for this node."""
+
+    def output(self, ref: Ref) -> Fact: ...
+
+    def is_doubtful(self, ref: Ref) -> bool:
+        """Whether its shape was learned from a node that may never run."""
+
+    def is_plain(self, name: str) -> bool:
+        """Whether the node runs exactly once, with no state or side effect at it or before it."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    graph: Graph
+    known: Known
+    opset: OpSet
+    level: Level
+    fetches: AbstractSet[str]
+    preserved: AbstractSet[str]  # the fetches, the inputs and whatever else must keep its name
+    updates_in_place: bool  # some op writes into a buffer that others may share
+
+
+class Operand:
+    """One data input of a node."""
+
+    __slots__ = ("_scene", "consumer", "ref", "slot")
+
+    def __init__(self, scene: Scene, consumer: Node, slot: int) -> None:
+        self._scene = scene
+        self.consumer = consumer
+        self.slot = slot
+        self.ref = consumer.inputs[slot]
+
+    @property
+    def producer(self) -> Node:
+        return self._scene.graph[self.ref.node]
+
+    @property
+    def fact(self) -> Fact:
+        facts = self._scene.known.inputs(self.consumer) or ()
+        return facts[self.slot] if self.slot < len(facts) else Fact.unknown()
+
+    @property
+    def value(self) -> Tensor | None:
+        """Its value, if its producer is a Const."""
+        producer = self._scene.graph.get(self.ref.node)
+        value = producer.attrs.get("value") if producer and producer.op == "Const" else None
+        return value if isinstance(value, Tensor) else None
+
+    def __str__(self) -> str:
+        return self.ref.short

@@ -1,0 +1,122 @@
+"""Questions about an op or an operand that several rules ask."""
+
+from typing import Literal
+
+import numpy as np
+
+from graphviz_core.analysis.frames import ENTERS, EXITS, SWITCHES
+from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
+from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.ir.dtypes import FLOAT32, FLOAT64, UINT32, UINT64
+from graphviz_core.ir.nodes import FunctionRef, Node
+from graphviz_core.ir.tensors import Array, Tensor, compact
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rules.check import Check
+from graphviz_core.rules.scene import Operand
+
+LOOP_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
+CONTROL_FLOW_OPS = LOOP_OPS | SWITCHES | MERGES | {"ControlTrigger"}
+REDUCTIONS = ("Sum", "Prod", "Min", "Max", "Mean", "Any", "All")
+ADDS = ("Add", "AddV2")
+BIAS_ADDS = ("BiasAdd", "BiasAddV1")
+
+
+def updates_in_place(node: Node, opset: OpSet) -> bool:
+    signature = opset.signature(node.op)
+    flagged = node.attrs.get("inplace") is True or node.attrs.get("in_place") is True
+    return flagged or "inplace" in node.op.lower() or (signature is not None and signature.has_ref_input)
+
+
+def is_pure(node: Node, opset: OpSet) -> bool:
+    """Whether its outputs depend on its inputs alone, and running it has no other effect."""
+    signature = opset.signature(node.op)
+    return signature is not None and not signature.stateful and not updates_in_place(node, opset)
+
+
+def is_ordinary(node: Node, opset: OpSet) -> bool:
+    """Pure, and runs exactly when all of its inputs have: not an input, a call or control flow."""
+    if node.op in CONTROL_FLOW_OPS or node.op in INPUT_OPS or node.op in opset.functions:
+        return False
+    return is_pure(node, opset) and not called_functions(node)
+
+
+def called_functions(node: Node) -> list[str]:
+    """The names in its attributes. Its op may name a function too."""
+    names = []
+    for attr in node.attrs.values():
+        for element in attr if isinstance(attr, tuple) else (attr,):
+            if isinstance(element, FunctionRef):
+                names.append(element.name)
+    return names
+
+
+def gives_reference(node: Node, opset: OpSet) -> bool:
+    """Whether an output is a variable's own buffer, whose value depends on when it is read."""
+    signature = opset.signature(node.op)
+    return signature is None or any(output.is_ref for output in signature.outputs)
+
+
+def is_all(operand: Operand, number: Literal[0, 1], check: Check) -> bool:
+    """Whether the operand is nothing but zeros, or nothing but ones."""
+    producer = operand.producer
+    if producer.op == "Fill":
+        operand = check.operands(producer)[1]
+        producer = operand.producer
+    if producer.op in ("ZerosLike", "OnesLike"):
+        return producer.op == ("OnesLike" if number else "ZerosLike")
+    value = operand.value
+    if value is None or value.dtype.numpy.hasobject:
+        return False
+    if not check.is_safe and value.dtype in (UINT32, UINT64):  # Grappler has no case for these
+        return False
+    if value.size == 0:
+        return number == 0
+    stored = compact(value.array)
+    # Most constants are weights, and their first element settles it.
+    parts = (stored.flat[:1], stored)
+    return all(np.all((part if check.is_safe else flushed(part)) == number) for part in parts)
+
+
+def require_all(operand: Operand, number: Literal[0, 1], check: Check) -> None:
+    value = operand.value
+    check.require(
+        is_all(operand, number, check),
+        "{x} is all ones" if number else "{x} is all zeros",
+        "it is {value}" if value else "it comes from {op}",
+        blame=operand,
+        lacks=None if value else "constant",
+        x=operand,
+        value=value,
+        op=operand.producer.op,
+    )
+
+
+def require_either(node: Node, number: Literal[0, 1], check: Check) -> tuple[Operand, Operand]:
+    """The first of two operands that is all zeros or all ones, and the other."""
+    left, right = check.operands(node)[:2]
+    # If neither is, the nearer miss is the one that is a constant.
+    left_is_nearer = left.value is not None and right.value is None and not is_all(right, number, check)
+    chosen, other = (left, right) if left_is_nearer or is_all(left, number, check) else (right, left)
+    require_all(chosen, number, check)
+    return chosen, other
+
+
+def flushed(array: Array) -> Array:
+    """With denormal numbers set to zero, as TensorFlow's CPU kernels have them."""
+    if array.dtype not in (FLOAT32.numpy, FLOAT64.numpy):
+        return array
+    is_denormal = (array != 0) & (np.abs(array) < np.finfo(array.dtype).tiny)
+    return np.where(is_denormal, np.copysign(0, array), array) if is_denormal.any() else array
+
+
+def has_denormals(tensor: Tensor) -> bool:
+    stored = compact(tensor.array)
+    return flushed(stored) is not stored
+
+
+def require_shapes(node: Node, check: Check) -> None:
+    """Grappler infers shapes once, so it has none for a node that it has added or regrouped."""
+    if check.scene.known.inputs(node) is None:
+        check.fail(
+            "Grappler has shapes for {node}", "it added or regrouped this node after inferring", node=node
+        )
