@@ -1,0 +1,60 @@
+"""Ops whose output is their input."""
+
+from dataclasses import replace
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.shapes import format_shape
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, op
+from graphviz_core.ops.moving import Relabels
+
+
+@op(
+    "Identity", "RefIdentity", "StopGradient", "PreventGradient", "GuaranteeConst", "DebugGradientIdentity",
+    "DebugGradientRefIdentity", "DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", family="shape",
+)  # fmt: skip
+class Identity(Relabels):
+    rearranges = True
+
+    def shape(self, x: Fact) -> Inferred:
+        return x
+
+    def kernel(self, x: Array) -> Array:
+        return x
+
+
+@op("Snapshot", "DeepCopy", "Copy", "CopyHost", family="shape")
+class Snapshot(Identity):
+    def cost(self, *inputs: Fact) -> Cost:
+        return COPY
+
+
+@op("IdentityN", family="shape")
+class IdentityN(Relabels):
+    def shape(self, *inputs: Fact) -> Inferred:
+        return list(inputs)
+
+    def kernel(self, *inputs: Array) -> list[Array]:
+        return list(inputs)
+
+
+@op("EnsureShape", family="shape")
+class EnsureShape(Relabels):
+    rearranges = True
+
+    def shape(self, x: Fact) -> Inferred:
+        wanted: StoredShape = self.attrs["shape"]
+        if wanted.dims is None:
+            return x
+        pairs = zip(self.ranked(x, len(wanted.dims)), wanted.dims, strict=True)
+        return replace(x, shape=tuple(own if size is None else self.equate(own, size) for own, size in pairs))
+
+    def kernel(self, x: Array) -> Array:
+        wanted = self.attrs["shape"].dims
+        if wanted is not None and (
+            len(wanted) != x.ndim
+            or any(size not in (None, own) for own, size in zip(x.shape, wanted, strict=True))
+        ):
+            raise KernelError(f"the shape {format_shape(x.shape)} is not the one that is ensured")
+        return x

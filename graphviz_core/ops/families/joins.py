@@ -1,0 +1,162 @@
+"""Ops that join tensors along an axis, cut them apart again, or repeat them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size, total
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in, op
+from graphviz_core.ops.moving import (
+    Moves,
+    Sizes,
+    divide_evenly,
+    integer,
+    integers,
+    known_axis,
+    unknown_sizes,
+    with_size,
+)
+
+
+@op("Pack", family="array")
+class Pack(Moves):
+    symbolic = True
+
+    def shape(self, *pieces: Fact) -> Inferred:
+        dims = self.equate_shapes(*(piece.shape for piece in pieces))
+        if not isinstance(dims, tuple):
+            return None
+        axis = axis_in(self.attrs["axis"], len(dims) + 1)
+        return (*dims[:axis], len(pieces), *dims[axis:])
+
+    def kernel(self, *pieces: Array) -> Array:
+        return np.stack(pieces, self.attrs["axis"])
+
+
+@op("Unpack", family="array")
+class Unpack(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact) -> Inferred:
+        axis = axis_in(self.attrs["axis"], len(x.dims))
+        self.equate(x.dims[axis], self.attrs["num"])
+        return [(*x.dims[:axis], *x.dims[axis + 1 :])] * len(self.dtypes)
+
+    def kernel(self, x: Array) -> list[Array]:
+        return list(np.moveaxis(x, self.attrs["axis"], 0))
+
+
+@op("ConcatV2", family="array")
+class ConcatV2(Moves):
+    symbolic = True
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        *pieces, axis = inputs
+        rank = next((piece.rank for piece in pieces if piece.rank is not None), None)
+        if rank is None:
+            return None
+        if rank == 0:
+            raise ShapeError("Scalars cannot be concatenated")
+        columns = list(zip(*(self.ranked(piece, rank) for piece in pieces), strict=True))
+        along = known_axis(axis, rank)
+        if along is None:
+            return unknown_sizes(rank)
+        return tuple(total(sizes) if at == along else self.equate(*sizes) for at, sizes in enumerate(columns))
+
+    def kernel(self, *inputs: Array) -> Array:
+        return np.concatenate(inputs[:-1], integer(inputs[-1]))
+
+
+@op("Concat", family="array")
+class Concat(ConcatV2):
+    """The first version takes its axis first."""
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return super().shape(*inputs[1:], inputs[0])
+
+    def kernel(self, *inputs: Array) -> Array:
+        return super().kernel(*inputs[1:], inputs[0])
+
+
+@op("ParallelConcat", family="array")
+class ParallelConcat(Moves):
+    def shape(self, *rows: Fact) -> Inferred:
+        dims: Sizes | None = self.attrs["shape"].dims
+        return dims
+
+    def kernel(self, *rows: Array) -> Array:
+        return np.concatenate(rows)
+
+
+@op("Split", family="array")
+class Split(Moves):
+    symbolic = True
+
+    def shape(self, axis: Fact, x: Fact) -> Inferred:
+        count = len(self.dtypes)
+        along = known_axis(axis, len(x.dims))
+        if along is None:
+            return [unknown_sizes(len(x.dims))] * count
+        size = divide_evenly(x.dims[along], count)
+        if not (isinstance(size, int) or count == 1 or self.context.thorough):
+            size = self.context.fresh()  # one symbol for all the pieces
+        return [with_size(x.dims, along, size)] * count
+
+    def kernel(self, axis: Array, x: Array) -> list[Array]:
+        return np.split(x, len(self.dtypes), integer(axis))
+
+
+@op("SplitV", family="array")
+class SplitV(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, sizes: Fact, axis: Fact) -> Inferred:
+        along = known_axis(axis, len(x.dims))
+        if along is None:
+            return [unknown_sizes(len(x.dims))] * len(self.dtypes)
+        self.equate(*self.ranked(sizes, 1), len(self.dtypes))
+        is_visible = sizes.value is not None or (sizes.elements is not None and self.context.thorough)
+        lengths = _with_the_rest(
+            sizes.as_sizes() if is_visible else unknown_sizes(len(self.dtypes)), x.dims[along]
+        )
+        if None not in lengths:
+            self.require_equal(x.dims[along], total(length or 0 for length in lengths))
+        pieces: list[Output] = [with_size(x.dims, along, length) for length in lengths]
+        return pieces
+
+    def kernel(self, x: Array, sizes: Array, axis: Array) -> list[Array]:
+        whole = x.shape[integer(axis)]
+        lengths = np.array(_with_the_rest(integers(sizes), whole), np.int64)
+        if lengths.min() < 0 or lengths.sum() != whole:
+            raise KernelError(f"an axis of size {whole} cannot be cut into {sizes.tolist()}")
+        return np.split(x, np.cumsum(lengths)[:-1], integer(axis))
+
+
+def _with_the_rest(lengths: Sequence[Size | None], whole: Size) -> Sizes:
+    """One length may be -1, or unknown: it is what the others leave."""
+    if lengths.count(-1) > 1:
+        raise ShapeError("Only one of the sizes may be -1")
+    given = [length for length in lengths if length is not None and length != -1]
+    rest = whole - total(given) if len(given) == len(lengths) - 1 else None
+    return tuple(rest if length is None or length == -1 else length for length in lengths)
+
+
+@op("Tile", family="array")
+class Tile(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, multiples: Fact) -> Inferred:
+        self.ranked(multiples, 1)
+        dims = self.ranked(x, self.one_per_axis(x, multiples))
+        counts = self.entries(multiples, len(dims))
+        return tuple(
+            0 if size == 0 else None if count is None else size * count
+            for size, count in zip(dims, counts, strict=True)
+        )
+
+    def kernel(self, x: Array, multiples: Array) -> Array:
+        if multiples.shape != (x.ndim,):
+            raise KernelError(f"it needs one multiple for each of {x.ndim} axes")
+        return np.tile(x, integers(multiples))

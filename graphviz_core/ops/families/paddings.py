@@ -1,0 +1,92 @@
+"""Ops that add a border to a tensor."""
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size, maximum
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError, op
+from graphviz_core.ops.moving import Moves, zeros
+
+
+class Bordered(Moves):
+    """An op with an operand that holds a pair of widths, before and after, for each of some axes."""
+
+    def borders(self, pairs: Fact, count: int) -> list[Size | None]:
+        """The sum of each pair."""
+        self.equate_shapes(self.ranked(pairs, 2), (count, 2))
+        widths = self.entries(pairs, 2 * count)
+        if any(isinstance(width, int) and width < 0 for width in widths):
+            raise ShapeError("Paddings and crops must not be negative")
+        return [
+            None if before is None or after is None else before + after
+            for before, after in zip(widths[::2], widths[1::2], strict=True)
+        ]
+
+    def resized(self, x: Fact, pairs: Fact, sign: int) -> Inferred:
+        """The shape of `x` with the borders added, or with a `sign` of -1 taken off."""
+        rank = self.one_per_axis(x, pairs)
+        return tuple(
+            None if border is None else size + sign * border
+            for size, border in zip(self.ranked(x, rank), self.borders(pairs, rank), strict=True)
+        )
+
+
+def border_widths(pairs: Array, count: int) -> list[tuple[int, int]]:
+    widths = [(int(before), int(after)) for before, after in pairs]
+    if len(widths) != count or any(min(pair) < 0 for pair in widths):
+        raise KernelError(f"it needs {count} pairs of widths that are not negative")
+    return widths
+
+
+@op("Pad", "PadV2", family="array")
+class Pad(Bordered):
+    symbolic = True
+
+    def shape(self, x: Fact, paddings: Fact, filler: Fact | None = None) -> Inferred:
+        return self.resized(x, paddings, 1)
+
+    def kernel(self, x: Array, paddings: Array, filler: Array | None = None) -> Array:
+        axes = list(zip(x.shape, border_widths(paddings, x.ndim), strict=True))
+        filler = zeros((), x) if filler is None else filler.reshape(())
+        result = np.full([size + sum(pair) for size, pair in axes], filler, np.result_type(x, filler))
+        result[(*(slice(before, before + size) for size, (before, _) in axes), ...)] = x
+        return result
+
+
+class Mirrored(Bordered):
+    def sources(self, size: int, widths: tuple[int, int]) -> Array:
+        """For each position on a padded axis, the position on the plain one that it repeats."""
+        skips_edge = self.attrs["mode"] == "REFLECT"
+        if max(widths) > size - skips_edge:
+            raise KernelError(f"a border of {max(widths)} is too wide to mirror an axis of size {size}")
+        return np.pad(np.arange(size), widths, "reflect" if skips_edge else "symmetric")
+
+
+@op("MirrorPad", family="array")
+class MirrorPad(Mirrored):
+    symbolic = True
+
+    def shape(self, x: Fact, paddings: Fact) -> Inferred:
+        return self.resized(x, paddings, 1)
+
+    def kernel(self, x: Array, paddings: Array) -> Array:
+        return x[(*np.ix_(*map(self.sources, x.shape, border_widths(paddings, x.ndim))), ...)]
+
+
+@op("MirrorPadGrad", family="array")
+class MirrorPadGrad(Mirrored):
+    def shape(self, gradient: Fact, paddings: Fact) -> Inferred:
+        return self.resized(gradient, paddings, -1)
+
+    def kernel(self, gradient: Array, paddings: Array) -> Array:
+        for axis, widths in enumerate(border_widths(paddings, gradient.ndim)):
+            padded = np.moveaxis(gradient, axis, 0)
+            folded = zeros((len(padded) - sum(widths), *padded.shape[1:]), gradient)
+            np.add.at(folded, self.sources(len(folded), widths), padded)
+            gradient = np.moveaxis(folded, 0, axis)
+        return gradient
+
+    def cost(self, *inputs: Fact) -> Cost:
+        border = self.size_for_cost(inputs[0]) - self.size_for_cost(self.outputs[0])
+        return Cost(maximum(border, 0), "1 per element of the border")

@@ -1,0 +1,103 @@
+"""Ops that put the same elements in another order."""
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
+from graphviz_core.ops.moving import Moves, checked_indices, integers, unknown_sizes
+
+
+@op("Transpose", "Shuffle", "_MklTranspose", family="array")
+class Transpose(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, permutation: Fact) -> Inferred:
+        self.ranked(permutation, 1)
+        dims = self.ranked(x, self.one_per_axis(x, permutation))
+        if permutation.value is None:
+            return dims if len(set(dims)) == 1 and self.context.thorough else unknown_sizes(len(dims))
+        return tuple(dims[axis] for axis in _distinct_axes(permutation.as_ints(), len(dims)))
+
+    def kernel(self, x: Array, permutation: Array) -> Array:
+        return x.transpose(integers(permutation))
+
+
+@op("ConjugateTranspose", "_MklConjugateTranspose", family="array")
+class ConjugateTranspose(Transpose):
+    rearranges = False
+
+    def kernel(self, x: Array, permutation: Array) -> Array:
+        return super().kernel(np.asarray(x.conj()) if np.iscomplexobj(x) else x, permutation)
+
+
+@op("ReverseV2", family="array")
+class ReverseV2(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, axes: Fact) -> Inferred:
+        self.ranked(axes, 1)
+        if x.rank and axes.value is not None:
+            _distinct_axes(axes.as_ints(), x.rank)
+        return x.shape
+
+    def kernel(self, x: Array, axes: Array) -> Array:
+        return np.flip(x, integers(axes)) if x.ndim else x
+
+
+@op("Reverse", family="array")
+class Reverse(Moves):
+    """The first version takes one flag per axis."""
+
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, flags: Fact) -> Inferred:
+        (count,) = self.ranked(flags, 1)
+        return self.ranked(x, count) if isinstance(count, int) and x.rank != 0 else x.shape
+
+    def kernel(self, x: Array, flags: Array) -> Array:
+        return x[tuple(slice(None, None, -1 if flag else 1) for flag in flags)] if x.ndim else x
+
+
+@op("ReverseSequence", family="array")
+class ReverseSequence(Moves):
+    """Reverses the start of each sequence in a batch, up to that sequence's own length."""
+
+    rearranges = True
+
+    def shape(self, x: Fact, lengths: Fact) -> Inferred:
+        (count,) = self.ranked(lengths, 1)
+        batch_axis, _ = _distinct_axes(self._axes, len(x.dims))
+        return (*x.dims[:batch_axis], self.equate(x.dims[batch_axis], count), *x.dims[batch_axis + 1 :])
+
+    def kernel(self, x: Array, lengths: Array) -> Array:
+        if min(self._axes) < 0:
+            raise KernelError("its axes may not count from the end")
+        sequences = np.moveaxis(x, self._axes, (0, 1))
+        steps = np.arange(sequences.shape[1])
+        ends = checked_indices(lengths, len(steps) + 1)[:, None]
+        sources = np.where(steps < ends, ends - 1 - steps, steps)
+        return np.moveaxis(sequences[np.arange(len(sequences))[:, None], sources], (0, 1), self._axes)
+
+    @property
+    def _axes(self) -> list[int]:
+        return [self.attrs["batch_dim"], self.attrs["seq_dim"]]
+
+
+@op("Roll", family="array")
+class Roll(Moves):
+    rearranges = symbolic = True
+
+    def shape(self, x: Fact, shifts: Fact, axes: Fact) -> Inferred:
+        self.equate_shapes(shifts.shape, axes.shape)
+        return x.shape
+
+    def kernel(self, x: Array, shifts: Array, axes: Array) -> Array:
+        return np.roll(x, integers(shifts), integers(axes))
+
+
+def _distinct_axes(axes: list[int], rank: int) -> list[int]:
+    places = [axis_in(axis, rank) for axis in axes]
+    if len(set(places)) < len(places):
+        raise ShapeError(f"The axes {axes} name one axis twice")
+    return places

@@ -1,0 +1,98 @@
+"""What the ops that only move data share: their cost, and the reading of axes, shapes and indices."""
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
+
+Sizes = tuple[Size | None, ...]  # `None` is a size about which nothing is known
+
+
+class Moves(Op):
+    """An op that copies elements and computes nothing."""
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return COPY
+
+    def vector(self, operand: Fact) -> Sizes:
+        """The elements of an operand that must be a vector. Raises `NotKnown` if its length is open."""
+        self.ranked(operand, 1)
+        return operand.as_sizes()
+
+    def entries(self, operand: Fact, count: int) -> Sizes:
+        """The elements of an operand that is known to have this many."""
+        is_blank = operand.value is None and operand.elements is None
+        return unknown_sizes(count) if is_blank else operand.as_sizes()
+
+    def one_per_axis(self, x: Fact, *operands: Fact) -> int:
+        """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
+        lengths = [operand.dims[0] for operand in operands if operand.rank]
+        rank = next((length for length in lengths if isinstance(length, int)), None)
+        if x.rank is not None or rank is None:
+            rank = len(x.dims)
+        self.equate(rank, *lengths)
+        return rank
+
+    def require_equal(self, a: Size, b: Size) -> None:
+        """An equality that TensorFlow's kernel demands, but that its shape function does not learn from."""
+        if self.context.thorough or (isinstance(a, int) and isinstance(b, int)):
+            self.equate(a, b)
+
+
+class Relabels(Moves):
+    """An op that hands on its input's buffer, or reads no more than its shape."""
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return FREE
+
+
+def integers(operand: Array) -> list[int]:
+    return [int(element) for element in operand.flat]
+
+
+def integer(operand: Array) -> int:
+    return int(operand.item())
+
+
+def known_axis(operand: Fact, rank: int) -> int | None:
+    """The axis that an operand names, counted from the start, or `None` if it is not a constant."""
+    return None if operand.value is None else axis_in(operand.as_int(), rank)
+
+
+def with_size(dims: Sizes, axis: int, size: Size | None) -> Sizes:
+    return (*dims[:axis], size, *dims[axis + 1 :])
+
+
+def unknown_sizes(rank: int) -> Sizes:
+    return (None,) * rank
+
+
+def at_least_rank(x: Fact, rank: int) -> tuple[Size, ...]:
+    """The sizes of an input that must have this many axes or more. Raises `NotKnown`."""
+    if len(x.dims) < rank:
+        raise ShapeError(f"Shape must be at least rank {rank} but is rank {len(x.dims)}")
+    return x.dims
+
+
+def divide_evenly(size: Size, parts: Size) -> Size:
+    """One of the equal parts of a size that the op can only cut without a remainder."""
+    if parts == 0 or (isinstance(remainder := size % parts, int) and remainder):
+        raise ShapeError(f"The size {size} is not evenly divisible by {parts}")
+    return size // parts
+
+
+def checked_indices(indices: Array, size: int) -> Array:
+    """Indices that all lie on an axis of this size. Unlike NumPy's, none may count from the end."""
+    positions = indices.astype(np.int64)
+    outside = positions[(positions < 0) | (positions >= size)]
+    if outside.size:
+        raise KernelError(f"the index {outside[0]} is not in [0, {size})")
+    return positions
+
+
+def zeros(shape: tuple[int, ...], like: Array) -> Array:
+    """A new array of TensorFlow's default value, which for strings is the empty one."""
+    is_text = like.dtype.hasobject and all(isinstance(element, bytes) for element in like.flat[:1])
+    return np.full(shape, b"", object) if is_text else np.zeros(shape, like.dtype)
