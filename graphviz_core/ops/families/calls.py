@@ -1,0 +1,107 @@
+"""Ops that run functions: calls, If, Case and While. Their shapes come from the functions' bodies."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.nodes import FunctionRef
+from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
+from graphviz_core.ops.joining import Joining, declared_shapes, sharpened
+from graphviz_core.ops.opset import DIRECT_CALL
+
+MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
+
+
+@op("PartitionedCall", "StatefulPartitionedCall", DIRECT_CALL, family="control")
+class Call(Op):
+    @property
+    def function(self) -> FunctionRef:
+        is_direct = self.node.op not in ("PartitionedCall", "StatefulPartitionedCall")
+        return FunctionRef(self.node.op, self.attrs) if is_direct else self.attrs["f"]
+
+    def shape(self, *arguments: Fact) -> Inferred:
+        return [*_results(self, self.function, arguments, sure=True)]
+
+
+class Choice(Joining):
+    """Runs one of several functions."""
+
+    @property
+    def branches(self) -> Sequence[FunctionRef]:
+        raise NotImplementedError
+
+    def taken(self, selector: Fact) -> int:
+        """The index of the branch that runs. Raises `NotKnown`."""
+        raise NotImplementedError
+
+    def shape(self, selector: Fact, *arguments: Fact) -> Inferred:
+        try:
+            outcomes = [_results(self, branch, arguments, sure=False) for branch in self.branches]
+        except NotKnown:
+            return [*declared_shapes(self)]
+        with suppress(NotKnown):
+            outcomes = [outcomes[self.taken(selector)]]
+        joined = [self.join(*results) for results in zip(*outcomes, strict=True)]
+        return list(map(sharpened, joined, declared_shapes(self)))
+
+
+@op("If", "StatelessIf", "_If", family="control")
+class If(Choice):
+    @property
+    def branches(self) -> Sequence[FunctionRef]:
+        return self.attrs["then_branch"], self.attrs["else_branch"]
+
+    def taken(self, selector: Fact) -> int:
+        return 0 if is_true(selector) else 1
+
+
+@op("Case", "StatelessCase", family="control")
+class Case(Choice):
+    @property
+    def branches(self) -> Sequence[FunctionRef]:
+        return tuple(self.attrs["branches"])
+
+    def taken(self, selector: Fact) -> int:
+        index, count = selector.as_int(), len(self.branches)
+        return index if 0 <= index < count else count - 1
+
+
+@op("While", "StatelessWhile", "_While", family="control")
+class While(Joining):
+    def shape(self, *initial: Fact) -> Inferred:
+        try:
+            state = self._settled(list(initial))
+            self.context.call(self.attrs["cond"], state, sure=False)
+        except NotKnown:
+            takes_shapes_as_fixed = not self.context.thorough and not self.attrs.get("output_shapes")
+            return [fact.shape for fact in initial] if takes_shapes_as_fixed else [*declared_shapes(self)]
+        return list(map(sharpened, state, declared_shapes(self)))
+
+    def _settled(self, state: list[Fact]) -> list[Fact]:
+        """What is true of the loop's variables at the start of every turn."""
+        for _ in range(MAX_TURNS):
+            wider = list(map(self.join, state, _results(self, self.attrs["body"], state, sure=False)))
+            if wider == state:
+                return state
+            state = wider
+        raise NotKnown
+
+
+@op("SymbolicGradient", family="control")
+class SymbolicGradient(Op):
+    """Takes a function's arguments and then the gradients of its results."""
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return [(fact.contents or [fact])[0].shape for fact in inputs[: len(self.dtypes)]]
+
+
+def is_true(condition: Fact) -> bool:
+    """As If and While read it: a scalar must not be zero, and any other tensor must not be empty."""
+    return bool(condition.array.item() if condition.rank == 0 else condition.array.size)
+
+
+def _results(caller: Op, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
+    results = caller.context.call(function, arguments, sure=sure)
+    if len(results) != len(caller.dtypes):
+        raise ShapeError(f"{function.name!r} has {len(results)} results, not {len(caller.dtypes)}")
+    return results

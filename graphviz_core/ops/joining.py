@@ -1,0 +1,110 @@
+"""What is known of a tensor that comes from one of several places, or that an attribute describes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graphviz_core.ir.dtypes import INT32, INT64, DType
+from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.shapes import Shape, Unranked, is_static
+from graphviz_core.ir.sizes import Size
+from graphviz_core.ops.declaration import Op, Output
+
+PartialShape = tuple[Size | None, ...] | None  # `None` is an unknown size, or on its own an unknown rank
+
+
+class Joining(Op):
+    """An op whose result may be any one of several tensors."""
+
+    def __init__(self, node: Node, dtypes: Sequence[DType]) -> None:
+        super().__init__(node, dtypes)
+        self._made_here: set[Size | Unranked] = set()
+
+    def join(self, first: Fact, *others: Fact) -> Fact:
+        """What is true of all of these. It is `first` itself if that says no more than the others."""
+        facts = (first, *others)
+        if all(fact is first for fact in others):
+            return first
+        shape = self._join_shapes([fact.shape for fact in facts])
+        contents = tuple(self.join(*held) for held in zip(*(fact.contents for fact in facts), strict=False))
+        resource = first.resource if all(fact.resource == first.resource for fact in others) else None
+        joined = _shared_value(facts) or Fact(first.dtype, shape, contents=contents, resource=resource)
+        joined = replace(joined, saved=any(fact.saved for fact in facts))
+        unchanged = shape == first.shape and contents == first.contents and joined.saved == first.saved
+        return first if unchanged and joined.same_as(first) else joined
+
+    def _join_shapes(self, shapes: Sequence[Shape]) -> Shape:
+        first = shapes[0]
+        if all(shape == first for shape in shapes) or first in self._made_here:
+            return first
+        ranked = [shape for shape in shapes if isinstance(shape, tuple)]
+        if len(ranked) == len(shapes) and len(set(map(len, ranked))) == 1:
+            return tuple(map(self._join_sizes, zip(*ranked, strict=True)))
+        self._made_here.add(unranked := Unranked())
+        return unranked
+
+    def _join_sizes(self, sizes: Sequence[Size]) -> Size:
+        if len(set(sizes)) == 1 or sizes[0] in self._made_here:
+            return sizes[0]
+        self._made_here.add(size := self.context.fresh())
+        return size
+
+
+def _shared_value(facts: Sequence[Fact]) -> Fact | None:
+    """The value, or those of its elements, on which small tensors of one shape agree."""
+    first = facts[0]
+    if any(fact.shape != first.shape or (fact.value is None and fact.elements is None) for fact in facts):
+        return None
+    if all(fact.value is not None and fact.value is first.value for fact in facts):
+        return first
+    assert is_static(first.shape)
+    if first.dtype not in (INT32, INT64) or math.prod(first.shape) > MAX_CARRIED_ELEMENTS:
+        return None
+    columns = zip(*(fact.as_sizes() for fact in facts), strict=True)
+    agreed = [sizes[0] if len(set(sizes)) == 1 and sizes[0] is not None else GAP for sizes in columns]
+    return Fact.holding(first.dtype, np.array(agreed, object).reshape(first.shape))
+
+
+def partial(shape: Shape) -> PartialShape:
+    return shape if isinstance(shape, tuple) else None
+
+
+def numbers_of(shape: Shape) -> PartialShape:
+    """The part of a shape that holds from one run to the next, which no symbol does."""
+    if isinstance(shape, Unranked):
+        return None
+    return tuple(size if isinstance(size, int) else None for size in shape)
+
+
+def best_of(*descriptions: PartialShape) -> PartialShape:
+    """Several descriptions of one shape as one. A number beats a formula, and else the earlier wins."""
+    ranked = [dims for dims in descriptions if dims is not None]
+    agreeing = [dims for dims in ranked if len(dims) == len(ranked[0])]
+    if not ranked:
+        return None
+    return tuple(min(sizes, key=_vagueness) for sizes in zip(*agreeing, strict=True))
+
+
+def sharpened(fact: Fact, declared: PartialShape) -> Output:
+    """The fact, with whatever a declared shape adds to it."""
+    best = best_of(partial(fact.shape), declared)
+    if best is None or best == fact.shape:
+        return fact
+    return replace(fact, shape=()) if best == () else best  # a scalar may be a handle, with contents
+
+
+def declared_shapes(op: Op, attr: str = "output_shapes") -> list[PartialShape]:
+    """One for each output. TensorFlow lets the attribute be empty."""
+    shapes: Sequence[StoredShape] = op.attrs.get(attr, ())
+    return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)
+
+
+def prefixed(leading: PartialShape, rest: PartialShape) -> PartialShape:
+    return None if leading is None or rest is None else (*leading, *rest)
+
+
+def _vagueness(size: Size | None) -> int:
+    return 0 if isinstance(size, int) else 2 if size is None else 1
