@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from graphviz_core.ir.errors import no_such
+from graphviz_core.formats.housekeeping import result_sinks
+from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 
@@ -12,10 +13,13 @@ def choose_fetches(model: Model, asked: Iterable[str] = ()) -> tuple[str, ...]:
     names = [name if name in model.main else Ref.parse(name).node for name in asked]
     for name in names:
         if name not in model.main:
-            raise no_such("node", name, model.main.nodes)
+            hint = f" Only the signature {model.signature!r} is open; --as-saved opens every node."
+            raise FoldlensError(f"{no_such('node', name, model.main.nodes)}{hint if model.signature else ''}")
     return tuple(dict.fromkeys(names)) or default_fetches(model)
 
 
 def default_fetches(model: Model) -> tuple[str, ...]:
-    waited_for = {name for node in model.main for name in node.producers}
-    return tuple(node.name for node in model.main if node.name not in waited_for)
+    """The open signature's outputs. Otherwise those of every signature, and the sinks that are results."""
+    signatures = [model.signatures[model.signature]] if model.signature else model.signatures.values()
+    outputs = [ref.node for s in signatures for ref in s.outputs.values() if ref.node in model.main]
+    return tuple(dict.fromkeys(outputs if model.signature and outputs else outputs + result_sinks(model)))

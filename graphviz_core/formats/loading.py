@@ -1,14 +1,20 @@
 """Opening a file as a model."""
 
-import gzip
+import os
 from dataclasses import replace
 from pathlib import Path
 
-from google.protobuf import text_format
-
-from graphviz_core.formats.graphdef import read_graphdef
-from graphviz_core.formats.protos import message_class
+from graphviz_core.formats.checks import check_model
+from graphviz_core.formats.containers.contents import Choice, Contents
+from graphviz_core.formats.containers.files import open_bytes, open_path
+from graphviz_core.formats.containers.objects import open_object
+from graphviz_core.formats.fetches import default_fetches
+from graphviz_core.formats.preparing import freezing
+from graphviz_core.formats.preparing.inlining import inline_calls
+from graphviz_core.formats.preparing.signatures import cut_to, open_signature
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.wording import printable
 
 
 def load(
@@ -19,14 +25,43 @@ def load(
     freeze: bool = False,
     as_saved: bool = False,
 ) -> Model:
-    """Open a path or the bytes of a file. Raises `FoldlensError` for what is not a graph."""
-    path = Path(str(source))
-    data = path.read_bytes()
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.decompress(data)
-    proto = message_class("GraphDef")()
-    if "txt" in path.name:
-        text_format.Parse(data, proto)
-    else:
-        proto.ParseFromString(data)
-    return replace(read_graphdef(proto), name=name or path.name)
+    """Open a path, the bytes of a file, a GraphDef, a `tf.Graph` or a concrete function.
+
+    A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
+    `freeze` reads the variables as constants. Raises `FoldlensError` for what is not a graph.
+    """
+    if as_saved and (signature is not None or freeze):
+        raise FoldlensError("--as-saved changes nothing, so it cannot go with --signature or --freeze")
+    if isinstance(source, str | os.PathLike):
+        source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
+    shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
+    try:
+        contents = _open(source, name or "", Choice(signature, as_saved))
+        model = contents.model if as_saved else _prepared(contents, signature, freeze=freeze)
+    except OSError as error:
+        raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
+    except RecursionError:
+        raise FoldlensError(printable(f"Cannot open {shown}: its functions are nested too deeply")) from None
+    except FoldlensError as error:
+        error.args = (printable(f"Cannot open {shown}: {error}"),)  # a NotationError keeps its place
+        raise
+    title = name or (source.absolute().name if isinstance(source, Path) else model.name)
+    return replace(model, name=title, diagnostics=(*model.diagnostics, *check_model(model)))
+
+
+def _open(source: object, name: str, choice: Choice) -> Contents:
+    if isinstance(source, Path):
+        return open_path(source, choice)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return open_bytes(bytes(source), name, choice)
+    return open_object(source, choice)
+
+
+def _prepared(contents: Contents, signature: str | None, *, freeze: bool) -> Model:
+    model = open_signature(contents.model, signature, contents.declared_inputs)
+    if not freeze:
+        return inline_calls(model)
+    inputs = model.signatures[model.signature].inputs.values() if model.signature else ()
+    ends = [*default_fetches(model), *(ref.node for ref in inputs)]
+    frozen = freezing.freeze(inline_calls(cut_to(model, ends)), contents.model, contents.open_weights)
+    return cut_to(frozen, ends)

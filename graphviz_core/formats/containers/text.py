@@ -1,0 +1,88 @@
+"""A file of text: protobuf's text format, or the notation."""
+
+import io
+import json
+import re
+from itertools import islice
+
+from graphviz_core.formats.containers.binary import ROUTES, nodes_in
+from graphviz_core.formats.containers.contents import Choice, Contents, contents_of
+from graphviz_core.formats.containers.foreign import foreign_text
+from graphviz_core.formats.graphdef import too_many_nodes
+from graphviz_core.formats.protos import Proto, message_class, pool
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.limits import MAX_NODES
+
+SAMPLE_LENGTH = 1 << 16
+MAX_REASON_LENGTH = 160
+
+
+def is_text(data: bytes) -> bool:
+    """Every binary graph has control characters among its first bytes: they are its field tags."""
+    sample = data[:SAMPLE_LENGTH].decode(json.detect_encoding(data), errors="replace")
+    is_garbled = sample.count("\ufffd") > len(sample) / 4
+    return not is_garbled and not re.search(r"[\x00-\x08\x0e-\x1f]", sample)
+
+
+def read_text(data: bytes, choice: Choice) -> Contents:
+    text = _decoded(data)
+    comments = re.match(r"(?:\s++|#[^\n]*+)*+", text)
+    start = comments.end() if comments else 0
+    opening = text[start : start + SAMPLE_LENGTH]
+    if not opening:
+        raise FoldlensError("it is empty")
+    if reason := foreign_text(opening):
+        raise FoldlensError(reason)
+    if not (field := re.match(r"(\w+)\s*[:{<]", opening)):
+        from graphviz_core.formats.notation import parse  # most files are not in the notation
+
+        if re.match(r"[\w.]++\s*[=(,]", opening):
+            return Contents(parse(text))
+    for kind in ROUTES:
+        if field and field[1] in message_class(kind).DESCRIPTOR.fields_by_name:
+            return contents_of(_parse_message(text, kind), choice)
+    line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+    found = opening.partition("\n")[0][:40]
+    raise FoldlensError(
+        f"line {line}, column {column}: it is not a TensorFlow graph. "
+        f"One begins like `node {{` or `x = float32[2]`, not {found!r}"
+    )
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeDecodeError as error:
+        lines = error.object[: error.start].decode(error.encoding, errors="replace").split("\n")
+        place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
+        raise FoldlensError(
+            f"{place}: this is not {error.encoding.upper()}. Save the file as UTF-8"
+        ) from None
+
+
+def _parse_message(text: str, kind: str) -> Proto:
+    from google.protobuf import text_format  # slow to import
+
+    if any(islice(re.finditer(r"node(?:_def)?\s*+:?\s*+[{<]", text), MAX_NODES, None)):
+        raise too_many_nodes()
+    try:
+        message = text_format.Merge(text, message_class(kind)(), descriptor_pool=pool())
+    except text_format.ParseError as error:
+        raise FoldlensError(_located(error.GetLine(), error.GetColumn(), str(error), text)) from None
+    except RecursionError:
+        raise FoldlensError("its messages are nested too deeply") from None
+    except (ValueError, TypeError) as error:  # a value that has the right spelling but does not fit
+        raise FoldlensError(f"it is not a valid {kind}: {error}") from None
+    if not any(True for _ in nodes_in(message)):
+        raise FoldlensError(f"it is a {kind} with no nodes")
+    return message
+
+
+def _located(line: int | None, column: int | None, message: str, text: str) -> str:
+    """Protobuf's message begins with the place, and may quote a line of many megabytes."""
+    reason = re.sub(r"^\d+:\d+ : (?:'.*': )?", "", message)
+    if len(reason) > MAX_REASON_LENGTH:
+        reason = reason[:MAX_REASON_LENGTH] + "…"
+    if line is not None and line >= text.rstrip().count("\n") + 1 and reason.startswith("Expected"):
+        reason += " Is the file cut off?"
+    return f"line {line}, column {column}: {reason}" if line else reason
