@@ -115,7 +115,7 @@ def _from_the_start(bound: Size | None, size: Size) -> Size | None:
 
 
 def _if_not_empty(bound: Size, size: Size) -> Size:
-    """Nothing can be taken from an empty axis, so `n - 1` is never a negative bound on an axis of size `n`."""
+    """An empty axis gives nothing anyway, so on an axis of size `n` the bound `n - 1` is not negative."""
     if isinstance(size, Expr) and isinstance(size.atom, Symbol):
         return substitute(bound, {size.atom: size + 1})
     return bound

@@ -104,7 +104,7 @@ class Range(Progression):
         if self.dtypes[0].is_integer:
             return len(range(integer(start), integer(limit), integer(delta)))
         with np.errstate(all="ignore"):
-            return math.ceil(abs((limit - start) / delta))
+            return math.ceil(float(abs((limit - start) / delta)))
 
 
 def _steps(distance: Size, step: Size) -> Size | None:

@@ -50,7 +50,7 @@ class Pad(Bordered):
         axes = list(zip(x.shape, border_widths(paddings, x.ndim), strict=True))
         filler = zeros((), x) if filler is None else filler.reshape(())
         result = np.full([size + sum(pair) for size, pair in axes], filler, np.result_type(x, filler))
-        result[(*(slice(before, before + size) for size, (before, _) in axes), ...)] = x
+        result[tuple(slice(before, before + size) for size, (before, _) in axes)] = x
         return result
 
 
@@ -71,7 +71,7 @@ class MirrorPad(Mirrored):
         return self.resized(x, paddings, 1)
 
     def kernel(self, x: Array, paddings: Array) -> Array:
-        return x[(*np.ix_(*map(self.sources, x.shape, border_widths(paddings, x.ndim))), ...)]
+        return np.asarray(x[np.ix_(*map(self.sources, x.shape, border_widths(paddings, x.ndim)))])
 
 
 @op("MirrorPadGrad", family="array")

@@ -42,7 +42,7 @@ class ReverseV2(Moves):
         return x.shape
 
     def kernel(self, x: Array, axes: Array) -> Array:
-        return np.flip(x, integers(axes)) if x.ndim else x
+        return np.flip(x, tuple(integers(axes))) if x.ndim else x
 
 
 @op("Reverse", family="array")

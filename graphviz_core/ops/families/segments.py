@@ -1,6 +1,6 @@
 """Reductions over the rows that share a segment id."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import ml_dtypes
 import numpy as np
@@ -24,7 +24,8 @@ class Segments(Op):
         if self.combine.identity is not None:
             return self.combine.identity
         dtype = self.dtypes[0]
-        limits = ml_dtypes.finfo(dtype.numpy) if dtype.is_float else ml_dtypes.iinfo(dtype.numpy)
+        describe: Any = ml_dtypes.finfo if dtype.is_float else ml_dtypes.iinfo
+        limits = describe(dtype.numpy)
         return limits.min if self.combine is np.maximum else limits.max
 
     def cost(self, x: Fact, *others: Fact) -> Cost:

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, equal, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, Output, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, axis_in, op
 from graphviz_core.ops.moving import (
     Moves,
     Relabels,
@@ -68,7 +67,11 @@ class BroadcastArgs(Moves):
 
 @op("BroadcastGradientArgs", family="shape")
 class BroadcastGradientArgs(Moves):
-    """For each of two shapes, the axes on which it has size 1. Two equal shapes give no axes at all."""
+    """For each of two shapes, the axes on which it has size 1. Two equal shapes give no axes at all.
+
+    Where open sizes leave the axes unknown, their effect is still known. The fact's `contents` are then
+    the broadcast shape and the shape that reducing over the axes brings it back to: see `reduced_back`.
+    """
 
     def shape(self, first: Fact, second: Fact) -> Inferred:
         self.ranked(first, 1)
@@ -76,17 +79,36 @@ class BroadcastGradientArgs(Moves):
         a, b = _whole_shape(first), _whole_shape(second)
         if a is None or b is None or not self.context.thorough:
             return [(None,), (None,)]
-        self.broadcast(a, b)
+        whole = self.broadcast(a, b)
         if a == b:
             return [Fact.holding(dtype, ()) for dtype in self.dtypes]
         differ = len(a) != len(b) or any(equal(*pair) is False for pair in zip(a, b, strict=True))
-        rank = max(len(a), len(b))
-        return [_unit_axes((1,) * (rank - len(dims)) + dims, self.dtypes[0], differ) for dims in (a, b)]
+        return [self._unit_axes((1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)]
+
+    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: bool) -> Fact:
+        """An open size may be 1 at run time, which makes the list one longer."""
+        dtype = self.dtypes[0]
+        candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
+        if not candidates or (shapes_differ and all(dims[axis] == 1 for axis in candidates)):
+            return Fact.holding(dtype, candidates)
+        length = total(1 // dims[axis] for axis in candidates) if shapes_differ else self.context.fresh()
+        return Fact(dtype, (length,), contents=(Fact(dtype, whole), Fact(dtype, dims)))
 
     def kernel(self, first: Array, second: Array) -> list[list[int]]:
         a, b = integers(first), integers(second)
         np.broadcast_shapes(a, b)
         return [[axis for axis, size in enumerate(dims) if size == 1 and a != b] for dims in _aligned(a, b)]
+
+
+def reduced_back(dims: Dims, axes: Fact) -> Sizes:
+    """What is left of `dims` by a reduction that keeps its axes, if BroadcastGradientArgs chose them."""
+    match axes.contents:
+        case (Fact(shape=tuple(whole)), Fact(shape=tuple(original))) if len(original) == len(dims):
+            return tuple(
+                before if size in (before, after) else None
+                for size, before, after in zip(dims, original, whole, strict=True)
+            )
+    return tuple(1 if size == 1 else None for size in dims)
 
 
 def _whole_shape(operand: Fact) -> Dims | None:
@@ -99,16 +121,6 @@ def _whole_shape(operand: Fact) -> Dims | None:
 def _aligned(*shapes: Sequence[Size | None]) -> list[Sizes]:
     rank = max(map(len, shapes))
     return [(1,) * (rank - len(dims)) + tuple(dims) for dims in shapes]
-
-
-def _unit_axes(dims: Dims, dtype: DType, shapes_differ: bool) -> Output:
-    """An open size may be 1 at run time, which makes the list one longer."""
-    candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
-    if candidates and not shapes_differ:
-        return (None,)
-    if all(dims[axis] == 1 for axis in candidates):
-        return Fact.holding(dtype, candidates)
-    return (total(1 // dims[axis] for axis in candidates),)
 
 
 @op("ConcatOffset", family="shape")

@@ -31,7 +31,7 @@ class Slice(Moves):
             if not 0 <= start <= stop <= whole:
                 raise KernelError(f"{start}:{stop} does not lie on an axis of size {whole}")
             window.append(slice(start, stop))
-        return x[(*window, ...)]
+        return np.asarray(x[tuple(window)])
 
 
 def _slice_length(whole: Size, start: Size | None, length: Size | None) -> Size | None:
