@@ -135,6 +135,7 @@ class GraphFolder:
             added=tuple([name for name, old in before.items() if old is None]),
             removed=tuple([name for name in before if name not in nodes]),
             changed=tuple([name for name, old in before.items() if old and name in nodes]),
+            regrouped=tuple(changes.regrouped),
             round=self._round,
             function=self.function,
             cause=cause,

@@ -20,6 +20,7 @@ class Step:
     added: tuple[str, ...]
     removed: tuple[str, ...]
     changed: tuple[str, ...]
+    regrouped: tuple[str, ...]  # those changed nodes whose operands were reshuffled
     round: int  # the pass over the graph that it was part of, from 1
     function: str | None = None  # the function whose body it changed, if not the main graph
     cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused

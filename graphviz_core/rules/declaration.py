@@ -16,6 +16,7 @@ RuleFunction: TypeAlias = Callable[[Node, Check], Rewrite]
 class Rule:
     name: str
     ops: tuple[str, ...]  # empty if it is tried on every op
+    lookalikes: tuple[str, ...]  # ops that people expect it to handle, so "why not?" says that it does not
     title: str
     caution: str | None  # how it can change results, where the profile lets it
     example: str  # a graph in the notation on which it fires
@@ -35,6 +36,7 @@ def rule(
     name: str,
     *,
     ops: Iterable[str] = (),
+    lookalikes: Iterable[str] = (),
     title: str = "",
     caution: str | None = None,
     example: str = "",
@@ -44,6 +46,8 @@ def rule(
 
     def declare(function: RuleFunction) -> Rule:
         graphs = [inspect.cleandoc(text).replace("; ", "\n") for text in (example, near_miss)]
-        return Rule(name, tuple(ops), title or name, caution, graphs[0], graphs[1], function)
+        return Rule(
+            name, tuple(ops), tuple(lookalikes), title or name, caution, graphs[0], graphs[1], function
+        )
 
     return declare

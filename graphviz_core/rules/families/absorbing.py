@@ -47,6 +47,7 @@ def mul_by_zero(node: Node, check: Check) -> Rewrite:
 @rule(
     "matmul-by-zero",
     ops=["MatMul", "SparseMatMul", "BatchMatMul", "BatchMatMulV2", "QuantizedMatMul"],
+    lookalikes=["BatchMatMulV3"],
     title="Replace a matrix product with zero by zero",
     caution=HIDES_NAN,
     example="x = int32[2, 3]; y = MatMul(x, Const(0, shape=[3, 4]))",

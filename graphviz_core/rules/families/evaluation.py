@@ -108,6 +108,7 @@ def inferred_value(node: Node, check: Check) -> Rewrite:
 def known_element(node: Node, check: Check) -> Rewrite:
     """A shape with an open size is not a constant, but what is computed from its other sizes is."""
     fact = check.result(node)
+    check.require(not fact.dtype.is_inexact, "its result is made of whole numbers")
     check.require(
         fact.value is not None or None,
         "inference knows its value, although its inputs vary",

@@ -59,6 +59,7 @@ def sub_zero(node: Node, check: Check) -> Rewrite:
 @rule(
     "div-by-one",
     ops=QUOTIENTS,
+    lookalikes=["FloorDiv", "DivNoNan"],
     title="Drop a division by one",
     caution=LOSES_TRUNCATION,
     example="x = float32[3]; y = RealDiv(x, 1.0)",

@@ -67,6 +67,9 @@ def drop_unused_loop(node: Node, check: Check) -> Rewrite:
 def drop_idle_control(node: Node, check: Check) -> Rewrite:
     """Waiting for a node matters only if it, or one before it, has an effect or may not run."""
     check.require(bool(node.control_inputs) and node.op not in MERGES, "it has control inputs")
+    if check.scene.known.is_plain(node.name):  # then it is not in a branch, and only time decides
+        races = any(user.op in MERGES for user in check.graph.consumers(node.name))
+        check.require(not races, "it does not race another input to a Merge")
     already_read = {ref.node for ref in node.inputs}
     waits: dict[str, None] = {}
     for name in node.control_inputs:

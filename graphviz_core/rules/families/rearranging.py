@@ -13,6 +13,7 @@ from graphviz_core.rules.traits import gives_reference
 @rule(
     "trivial-transpose",
     ops=["Transpose", "Shuffle"],
+    lookalikes=["ConjugateTranspose"],
     title="Drop a transpose that moves nothing",
     example="x = float32[1, 4, 2, 1]; y = Transpose(x, [3, 1, 2, 0])",
     near_miss="x = float32[1, 2, 4, 1]; y = Transpose(x, [3, 2, 1, 0])",
@@ -76,6 +77,7 @@ def trivial_shuffle(node: Node, check: Check) -> Rewrite:
 @rule(
     "trivial-reverse",
     ops=["ReverseV2"],
+    lookalikes=["Reverse"],
     title="Drop a reversal that moves nothing",
     example="x = float32[1, 2, 4, 1]; y = ReverseV2(x, [0, 3])",
     near_miss="x = float32[1, 2, 4, 1]; y = ReverseV2(x, [0, 1])",
@@ -121,6 +123,7 @@ def unit_tile(node: Node, check: Check) -> Rewrite:
 @rule(
     "zero-pad",
     ops=["Pad", "PadV2"],
+    lookalikes=["MirrorPad"],
     title="Drop a pad of nothing",
     example="x = float32[2, 3]; y = Pad(x, [[0, 0], [0, 0]])",
     near_miss="x = float32[2, 3]; y = Pad(x, [[0, 0], [0, 1]])",

@@ -17,6 +17,7 @@ from graphviz_core.rules.traits import REDUCTIONS
 @rule(
     "reduce-no-axes",
     ops=REDUCTIONS,
+    lookalikes=["EuclideanNorm"],
     title="Drop a reduction over no axes",
     example="x = float32[2, 3]; y = Sum(x, Const([], dtype='int32'))",
     near_miss="x = float32[2, 3]; y = Sum(x, [0])",

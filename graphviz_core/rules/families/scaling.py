@@ -17,6 +17,7 @@ SCALES_THE_IMAGE = "A scale per output channel goes into the image, whose channe
 @rule(
     "div-by-const",
     ops=["Div", "RealDiv", "Xdivy"],
+    lookalikes=["FloorDiv", "DivNoNan", "TruncateDiv"],
     title="Multiply by the reciprocal",
     caution=INEXACT_RECIPROCAL,
     example="x = float32[3]; y = RealDiv(x, 255.0)",

@@ -87,7 +87,7 @@ def _as_grappler_reads(entries: list[Entry], ellipsis: int | None, dims: Dims) -
     """It takes the ellipsis for one more slice, and cuts each bound to 32 bits."""
     narrow = [Entry(_cut(begin), _cut(end), _cut(stride) or 0) for begin, end, stride in entries]
     gap_at = len(entries) if ellipsis is None else ellipsis
-    gap = len(dims) - len(entries)
+    gap = max(len(dims) - len(entries), 0)
     return {
         axis: narrow[axis - gap if axis >= gap_at else axis]
         for axis in range(len(dims))
