@@ -1,6 +1,7 @@
 """Ops that make a tensor from a shape and a few values. A repeated value stays a splat."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,7 +52,7 @@ class BroadcastTo(Moves):
 class FilledLike(Moves):
     def shape(self, x: Fact) -> Inferred:
         if x.dtype.kind == "handle":  # a list of zeros has the element shape of the list
-            return Fact(x.dtype, x.shape, contents=tuple(held.without_value() for held in x.contents))
+            return replace(x, contents=tuple(held.without_value() for held in x.contents))
         if is_static(x.shape) and self.dtypes[0].is_integer:
             return Fact.constant(Tensor.splat(self._element(), x.shape, self.dtypes[0]))
         return x.shape
