@@ -7,10 +7,10 @@ import numpy as np
 
 from graphviz_core.analysis.devices import DEFAULT_DEVICE, MAX_TIMED, Bound, Device
 from graphviz_core.analysis.traffic import Traffic, is_open, minimum_bytes, traffic
-from graphviz_core.ir.facts import GAP, Fact, NotKnown
+from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import minimum_size
-from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.sizes import Expr, Size
 from graphviz_core.ops.declaration import Cost, ShapeError
 from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.ops.opset import OpSet
@@ -108,8 +108,8 @@ def _at_minimum(fact: Fact) -> Fact:
     return Fact(fact.dtype, shape, fact.value, elements, contents, fact.resource, fact.saved)
 
 
-def _smallest_element(element: Size) -> object:
-    return element if element is GAP or isinstance(element, np.integer) else minimum_size(element)
+def _smallest_element(element: object) -> object:
+    return minimum_size(element) if isinstance(element, Expr) else element
 
 
 _smallest_elements = np.vectorize(_smallest_element, otypes=[object])

@@ -133,7 +133,7 @@ def _likeness(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]) -> Ha
 
 def _outline(fact: Fact) -> Hashable:
     shape = fact.shape if isinstance(fact.shape, tuple) else None
-    return fact.dtype, shape, fact.contents and tuple(map(_outline, fact.contents))
+    return fact.dtype, shape, tuple([_outline(held) for held in fact.contents])
 
 
 def _integers(fact: Fact) -> Hashable:

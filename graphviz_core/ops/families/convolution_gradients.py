@@ -10,12 +10,13 @@ from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError, declare
+from graphviz_core.ops.declaration import Cost, Inferred, ShapeError, declare
 from graphviz_core.ops.families.convolutions import Convolving, mix_channels
-from graphviz_core.ops.families.precision import widened
-from graphviz_core.ops.families.windows import (
+from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.windows import (
     Window,
     as_channels_last,
+    check_gradient,
     from_channels_last,
     in_data_format,
     to_channels_last,
@@ -70,10 +71,8 @@ class Gradient(Convolving):
         stops = self.window(filter_dims).stops_for_cost(to_channels_last(self.attrs, image))
         return self.count(stops[:-1], filter_dims, note)
 
-    def check_gradient(self, window: Window, image: Sequence[int], weights: Array, gradient: Array) -> None:
-        expected = (*window.output_shape(image)[:-1], weights.shape[-3] * weights.shape[-1])
-        if gradient.shape != expected:
-            raise KernelError(f"the incoming gradient has shape {list(gradient.shape)}, not {list(expected)}")
+    def check_incoming(self, window: Window, image: Sequence[int], weights: Array, gradient: Array) -> None:
+        check_gradient(gradient, (*window.output_shape(image)[:-1], weights.shape[-3] * weights.shape[-1]))
 
 
 class InputGradient(Gradient):
@@ -97,7 +96,7 @@ class InputGradient(Gradient):
         else:
             image = to_channels_last(self.attrs, stated)
         window, weights = self.window(filter_.shape), self.by_group(widened(filter_), image[-1])
-        self.check_gradient(window, image, weights, gradient)
+        self.check_incoming(window, image, weights, gradient)
         result = np.zeros(image, gradient.dtype)
         for offset, source, target in window.taps(image):
             result[source] += mix_channels(gradient[target[:-1]], weights[offset[1:-1]].swapaxes(1, 2))
@@ -124,7 +123,7 @@ class FilterGradient(Gradient):
         image, gradient = (widened(as_channels_last(self.attrs, array)) for array in (x, gradient))
         result = np.zeros(self.operand_shape(sizes), image.dtype)
         window, weights = self.window(result.shape), self.by_group(result, image.shape[-1])  # a view
-        self.check_gradient(window, image.shape, weights, gradient)
+        self.check_incoming(window, image.shape, weights, gradient)
         groups, inputs, outputs = weights.shape[-3:]
         for offset, source, target in window.taps(image.shape):
             pixels = image[source].reshape(-1, groups, inputs).transpose(1, 2, 0)

@@ -10,8 +10,8 @@ from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, declare, op
-from graphviz_core.ops.families.precision import widened
-from graphviz_core.ops.families.windows import (
+from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.windows import (
     Slide,
     Window,
     as_channels_last,
@@ -123,10 +123,8 @@ def mix_channels(image: Array, weights: Array) -> Array:
     """Each group of channels times its own matrix. `weights` is [groups, inputs, outputs]."""
     groups, inputs, outputs = weights.shape
     pixels = image.reshape(-1, groups, inputs)
-    if inputs == 1:  # depthwise, where a broadcast beats many tiny matrix products
-        mixed = pixels * weights[:, 0]
-    else:
-        mixed = (pixels.swapaxes(0, 1) @ weights).swapaxes(0, 1)
+    # With one input per group, a broadcast beats many tiny matrix products.
+    mixed = pixels * weights[:, 0] if inputs == 1 else (pixels.swapaxes(0, 1) @ weights).swapaxes(0, 1)
     result: Array = mixed.reshape(*image.shape[:-1], groups * outputs)
     return result
 

@@ -9,8 +9,8 @@ from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, op
-from graphviz_core.ops.families.precision import widened
-from graphviz_core.ops.families.windows import (
+from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.windows import (
     as_channels_last,
     from_channels_last,
     in_data_format,

@@ -1,16 +1,23 @@
 """Max and average pools in two and three dimensions, with their gradients."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
-from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError, declare, op
-from graphviz_core.ops.families.precision import widened
-from graphviz_core.ops.families.windows import Slide, Window, to_channels_last, warn_of_open_sizes
+from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.windows import (
+    Slide,
+    Window,
+    check_gradient,
+    stated_sizes,
+    to_channels_last,
+    warn_of_open_sizes,
+)
 
 
 class Pooling(Op):
@@ -28,7 +35,7 @@ class Pooling(Op):
         is_vectorised = self.attrs.get("data_format") == "NCHW_VECT_C"
         return Window((*window.slides, Slide())) if is_vectorised else window
 
-    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+    def pooled(self, x: Fact, *settings: Fact) -> tuple[Size | None, ...]:
         if any(fact.value is None for fact in settings):
             return (self.ranked(x, self.rank)[0], None, None, None)
         window = self.window(*settings)
@@ -44,7 +51,10 @@ class Pooling(Op):
 
 
 class MaxPool(Pooling):
-    def kernel(self, x: Array, *settings: Array) -> Array:
+    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+        return self.pooled(x, *settings)
+
+    def kernel(self, x: Array, *settings: Array) -> Any:
         return largest(self.window(*settings), widened(x))
 
     def cost(self, x: Fact, *settings: Fact) -> Cost:
@@ -55,12 +65,16 @@ class MaxPool(Pooling):
 
 
 class AvgPool(Pooling):
+    def shape(self, x: Fact) -> Inferred:
+        return self.pooled(x)
+
     def kernel(self, x: Array) -> Array:
         window, x = self.window(), widened(x)
         sums = np.zeros(window.output_shape(x.shape), x.dtype)
         for tap in window.taps(x.shape):
             sums[tap.target] += x[tap.source]
-        return sums / covered(window, x.shape).astype(x.dtype)
+        means: Array = sums / covered(window, x.shape).astype(x.dtype)
+        return means
 
     def cost(self, x: Fact) -> Cost:
         return Cost(self.size_for_cost(self.outputs[0]) * self.window().size, "output elements × window")
@@ -103,7 +117,7 @@ class AvgPoolGrad(Pooling):
 
     def kernel(self, sizes: Array, gradient: Array) -> Array:
         window, shape, gradient = self.window(), sizes.tolist(), widened(gradient)
-        _check_gradient(gradient, window.output_shape(shape))
+        check_gradient(gradient, window.output_shape(shape))
         shares = gradient / covered(window, shape).astype(gradient.dtype)
         result = np.zeros(shape, gradient.dtype)
         for tap in window.taps(shape):
@@ -135,9 +149,9 @@ for _name, _base in {
 @op("MaxPoolWithArgmax", family="pooling")
 class MaxPoolWithArgmax(MaxPool):
     def shape(self, x: Fact, *settings: Fact) -> Inferred:
-        return [self.window().stops(self.ranked(x, 4))] * 2
+        return [self.pooled(x)] * 2
 
-    def kernel(self, x: Array, *settings: Array) -> list[Array]:  # type: ignore[override]
+    def kernel(self, x: Array, *settings: Array) -> list[Array]:
         winners = _winners(self.window(), x)
         return [x.ravel()[winners], winners - _batch_offsets(self, x)]
 
@@ -157,7 +171,7 @@ class MaxPoolGradWithArgmax(Pooling):
 @op("MaxPoolGradGradWithArgmax", family="pooling")
 class MaxPoolGradGradWithArgmax(Pooling):
     def shape(self, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
-        return self.window().stops(self.ranked(x, 4))
+        return self.pooled(x)
 
     def kernel(self, x: Array, gradient: Array, argmax: Array) -> Array:
         picked: Array = gradient.ravel()[argmax + _batch_offsets(self, x)]
@@ -165,17 +179,6 @@ class MaxPoolGradGradWithArgmax(Pooling):
 
     def cost(self, *inputs: Fact) -> Cost:
         return COPY
-
-
-def stated_sizes(sizes: Fact, count: int) -> tuple[Size | None, ...]:
-    """The elements of a vector that must hold this many sizes, with `None` for each unknown one."""
-    try:
-        stated = sizes.as_sizes()
-    except NotKnown:
-        return (None,) * count
-    if len(stated) != count:
-        raise ShapeError(f"It needs {count} sizes, but is given {len(stated)}")
-    return stated
 
 
 def largest(window: Window, x: Array) -> Array:
@@ -206,17 +209,12 @@ def _winners(window: Window, x: Array) -> Array:
 
 
 def _send_back(gradient: Array, winners: Array, shape: tuple[int, ...]) -> Array:
-    _check_gradient(gradient, winners.shape)
+    check_gradient(gradient, winners.shape)
     if (winners < 0).any():
         raise KernelError("a window has no element to send its gradient to")
     result = np.zeros(shape, widened(gradient).dtype)
     np.add.at(result.reshape(-1), winners.ravel(), widened(gradient).ravel())
     return result
-
-
-def _check_gradient(gradient: Array, expected: tuple[int, ...]) -> None:
-    if gradient.shape != expected:
-        raise KernelError(f"the incoming gradient has shape {list(gradient.shape)}, not {list(expected)}")
 
 
 def _batch_offsets(meaning: Op, x: Array) -> Array:

@@ -7,11 +7,12 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
+from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Attrs
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, ceil_divide, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Op, ShapeError
+from graphviz_core.ops.declaration import KernelError, Op, ShapeError
 
 Item = TypeVar("Item")
 Slices: TypeAlias = tuple[slice, ...]
@@ -144,6 +145,22 @@ def warn_of_open_sizes(meaning: Op, **spatial_sizes: Sequence[Size]) -> None:
         named = zip(("depth", "height", "width"), sizes, strict=True)
         if axes := [axis for axis, size in named if not isinstance(size, int)]:
             meaning.context.warn(f"The size of its {tensor} is not known in {', '.join(axes)}")
+
+
+def stated_sizes(sizes: Fact, count: int) -> tuple[Size | None, ...]:
+    """The elements of a vector that must hold this many sizes, with `None` for each unknown one."""
+    try:
+        stated = sizes.as_sizes()
+    except NotKnown:
+        return (None,) * count
+    if len(stated) != count:
+        raise ShapeError(f"It needs {count} sizes, but is given {len(stated)}")
+    return stated
+
+
+def check_gradient(gradient: Array, expected: tuple[int, ...]) -> None:
+    if gradient.shape != expected:
+        raise KernelError(f"the incoming gradient has shape {list(gradient.shape)}, not {list(expected)}")
 
 
 def _paddings(attrs: Attrs, rank: int) -> list[tuple[int, int] | None]:

@@ -1,0 +1,175 @@
+"""Resizing images. Each method says which input pixels make an output pixel, one axis at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.windows import stated_sizes
+
+CUBIC_STEPS = 1024  # TensorFlow rounds a position to this many steps between two pixels
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One axis, before and after."""
+
+    old: int
+    new: int
+    align_corners: bool
+    half_pixel_centers: bool
+
+    def __post_init__(self) -> None:
+        if self.old < 1 or self.new < 1:
+            raise KernelError("an image must have a positive height and width")
+        if self.align_corners and self.half_pixel_centers:
+            raise KernelError("align_corners and half_pixel_centers cannot both be set")
+
+    @property
+    def scale(self) -> np.float32:
+        gaps = self.align_corners and self.new > 1
+        return np.float32(self.old - gaps) / np.float32(self.new - gaps)
+
+    @property
+    def positions(self) -> Array:
+        """Where each new pixel lies among the old ones, as a column."""
+        shift = np.float32(0.5 * self.half_pixel_centers)
+        return (np.arange(self.new, dtype=np.float32)[:, np.newaxis] + shift) * self.scale - shift
+
+
+# For each new pixel, a row of old pixels and a row of their weights.
+Method: TypeAlias = Callable[[Stretch], tuple[Array, Array]]
+
+
+def nearest(axis: Stretch) -> tuple[Array, Array]:
+    centres = np.arange(axis.new, dtype=np.float32)[:, np.newaxis] + 0.5 * axis.half_pixel_centers
+    return np.floor(centres * axis.scale + 0.5 * axis.align_corners), np.ones((axis.new, 1), bool)
+
+
+def bilinear(axis: Stretch) -> tuple[Array, Array]:
+    below = np.floor(axis.positions)
+    fraction = axis.positions - below
+    return np.hstack([below, np.ceil(axis.positions)]), np.hstack([1 - fraction, fraction])
+
+
+def bicubic(axis: Stretch) -> tuple[Array, Array]:
+    below, neighbours = np.floor(axis.positions), np.arange(-1, 3, dtype=np.float32)
+    distance = abs(np.rint((axis.positions - below) * CUBIC_STEPS) / CUBIC_STEPS - neighbours)
+    slope = -0.5 if axis.half_pixel_centers else -0.75
+    near = (slope + 2) * distance**3 - (slope + 3) * distance**2 + 1
+    weights = np.where(distance <= 1, near, slope * (distance - 1) * (distance - 2) ** 2)
+    pixels = below + neighbours
+    if axis.half_pixel_centers:  # pixels beyond the edge are left out, not repeated
+        weights = weights * ((pixels >= 0) & (pixels < axis.old))
+        weights /= weights.sum(axis=1, keepdims=True)
+    return pixels, weights
+
+
+def area(axis: Stretch) -> tuple[Array, Array]:
+    start = axis.positions
+    pixels = np.floor(start) + np.arange(np.ceil(axis.scale) + 1, dtype=np.float32)
+    overlap = np.minimum(pixels + 1, start + axis.scale) - np.maximum(pixels, start)
+    return pixels, overlap.clip(min=0) / axis.scale
+
+
+def resample(images: Array, size: Sequence[int], method: Method, *alignment: bool) -> Array:
+    for new in size:  # each turn resizes axis 1, and swaps it with axis 2
+        pixels, weights = _taps(method, Stretch(images.shape[1], new, *alignment))
+        taken = images[:, pixels]
+        mixed = taken[:, :, 0] if method is nearest else (taken.astype(np.float32) * weights).sum(axis=2)
+        images = mixed.swapaxes(1, 2)
+    return images
+
+
+def _taps(method: Method, axis: Stretch) -> tuple[Array, Array]:
+    pixels, weights = method(axis)
+    return pixels.astype(int).clip(0, axis.old - 1), weights[..., np.newaxis, np.newaxis]
+
+
+class Resizing(Op):
+    method: ClassVar[Method]
+    pixels_mixed: ClassVar[int]  # into each new pixel
+
+    @property
+    def alignment(self) -> tuple[bool, bool]:
+        return self.attrs["align_corners"], self.attrs.get("half_pixel_centers", False)
+
+    def resized(self, images: Fact, size: Fact) -> Inferred:
+        batch, _, _, channels = self.ranked(images, 4)
+        self.equate(self.ranked(size, 1)[0], 2)
+        return (batch, *stated_sizes(size, 2), channels)
+
+    def count(self, resized: Fact) -> Cost:
+        if self.pixels_mixed == 1:
+            return COPY
+        rule = f"2 × resized elements × the {self.pixels_mixed} pixels that each one mixes"
+        return Cost(2 * self.pixels_mixed * self.size_for_cost(resized), rule)
+
+
+class Resize(Resizing):
+    def shape(self, images: Fact, size: Fact) -> Inferred:
+        return self.resized(images, size)
+
+    def kernel(self, images: Array, size: Array) -> Array:
+        return resample(images, size.tolist(), type(self).method, *self.alignment)
+
+    def cost(self, images: Fact, size: Fact) -> Cost:
+        return self.count(self.outputs[0])
+
+
+class ResizeArea(Resize):
+    def cost(self, images: Fact, size: Fact) -> Cost:
+        ops = 2 * (self.size_for_cost(images) + self.size_for_cost(self.outputs[0]))
+        return Cost(ops, "2 × (input elements + output elements)")
+
+
+class ResizeGradient(Resizing):
+    """Its second input is the original image or, for the nearest neighbour, that image's size."""
+
+    def shape(self, gradient: Fact, original: Fact) -> Inferred:
+        return self.resized(gradient, original) if self.pixels_mixed == 1 else original.shape
+
+    def kernel(self, gradient: Array, original: Array) -> Array:
+        for old in original.tolist() if self.pixels_mixed == 1 else original.shape[1:3]:
+            pixels, weights = _taps(type(self).method, Stretch(old, gradient.shape[1], *self.alignment))
+            sums = np.zeros((len(gradient), old, *gradient.shape[2:]))
+            np.add.at(sums, (slice(None), pixels), gradient[:, :, np.newaxis] * weights)
+            gradient = sums.swapaxes(1, 2)
+        return gradient
+
+    def cost(self, gradient: Fact, original: Fact) -> Cost:
+        if self.pixels_mixed == 1:
+            return Cost(self.size_for_cost(gradient), "1 per resized element")
+        return self.count(gradient)
+
+
+declare("ResizeArea", ResizeArea, family="image", method=area)
+for name, method, mixed in (
+    ("NearestNeighbor", nearest, 1),
+    ("Bilinear", bilinear, 4),
+    ("Bicubic", bicubic, 16),
+):
+    declare(f"Resize{name}", Resize, family="image", method=method, pixels_mixed=mixed)
+    declare(f"Resize{name}Grad", ResizeGradient, family="image", method=method, pixels_mixed=mixed)
+
+
+@op("ScaleAndTranslate", "ExtractGlimpse", "ExtractGlimpseV2", family="image")
+class Reframe(Resizing):
+    def shape(self, images: Fact, size: Fact, *placement: Fact) -> Inferred:
+        return self.resized(images, size)
+
+
+@op("ScaleAndTranslateGrad", family="image")
+class ReframeGradient(Op):
+    def shape(self, gradient: Fact, original: Fact, *placement: Fact) -> Inferred:
+        return original.shape
+
+
+@op("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", family="image")
+class ProjectiveTransform(Resizing):
+    def shape(self, images: Fact, transforms: Fact, size: Fact, *fill: Fact) -> Inferred:
+        return self.resized(images, size)
