@@ -30,7 +30,9 @@ def callees(function: Function, library: Mapping[str, Function]) -> list[str]:
 
 def call_order(library: Mapping[str, Function]) -> tuple[list[str], set[str]]:
     """Every function, callees first, and those that end up calling themselves."""
-    called = {name: callees(function, library) for name, function in library.items()}
+    called: dict[str, Iterable[str]] = {
+        name: callees(function, library) for name, function in library.items()
+    }
     if not any(called.values()):
         return list(library), set()
 

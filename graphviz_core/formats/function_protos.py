@@ -90,7 +90,7 @@ def write_function(function: Function, library: Mapping[str, Function], proto: P
 def _argument(function: Proto, index: int) -> Node:
     argument = function.signature.input_arg[index]
     attrs = read_attrs(function.arg_attr[index].attr) if index in function.arg_attr else {}
-    # The shape that a resource argument records is its variable's, not the handle's own.
+    # A handle is a scalar, though some producers record its variable's shape here.
     if argument.type == dtypes.RESOURCE.number and "_output_shapes" in attrs:
         attrs["_output_shapes"] = (StoredShape(()),)
     return Node(argument.name, "_Arg", attrs={**attrs, **_boundary_attrs(argument, index)})
@@ -146,9 +146,9 @@ def _spelled(ref: Ref, body: Graph, library: Mapping[str, Function]) -> str:
     if producer is None or producer.op == "_Arg":
         return ref.short
     stored, called = producer.source, library.get(producer.op)
-    if isinstance(stored, StoredNode) and stored.proto.op == producer.op:
-        if spelling := (stored.output_names or {}).get(ref.port):
-            return f"{ref.node}:{spelling}"
+    as_read = stored.output_names if isinstance(stored, StoredNode) else None
+    if as_read and ref.port in as_read and signature_of(producer.op) is None:
+        return f"{ref.node}:{as_read[ref.port]}"
     begun = [(n, port) for n, port in _first_ports(producer, _results(called)).items() if port <= ref.port]
     argument, first = begun[-1] if begun else ("output", 0)
     return f"{ref.node}:{argument}:{ref.port - first}"

@@ -8,7 +8,6 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
 
 VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
-TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTableV2", "MutableDenseHashTableV2"})
 ASSIGNS = frozenset({"Assign", "AssignVariableOp"})
 RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
 SAVES = frozenset({"Save", "SaveSlices", "SaveV2", "MergeV2Checkpoints"})

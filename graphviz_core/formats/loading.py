@@ -1,6 +1,9 @@
 """Opening a file as a model."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +15,25 @@ from graphviz_core.formats.fetches import default_fetches
 from graphviz_core.formats.preparing import freezing
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.formats.preparing.signatures import cut_to, open_signature
+from graphviz_core.formats.preparing.tables import with_filled_tables
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles, and looking for cycles would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def load(
     source: object,
     *,
@@ -63,5 +80,5 @@ def _prepared(contents: Contents, signature: str | None, *, freeze: bool) -> Mod
         return inline_calls(model)
     inputs = model.signatures[model.signature].inputs.values() if model.signature else ()
     ends = [*default_fetches(model), *(ref.node for ref in inputs)]
-    frozen = freezing.freeze(inline_calls(cut_to(model, ends)), contents.model, contents.open_weights)
-    return cut_to(frozen, ends)
+    model = with_filled_tables(inline_calls(cut_to(model, ends)), contents.model)
+    return cut_to(freezing.freeze(model, contents.model, contents.open_weights), ends)

@@ -1,11 +1,11 @@
-"""Finding names that are free, and keeping the attributes that mention names true."""
+"""Finding names that are free, and changing the names that a node mentions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from graphviz_core.formats.attributes import has_kind
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, Ref
 
 COLOCATED_WITH = "loc:@"
 
@@ -24,6 +24,11 @@ class Names:
             name = f"{stem}_{self._suffixes[stem]}"
         self._taken.add(name)
         return name
+
+
+def rewired(node: Node, moved: Mapping[Ref, Ref]) -> Node:
+    inputs = tuple(moved.get(ref, ref) for ref in node.inputs)
+    return node if inputs == node.inputs else replace(node, inputs=inputs)
 
 
 def with_colocation(node: Node, renamed: Callable[[str], str | None]) -> Node:

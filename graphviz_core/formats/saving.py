@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
 from graphviz_core.formats.graphdef import write_graphdef
@@ -86,13 +87,11 @@ def _binary(model: Model) -> bytes:
 
 
 def _text(model: Model) -> bytes:
-    from google.protobuf import text_format  # slow to import
-
     return text_format.MessageToString(write_graphdef(model)).encode()
 
 
 def _notation(model: Model) -> bytes:
-    from graphviz_core.formats.notation import unparse
+    from graphviz_core.formats.notation import unparse  # most files are not in the notation
 
     return unparse(model).encode()
 

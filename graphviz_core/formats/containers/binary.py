@@ -20,6 +20,7 @@ _GRAPH: Route = {2: {1: {}}}  # library, function
 ROUTES: dict[str, Route] = {"SavedModel": {2: {2: _GRAPH}}, "MetaGraphDef": {2: _GRAPH}, "GraphDef": _GRAPH}
 
 SAFE_TO_BUILD_BYTES = 16 << 20  # even as empty nodes, so few bytes take under a gigabyte
+FIRST_BYTES = (b"\x0a", b"\x08\x01\x12")  # of a graph or a MetaGraph, and of a SavedModel
 ONNX_FIELDS = {1, 7}  # ir_version and graph
 
 
@@ -38,7 +39,7 @@ def nodes_in(message: Proto) -> Iterator[Proto]:
     """Those of the first graph, and then those of its functions."""
     if message.DESCRIPTOR.name == "SavedModel":
         message = next(iter(message.meta_graphs), message_class("MetaGraphDef")())
-    graph = getattr(message, "graph_def", message)
+    graph: Proto = getattr(message, "graph_def", message)
     yield from graph.node
     for function in graph.library.function:
         yield from function.node_def
@@ -66,13 +67,13 @@ def _walk(data: memoryview, route: Route) -> Iterator[bool]:
 
 
 def _what_else(data: memoryview) -> str:
-    starts_like_a_graph = data[:1] == b"\x0a" or data[:3] == b"\x08\x01\x12"
+    start = bytes(data[:3])
     try:
         numbers = {number for number, _ in fields(data)}
     except CutOff:
-        if starts_like_a_graph:
+        if start.startswith(FIRST_BYTES):
             return "it begins like a TensorFlow graph, but is cut off or damaged. Copy the file again"
     else:
-        if data[:1] == b"\x08" and numbers >= ONNX_FIELDS:
+        if start.startswith(b"\x08") and numbers >= ONNX_FIELDS:
             return ONNX
     return "it is not a TensorFlow graph (GraphDef, MetaGraphDef, SavedModel or event file), or it is damaged"

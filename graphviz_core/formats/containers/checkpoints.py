@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 from graphviz_core.formats.attr_protos import read_shape
 from graphviz_core.formats.containers.folders import Folder
 from graphviz_core.formats.containers.foreign import TABLE_MAGIC, foreign_text
+from graphviz_core.formats.containers.reading import check_size
 from graphviz_core.formats.protos import Proto, message_class
 from graphviz_core.formats.tensor_protos import fits_an_array, unpack
 from graphviz_core.formats.wire import read_varint
@@ -17,6 +18,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.tensors import Tensor
 
 FOOTER_BYTES = 48
+SNAPPY = b"\1"  # follows a block that is compressed
 LENGTHS_CHECKSUM_BYTES = 4  # between the lengths of strings and their bytes
 WHOLE_AXIS = (0, -1)  # as a start and a length
 
@@ -29,7 +31,7 @@ class Checkpoint:
         try:
             self._entries = dict(_table(index))
             self._header = message_class("BundleHeaderProto").FromString(self._entries[b""])
-        except (FoldlensError, DecodeError, KeyError):
+        except (FoldlensError, DecodeError, KeyError, OSError):
             raise self._damaged(".index") from None
         if self._header.endianness:
             raise FoldlensError("its checkpoint is big-endian. Save it again on a little-endian machine")
@@ -88,19 +90,27 @@ def _table(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
 
 
 def _block(data: memoryview, pointer: memoryview) -> Iterator[tuple[bytes, memoryview]]:
+    """Each key is stored as what it does not share with the one before."""
     start, offset = read_varint(pointer, 0)
     end = start + read_varint(pointer, offset)[0]
-    if data[end : end + 1] != b"\0":
-        raise FoldlensError("a compressed block, which TensorFlow never writes")
-    restarts = int.from_bytes(data[end - 4 : end], "little")  # a list of offsets ends the block
-    key, offset = b"", start
-    while offset < end - 4 * (restarts + 1):
-        shared, offset = read_varint(data, offset)
-        unshared, offset = read_varint(data, offset)
-        length, offset = read_varint(data, offset)
-        key = key[:shared] + data[offset : offset + unshared]
+    block = _decompressed(data[start:end]) if bytes(data[end : end + 1]) == SNAPPY else data[start:end]
+    restarts = int.from_bytes(block[-4:], "little")  # a list of offsets ends the block
+    key, offset = b"", 0
+    while offset < len(block) - 4 * (restarts + 1):
+        shared, offset = read_varint(block, offset)
+        unshared, offset = read_varint(block, offset)
+        length, offset = read_varint(block, offset)
+        key = key[:shared] + block[offset : offset + unshared]
         offset += unshared + length
-        yield key, data[offset - length : offset]
+        yield key, block[offset - length : offset]
+
+
+def _decompressed(block: memoryview) -> memoryview:
+    import pyarrow  # type: ignore[import-untyped]  # slow to import, and few checkpoints are compressed
+
+    size, _ = read_varint(block, 0)
+    check_size(size)
+    return memoryview(pyarrow.decompress(block, size, "snappy", asbytes=True))
 
 
 def _extents(part: str) -> list[tuple[int, int]]:

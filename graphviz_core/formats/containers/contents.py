@@ -40,7 +40,8 @@ def contents_of(message: Proto, choice: Choice) -> Contents:
     if kind == "GraphDef":
         return Contents(read_graphdef(message))
     meta = _choose_meta_graph(list(message.meta_graphs), choice) if kind == "SavedModel" else message
-    signatures, declared = {}, {}
+    signatures = {}
+    declared: dict[Ref, Attrs] = {}
     for name in sorted(set(meta.signature_def) - set(INTERNAL_SIGNATURES)):
         inputs, outputs = (dict(_tensors(side)) for side in _sides(meta.signature_def[name]))
         signatures[name] = Signature(_refs(inputs), _refs(outputs))

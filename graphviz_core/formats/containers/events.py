@@ -27,21 +27,21 @@ class NoGraphLogged(FoldlensError):
 
 
 def is_event_file(data: bytes) -> bool:
-    """The first record is short, and begins with the tag of an event's time."""
-    return data[2:LENGTH_BYTES] == bytes(6) and data.startswith(b"\x09", HEADER_BYTES)
+    """The first record is under 4 GiB, and begins with the tag of an event's time."""
+    return data[4:LENGTH_BYTES] == bytes(4) and data.startswith(b"\x09", HEADER_BYTES)
 
 
 def read_events(data: bytes, choice: Choice) -> Contents:
     """The first GraphDef in the log, or else its first graph of another kind."""
-    other: tuple[bytes | memoryview, str] | None = None
+    found: tuple[bytes | memoryview, str] | None = None
     for event in _events(memoryview(data)):
         if graph := event.graph_def:
-            other = graph, "GraphDef"
+            found = graph, "GraphDef"
             break
-        other = other or next(_other_graphs(event), None)
-    if other is None:
+        found = found or next(_other_graphs(event), None)
+    if found is None:
         raise NoGraphLogged
-    contents = contents_of(parse_binary(other[0], (other[1],)), choice)
+    contents = contents_of(parse_binary(found[0], (found[1],)), choice)
     return replace(contents, model=replace(contents.model, container="event file"))
 
 

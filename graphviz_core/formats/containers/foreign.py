@@ -17,10 +17,10 @@ _BINARY = {
     rb"\x80[\x02-\x05]": PYTORCH,
     rb"\x93NUMPY": "it is a NumPy array, not a graph",
     rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF": "it is a picture or a document, not a graph",
-    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "only gzip, zip and tar are unpacked. Unpack it first",
+    rb"BZh\d|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "it is not a gzip, zip or tar archive. Unpack it",
 }
 _TEXT = {
-    r"version https://git-lfs": "it is a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`",
+    r"version https://git-lfs": "it is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`",
     r"<": "it is an HTML or XML page, such as a download's error page. Download the raw file again",
     r'\{.*"graph-model"': "it is a TensorFlow.js model. Open the SavedModel that it was converted from",
     r'\{.*"(keras_version|class_name|layers-model)"': (

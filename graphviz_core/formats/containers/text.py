@@ -5,6 +5,8 @@ import json
 import re
 from itertools import islice
 
+from google.protobuf import text_format
+
 from graphviz_core.formats.containers.binary import ROUTES, nodes_in
 from graphviz_core.formats.containers.contents import Choice, Contents, contents_of
 from graphviz_core.formats.containers.foreign import foreign_text
@@ -61,8 +63,6 @@ def _decoded(data: bytes) -> str:
 
 
 def _parse_message(text: str, kind: str) -> Proto:
-    from google.protobuf import text_format  # slow to import
-
     if any(islice(re.finditer(r"node(?:_def)?\s*+:?\s*+[{<]", text), MAX_NODES, None)):
         raise too_many_nodes()
     try:

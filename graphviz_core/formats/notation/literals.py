@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import ml_dtypes
 import numpy as np
 
 from graphviz_core.formats.notation.syntax import Mistake
@@ -147,8 +146,9 @@ def _holds(dtype: DType, element: Element) -> bool:
     if type(element) not in WRITTEN_WITH.get(dtype.kind, ()):
         return False
     if type(element) is int and not dtype.is_inexact:
-        limits = ml_dtypes.iinfo(dtype.numpy)
-        return bool(limits.min <= element <= limits.max)
+        family, _, width = dtype.name.partition("int")  # as in quint8 or int4
+        lowest = 0 if family.endswith("u") else -(1 << (int(width) - 1))
+        return lowest <= element < lowest + (1 << int(width))
     return True
 
 

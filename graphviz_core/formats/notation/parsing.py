@@ -115,26 +115,20 @@ class _Parser:
         self.drafts.append(draft)
 
     def _call(self, call: ast.Call, draft: Draft) -> None:
-        written = self._attributes(call, draft)
-        if draft.signature is None:
-            matched = [(ANY_INPUT, [expr]) for expr in call.args]
-        elif draft.op == "Const":
-            values = call.args + ([written.pop("value")] if "value" in written else [])
-            if len(values) != 1:
-                raise Mistake(call, "Const takes one value, as in Const([1, 2])")
-            _hold(draft, read_tensor(values[0], written.pop("dtype", None), written.pop("shape", None)))
-            matched = []
+        written, signature = self._keywords(call, draft), draft.signature
+        if signature and draft.op == "Const":
+            _hold(draft, _take_value(call, written))
             _read_attributes(written, draft)
-        else:
-            inputs = {a.name: written.pop(a.name) for a in draft.signature.inputs if a.name in written}
-            _read_attributes(written, draft)
-            matched = match_inputs(call, inputs, draft.signature, draft.attrs)
-        if draft.signature is None:
-            _read_attributes(written, draft)
+            return
+        named = (
+            {a.name: written.pop(a.name) for a in signature.inputs if a.name in written} if signature else {}
+        )
+        _read_attributes(written, draft)
+        matched = match_inputs(call, named, signature, draft.attrs) if signature else [(ANY_INPUT, call.args)]
         for argument, group in matched:
             draft.inputs += [self._input(expr, draft, argument, index) for index, expr in enumerate(group)]
 
-    def _attributes(self, call: ast.Call, draft: Draft) -> dict[str, ast.expr]:
+    def _keywords(self, call: ast.Call, draft: Draft) -> dict[str, ast.expr]:
         """Takes in the device and the control inputs, and returns the other keywords."""
         written = {}
         for name, expr, where in keywords(call):
@@ -227,6 +221,13 @@ def _read_attributes(written: dict[str, ast.expr], draft: Draft) -> None:
     kinds = {"_output_shapes": "list(shape)", **draft.signature.attr_kinds} if draft.signature else {}
     for name, expr in written.items():
         draft.attrs[name] = read_attribute(expr, kinds.get(name))
+
+
+def _take_value(call: ast.Call, written: dict[str, ast.expr]) -> Tensor:
+    values = call.args + ([written.pop("value")] if "value" in written else [])
+    if len(values) != 1:
+        raise Mistake(call, "Const takes one value, as in Const([1, 2])")
+    return read_tensor(values[0], written.pop("dtype", None), written.pop("shape", None))
 
 
 def _hold(draft: Draft, value: Tensor) -> None:

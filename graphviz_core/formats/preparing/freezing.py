@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 
 from graphviz_core.formats.calls import reachable_functions
 from graphviz_core.formats.containers.contents import Weights
-from graphviz_core.formats.housekeeping import TABLES, VARIABLES
+from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.formats.naming import Names
 from graphviz_core.formats.preparing.variables import checkpoint_keys, shared_name
 from graphviz_core.ir.dtypes import INT32
-from graphviz_core.ir.errors import Diagnostic, FoldlensError
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
@@ -42,20 +42,23 @@ def freeze(model: Model, saved: Model, open_weights: Callable[[], Weights] | Non
     freezer = _Freezer(model.functions)
     main = freezer.frozen(model.main, values)
     model = replace(model, main=main, functions=freezer.library)
-    notes = [
-        Diagnostic("warning", node.name, "--freeze does not fill this table, so TensorFlow cannot look it up")
-        for node in main
-        if node.op in TABLES
-    ]
-    return replace(model, functions=reachable_functions(model), diagnostics=(*model.diagnostics, *notes))
+    return replace(model, functions=reachable_functions(model))
 
 
 def _value(variable: Node, weights: Weights, keys: Mapping[str, tuple[str, str]]) -> Tensor:
     name = shared_name(variable)
     value = weights.read(*keys.get(name, (name, "")))
-    if value.dtype is not variable.attrs.get("dtype"):
-        raise FoldlensError(f"its checkpoint holds {value.dtype} for {name!r}, which has another dtype")
+    if value.dtype is not variable.attrs.get("dtype") or not _has_shape(value, variable.attrs.get("shape")):
+        held = f"{value.dtype}{list(value.shape)}"
+        raise FoldlensError(f"its checkpoint holds {held} for {name!r}, which does not fit that variable")
     return value
+
+
+def _has_shape(value: Tensor, declared: object) -> bool:
+    if not isinstance(declared, StoredShape) or not declared.dims:  # old graphs write an unknown shape as []
+        return True
+    pairs = zip(declared.dims, value.shape, strict=False)
+    return len(declared.dims) == len(value.shape) and all(size in (None, held) for size, held in pairs)
 
 
 class _Freezer:

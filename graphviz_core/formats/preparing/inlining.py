@@ -64,7 +64,7 @@ class _Inliner:
             return graph
         names, nodes = Names(graph.nodes), []
         in_flow = _has_flow(graph)
-        pending = [(node, in_flow) for node in reversed(graph.nodes.values())]
+        pending = [(node, in_flow) for node in reversed(list(graph))]
         while pending:
             node, in_flow = pending.pop()
             if call := self._call(node):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from graphviz_core.formats.calls import reachable_functions
-from graphviz_core.formats.naming import Names, with_colocation
+from graphviz_core.formats.naming import Names, rewired, with_colocation
 from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
@@ -55,7 +55,7 @@ def _is_in(signature: Signature, graph: Graph) -> bool:
 
 def _fed_at_inputs(model: Model, name: str, declared: Mapping[Ref, Attrs]) -> Model:
     """A TensorFlow 1 signature may feed any tensor, such as a parser's output. It becomes a placeholder."""
-    signature, nodes = model.signatures[name], dict(model.main.nodes)
+    signature, nodes = model.signatures[name], model.main.nodes
     fed = [
         ref
         for ref in dict.fromkeys(signature.inputs.values())
@@ -70,13 +70,11 @@ def _fed_at_inputs(model: Model, name: str, declared: Mapping[Ref, Attrs]) -> Mo
     placeholders = {
         new.node: Node(new.node, "Placeholder", attrs=declared[old]) for old, new in moved.items()
     }
-    for node in model.main:
-        if any(ref in moved for ref in node.inputs):
-            nodes[node.name] = replace(node, inputs=tuple(moved.get(ref, ref) for ref in node.inputs))
+    others = {node.name: rewired(node, moved) for node in model.main if node.name not in placeholders}
     sides = [
         {key: moved.get(r, r) for key, r in side.items()} for side in (signature.inputs, signature.outputs)
     ]
-    main = Graph(placeholders | nodes | placeholders)  # first in order, and over the nodes that they replace
+    main = Graph(placeholders | others)
     return replace(model, main=main, signatures={**model.signatures, name: Signature(*sides)})
 
 
