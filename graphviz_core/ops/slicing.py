@@ -42,8 +42,8 @@ class Span:
             return None
         # Each bound is either where it says or at the edge of the axis, whichever takes less.
         direction = 1 if self.stride > 0 else -1
-        covered = minimum(*((stop - start) * direction for start in (begin, first) for stop in (end, past)))
-        return ceil_divide(maximum(covered, 0), abs(self.stride))
+        distances = [(stop - start) * direction for start in (begin, first) for stop in (end, past)]
+        return maximum(0, minimum(*(ceil_divide(distance, abs(self.stride)) for distance in distances)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,7 +56,9 @@ class Reverse(Moves):
         return self.ranked(x, count) if isinstance(count, int) and x.rank != 0 else x.shape
 
     def kernel(self, x: Array, flags: Array) -> Array:
-        return x[tuple(slice(None, None, -1 if flag else 1) for flag in flags)] if x.ndim else x
+        if x.ndim and flags.shape != (x.ndim,):
+            raise KernelError(f"it needs one flag for each of {x.ndim} axes")
+        return np.flip(x, tuple(np.flatnonzero(flags))) if x.ndim else x
 
 
 @op("ReverseSequence", family="array")

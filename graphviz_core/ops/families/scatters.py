@@ -23,8 +23,10 @@ class Updates(Moves):
         result = table.astype(np.result_type(table, updates))
         if self.combine is None:
             result[rows] = updates
-        else:
-            self.combine.at(result, rows, updates)
+            return result
+        if self.combine in (np.maximum, np.minimum):  # an update that is NaN beats nothing
+            updates = np.where(np.isnan(updates), table[rows], updates)
+        self.combine.at(result, rows, updates)
         return result
 
     def cost_of(self, updates: Fact) -> Cost:
@@ -46,9 +48,7 @@ class UpdatesAtTuples(Updates):
         if indices.size == 0 and updates.size == 0:
             return x
         depth = indices.shape[-1]
-        if indices.ndim == 1 and updates.shape != x.shape[depth:]:  # then it is a list of rows
-            indices, depth = indices[:, None], 1
-        if updates.shape != (*indices.shape[:-1], *x.shape[depth:]):
+        if indices.ndim < 2 or updates.shape != (*indices.shape[:-1], *x.shape[depth:]):
             raise KernelError("the updates do not have the shape of the slices that the indices name")
         rows, inside = rows_at(indices, x.shape, self.attrs.get("bad_indices_policy"))
         table = x.reshape(math.prod(x.shape[:depth]), *x.shape[depth:])

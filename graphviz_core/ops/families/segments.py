@@ -54,9 +54,9 @@ class Sorted(Segments):
         if ids.shape != x.shape[:1] or (ids[1:] < ids[:-1]).any():
             raise KernelError("it needs one segment id for each row, in increasing order")
         if count is not None:
-            return self.reduced(x, ids, integer(count))
+            raise KernelError("TensorFlow has no CPU kernel for the second version")
         result = self.reduced(x, ids, int(ids[-1]) + 1 if len(ids) else 0)
-        if self.combine.identity is None:  # the first version gives an empty segment the extreme 0
+        if self.combine.identity is None:  # an empty segment has the extreme 0
             result[np.bincount(ids) == 0] = 0
         return result
 

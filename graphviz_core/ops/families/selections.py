@@ -29,6 +29,8 @@ class Where(Searches):
         return (None, condition.rank)
 
     def kernel(self, condition: Array) -> Array:
+        if condition.ndim == 0:
+            raise KernelError("the condition must not be a scalar")
         return np.argwhere(condition)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Size, equal, total
+from graphviz_core.ir.sizes import Size, equal, maximum, minimum, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, KernelError, axis_in, op
 from graphviz_core.ops.moving import (
@@ -80,18 +80,16 @@ class BroadcastGradientArgs(Moves):
         if a is None or b is None or not self.context.thorough:
             return [(None,), (None,)]
         whole = self.broadcast(a, b)
-        if a == b:
-            return [Fact.holding(dtype, ()) for dtype in self.dtypes]
-        differ = len(a) != len(b) or any(equal(*pair) is False for pair in zip(a, b, strict=True))
+        differ = _differ(a, b)
         return [self._unit_axes((1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)]
 
-    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: bool) -> Fact:
-        """An open size may be 1 at run time, which makes the list one longer."""
+    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: Size) -> Fact:
+        """An open size may be 1 at run time, which makes the list longer by `1 // size`."""
         dtype = self.dtypes[0]
         candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
-        if not candidates or (shapes_differ and all(dims[axis] == 1 for axis in candidates)):
-            return Fact.holding(dtype, candidates)
-        length = total(1 // dims[axis] for axis in candidates) if shapes_differ else self.context.fresh()
+        length = shapes_differ * total(1 // dims[axis] for axis in candidates)
+        if isinstance(length, int):
+            return Fact.holding(dtype, candidates if length else ())
         return Fact(dtype, (length,), contents=(Fact(dtype, whole), Fact(dtype, dims)))
 
     def kernel(self, first: Array, second: Array) -> list[list[int]]:
@@ -109,6 +107,13 @@ def reduced_back(dims: Dims, axes: Fact) -> Sizes:
                 for size, before, after in zip(dims, original, whole, strict=True)
             )
     return tuple(1 if size == 1 else None for size in dims)
+
+
+def _differ(a: Dims, b: Dims) -> Size:
+    """1 if the shapes differ and 0 if they do not, as a formula."""
+    if len(a) != len(b) or False in map(equal, a, b):
+        return 1
+    return minimum(1, total(maximum(*pair) - minimum(*pair) for pair in zip(a, b, strict=True)))
 
 
 def _whole_shape(operand: Fact) -> Dims | None:
