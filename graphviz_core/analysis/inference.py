@@ -1,30 +1,28 @@
-"""Shape inference over a whole graph: one walk in run order, with loops taken to a fixed point."""
+"""Shape inference over a whole model: walks of its main graph, and of the functions that it calls."""
 
-import heapq
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from graphviz_core.analysis.frames import TOP, Place, find_places
+from graphviz_core.analysis.frames import Place
 from graphviz_core.analysis.knowledge import EVERYTHING, Knowledge
 from graphviz_core.analysis.node_inference import NodeInference
-from graphviz_core.analysis.ordering import MERGES, is_back_edge, run_order
+from graphviz_core.analysis.schedule import Schedule
+from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
 from graphviz_core.analysis.unifier import Contradiction, Unifier
+from graphviz_core.analysis.walk import Walk
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
-from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
-from graphviz_core.ir.shapes import Shape
-from graphviz_core.ir.sizes import Expr, Size, Symbol
+from graphviz_core.ir.models import Function, Model
+from graphviz_core.ir.nodes import Node, Ref, StoredShape
+from graphviz_core.ir.sizes import Expr, Symbol
+from graphviz_core.ops.joining import numbers_of
 from graphviz_core.ops.opset import OpSet
 
 MAX_WALKS = 4  # a further walk is taken when one finds out something about an earlier node
 MAX_CALL_DEPTH = 32
-MAX_MERGE_VISITS = 64
-MAX_UNKNOWN_OUTPUTS = 1024
 
 
 @dataclass
@@ -67,211 +65,102 @@ class Engine:
         self.knowledge = knowledge
         self.symbols = Symbols(graph)
         self.unifier = Unifier()
-        self.walks: list[Walk] = []  # the main graph's, then one for each call that is under way
-        self._written: dict[str, dict[str, Sequence[Fact]]] = {}
-        self._read: set[str] = set()
-        self._read_too_early = False
+        self.stores: Stores | None = None  # none, if what containers hold is not followed
+        self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
+        self._schedules: dict[str, Schedule] = {}
         self._body_nodes_left = MAX_NODES
 
     def solve(self, fetches: Iterable[str] = ()) -> Inference:
-        ordering = run_order(self.graph)
-        places = find_places(self.graph, ordering.nodes)
-        needed = self.graph.needed_by(fetches) or set(self.graph.nodes)
-        learned_inputs: dict[str, Node] = {}
+        schedule = Schedule.of(self.graph)
+        needed = self.graph.needed_by(fetches) or self.graph.nodes.keys()
+        redeclared: dict[str, Node] = {}
+        earlier = None
         for walks_left in reversed(range(MAX_WALKS)):
-            self.unifier, self._read, self._read_too_early = Unifier(), set(), False
-            if not walks_left:  # they never settled, so trust none of them
-                self._written, self.knowledge = {}, replace(self.knowledge, looks_inside=False)
-            order = [learned_inputs.get(node.name, node) for node in ordering.nodes]
-            result = self._walk(Walk(self, Inference(self.graph, self.opset, order, places), "", needed, {}))
-            sharper = self._sharper_inputs(result) if self.knowledge.applies_learning else {}
-            self._put_in_what_was_learned(result)
-            learned_inputs |= sharper
-            if not sharper and not self._read_too_early:
+            # If the stores have not settled by the last walk, it does without them.
+            self.stores = Stores(earlier) if walks_left and self.knowledge.looks_inside else None
+            self.unifier, self._body_nodes_left = Unifier(), MAX_NODES
+            walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
+            if self.stores and not self.stores.is_settled():
+                earlier = self.stores
+            elif sharper := self._sharper_inputs(walk):
+                redeclared, earlier = redeclared | sharper, None
+            else:
                 break
-        result.order = ordering.nodes
-        result.diagnostics += map(_cycle_diagnostic, ordering.cycles)
-        return result
+        self._unify_what_was_postponed(walk)
+        return self._conclusions(walk)
 
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
         inference = NodeInference(self, node, node.name, sure=False)
         return inference.run(inputs), inference.diagnostics
 
-    def remember(self, resource: str, writer: str, facts: Sequence[Fact]) -> None:
-        writes = self._written.setdefault(resource, {})
-        before = writes.get(writer, ())
-        writes[writer] = [fact.without_value() for fact in facts]
-        self._read_too_early |= resource in self._read and not _same_facts(before, writes[writer])
-
-    def recall(self, resource: str) -> list[Sequence[Fact]]:
-        if not self.knowledge.looks_inside:
-            return []
-        self._read.add(resource)
-        return list(self._written.get(resource, {}).values())
-
-    def call(self, caller: str, function: FunctionRef, arguments: Sequence[Fact], sure: bool) -> list[Fact]:
-        callee = self.opset.functions[function.name]
+    def call(
+        self, caller: NodeInference, callee: Function, arguments: Mapping[str, Fact], sure: bool
+    ) -> tuple[list[Fact], list[Diagnostic]]:
+        """The results of a function, and what is wrong in its body. Raises `NotKnown`."""
         self._body_nodes_left -= len(callee.body)
-        recursive = any(walk.result.graph is callee.body for walk in self.walks)
-        too_much = len(self.walks) > MAX_CALL_DEPTH or self._body_nodes_left < 0
-        if recursive or too_much or not self.knowledge.looks_inside:
+        recursive = any(walk.schedule.graph is callee.body for walk in self._walks)
+        if recursive or len(self._walks) > MAX_CALL_DEPTH or self._body_nodes_left < 0:
             raise NotKnown
-        order = run_order(callee.body).nodes
+        if callee.name not in self._schedules:
+            self._schedules[callee.name] = Schedule.of(callee.body)
         needed = callee.body.needed_by(callee.results + callee.control_results) if sure else set()
-        empty = Inference(callee.body, self.opset, order, find_places(callee.body, order))
-        given = dict(zip(callee.arguments, arguments, strict=True))
-        body = self._walk(Walk(self, empty, f"{caller}/{callee.name}/", needed, given))
-        if self.walks:
-            outer = self.walks[-1]
-            outer.result.bodies.setdefault(caller.removeprefix(outer.prefix), {})[callee.name] = body
-        return [body.fact(callee.body[name].inputs[0]) for name in callee.results]
+        prefix = f"{caller.path}/{callee.name}/"
+        body = self._run(
+            Walk(self, self._schedules[callee.name], needed, prefix, caller.inner_depth, arguments)
+        )
+        if self._walks:
+            self._walks[-1].bodies.setdefault(caller.node.name, {})[callee.name] = body
+        return [body.fact(callee.body[name].inputs[0]) for name in callee.results], _diagnostics(body)
 
-    def _walk(self, walk: "Walk") -> Inference:
-        self.walks.append(walk)
+    def _run(self, walk: Walk) -> Walk:
+        self._walks.append(walk)
         try:
-            return walk.run()
+            walk.run()
         finally:
-            self.walks.pop()
+            self._walks.pop()
+        return walk
 
-    def _sharper_inputs(self, result: Inference) -> dict[str, Node]:
+    def _sharper_inputs(self, walk: Walk) -> dict[str, Node]:
         """The inputs whose rank or sizes a consumer gave away, redeclared with them."""
+        if not self.knowledge.declared_inputs or self.unifier.is_empty:
+            return {}
         sharper = {}
-        for node in result.order:
-            if node.op in INPUT_OPS and "shape" in node.attrs and (outputs := result.outputs[node.name]):
-                before, after = _stored(outputs[0].shape), _stored(self.unifier.shape(outputs[0].shape))
-                if before != after:
-                    sharper[node.name] = replace(node, attrs={**node.attrs, "shape": after})
+        for node in self.graph:
+            if (
+                node.op in INPUT_OPS
+                and "shape" in node.attrs
+                and not (fact := walk.fact(node.output())).saved
+            ):
+                learned = numbers_of(self.unifier.shape(fact.shape))
+                if learned != numbers_of(fact.shape):
+                    sharper[node.name] = replace(node, attrs={**node.attrs, "shape": StoredShape(learned)})
         return sharper
 
-    def _put_in_what_was_learned(self, result: Inference) -> None:
-        if self.unifier.sizes or self.unifier.ranks:
-            result.outputs = {
-                name: tuple(map(self.unifier.fact, facts)) for name, facts in result.outputs.items()
-            }
-            for bodies in result.bodies.values():
-                for body in bodies.values():
-                    self._put_in_what_was_learned(body)
-
-
-class Walk:
-    """One walk over one graph."""
-
-    def __init__(
-        self, engine: Engine, result: Inference, prefix: str, needed: set[str], given: Mapping[str, Fact]
-    ) -> None:
-        self.engine = engine
-        self.result = result
-        self.prefix = prefix
-        self.needed = needed
-        self.given = given  # the arguments of a call
-        self._diagnostics: dict[str, list[Diagnostic]] = {}
-        self._demands: dict[str, list[tuple[Size | Shape, Size | Shape]]] = {}
-        self._merge_visits: Counter[str] = Counter()
-
-    def run(self) -> Inference:
-        order, graph = self.result.order, self.result.graph
-        has_loops = any(place.loops for place in self.result.places.values())
-        position = {node.name: index for index, node in enumerate(order)} if has_loops else {}
-        for reached, node in enumerate(order):
-            self._visit(node)
-            if has_loops:
-                merges = [user for user in graph.consumers(node.name) if is_back_edge(node, user)]
-                self._go_round_again([position[merge.name] for merge in merges], reached, position)
-        self._unify_at_the_end()
-        self.result.diagnostics = [found for node in order for found in self._diagnostics.get(node.name, ())]
-        return self.result
-
-    def _go_round_again(self, pending: list[int], reached: int, position: dict[str, int]) -> None:
-        """Pass changes on among the nodes visited so far, until nothing changes any more."""
-        heapq.heapify(pending)
-        while pending:
-            index = heapq.heappop(pending)
-            if index > reached or (pending and pending[0] == index):
-                continue
-            node = self.result.order[index]
-            before = self.result.outputs[node.name]
-            self._visit(node)
-            if not _same_facts(before, self.result.outputs[node.name]):
-                for user in self.result.graph.consumers(node.name):
-                    if position[user.name] > index or is_back_edge(node, user):
-                        heapq.heappush(pending, position[user.name])
-
-    def _visit(self, node: Node) -> None:
-        if node.name in self.given:
-            self.result.outputs[node.name] = (self.given[node.name],)
-            return
-        knowledge, unifier = self.engine.knowledge, self.engine.unifier
-        inference = NodeInference(self.engine, node, self.prefix + node.name, sure=self._is_sure_to_run(node))
-        inputs = self._merge_inputs(node) if node.op in MERGES else self.result.inputs(node)
-        if knowledge.applies_learning:
-            inputs = list(map(unifier.fact, inputs))
-        self._report_missing_inputs(node, inference)
-        self.result.outputs[node.name] = inference.run(inputs, self._ports_read(node))
-        if inference.sure and knowledge.applies_learning:
-            try:
-                for demand in inference.demands:
-                    unifier.learn(*demand)
-            except Contradiction as contradiction:
-                inference.report("error", str(contradiction))
-        elif knowledge.learns_in_branches:
-            self._demands[node.name] = inference.demands
-        if inference.diagnostics or node.name in self._diagnostics:
-            self._diagnostics[node.name] = inference.diagnostics
-
-    def _is_sure_to_run(self, node: Node) -> bool:
-        return node.name in self.needed and self.result.places.get(node.name, TOP) == TOP
-
-    def _merge_inputs(self, merge: Node) -> list[Fact]:
-        """The inputs seen so far. In a loop also its own output, so that it only ever grows less sure."""
-        graph, outputs = self.result.graph, self.result.outputs
-        inputs = [
-            self.result.fact(ref) for ref in merge.inputs if ref.node in outputs or ref.node not in graph
-        ]
-        if not any(ref.node in graph and is_back_edge(graph[ref.node], merge) for ref in merge.inputs):
-            return inputs
-        self._merge_visits[merge.name] += 1
-        if not inputs or self._merge_visits[merge.name] > MAX_MERGE_VISITS:
-            return [Fact.unknown()]
-        return [fact.without_value() for fact in (*inputs, *outputs.get(merge.name, ())[:1])]
-
-    def _ports_read(self, node: Node) -> int:
-        """How many outputs an unknown op must have."""
-        if self.engine.opset.signature(node.op):
-            return 0
-        users = self.result.graph.consumers(node.name)
-        ports = [ref.port for user in users for ref in user.inputs if ref.node == node.name]
-        return min(max(ports, default=0) + 1, MAX_UNKNOWN_OUTPUTS)
-
-    def _report_missing_inputs(self, node: Node, inference: NodeInference) -> None:
-        nodes, outputs = self.result.graph.nodes, self.result.outputs
-        for name in node.producers:
-            if name not in nodes:
-                inference.report("error", f"Its input {name!r} is not in the graph")
-        for ref in node.inputs:
-            if ref.node in outputs and ref.port >= len(outputs[ref.node]):
-                inference.report(
-                    "error", f"It reads output {ref.port} of {ref.node!r}, which has no such output"
-                )
-
-    def _unify_at_the_end(self) -> None:
+    def _unify_what_was_postponed(self, walk: Walk) -> None:
         """Grappler's way: every demand at once, and none of them if any two clash."""
         try:
-            for demands in self._demands.values():
-                for demand in demands:
-                    self.engine.unifier.learn(*demand)
+            for demands in walk.postponed.values():
+                self.unifier.learn_all(demands)
         except Contradiction:
-            self.engine.unifier = Unifier()
+            self.unifier = Unifier()
+
+    def _conclusions(self, walk: Walk) -> Inference:
+        """What a walk found, with all that was learned later put in."""
+        outputs, schedule = walk.outputs, walk.schedule
+        if not self.unifier.is_empty:
+            outputs = {name: tuple(map(self.unifier.fact, facts)) for name, facts in outputs.items()}
+        bodies = {
+            caller: {name: self._conclusions(body) for name, body in called.items()}
+            for caller, called in walk.bodies.items()
+        }
+        return Inference(
+            schedule.graph, self.opset, schedule.order, schedule.places, outputs, _diagnostics(walk), bodies
+        )
 
 
-def _same_facts(these: Sequence[Fact], those: Sequence[Fact]) -> bool:
-    return len(these) == len(those) and all(map(Fact.same_as, these, those))
-
-
-def _stored(shape: Shape) -> StoredShape:
-    if not isinstance(shape, tuple):
-        return StoredShape(None)
-    return StoredShape(tuple(size if isinstance(size, int) else None for size in shape))
+def _diagnostics(walk: Walk) -> list[Diagnostic]:
+    return [*walk.diagnostics, *map(_cycle_diagnostic, walk.schedule.cycles)]
 
 
 def _cycle_diagnostic(cycle: list[str]) -> Diagnostic:

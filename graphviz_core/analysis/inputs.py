@@ -1,16 +1,18 @@
 """Giving a model's inputs the sizes that the user asks for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from graphviz_core.analysis.inference import infer
+from graphviz_core.analysis.knowledge import CERTAIN
 from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.analysis.unifier import Contradiction, Unifier
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.ir.shapes import Shape
+from graphviz_core.ir.shapes import Dims, Shape, format_shape
 from graphviz_core.ir.sizes import Size, Symbol, substitute
 
 InputShapes: TypeAlias = Mapping[str, Sequence[int | None]]
@@ -21,25 +23,55 @@ def input_nodes(model: Model) -> list[Node]:
 
 
 def with_sizes(
-    model: Model, inputs: InputShapes | None = None, dims: Mapping[str, int] | None = None
+    model: Model,
+    inputs: InputShapes | None = None,
+    dims: Mapping[str, int] | None = None,
+    fetches: Iterable[str] = (),
 ) -> Model:
-    """The model with its placeholders redeclared: first by whole shapes, then by the values of symbols."""
+    """The model with its placeholders redeclared: first by whole shapes, then by the values of symbols.
+
+    Sizes that the inputs' declarations rule out are refused, as are those that the fetches rule out.
+    """
+    fetches = tuple(fetches)
     if inputs:
-        model = _redeclared(model, inputs)
+        shapes = {_input_named(model, name).name: sizes for name, sizes in inputs.items()}
+        unsized, model = model, _redeclared(model, shapes)
+        _check_against_consumers(unsized, shapes, fetches)
     if dims:
-        model = _redeclared(model, _shapes_for(model, dims))
+        model = _redeclared(model, _shapes_for(model, dims, fetches))
     return model
 
 
+def _input_named(model: Model, name: str) -> Node:
+    node = model.main.get(name) or model.main.get(Ref.parse(name).node)
+    if node is None or node.op not in INPUT_OPS:
+        raise no_such("input", name, [node.name for node in input_nodes(model)])
+    return node
+
+
 def _redeclared(model: Model, shapes: InputShapes) -> Model:
-    known = {node.name: node for node in input_nodes(model)}
-    changed = {}
+    nodes = dict(model.main.nodes)
     for name, dims in shapes.items():
-        node = known.get(name) or known.get(Ref.parse(name).node)
-        if node is None:
-            raise no_such("input", name, known)
-        changed[node.name] = replace(node, attrs={**node.attrs, "shape": _narrowed(node, dims)})
-    return replace(model, main=Graph({**model.main.nodes, **changed}))
+        nodes[name] = replace(nodes[name], attrs={**nodes[name].attrs, "shape": _narrowed(nodes[name], dims)})
+    return replace(model, main=Graph(nodes))
+
+
+def _check_against_consumers(model: Model, shapes: InputShapes, fetches: Iterable[str]) -> None:
+    inference, unifier = infer(model, fetches, CERTAIN), Unifier()
+    for name, dims in shapes.items():
+        needed = unifier.shape(inference.fact(Ref(name)).shape)
+        if isinstance(needed, tuple) and not _fits(dims, needed, unifier):
+            raise FoldlensError(
+                f"The graph needs the input {name!r} to be {format_shape(needed)}, not {_text(dims)}"
+            )
+
+
+def _fits(dims: Sequence[int | None], needed: Dims, unifier: Unifier) -> bool:
+    try:
+        unifier.learn_all((a, b) for a, b in zip(dims, needed, strict=False) if a is not None)
+    except Contradiction:
+        return False
+    return len(dims) == len(needed)
 
 
 def _narrowed(node: Node, dims: Sequence[int | None]) -> StoredShape:
@@ -58,8 +90,8 @@ def _narrowed(node: Node, dims: Sequence[int | None]) -> StoredShape:
     return StoredShape(tuple(asked if own is None else own for own, asked in pairs))
 
 
-def _shapes_for(model: Model, dims: Mapping[str, int]) -> InputShapes:
-    inference = infer(model)
+def _shapes_for(model: Model, dims: Mapping[str, int], fetches: Iterable[str]) -> InputShapes:
+    inference = infer(model, fetches)
     symbols = {symbol.text: symbol for symbol in inference.symbols() if symbol.axis is not None}
     for name in dims:
         if name not in symbols:

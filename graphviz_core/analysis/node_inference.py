@@ -1,24 +1,30 @@
 """Inferring the outputs of one node. This is the `Context` that a shape function talks to."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from graphviz_core.analysis.carrying import carry_like_grappler, carry_values
+from graphviz_core.analysis.frames import EXITS
 from graphviz_core.analysis.knowledge import Knowledge
+from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
+from graphviz_core.analysis.unifier import Contradiction, Demand, Unifier, restated
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.errors import Diagnostic, Severity
 from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ir.sizes import Expr, Size, Symbol, equal
+from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, substitute
 from graphviz_core.ops.declaration import Inferred, Output, ShapeError
 from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.ops.families.calls import WHILE_OPS
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import OpSignature
 
 MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow without end
+MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
 MAX_RANK = 254  # TensorFlow's own limit
 
 
@@ -28,44 +34,53 @@ class Surroundings(Protocol):
     opset: OpSet
     knowledge: Knowledge
     symbols: Symbols
-
-    def remember(self, resource: str, writer: str, facts: Sequence[Fact]) -> None: ...
-
-    def recall(self, resource: str) -> list[Sequence[Fact]]: ...
+    unifier: Unifier
+    stores: Stores | None
 
     def call(
-        self, caller: str, function: FunctionRef, arguments: Sequence[Fact], sure: bool
-    ) -> list[Fact]: ...
+        self, caller: "NodeInference", callee: Function, arguments: Mapping[str, Fact], sure: bool
+    ) -> tuple[list[Fact], list[Diagnostic]]: ...
 
 
 class NodeInference:
-    def __init__(self, around: Surroundings, node: Node, path: str, *, sure: bool) -> None:
+    def __init__(self, around: Surroundings, node: Node, path: str, *, sure: bool, depth: int = 0) -> None:
         self.around = around
         self.node = node
         self.path = path  # the node's name, after those of the calls that it is in
-        self.sure = sure
+        self.sure = sure  # it runs exactly once, so what it demands is true
+        self.depth = depth  # the number of loops around its outputs
+        self.inner_depth = depth + (node.op in WHILE_OPS)  # and around the functions that it calls
         self.thorough = around.knowledge.looks_inside
         self.diagnostics: list[Diagnostic] = []
-        self.demands: list[tuple[Size | Shape, Size | Shape]] = []
+        self.demands: list[Demand] = []
         self._fresh_count = 0
+        self._rests_on_saved = False
 
     def run(self, inputs: Sequence[Fact], ports_read: int = 1) -> tuple[Fact, ...]:
         """Never raises: what goes wrong becomes a diagnostic, and the outputs are then unknown."""
-        signature = self.around.opset.signature(self.node.op)
-        if signature is None:
-            self.warn(
-                f"{self.node.op!r} is not an op that foldlens knows" if self.node.op else "It has no op"
-            )
-            outputs = self._unknown([UNKNOWN] * max(ports_read, len(self._saved_shapes())))
-        else:
+        around, op = self.around, self.node.op
+        if inputs:
+            self._rests_on_saved = any(fact.saved for fact in inputs)
+            if not around.unifier.is_empty:
+                inputs = list(map(around.unifier.fact, inputs))
+        if signature := around.opset.signature(op):
             outputs = self._infer(signature, inputs)
-        if self.around.knowledge.saved_shapes:
-            outputs = self._fall_back_on_saved_shapes(inputs, outputs)
-        return tuple(outputs)
+        else:
+            self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
+            outputs = self._unknown([UNKNOWN] * max(ports_read, len(self._saved_shapes())))
+        if self.thorough and (op in EXITS or op in WHILE_OPS):
+            outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
+        if self._rests_on_saved:
+            outputs = list(map(_marked_as_saved, outputs))
+        return self._with_saved_shapes(outputs)
+
+    def accept(self, argument: Fact) -> tuple[Fact, ...]:
+        """The output of an `_Arg`, which is what the caller passes."""
+        return self._with_saved_shapes([argument])
 
     def fresh(self) -> Size:
         self._fresh_count += 1
-        return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count))
+        return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
 
     def equate(self, a: Size, b: Size) -> Size:
         if equal(a, b) is False:
@@ -80,31 +95,52 @@ class NodeInference:
         self.report("warning", message)
 
     def report(self, severity: Severity, message: str) -> None:
-        self.diagnostics.append(Diagnostic(severity, self.node.name, message))
+        if (diagnostic := Diagnostic(severity, self.node.name, message)) not in self.diagnostics:
+            self.diagnostics.append(diagnostic)
 
     def remember(self, resource: str, facts: Sequence[Fact]) -> None:
-        self.around.remember(resource, self.path, facts)
+        if self.around.stores:
+            self.around.stores.write(resource, self.path, facts)
 
     def recall(self, resource: str) -> list[Sequence[Fact]]:
-        return self.around.recall(resource)
+        writes = self.around.stores.read(resource, self.path) if self.around.stores else []
+        self._rests_on_saved |= any(fact.saved for write in writes for fact in write)
+        learned = self.around.unifier.fact
+        return [
+            [self._outside_loops(learned(fact), slot, 0) for slot, fact in enumerate(write)]
+            for write in writes
+        ]
 
     def call(self, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
-        if function.name not in self.around.opset.functions:
+        callee = self.around.opset.functions.get(function.name)
+        if callee is None:
             self.report("error", f"It calls the function {function.name!r}, which is not in the file")
+        if callee is None or not self.around.knowledge.looks_inside:
             raise NotKnown
-        return self.around.call(self.path, function, arguments, sure and self.sure)
+        if len(arguments) != len(callee.arguments):
+            raise ShapeError(f"{callee.name!r} takes {len(callee.arguments)} arguments, not {len(arguments)}")
+        given = dict(zip(callee.arguments, arguments, strict=True))
+        results, problems = self.around.call(self, callee, given, sure and self.sure)
+        for problem in problems[:MAX_PROBLEMS_PER_CALL]:
+            self.report(problem.severity, f"In {callee.name}, at {problem.node}: {problem.message}")
+        return results
 
     def _infer(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
-        meaning = self.around.opset.meaning(self.node)
+        meaning, knowledge = self.around.opset.meaning(self.node), self.around.knowledge
         meaning.context = self
         try:
-            outputs = self._complete(meaning.shape(*inputs), meaning.dtypes)
-            if not self.around.knowledge.kernels:
+            try:
+                outputs = self._complete(meaning.shape(*inputs), meaning.dtypes)
+            except NotKnown:
+                outputs = self._unknown(meaning.dtypes)
+            if self.demands and self.sure and knowledge.applies_learning and not self._rests_on_saved:
+                self.around.unifier.learn_all(self.demands)
+            if not knowledge.kernels:
                 return carry_like_grappler(meaning, inputs, outputs)
             return outputs if signature.stateful else carry_values(meaning, inputs, outputs)
         except NotKnown:
-            return self._unknown(meaning.dtypes)
-        except ShapeError as error:
+            pass
+        except (ShapeError, Contradiction) as error:
             self._report_shape_error(str(error), inputs)
         except MALFORMED as error:
             self.report("error", _what_is_malformed(self.node, signature, error))
@@ -114,19 +150,18 @@ class NodeInference:
     def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
         origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]
         message = f"{message} ({', '.join(origins)})" if origins else message
-        if any(fact.saved for fact in inputs):
+        if self._rests_on_saved:
             self.warn(f"{message}. That rests on shapes saved in the file, which may be stale")
         else:
             self.report("error", message)
 
     def _complete(self, inferred: Inferred, dtypes: Sequence[DType]) -> list[Fact]:
-        outputs = inferred if isinstance(inferred, list) else [inferred]
-        if (
-            self.node.op in INPUT_OPS - {"PlaceholderWithDefault"}
-            and not self.around.knowledge.declared_inputs
-        ):
-            outputs = outputs if self.node.op == "_Arg" else [None]
-        pairs = enumerate(zip(outputs, dtypes, strict=True))
+        if self.node.op in ("Placeholder", "PlaceholderV2") and not self.around.knowledge.declared_inputs:
+            inferred = None
+        if not isinstance(inferred, list):
+            (dtype,) = dtypes
+            return [self._as_fact(inferred, dtype, 0)]
+        pairs = enumerate(zip(inferred, dtypes, strict=True))
         return [self._as_fact(output, dtype, port) for port, (output, dtype) in pairs]
 
     def _as_fact(self, output: Output, dtype: DType, port: int) -> Fact:
@@ -154,10 +189,25 @@ class NodeInference:
             return int(size)
         if self.node.op in INPUT_OPS and self.path == self.node.name:
             return self.around.symbols.input_axis(self.path, axis, dims)
-        return self.around.symbols.born_at(self.path, (port, axis))
+        return self.around.symbols.born_at(self.path, (port, axis), self.depth)
 
     def _unknown(self, dtypes: Sequence[DType]) -> list[Fact]:
         return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]
+
+    def _outside_loops(self, fact: Fact, slot: int, depth: int) -> Fact:
+        """The fact with a new unknown for each that belongs to one turn of a loop deeper than `depth`."""
+        symbols = self.around.symbols
+
+        def size(old: Size) -> Size:
+            passing = (
+                [] if isinstance(old, int) else sorted(s for s in old.symbols if symbols.depth(s) > depth)
+            )
+            return substitute(old, {s: symbols.born_at(self.path, s, self.depth) for s in passing})
+
+        def shape(old: Shape) -> Shape:
+            return tuple(map(size, old)) if isinstance(old, tuple) else symbols.unranked(self.path, slot)
+
+        return restated(fact, size, shape)
 
     def _saved_shapes(self) -> tuple[StoredShape, ...]:
         saved = self.node.attrs.get("_output_shapes")
@@ -167,22 +217,20 @@ class NodeInference:
             else ()
         )
 
-    def _fall_back_on_saved_shapes(self, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
-        if any(fact.saved for fact in inputs):
-            self.demands.clear()
-            outputs = [
-                replace(fact, saved=True) if fact.rank != 0 or fact.value else fact for fact in outputs
-            ]
-        if "_output_shapes" not in self.node.attrs or (
-            self.diagnostics and self.diagnostics[-1].severity == "error"
-        ):
-            return outputs
-        for port, (fact, saved) in enumerate(zip(outputs, self._saved_shapes(), strict=False)):
-            if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
-                outputs[port] = replace(
-                    fact, shape=self._as_fact(saved.dims, fact.dtype, port).shape, saved=True
-                )
-        return outputs
+    def _with_saved_shapes(self, outputs: list[Fact]) -> tuple[Fact, ...]:
+        """The outputs, with the shape that the file saved for each of which not even the rank is known."""
+        may_fall_back = self.around.knowledge.saved_shapes and "_output_shapes" in self.node.attrs
+        if may_fall_back and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
+            for port, (fact, saved) in enumerate(zip(outputs, self._saved_shapes(), strict=False)):
+                if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
+                    shape = self._as_fact(saved.dims, fact.dtype, port).shape
+                    outputs[port] = replace(fact, shape=shape, saved=True)
+        return tuple(outputs)
+
+
+def _marked_as_saved(fact: Fact) -> Fact:
+    says_something = fact.rank or fact.contents or fact.value is not None or fact.elements is not None
+    return replace(fact, saved=True) if says_something and not fact.saved else fact
 
 
 def _obscurity(size: Size) -> tuple[int, int]:

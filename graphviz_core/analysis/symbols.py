@@ -27,6 +27,7 @@ class Symbols:
         self._ranks: dict[tuple[str, int], Unranked] = {}
         self._taken = {"max", "min"}
         self._anonymous = 0
+        self._depths: dict[Symbol, int] = {}
         # Name the inputs first and in file order, so that the names depend on nothing else.
         for node in graph:
             declared = node.attrs.get("shape") if node.op in INPUT_OPS else None
@@ -35,11 +36,16 @@ class Symbols:
                     if size is None:
                         self.input_axis(node.name, axis, declared.dims or ())
 
-    def born_at(self, node: str, place: Hashable) -> Expr:
+    def born_at(self, node: str, place: Hashable, depth: int) -> Expr:
+        """`depth` counts the loops around the node. The size may differ on each turn of any of them."""
         if (node, place) not in self._sizes:
             self._anonymous += 1
-            self._sizes[node, place] = Expr.of(Symbol(f"n{self._anonymous}", node))
+            symbol = Symbol(f"n{self._anonymous}", node)
+            self._sizes[node, place], self._depths[symbol] = Expr.of(symbol), depth
         return self._sizes[node, place]
+
+    def depth(self, symbol: Symbol) -> int:
+        return self._depths.get(symbol, 0)
 
     def input_axis(self, node: str, axis: int, dims: Sequence[object]) -> Expr:
         if (node, axis) not in self._sizes:

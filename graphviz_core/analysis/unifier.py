@@ -1,12 +1,26 @@
 """Learning backwards: solving the equalities that shape functions demand."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, exact_quotient, substitute, terms_of
+from graphviz_core.ir.sizes import (
+    Atom,
+    Expr,
+    Size,
+    Symbol,
+    equal,
+    exact_quotient,
+    settled_broadcast,
+    substitute,
+    terms_of,
+)
+
+Demand: TypeAlias = tuple[Size | Shape, Size | Shape]  # two sizes, or two shapes, that must be equal
 
 
 class Contradiction(Exception):
@@ -15,9 +29,17 @@ class Contradiction(Exception):
 
 class Unifier:
     def __init__(self) -> None:
-        self.sizes: dict[Symbol, Size] = {}
+        self.sizes: dict[Atom, Size] = {}
         self.ranks: dict[Unranked, Shape] = {}
         self._resolved: dict[Expr, Size] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.sizes or self.ranks)
+
+    def learn_all(self, demands: Iterable[Demand]) -> None:
+        for a, b in demands:
+            self.learn(a, b)
 
     def learn(self, a: Size | Shape, b: Size | Shape) -> None:
         """Take it that two sizes, or two shapes, are equal. Raises `Contradiction`."""
@@ -33,7 +55,7 @@ class Unifier:
             return size
         if size not in self._resolved:
             result: Size = size
-            while isinstance(result, Expr) and any(symbol in self.sizes for symbol in result.symbols):
+            while isinstance(result, Expr) and not self.sizes.keys().isdisjoint(result.atoms):
                 result = substitute(result, self.sizes)
             self._resolved[size] = result
         return self._resolved[size]
@@ -45,18 +67,7 @@ class Unifier:
 
     def fact(self, fact: Fact) -> Fact:
         """The fact with all that has been learned put in."""
-        if fact.value is not None or not (self.sizes or self.ranks):
-            return fact
-        if fact.elements is not None:
-            old = list(fact.elements.flat)
-            new = [self.size(element) if isinstance(element, Expr) else element for element in old]
-            if new != old:
-                known = Fact.holding(fact.dtype, np.array(new, object).reshape(fact.elements.shape))
-                return replace(known, saved=fact.saved)
-        shape, contents = self.shape(fact.shape), tuple(map(self.fact, fact.contents))
-        if shape == fact.shape and contents == fact.contents:
-            return fact
-        return replace(fact, shape=shape, contents=contents)
+        return fact if self.is_empty else restated(fact, self.size, self.shape)
 
     def _learn_shapes(self, a: Shape, b: Shape) -> None:
         if a is b:
@@ -79,9 +90,32 @@ class Unifier:
             return
         for symbol in sorted(gap.symbols, key=_keep_worthiness):
             if (solution := _solve(gap, symbol)) is not None:
-                self.sizes[symbol] = solution
-                self._resolved.clear()
+                self._note(symbol, solution)
                 return
+        if settled := settled_broadcast(a, b):
+            self._note(*settled)
+
+    def _note(self, unknown: Atom, size: Size) -> None:
+        self.sizes[unknown] = size
+        self._resolved.clear()
+
+
+def restated(fact: Fact, size: Callable[[Size], Size], shape: Callable[[Shape], Shape]) -> Fact:
+    """The fact with these changes made to its elements and its shapes. It is `fact` if nothing changes."""
+    if fact.value is not None:
+        return fact
+    if fact.elements is not None:
+        old = list(fact.elements.flat)
+        new = [size(element) if isinstance(element, Expr) else element for element in old]
+        if new == old:
+            return fact
+        known = Fact.holding(fact.dtype, np.array(new, object).reshape(fact.elements.shape))
+        return replace(known, saved=fact.saved)
+    new_shape = shape(fact.shape)
+    contents = fact.contents and tuple(restated(held, size, shape) for held in fact.contents)
+    if new_shape == fact.shape and contents == fact.contents:
+        return fact
+    return replace(fact, shape=new_shape, contents=contents)
 
 
 def _keep_worthiness(symbol: Symbol) -> tuple[bool, int, list[int]]:
@@ -92,6 +126,8 @@ def _keep_worthiness(symbol: Symbol) -> tuple[bool, int, list[int]]:
 def _solve(gap: Expr, symbol: Symbol) -> Size | None:
     """The value of `symbol` that makes `gap` zero, if it stands there in a linear term alone."""
     coefficient = terms_of(gap).get((symbol,), 0)
+    if not coefficient:
+        return None
     solution = exact_quotient(coefficient * Expr.of(symbol) - gap, coefficient)
     if isinstance(solution, int):
         return solution if solution >= 0 else None

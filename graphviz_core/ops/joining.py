@@ -102,6 +102,11 @@ def declared_shapes(op: Op, attr: str = "output_shapes") -> list[PartialShape]:
     return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)
 
 
+def opened(op: Op, dims: PartialShape) -> Shape:
+    """The shape, with a new unknown for each part that is left open."""
+    return Unranked() if dims is None else tuple(op.context.fresh() if n is None else n for n in dims)
+
+
 def prefixed(leading: PartialShape, rest: PartialShape) -> PartialShape:
     return None if leading is None or rest is None else (*leading, *rest)
 

@@ -9,6 +9,7 @@ from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
 from graphviz_core.ops.joining import Joining, declared_shapes, sharpened
 from graphviz_core.ops.opset import DIRECT_CALL
 
+WHILE_OPS = ("While", "StatelessWhile", "_While")
 MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
 
 
@@ -66,7 +67,7 @@ class Case(Choice):
         return index if 0 <= index < count else count - 1
 
 
-@op("While", "StatelessWhile", "_While", family="control")
+@op(*WHILE_OPS, family="control")
 class While(Joining):
     def shape(self, *initial: Fact) -> Inferred:
         try:

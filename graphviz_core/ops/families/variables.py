@@ -2,8 +2,9 @@
 
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.shapes import Shape, Unranked, is_static
+from graphviz_core.ir.shapes import Shape
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, declare, op
+from graphviz_core.ops.joining import numbers_of, opened
 
 
 class VariableOp(Op):
@@ -13,12 +14,10 @@ class VariableOp(Op):
         """The variable's tensor. A size that it leaves open may differ from one read to the next."""
         if given.dtype is not RESOURCE:
             return given
-        if len(given.contents) != 1 or given.contents[0].rank is None:
+        if len(given.contents) != 1:
             return Fact.unknown()
         (held,) = given.contents
-        if is_static(held.shape):
-            return held
-        return Fact(held.dtype, tuple(n if isinstance(n, int) else self.context.fresh() for n in held.dims))
+        return Fact(held.dtype, opened(self, numbers_of(held.shape)))
 
     def updated(self, shape: Shape) -> Inferred:
         """An update by reference gives the variable back, and one by handle gives nothing."""
@@ -39,11 +38,8 @@ class Variable(Op):
 @op("VarHandleOp", family="variable")
 class Handle(Op):
     def shape(self) -> Inferred:
-        dims = self.attrs["shape"].dims
-        shape = Unranked() if dims is None else tuple(self.context.fresh() if n is None else n for n in dims)
-        return Fact(
-            RESOURCE, (), contents=(Fact(self.attrs["dtype"].base, shape),), resource=self.context.path
-        )
+        held = Fact(self.attrs["dtype"].base, opened(self, self.attrs["shape"].dims))
+        return Fact(RESOURCE, (), contents=(held,), resource=self.context.path)
 
     def cost(self) -> Cost:
         return FREE

@@ -1,0 +1,31 @@
+"""Datasets and their iterators. A dataset is one scalar, and only its attributes say what it yields."""
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import Inferred, Op, op
+from graphviz_core.ops.joining import declared_shapes
+from graphviz_core.ops.signatures import registered_ops
+
+YIELDING = (
+    *("IteratorGetNext", "IteratorGetNextSync", "MultiDeviceIteratorGetNextFromShard"),
+    *("DatasetToSingleElement", "ReduceDataset", "GetElementAtIndex"),
+)
+NOT_SCALAR = (*YIELDING, "SerializeIterator")
+PLUMBING = [name for name in registered_ops() if "Dataset" in name or "Iterator" in name]
+
+
+@op(*(name for name in PLUMBING if name not in NOT_SCALAR), family="io")
+class Plumbing(Op):
+    def shape(self, *inputs: Fact) -> Inferred:
+        return [()] * len(self.dtypes)
+
+
+@op(*YIELDING, family="io")
+class NextElement(Op):
+    def shape(self, *inputs: Fact) -> Inferred:
+        return [*declared_shapes(self)]
+
+
+@op("SerializeIterator", family="io")
+class SerializeIterator(Op):
+    def shape(self, iterator: Fact) -> Inferred:
+        return (None,)
