@@ -144,5 +144,8 @@ class OneHot(Moves):
     def kernel(self, indices: Array, depth: Array, on: Array, off: Array) -> Array:
         if integer(depth) < 0 or self.attrs["axis"] < -1:
             raise KernelError("its depth must not be negative, nor its axis below -1")
-        hits = indices.astype(np.int64)[..., None] == np.arange(integer(depth))
-        return np.moveaxis(np.where(hits, on, off), -1, self.attrs["axis"])
+        places = indices.astype(np.int64)
+        inside = (places >= 0) & (places < integer(depth))
+        result = np.full((*indices.shape, integer(depth)), off, np.result_type(on, off))
+        result[inside, places[inside]] = on
+        return np.moveaxis(result, -1, self.attrs["axis"])

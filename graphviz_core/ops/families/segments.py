@@ -48,17 +48,24 @@ class Sorted(Segments):
 
     def shape(self, x: Fact, ids: Fact, count: Fact | None = None) -> Inferred:
         self.ranked(ids, 1)
-        return (count.as_size() if count else None, *at_least_rank(x, 1)[1:])
+        rest = at_least_rank(x, 1)[1:]
+        if count is not None:
+            return (count.as_size(), *rest)
+        return (_count_up_to(ids.array) if ids.value and self.context.thorough else None, *rest)
 
     def kernel(self, x: Array, ids: Array, count: Array | None = None) -> Array:
         if ids.shape != x.shape[:1] or (ids[1:] < ids[:-1]).any():
             raise KernelError("it needs one segment id for each row, in increasing order")
         if count is not None:
             raise KernelError("TensorFlow has no CPU kernel for the second version")
-        result = self.reduced(x, ids, int(ids[-1]) + 1 if len(ids) else 0)
+        result = self.reduced(x, ids, _count_up_to(ids))
         if self.combine.identity is None:  # an empty segment has the extreme 0
             result[np.bincount(ids) == 0] = 0
         return result
+
+
+def _count_up_to(ids: Array) -> int:
+    return int(ids[-1]) + 1 if len(ids) else 0
 
 
 @op("SegmentMean", family="reduction")
