@@ -69,8 +69,10 @@ def node_cost(opset: OpSet, node: Node, inputs: Sequence[Fact], outputs: Sequenc
     smallest, least_moved = cost, moved
     if open_ops or open_bytes:
         # Counting again beats putting 1 into the formula, where a factor such as `height-2` is negative.
-        again = _count(opset, node, list(map(_at_minimum, inputs)), list(map(_at_minimum, outputs)))
-        smallest, least_moved = again[0] or cost, again[1] or moved
+        again, moved_again = _count(opset, node, [*map(_at_minimum, inputs)], [*map(_at_minimum, outputs)])
+        least_moved = moved_again or moved
+        if again and again.note == cost.note:  # else it mistook a minimum shape for a known one
+            smallest = again
     return NodeCost(
         ops=minimum_size(smallest.ops),
         formula=cost.ops,

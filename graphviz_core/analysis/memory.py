@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphviz_core.analysis.branches import heaviest_path
+from graphviz_core.analysis.frames import ENTERS, TOP
 from graphviz_core.analysis.graph_costs import GraphCosts
 from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.analysis.parameters import stored_tensor
@@ -54,27 +55,31 @@ def measure_memory(costs: GraphCosts, fetches: Iterable[str], *, is_body: bool =
         known.places,
         lambda names: (sum(costs.nodes[name].output_bytes or 0 for name in names),),
     )
-    run = _Run(costs, is_body)
+    run = _Run(costs, order, is_body)
     for step, name in enumerate(order):
         run.visit(step, known.graph[name])
-    run.keep_until(len(order) - 1, fetches)
-    return run.result(order)
+    run.keep(fetches)
+    return run.result()
 
 
 class _Run:
-    def __init__(self, costs: GraphCosts, is_body: bool) -> None:
+    def __init__(self, costs: GraphCosts, order: list[str], is_body: bool) -> None:
         self.costs = costs
+        self.order = order
         self.is_body = is_body  # then its arguments are buffers of the caller
         self.known = costs.inference
         self.buffers: list[_Buffer] = []
         self.holding: dict[Ref, _Buffer] = {}  # several tensors may share one buffer
         self.resident_bytes = 0
         self.is_exact = True
+        self.loop_ends = {
+            loop: step for step, name in enumerate(order) for loop in self.known.places.get(name, TOP).loops
+        }
 
     def visit(self, step: int, node: Node) -> None:
         for ref in node.inputs:
             if buffer := self.holding.get(ref):
-                buffer.last = step
+                buffer.last = max(buffer.last, self._last_use(step, node))
         self.is_exact &= not self.costs.nodes[node.name].per_iteration
         if stored := stored_tensor(self.known, node):
             self.resident_bytes += self._bytes(stored)
@@ -83,15 +88,16 @@ class _Run:
         if node.name in self.costs.bodies:
             self._run_bodies(step, node)
 
-    def keep_until(self, step: int, fetches: Iterable[str]) -> None:
+    def keep(self, fetches: Iterable[str]) -> None:
         for name in fetches:
             node = self.known.graph[name]
             outputs = [node.output(port) for port in range(len(self.known.outputs[name]))]
             for ref in node.inputs if node.op == "_Retval" else outputs:
                 if buffer := self.holding.get(ref):
-                    buffer.last = step
+                    buffer.last = len(self.order) - 1
 
-    def result(self, order: list[str]) -> Memory:
+    def result(self) -> Memory:
+        order = self.order
         changes = [self.resident_bytes] + [0] * len(order)
         for buffer in self.buffers:
             changes[buffer.first] += buffer.bytes
@@ -107,6 +113,11 @@ class _Run:
         ]
         alive.sort(key=lambda live: -live.bytes)
         return Memory(curve[peak], order[peak], self.resident_bytes, self.is_exact, order, curve, alive)
+
+    def _last_use(self, step: int, reader: Node) -> int:
+        """What enters a loop as a constant is read again by every iteration."""
+        is_constant = reader.op in ENTERS and reader.attrs.get("is_constant")
+        return self.loop_ends.get(str(reader.attrs.get("frame_name")), step) if is_constant else step
 
     def _allocate_outputs(self, step: int, node: Node) -> None:
         relabels = not self.costs.nodes[node.name].moves_data

@@ -6,13 +6,14 @@ from graphviz_core.analysis.devices import choose_device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.inspect_tables import Report
-from graphviz_core.cli.opening import open_model
+from graphviz_core.cli.opening import chosen_fetches, open_model
 from graphviz_core.cli.terminal import print_json
 
 
 def run(args: Namespace) -> int:
     device = choose_device(args.device)
-    inspection = Inspection(open_model(args.graph, args), args.fetch)
+    model = open_model(args.graph, args)
+    inspection = Inspection(model, chosen_fetches(model, args))
     if args.json:
         print_json(inspection.to_json(device))
     else:

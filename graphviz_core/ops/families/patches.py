@@ -30,7 +30,7 @@ class ExtractPatches(Op):
         *places, channels = window.output_shape(x.shape)
         patches = np.zeros((*places, *lengths, channels), x.dtype)
         for offset, source, target in window.taps(x.shape):
-            patches[(*target[:-1], *offset[1:-1])] = x[source]
+            patches[..., *offset[1:-1], :][target] = x[source]
         return patches.reshape(*places, math.prod(lengths) * channels)
 
     def cost(self, x: Fact) -> Cost:

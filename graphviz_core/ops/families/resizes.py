@@ -137,7 +137,8 @@ class ResizeGradient(Resizing):
         for old in original.tolist() if self.pixels_mixed == 1 else original.shape[1:3]:
             pixels, weights = _taps(type(self).method, Stretch(old, gradient.shape[1], *self.alignment))
             sums = np.zeros((len(gradient), old, *gradient.shape[2:]))
-            np.add.at(sums, (slice(None), pixels), gradient[:, :, np.newaxis] * weights)
+            shares = gradient[:, :, np.newaxis] * weights
+            np.add.at(np.moveaxis(sums, 0, 1), pixels, np.moveaxis(shares, 0, 2))
             gradient = sums.swapaxes(1, 2)
         return gradient
 
