@@ -1,0 +1,264 @@
+"""Running the ops that work through a handle: variables, lists, arrays, stacks and optionals.
+
+At run time a handle is a scalar tensor whose one element is a Python object.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from graphviz_core.analysis.seeding import seeded
+from graphviz_core.ir.dtypes import INT32, RESOURCE, VARIANT, DType
+from graphviz_core.ir.limits import MAX_NODES, MAX_TENSOR_BYTES
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.declaration import KernelError
+from graphviz_core.ops.joining import PartialShape, best_of
+
+Action = Callable[..., list[Tensor]]  # takes the node, and then its inputs
+ACTIONS: dict[str, Action] = {}
+
+FLOW = Tensor.of(np.float32(0))
+
+
+def action(*ops: str) -> Callable[[Action], Action]:
+    def register(function: Action) -> Action:
+        ACTIONS.update(dict.fromkeys(ops, function))
+        return function
+
+    return register
+
+
+@dataclass(eq=False)
+class Box:
+    """The tensors behind a variable, a stack or an optional."""
+
+    tensors: list[Tensor]
+
+
+@dataclass(eq=False)
+class Items:
+    """The elements of a list or an array. One that was never set reads as zeros."""
+
+    dtype: DType
+    declared: PartialShape
+    elements: list[Tensor | None]
+    grows: bool = False
+    adds_up: bool = False  # a gradient sums what is written to one place
+    gradients: dict[str, "Items"] = field(default_factory=dict)
+
+    def copy(self) -> "Items":
+        return replace(self, elements=list(self.elements))
+
+    def resize(self, length: int) -> None:
+        if not 0 <= length <= MAX_NODES:
+            raise KernelError(f"foldlens cannot hold {length:,} elements")
+        self.elements = self.elements[:length] + [None] * (length - len(self.elements))
+
+    def write(self, index: int, value: Tensor) -> None:
+        if self.grows and index >= len(self.elements):
+            self.resize(index + 1)
+        before = self.elements[self._checked(index)]
+        is_summed = before is not None and self.adds_up
+        self.elements[index] = Tensor.of(before.array + value.array) if before and is_summed else value
+
+    def write_rows(self, indices: Iterable[int], value: Tensor) -> None:
+        for index, row in zip(indices, value.array, strict=True):
+            self.write(int(index), Tensor.of(row, value.dtype))
+
+    def read(self, index: int, asked: PartialShape = None) -> Tensor:
+        return self.elements[self._checked(index)] or self._zeros(asked)
+
+    def stacked(self, indices: Sequence[int], asked: PartialShape) -> Tensor:
+        if not indices:
+            return Tensor.of(np.zeros((0, *self._zeros(asked).shape)), self.dtype)
+        rows = [self.read(index, asked) for index in indices]
+        if sum(row.nbytes for row in rows) > MAX_TENSOR_BYTES:
+            raise KernelError("the result would take more than 2 GiB")
+        return Tensor.of(np.stack([row.array for row in rows]), self.dtype)
+
+    def element_shape(self, asked: PartialShape = None) -> PartialShape:
+        return best_of(asked, self.declared, next((each.shape for each in self.elements if each), None))
+
+    def _zeros(self, asked: PartialShape) -> Tensor:
+        dims = self.element_shape(asked)
+        if dims is None or None in dims:
+            raise KernelError("an element that was never set has no known shape")
+        return Tensor.splat(b"" if self.dtype.kind == "string" else 0, tuple(map(_int, dims)), self.dtype)
+
+    def _checked(self, index: int) -> int:
+        if not 0 <= index < len(self.elements):
+            raise KernelError(f"there is no element {index} among {len(self.elements)}")
+        return index
+
+
+def _int(size: Any) -> int:
+    return int(size.array.item() if isinstance(size, Tensor) else size)
+
+
+def _handle(held: Box | Items, dtype: DType = RESOURCE) -> Tensor:
+    return Tensor.of(np.array(held, object), dtype)
+
+
+def _box(handle: Tensor) -> list[Tensor]:
+    tensors: list[Tensor] = handle.array.item().tensors
+    return tensors
+
+
+def _items(handle: Tensor) -> Items:
+    if not isinstance(items := handle.array.item(), Items):
+        raise KernelError("the handle is not that of a list or an array")
+    return items
+
+
+def _dims(shape: Tensor) -> PartialShape:
+    return tuple(None if size < 0 else size for size in shape.array.tolist()) if shape.shape else None
+
+
+@action("Variable", "VariableV2", "VarHandleOp")
+def variable(node: Node) -> list[Tensor]:
+    dims = node.attrs["shape"].dims
+    if dims is None or None in dims:
+        raise KernelError("the variable's shape is not known")
+    # Small and positive, because some variables are variances.
+    value = seeded(node.name, node.attrs["dtype"].base, dims, 0.01, 0.1)
+    return [_handle(Box([value])) if node.op == "VarHandleOp" else value]
+
+
+@action("ReadVariableOp", "OptionalGetValue")
+def unbox(node: Node, handle: Tensor) -> list[Tensor]:
+    return list(_box(handle))
+
+
+@action("ResourceGather")
+def gather_variable(node: Node, handle: Tensor, indices: Tensor) -> list[Tensor]:
+    (value,) = _box(handle)
+    if node.attrs["batch_dims"] or indices.array.min(initial=0) < 0:
+        raise KernelError("an index is negative, or the gather is batched")
+    if indices.size * value.array[:1].nbytes > MAX_TENSOR_BYTES:
+        raise KernelError("the result would take more than 2 GiB")
+    return [Tensor.of(value.array[indices.array], value.dtype)]
+
+
+@action("OptionalFromValue", "OptionalNone")
+def optional(node: Node, *components: Tensor) -> list[Tensor]:
+    return [_handle(Box(list(components)), VARIANT)]
+
+
+@action("OptionalHasValue")
+def has_value(node: Node, handle: Tensor) -> list[Tensor]:
+    return [Tensor.of(bool(_box(handle)))]
+
+
+@action("StackV2")
+def new_stack(node: Node, max_size: Tensor) -> list[Tensor]:
+    return [_handle(Box([]))]
+
+
+@action("StackPushV2")
+def push(node: Node, handle: Tensor, element: Tensor) -> list[Tensor]:
+    _box(handle).append(element)
+    return [element]
+
+
+@action("StackPopV2")
+def pop(node: Node, handle: Tensor) -> list[Tensor]:
+    return [_box(handle).pop()]
+
+
+@action("TensorArrayV3")
+def new_array(node: Node, size: Tensor) -> list[Tensor]:
+    items = Items(node.attrs["dtype"], node.attrs["element_shape"].dims, [], node.attrs["dynamic_size"])
+    items.resize(_int(size))
+    return [_handle(items), FLOW]
+
+
+@action("TensorArrayGradV3")
+def gradient_array(node: Node, handle: Tensor, flow: Tensor) -> list[Tensor]:
+    forward = _items(handle)
+    empty = Items(forward.dtype, forward.element_shape(), [None] * len(forward.elements), adds_up=True)
+    return [_handle(forward.gradients.setdefault(node.attrs["source"], empty)), FLOW]
+
+
+@action("TensorArrayWriteV3")
+def write_array(node: Node, handle: Tensor, index: Tensor, value: Tensor, flow: Tensor) -> list[Tensor]:
+    _items(handle).write(_int(index), value)
+    return [FLOW]
+
+
+@action("TensorArrayScatterV3")
+def scatter_array(node: Node, handle: Tensor, indices: Tensor, value: Tensor, flow: Tensor) -> list[Tensor]:
+    _items(handle).write_rows(indices.array, value)
+    return [FLOW]
+
+
+@action("TensorArrayReadV3")
+def read_array(node: Node, handle: Tensor, index: Tensor, flow: Tensor) -> list[Tensor]:
+    return [_items(handle).read(_int(index))]
+
+
+@action("TensorArrayGatherV3")
+def gather_array(node: Node, handle: Tensor, indices: Tensor, flow: Tensor) -> list[Tensor]:
+    return [_items(handle).stacked(indices.array.tolist(), node.attrs["element_shape"].dims)]
+
+
+@action("TensorArraySizeV3", "TensorListLength")
+def length(node: Node, handle: Tensor, *flow: Tensor) -> list[Tensor]:
+    return [Tensor.of(len(_items(handle).elements), INT32)]
+
+
+@action("EmptyTensorList", "TensorListReserve")
+def new_list(node: Node, element_shape: Tensor, count: Tensor) -> list[Tensor]:
+    items = Items(node.attrs["element_dtype"], _dims(element_shape), [])
+    items.resize(_int(count) if node.op == "TensorListReserve" else 0)
+    return [_handle(items, VARIANT)]
+
+
+@action("TensorListFromTensor")
+def list_from_tensor(node: Node, tensor: Tensor, element_shape: Tensor) -> list[Tensor]:
+    items = Items(tensor.dtype, tensor.shape[1:], [])
+    items.resize(tensor.shape[0])
+    items.write_rows(range(tensor.shape[0]), tensor)
+    return [_handle(items, VARIANT)]
+
+
+@action("TensorListSetItem")
+def set_item(node: Node, handle: Tensor, index: Tensor, item: Tensor) -> list[Tensor]:
+    items = replace(_items(handle).copy(), grows=node.attrs["resize_if_index_out_of_bounds"])
+    items.write(_int(index), item)
+    return [_handle(items, VARIANT)]
+
+
+@action("TensorListPushBack")
+def push_back(node: Node, handle: Tensor, item: Tensor) -> list[Tensor]:
+    items = _items(handle).copy()
+    items.elements.append(item)
+    return [_handle(items, VARIANT)]
+
+
+@action("TensorListPopBack")
+def pop_back(node: Node, handle: Tensor, element_shape: Tensor) -> list[Tensor]:
+    items = _items(handle).copy()
+    last = items.read(len(items.elements) - 1, _dims(element_shape))
+    items.elements.pop()
+    return [_handle(items, VARIANT), last]
+
+
+@action("TensorListGetItem")
+def get_item(node: Node, handle: Tensor, index: Tensor, element_shape: Tensor) -> list[Tensor]:
+    return [_items(handle).read(_int(index), _dims(element_shape))]
+
+
+@action("TensorListStack")
+def stack_list(node: Node, handle: Tensor, element_shape: Tensor) -> list[Tensor]:
+    items = _items(handle)
+    if node.attrs["num_elements"] not in (-1, len(items.elements)):
+        raise KernelError(f"the list has {len(items.elements)} elements, not {node.attrs['num_elements']}")
+    return [items.stacked(range(len(items.elements)), _dims(element_shape))]
+
+
+@action("TensorListGather")
+def gather_list(node: Node, handle: Tensor, indices: Tensor, element_shape: Tensor) -> list[Tensor]:
+    return [_items(handle).stacked(indices.array.ravel().tolist(), _dims(element_shape))]
