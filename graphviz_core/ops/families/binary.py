@@ -98,8 +98,7 @@ class AddN(Op):
 
     def shape(self, first: Fact, *others: Fact) -> Inferred:
         shape = self.equate_shapes(first.shape, *(other.shape for other in others))
-        lists = [x for x in (first, *others) if x.contents]
-        return Fact(first.dtype, shape, contents=self.common(*lists).contents) if lists else shape
+        return next((x.without_value() for x in (first, *others) if x.contents), shape)
 
     def kernel(self, *inputs: Array) -> Any:
         if len({x.shape for x in inputs}) > 1:

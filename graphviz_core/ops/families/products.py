@@ -130,7 +130,17 @@ class Einsum(Op):
         )
 
     def kernel(self, *inputs: Array) -> Any:
-        return np.einsum(self.attrs["equation"], *map(widened, inputs), optimize=len(inputs) > 1)
+        operands, result = self._terms(len(inputs))
+        distinct = "".join(dict.fromkeys(result))
+        summed = _einsum(",".join(operands), distinct, *map(widened, inputs))
+        if distinct == result:
+            return summed
+        # A letter that the result repeats is a diagonal, which NumPy offers as a view to write to.
+        sizes = dict(_axes_by_label(distinct, summed.shape))
+        shape: Any = [size for label in result for size in sizes[label]]
+        inflated = np.zeros(shape, summed.dtype)
+        _einsum(result, distinct, inflated)[...] = summed
+        return inflated
 
     def cost(self, *inputs: Fact) -> Cost:
         """An axis that only one input has, and the result lacks, is summed before anything is multiplied."""
@@ -161,6 +171,10 @@ class Einsum(Op):
         if set(result) - set(left) - {ELLIPSIS} or result.count(ELLIPSIS) > 1:
             raise ShapeError(f"The result of {equation!r} has an axis that no input has")
         return operands, result
+
+
+def _einsum(operands: str, result: str, *arrays: Array) -> Any:
+    return np.einsum(f"{operands}->{result}".replace(ELLIPSIS, "..."), *arrays, optimize=len(arrays) > 1)
 
 
 def _axes_by_label(labels: str, dims: Dims) -> list[tuple[str, Dims]]:

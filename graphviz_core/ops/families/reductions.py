@@ -11,6 +11,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in, declare
+from graphviz_core.ops.families.shape_arithmetic import reduced_back
 from graphviz_core.ops.numerics import divide, is_integer, on_sizes, widened
 
 Axes = tuple[int, ...]
@@ -33,7 +34,7 @@ class Reduction(Op):
                 return tuple(1 if axis in reduced else size for axis, size in enumerate(x.dims))
             return tuple(size for axis, size in enumerate(x.dims) if axis not in reduced)
         if keeps_axes:
-            return tuple(1 if size == 1 and self.context.thorough else None for size in x.dims)
+            return reduced_back(x.dims, axes) if self.context.thorough else (None,) * len(x.dims)
         # The kernel refuses a repeated axis, so the number of axes gives the rank.
         return (None,) * (len(x.dims) - len(axes.as_sizes())) if self.context.thorough else None
 
