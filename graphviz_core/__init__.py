@@ -1,1 +1,63 @@
-"""See the shapes, costs and constant-folding rewrites of a TensorFlow graph."""
+"""See the shapes, costs and constant-folding rewrites of a TensorFlow graph.
+
+Each name is imported when first used, so that `foldlens --help` starts at once.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from graphviz_core.api import diff, fold, inspect
+    from graphviz_core.formats.loading import load
+    from graphviz_core.formats.notation import parse
+    from graphviz_core.formats.saving import save
+    from graphviz_core.ir.errors import FoldlensError
+    from graphviz_core.ir.nodes import Node
+    from graphviz_core.ir.tensors import Tensor
+    from graphviz_core.rules.check import Check
+    from graphviz_core.rules.declaration import rule
+    from graphviz_core.rules.intents import Become, Constant, Forward, New, Rewrite, new_constant
+
+__all__ = [
+    "Become",
+    "Check",
+    "Constant",
+    "FoldlensError",
+    "Forward",
+    "New",
+    "Node",
+    "Rewrite",
+    "Tensor",
+    "diff",
+    "fold",
+    "inspect",
+    "load",
+    "new_constant",
+    "parse",
+    "rule",
+    "save",
+]
+
+_HOMES = {
+    "api": ("diff", "fold", "inspect"),
+    "formats.loading": ("load",),
+    "formats.notation": ("parse",),
+    "formats.saving": ("save",),
+    "ir.errors": ("FoldlensError",),
+    "ir.nodes": ("Node",),
+    "ir.tensors": ("Tensor",),
+    "rules.check": ("Check",),
+    "rules.declaration": ("rule",),
+    "rules.intents": ("Become", "Constant", "Forward", "New", "Rewrite", "new_constant"),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -49,20 +49,66 @@ def _fold(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="write the result: .pb, .pbtxt or .fl, also with .gz"
     )
+    parser.add_argument("--all", action="store_true", help="list every step, not only the first ones")
+    _add_verify(parser)
+    parser.add_argument(
+        "--against-tensorflow", action="store_true", help="also run real Grappler, and report each difference"
+    )
     _add_json(parser)
     _add_model_options(parser)
     _add_folding_options(parser)
+
+
+def _why(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
+    parser.add_argument(
+        "node", nargs="?", metavar="NODE", help="even one that was removed (default: rank all missed folds)"
+    )
+    parser.add_argument("--all", action="store_true", help="show every rule that was tried, in full")
+    _add_json(parser)
+    _add_model_options(parser)
+    _add_folding_options(parser)
+
+
+def _diff(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("before", metavar="BEFORE", help=GRAPH_HELP)
+    parser.add_argument("after", metavar="AFTER", help="another")
+    parser.add_argument("--explain", action="store_true", help="name the folding rule behind each change")
+    parser.add_argument("--all", action="store_true", help="list every change, not only the first ones")
+    _add_verify(parser)
+    _add_json(parser)
+    _add_model_options(parser)
+
+
+def _rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rule", nargs="?", metavar="RULE", help="show one rule in full")
+    _add_json(parser)
+    _add_own_rules(parser)
 
 
 COMMANDS = {
     "view": ("open the app", _view),
     "inspect": ("show shapes, costs and diagnostics", _inspect),
     "fold": ("fold constants, and list the steps", _fold),
+    "why": ("explain why a node was rewritten, or why it was not", _why),
+    "diff": ("compare any two graphs", _diff),
+    "rules": ("list the rewrite rules", _rules),
 }
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
+def _add_verify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--verify", action="store_true", help="run both graphs, and compare their results")
+    parser.add_argument("--feed", metavar="FILE.npz", help="verify on these inputs, stored by name")
+
+
+def _add_own_rules(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
+    parser.add_argument(
+        "--rules", action="append", default=[], metavar="FILE.py", help="run this file, and use its rules too"
+    )
 
 
 def _add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -73,6 +119,9 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NODE",
         help="a node that must survive; repeatable (default: the signature's outputs, else the sinks)",
+    )
+    group.add_argument(
+        "--no-fetch", action="append", default=[], metavar="NODE", help="take a node out of the fetches"
     )
     group.add_argument(
         "--input",
@@ -108,6 +157,8 @@ def _add_folding_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--disable", action="append", default=[], metavar="RULE", help="leave a rule out; repeatable"
     )
+    group.add_argument("--enable", action="append", default=[], metavar="RULE", help="undo a --disable")
+    _add_own_rules(group)
     group.add_argument("--stop-after", type=_count, metavar="N", help="stop after step N")
 
 

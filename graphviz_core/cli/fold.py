@@ -1,16 +1,175 @@
 """`foldlens fold`: fold a graph, and list the steps."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
 
-from graphviz_core.cli import SUCCESS
+from graphviz_core.cli import FINDING, SUCCESS
+from graphviz_core.cli.folding import fold_as_asked
 from graphviz_core.cli.opening import open_model
-from graphviz_core.folding.driver import fold
-from graphviz_core.formats.saving import save
+from graphviz_core.cli.terminal import (
+    print_heading,
+    print_json,
+    print_line,
+    print_more,
+    print_table,
+    progress,
+    text,
+)
+from graphviz_core.cli.verifying import print_verification, read_feed_option
+from graphviz_core.explain.against_tensorflow import Comparison, compare_with_tensorflow, require_tensorflow
+from graphviz_core.explain.run_summary import GraphSize, RunSummary, summarize_run
+from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.verify import verify_history
+from graphviz_core.folding.history import History
+from graphviz_core.folding.timeline import Step
+from graphviz_core.formats.notation import format_node
+from graphviz_core.formats.saving import check_destination, save
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.wording import format_bytes, format_ops, plural
+
+SHOWN = 20  # rows of a table, without --all
 
 
 def run(args: Namespace) -> int:
-    history = fold(open_model(args.graph, args), args.fetch, args.profile, args.disable, args.stop_after)
+    if args.output:
+        check_destination(args.output)
+    if args.against_tensorflow:
+        require_tensorflow()
+    feed = read_feed_option(args)
+    history = fold_as_asked(open_model(args.graph, args), args)
+    verification = comparison = None
+    if args.verify or feed:
+        with progress("Verifying") as show:
+            verification = verify_history(history, feed, show)
+    if args.against_tensorflow:
+        with progress("Running real Grappler"):
+            comparison = compare_with_tensorflow(history)
     if args.output:
         save(history.result, args.output)
-    print(len(history.model.main), len(history.result.main), len(history.steps))
-    return SUCCESS
+
+    summary = summarize_run(Stages(history))
+    if args.json:
+        checks = {
+            "verify": verification and verification.to_json(),
+            "tensorflow": comparison and _comparison_json(comparison),
+        }
+        print_json(summary.to_json() | checks)
+    else:
+        limit = None if args.all else SHOWN
+        _print_run(history, summary, limit)
+        if verification:
+            print_verification(verification)
+        if comparison:
+            _print_comparison(comparison, limit)
+        if args.output:
+            print_line()
+            print_line(f"Wrote {args.output}")
+    is_finding = (verification and not verification.ok) or (comparison and comparison.disagreements)
+    return FINDING if is_finding else SUCCESS
+
+
+def _print_run(history: History, summary: RunSummary, limit: int | None) -> None:
+    steps = plural(len(summary.steps), "step") + ("" if history.is_complete else ", stopped early")
+    print_line(text(history.model.name, "bold"), f"  {summary.profile} profile, {steps}")
+    print_line(f"  Nodes       {summary.before.nodes:,} → {summary.after.nodes:,}")
+    print_line(f"  Operations  {_ops(summary.before)} → {_ops(summary.after)}")
+    if not summary.steps:
+        print_line()
+        print_line("Nothing folds. `foldlens why` on this graph says what is in the way.")
+        return
+
+    print_heading("Saved by each rule, with the removals that it caused")
+    columns = ["Rule", "Steps", "Nodes", "Operations", "Bytes moved"]
+    rows = [
+        [
+            rule.rule,
+            f"{rule.steps:,}",
+            f"{-rule.effect.nodes:,}",
+            _saving(format_ops, rule.effect.ops, rule.effect.is_exact),
+            _saving(format_bytes, rule.effect.bytes, rule.effect.is_exact),
+        ]
+        for rule in summary.rules
+    ]
+    print_table(columns, rows, numbers=columns[1:])
+    if not all(rule.effect.is_exact for rule in summary.rules) or not summary.before.is_exact:
+        print_line(
+            text("~ is counted with each open size at 1, and without ops that have no cost model.", "dim")
+        )
+
+    listed = [step for step in summary.steps if limit is None or step.cause is None]
+    print_heading("Steps" if limit is None else "Steps, less the removals that they cause")
+    print_table(
+        ["Step", "Rule", "Node", "Result"],
+        [_step_row(step, history) for step in listed[:limit]],
+        numbers=["Step"],
+    )
+    print_more(len(listed) - len(listed[:limit]), "step")
+    _print_cautions(summary.steps)
+
+
+def _step_row(step: Step, history: History) -> list[str]:
+    timeline = history.timeline(step.function)
+    old, new = (timeline.node_at(step.node, index) for index in (step.index - 1, step.index))
+    assert old is not None
+    if new is None:
+        result = f"{old.op} removed"
+    elif new.op != old.op:
+        result = f"{old.op} → {new.op}"
+    else:
+        result = f"{old.op} rewired" if new is not old else f"{plural(len(step.changed), 'user')} rewired"
+    name = f"{step.function}/{step.node}" if step.function else step.node
+    return [f"{step.index:,}", step.rule, name, result + (" (!)" if step.caution else "")]
+
+
+def _print_cautions(steps: list[Step]) -> None:
+    by_caution: dict[tuple[str, str], list[Step]] = {}
+    for step in steps:
+        if step.caution:
+            by_caution.setdefault((step.rule, step.caution), []).append(step)
+    if by_caution:
+        print_heading("(!) These can change results; --verify looks for that")
+    for (rule, caution), own in by_caution.items():
+        print_line(
+            "  ", text(rule, "yellow"), f", {plural(len(own), 'step')} from step {own[0].index:,}: {caution}"
+        )
+
+
+def _print_comparison(comparison: Comparison, limit: int | None) -> None:
+    level = "default" if comparison.level == "grappler" else comparison.level
+    differing = comparison.disagreements
+    print_heading(f"Against real Grappler at its {level} level")
+    print_line(
+        f"  {plural(len(differing), 'node differs', 'nodes differ')}."
+        if differing
+        else "  Every node agrees."
+    )
+    for pair in differing[:limit]:
+        print_line(f"  foldlens:   {_or_removed(pair.name, pair.ours)}")
+        print_line(f"  TensorFlow: {_or_removed(pair.name, pair.theirs)}")
+    print_more(len(differing) - len(differing[:limit]), "node")
+
+
+def _comparison_json(comparison: Comparison) -> dict[str, Any]:
+    def described(node: Node | None) -> dict[str, Any] | None:
+        return {"op": node.op, "inputs": node.input_names} if node else None
+
+    return {
+        "level": comparison.level,
+        "differences": [
+            {"name": pair.name, "foldlens": described(pair.ours), "tensorflow": described(pair.theirs)}
+            for pair in comparison.disagreements
+        ],
+    }
+
+
+def _or_removed(name: str, node: Node | None) -> str:
+    return format_node(node) if node else f"{name} is removed"
+
+
+def _ops(size: GraphSize) -> str:
+    return ("" if size.is_exact else "~") + format_ops(size.ops)
+
+
+def _saving(wording: Callable[[int], str], change: int, is_exact: bool) -> str:
+    return ("" if is_exact else "~") + wording(-change)

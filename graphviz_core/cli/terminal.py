@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rich import box
@@ -10,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.wording import plural, printable
 
 JSON_VERSION = 1
 PIPED_WIDTH = 160  # where no terminal sets the width
@@ -60,3 +61,23 @@ def print_warning(message: str) -> None:
 
 def print_error(message: str) -> None:
     print(f"foldlens: error: {printable(message)}", file=sys.stderr)
+
+
+def print_more(count: int, noun: str) -> None:
+    """The note under a table that was cut short."""
+    if count > 0:
+        print_line(text(f"… and {plural(count, f'more {noun}')}; --all lists them.", "dim"))
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[str], None]]:
+    """A bar on standard error, if that is a terminal, with a remark that the caller keeps current."""
+    if not sys.stderr.isatty():
+        yield lambda remark: None
+        return
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    columns = activity, BarColumn(), "{task.description}", TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda remark: bar.update(task, description=remark)

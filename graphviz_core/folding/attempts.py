@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.evaluation import MALFORMED
@@ -10,6 +11,10 @@ from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.scene import Scene
+
+
+class BrokenRule(FoldlensError):
+    """A user's rule raised, did not end, or built an invalid graph."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
             _require_unmarked(node, check)
     except Miss:
         return None
+    except BrokenRule:
+        raise
     except (NotKnown, *MALFORMED) as error:
         if check.recording:
             check.conditions.append(Condition(False, "the node is well formed", "{error}", {"error": error}))

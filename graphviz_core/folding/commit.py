@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from graphviz_core.analysis.frames import SWITCHES
 from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.folding.working_graph import WorkingGraph
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.nodes import Attrs, Node, Ref
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.intents import (
     Become,
@@ -72,15 +72,26 @@ class _Editor:
             gates += dropped
         elif intent.dropped == "inherit":
             gates += [name for ref in dropped for name in self.graph[ref.node].control_inputs]
-        attrs = old.attrs
-        if intent.attrs is not None:  # an attribute with an underscore is about the node, not its op
-            attrs = {**{key: value for key, value in attrs.items() if key.startswith("_")}, **intent.attrs}
-        if "_output_shapes" in attrs and (intent.regroups or intent.op != old.op):
-            attrs = {key: value for key, value in attrs.items() if key != "_output_shapes"}
+        attrs = self._attrs_after(old, intent)
         if intent.regroups:
             self.changes.regrouped.append(old.name)
         node = Node(old.name, intent.op, inputs, (), attrs, old.device, old.source)
         self._put(old.name, self._waiting_for(node, [*gates, *intent.after]))
+
+    def _attrs_after(self, old: Node, intent: Become) -> Attrs:
+        if intent.attrs is None and intent.op == old.op and not intent.regroups:
+            return old.attrs
+        signature = self.opset.signature(intent.op)
+        inherited = signature.attr_kinds if signature and intent.attrs is None else ()
+        # A name with an underscore is about the node and not its op, so it stays.
+        kept = {key: value for key, value in old.attrs.items() if key.startswith("_") or key in inherited}
+        return self._with_defaults(intent.op, {**kept, **(intent.attrs or {}), "_output_shapes": None})
+
+    def _with_defaults(self, op: str, attrs: Attrs) -> Attrs:
+        """An attribute that is given as `None` is left out."""
+        signature = self.opset.signature(op)
+        complete = {**(signature.defaults if signature else {}), **attrs}
+        return {key: value for key, value in complete.items() if value is not None}
 
     def _redirect(self, intent: Redirect) -> None:
         name = intent.node or self.subject.name
@@ -128,9 +139,8 @@ class _Editor:
             return source
         if source not in self._added:
             inputs = tuple(map(self._tensor, source.inputs))
-            node = Node(
-                self._free_name(source.name), source.op, inputs, (), source.attrs, self.subject.device
-            )
+            attrs = self._with_defaults(source.op, source.attrs)
+            node = Node(self._free_name(source.name), source.op, inputs, (), attrs, self.subject.device)
             self._added[source] = self._waiting_for(node, source.after)
             self._put(node.name, self._added[source])
         return self._added[source].output()

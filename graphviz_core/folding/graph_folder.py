@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from graphviz_core.folding.agenda import Agenda, affected_by
-from graphviz_core.folding.attempts import try_rule
+from graphviz_core.folding.attempts import BrokenRule, try_rule
 from graphviz_core.folding.commit import Changes, commit
 from graphviz_core.folding.known import InferredOnce, KeptCurrent, KnownOverTime
 from graphviz_core.folding.profiles import Profile
 from graphviz_core.folding.timeline import Step, Timeline
+from graphviz_core.folding.validity import InvalidRewrite, commit_checked
 from graphviz_core.folding.working_graph import WorkingGraph
-from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
@@ -112,8 +112,14 @@ class GraphFolder:
         index = len(self.steps) + 1
         if index > self._step_limit:
             ((busiest, _),) = Counter(step.rule for step in self.steps[-100:]).most_common(1)
-            raise FoldlensError(f"Folding does not end: the rule {busiest!r} keeps firing at {node.name!r}")
-        changes = commit(self.graph, self.record.scene.opset, node, rewrite)
+            raise BrokenRule(f"Folding does not end: the rule {busiest!r} keeps firing at {node.name!r}")
+        carry_out = commit_checked if rule in self.profile.own_rules else commit
+        try:
+            changes = carry_out(self.graph, self.record.scene.opset, node, rewrite)
+        except InvalidRewrite as fault:
+            raise BrokenRule(
+                f"The rule {rule.name!r} makes an invalid graph at {node.name!r}: {fault}"
+            ) from fault
         for name in changes.before:
             self.record.timeline.record(index, name, self.graph.get(name))
             self._position.setdefault(name, len(self._position))

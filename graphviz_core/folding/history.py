@@ -8,10 +8,10 @@ from graphviz_core.folding.attempts import Attempt, attempt
 from graphviz_core.folding.graph_folder import Record
 from graphviz_core.folding.profiles import Profile
 from graphviz_core.folding.timeline import Step, Timeline
+from graphviz_core.formats.naming import with_colocation
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
-from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.traits import called_functions
 
@@ -110,14 +110,8 @@ def reachable_functions(graph: Graph, functions: Mapping[str, Function]) -> list
 
 def _detached(graph: Graph, original: Graph) -> Graph:
     nodes = dict(graph.nodes)
-    gone = {f"loc:@{name}" for name in original.nodes if name not in nodes}
-    return Graph.of(_without_colocations(node, gone) for node in nodes.values())
 
+    def unless_gone(name: str) -> str | None:
+        return None if name in original and name not in nodes else name
 
-def _without_colocations(node: Node, gone: set[str]) -> Node:
-    """TensorFlow refuses a node that asks to be placed with one that is not there."""
-    groups = node.attrs.get("_class")
-    if not isinstance(groups, tuple) or gone.isdisjoint(groups):
-        return node
-    attrs = {**node.attrs, "_class": tuple(group for group in groups if group not in gone)}
-    return replace(node, attrs={key: value for key, value in attrs.items() if value != () or key != "_class"})
+    return Graph.of(with_colocation(node, unless_gone) for node in nodes.values())

@@ -7,6 +7,7 @@ from typing import Literal
 
 from graphviz_core.analysis import knowledge
 from graphviz_core.analysis.knowledge import Knowledge
+from graphviz_core.folding.own_rules import supervised
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.declaration import Rule
@@ -29,13 +30,14 @@ class Profile:
     knowledge: Knowledge
     phases: tuple[Phase, ...]  # repeated until nothing changes
     tidies_with: Rule | None = None  # tried at once on each node that a step leaves unused
+    own_rules: tuple[Rule, ...] = ()  # the user's, which are also in the first phase
 
     def rules(self) -> Iterator[Rule]:
         return (rule for phase in self.phases for rule in phase.rules)
 
     def adjusted(self, disable: Iterable[str] = (), extra: Iterable[Rule] = ()) -> "Profile":
-        """Without the rules of these names, and with a last phase for the user's own."""
-        own = tuple(extra)
+        """Without the rules of these names, and with a first phase for the user's own."""
+        own = tuple(map(supervised, extra))
         names = [*built_in_rules(), *(rule.name for rule in own)]
         for rule in own:
             if names.count(rule.name) > 1:
@@ -45,11 +47,11 @@ class Profile:
             raise no_such("rule", name, names)
         phases = [
             Phase(phase.walk, tuple(rule for rule in phase.rules if rule.name not in disabled))
-            for phase in (*self.phases, Phase("sweep", own))
+            for phase in (Phase("sweep", own), *self.phases)
         ]
         tidies = self.tidies_with is not None and self.tidies_with.name not in disabled
         kept = tuple(phase for phase in phases if phase.rules)
-        return replace(self, phases=kept, tidies_with=self.tidies_with if tidies else None)
+        return replace(self, phases=kept, tidies_with=self.tidies_with if tidies else None, own_rules=own)
 
 
 SHAPES = "static-shape static-shape-n tensor-array-size"

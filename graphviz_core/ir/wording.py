@@ -17,6 +17,16 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
+def short_name(name: str, limit: int = 40) -> str:
+    """A long node name without its outer scopes. An ellipsis marks the cut."""
+    if len(name) <= limit or name.count("/") < 3:
+        return name
+    parts = name.split("/")[1:]
+    while len(parts) > 2 and len("/".join(parts)) > limit:
+        del parts[0]
+    return "/".join(["…", *parts])
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 

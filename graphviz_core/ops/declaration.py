@@ -8,7 +8,7 @@ from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.shapes import Dims, Shape, Unranked, format_shape, minimum_shape
-from graphviz_core.ir.sizes import Size, maximum
+from graphviz_core.ir.sizes import Size, broadcast_size, must_match
 
 # A family sets the colour of a card, and groups the table of supported ops.
 Family = Literal[
@@ -46,6 +46,8 @@ COPY = Cost(0, "no arithmetic: it only moves data")
 
 class Context(Protocol):
     """What inference offers to the shape function of the node in hand."""
+
+    path: str  # the node's name, after those of the calls that it is in: a name for what it creates
 
     @property
     def thorough(self) -> bool:
@@ -162,10 +164,12 @@ class Op:
             return b
         if isinstance(a, int) and isinstance(b, int):
             raise ShapeError(f"Dimensions must be equal, but are {a} and {b}")
+        if self.context.thorough and must_match(a, b):
+            return self.equate(a, b)
         # An open size may be 1, so it cannot be learned to equal the other.
         if isinstance(a, int) or isinstance(b, int):
             return a if isinstance(a, int) else b
-        return maximum(a, b) if self.context.thorough else self.context.fresh()
+        return broadcast_size(a, b) if self.context.thorough else self.context.fresh()
 
     def common(self, first: Fact, *others: Fact) -> Fact:
         """What is true of a tensor that may be any one of these."""

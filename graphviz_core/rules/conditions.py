@@ -8,7 +8,8 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ir.wording import format_value
+from graphviz_core.ir.wording import format_value, short_name
+from graphviz_core.rules.scene import Operand
 
 # What the blamed tensor lacks, which tells "why not?" how to follow the blame upstream.
 Lack: TypeAlias = Literal["constant", "shape"]
@@ -41,9 +42,11 @@ def _readable(value: object) -> object:
         case Tensor():
             return format_value(value)
         case Node():
-            return value.name
+            return short_name(value.name)
         case Ref():
-            return value.short
+            return short_name(value.short)
+        case Operand():
+            return short_name(value.ref.short)
         case tuple():
             return format_shape(value)
         case list():

@@ -66,6 +66,3 @@ class Operand:
         producer = self._scene.graph.get(self.ref.node)
         value = producer.attrs.get("value") if producer and producer.op == "Const" else None
         return value if isinstance(value, Tensor) else None
-
-    def __str__(self) -> str:
-        return self.ref.short

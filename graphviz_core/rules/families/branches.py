@@ -166,7 +166,6 @@ def const_if(node: Node, check: Check) -> Rewrite:
 
 def _call(function: FunctionRef, node: Node, check: Check) -> Become:
     attrs = {"f": function, "Tin": node.attrs["Tin"], "Tout": node.attrs["Tout"]}
-    attrs |= dict.fromkeys(["config", "config_proto", "executor_type"], "")
     keeps_state = check.is_safe and not is_pure(node, check.scene.opset)
     op = "StatefulPartitionedCall" if keeps_state else "PartitionedCall"
     return Become(op, node.inputs[1:], attrs, dropped="wait" if check.is_safe else "forget")

@@ -55,11 +55,9 @@ def group_concat_consts(node: Node, check: Check) -> Rewrite:
     check.require(bool(groups), "two constants or more stand side by side")
     check.require(len(runs) > 1, "some part is not a constant")
     check.require("_partial_split_" not in node.name, "it is not such a group itself")
-    attrs = {"T": check.dtype(node)}
-    if check.is_safe:
-        attrs["Tidx"] = check.constant(axis).dtype
-    elif "Tidx" in node.attrs:  # for the old Concat, Grappler forgets it, and the group never folds
-        attrs["Tidx"] = node.attrs["Tidx"]
+    # From the old Concat, Grappler makes a group with no `Tidx`, which then never folds.
+    index_type = check.constant(axis).dtype if check.is_safe else node.attrs.get("Tidx")
+    attrs = {"T": check.dtype(node), "Tidx": index_type}
     parts: list[Source] = []
     for run in runs:
         name = f"{PREFIX}{node.name}_partial_split_{run[0].slot}"

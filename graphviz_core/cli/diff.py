@@ -1,0 +1,108 @@
+"""`foldlens diff`: compare any two graphs."""
+
+from argparse import Namespace
+
+from graphviz_core.cli import FINDING, SUCCESS
+from graphviz_core.cli.opening import chosen_fetches, open_model
+from graphviz_core.cli.terminal import (
+    print_heading,
+    print_json,
+    print_line,
+    print_more,
+    print_table,
+    progress,
+    text,
+)
+from graphviz_core.cli.verifying import print_verification, read_feed_option
+from graphviz_core.explain.attribution import Attribution, attribute
+from graphviz_core.explain.diff import Change, Diff
+from graphviz_core.explain.verify import verify_diff
+from graphviz_core.ir.wording import format_ops, plural
+
+SHOWN = 12  # changes of each kind, without --all
+KINDS = {
+    "folded": "Folded into constants",
+    "simplified": "Simplified to another op",
+    "edited": "Edited in attributes or values",
+    "rewired": "Rewired",
+    "reshaped": "The same but for their shape",
+    "pruned": "Pruned",
+    "added": "Added",
+}
+
+
+def run(args: Namespace) -> int:
+    feed = read_feed_option(args)
+    diff = Diff(open_model(args.before, args), open_model(args.after, args))
+    fetches = chosen_fetches(diff.before, args) if args.fetch or args.no_fetch else ()
+    attribution = verification = None
+    if args.explain:
+        with progress("Replaying Grappler"):
+            attribution = attribute(diff, fetches)
+    if args.verify or feed:
+        with progress("Verifying") as show:
+            verification = verify_diff(diff, fetches, feed, show)
+
+    if args.json:
+        findings = {
+            "explained": attribution.explained if attribution else {},
+            "unexplained": attribution.unexplained if attribution else [],
+            "profile": attribution and attribution.profile,
+            "verify": verification and verification.to_json(),
+        }
+        print_json(diff.to_json() | findings)
+    else:
+        _print_diff(diff, attribution, None if args.all else SHOWN)
+        if verification:
+            print_verification(verification)
+    return FINDING if diff or (verification and not verification.ok) else SUCCESS
+
+
+def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) -> None:
+    print_line(text(diff.before.name, "bold"), " → ", text(diff.after.name, "bold"))
+    totals = [inspection.graph_costs.totals for inspection in diff.inspections]
+    ops = [
+        ("~" if total.unknown_shapes or total.unmodelled else "") + format_ops(total.ops) for total in totals
+    ]
+    renamed = f", {len(diff.renamed):,} renamed" if diff.renamed else ""
+    print_line(
+        f"  Nodes       {totals[0].nodes:,} → {totals[1].nodes:,}  ({diff.unchanged:,} unchanged{renamed})"
+    )
+    print_line(f"  Operations  {ops[0]} → {ops[1]}")
+    if not diff:
+        print_line()
+        print_line("The graphs are the same" + (", apart from names." if diff.renamed else "."))
+    for kind, heading in KINDS.items():
+        if changes := [change for change in diff.changes if change.kind == kind]:
+            print_heading(f"{heading}: {len(changes):,}")
+            rows = [_row(change, attribution) for change in changes[:limit]]
+            print_table(["Node", "Op", "Change", *(["Rule"] if attribution else [])], rows)
+            print_more(len(changes) - len(rows), "node")
+    if diff.functions:
+        print_heading(f"Functions: {len(diff.functions):,}")
+        print_table(["Function", "Change"], list(diff.functions.items())[:limit])
+    if attribution and diff.changes:
+        _print_attribution(attribution, limit)
+
+
+def _row(change: Change, attribution: Attribution | None) -> list[str]:
+    ops = " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
+    hidden = ("op", "inputs") if change.kind == "folded" else ("op",)
+    details = [
+        f"{part.label}: {part.before} → {part.after}" for part in change.details if part.aspect not in hidden
+    ]
+    rule = [attribution.explained.get(change.name, "?")] if attribution else []
+    return [change.name, ops, "; ".join(_clipped(detail) for detail in details), *rule]
+
+
+def _clipped(detail: str, length: int = 160) -> str:
+    return detail if len(detail) <= length else f"{detail[:length]}…"
+
+
+def _print_attribution(attribution: Attribution, limit: int | None) -> None:
+    explained, unexplained = attribution.explained, attribution.unexplained
+    changes = plural(len(explained) + len(unexplained), "change")
+    print_heading(f"The {attribution.profile} profile explains {len(explained):,} of {changes}")
+    for name in unexplained[:limit]:
+        print_line(f"  not explained: {name}")
+    print_more(len(unexplained) - len(unexplained[:limit]), "node")

@@ -1,0 +1,47 @@
+"""The `--verify` and `--feed` options that `fold` and `diff` share."""
+
+from argparse import Namespace
+
+from graphviz_core.cli.terminal import print_heading, print_line, text
+from graphviz_core.explain.trials import read_feed
+from graphviz_core.explain.verify import Feed, Finding, Verification
+from graphviz_core.ir.wording import format_value, plural
+
+SHOWN = 8
+
+
+def read_feed_option(args: Namespace) -> Feed | None:
+    return read_feed(args.feed) if args.feed else None
+
+
+def print_verification(verification: Verification) -> None:
+    scope = (
+        f"{plural(len(verification.compared), 'result')} on {plural(verification.trials, 'set')} of inputs"
+    )
+    if verification.change:
+        print_heading("Verification failed: a result changed")
+        _print_finding(verification.change)
+    elif not verification.compared:
+        print_heading("Verification failed: nothing could be run, so nothing was compared")
+    elif verification.rounding:
+        print_heading(f"Verified: {scope} differ only in their last digits")
+        _print_finding(verification.rounding)
+    else:
+        print_heading(f"Verified: no difference in {scope}")
+    unchecked = list(verification.unchecked.items())
+    for name, reason in unchecked[:SHOWN]:
+        print_line("  ", text("unchecked", "yellow"), f"  {name}: {reason}")
+    if len(unchecked) > SHOWN:
+        print_line(f"  … and {len(unchecked) - SHOWN:,} more; --json lists them.")
+
+
+def _print_finding(finding: Finding) -> None:
+    if step := finding.step:
+        print_line("  Step    ", text(f"{step.index:,}, {step.rule} at {step.node}", "bold"))
+    print_line(f"  Inputs  {finding.trial.name}")
+    for name, value in list(finding.trial.feeds.items())[:SHOWN]:
+        print_line(f"          {name} = {format_value(value)}")
+    before, after = finding.shown()
+    print_line(f"  Result  {finding.tensor.short}{list(finding.index) if finding.index else ''}")
+    print_line(f"  Before  {before}")
+    print_line(f"  After   {after}")

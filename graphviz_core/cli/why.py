@@ -1,0 +1,155 @@
+"""`foldlens why`: why a node was rewritten or was not, or the missed folds of a whole graph."""
+
+import itertools
+from argparse import Namespace
+from functools import partial
+from shlex import join
+
+from graphviz_core.cli import SUCCESS
+from graphviz_core.cli.folding import fold_as_asked
+from graphviz_core.cli.opening import open_model
+from graphviz_core.cli.terminal import (
+    print_heading,
+    print_json,
+    print_line,
+    print_more,
+    print_table,
+    progress,
+    text,
+)
+from graphviz_core.explain.causes import Cause
+from graphviz_core.explain.missed import MissedFold, missed_folds
+from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.why import Event, Why
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import format_value, plural, short_name
+from graphviz_core.rules.conditions import Condition
+
+MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
+MISSES_IN_FULL = 2
+SHOWN = 15
+SHORT_PATH = 5
+
+
+def run(args: Namespace) -> int:
+    model = open_model(args.graph, args)
+    stages = Stages(fold_as_asked(model, args))
+    if args.node is None:
+        missed = missed_folds(stages)
+        if args.json:
+            print_json({"missed": [miss.to_json() for miss in missed]})
+        else:
+            _print_missed(missed, None if args.all else SHOWN)
+        return SUCCESS
+
+    can_freeze = model.container.startswith("SavedModel") and not args.freeze
+    why = Why(stages, args.node, partial(open_model, args.graph, args, freeze=True) if can_freeze else None)
+    with progress("Trying remedies"):
+        remedies = why.remedies
+    if args.json:
+        print_json(why.to_json())
+        return SUCCESS
+    _print_fate(why, in_full=args.all)
+    if remedies:
+        print_heading("What makes it fold (each was tried)")
+    for remedy in remedies:
+        outcome = f"{remedy.rule} fires" if remedy.rule else "it is no longer needed"
+        print_line("  ", text(join(remedy.argv), "cyan"), f"  {remedy.text}: {outcome}.")
+        if remedy.caution:
+            print_line("    ", text(f"Caution: {remedy.caution}", "yellow"))
+    return SUCCESS
+
+
+def _print_fate(why: Why, *, in_full: bool) -> None:
+    print_line(text(why.name, "bold"), f" is {why.fate} under the {why.history.profile.name} profile.")
+    original = why.history.timeline(why.function).node_at(why.name, 0)
+    if original and original is not why.survivor:
+        print_line(text(f"  It was {_sketch(original)}", "dim"))
+    if why.survivor:
+        print_line(text(f"  It is {_sketch(why.survivor)}", "dim"))
+    for event in why.events:
+        _print_event(event, why.name, in_full=in_full)
+    if why.enablers:
+        print_heading("Made possible by")
+    for step in why.enablers:
+        print_line(f"  step {step.index:,}: {step.rule} at {step.node}")
+    if why.fate == "kept" or in_full:
+        _print_misses(why, None if in_full else MISSES_IN_FULL)
+
+
+def _sketch(node: Node) -> str:
+    value = node.attrs.get("value")
+    if node.op == "Const" and isinstance(value, Tensor):
+        return f"Const({format_value(value)})"
+    inputs = [short_name(name) for name in node.input_names]
+    return f"{node.op}({', '.join(inputs[:4] + ['…'] * (len(inputs) > 4))})"
+
+
+def _print_event(event: Event, name: str, *, in_full: bool) -> None:
+    step = event.step
+    if step.node == name:
+        print_heading(f"Step {step.index:,}: {step.rule} fired")
+    else:
+        verb = "added" if name in step.added else "removed" if name in step.removed else "rewired"
+        print_heading(f"Step {step.index:,}: {step.rule} at {step.node} {verb} it")
+    if step.node == name or in_full:
+        _print_conditions(event.conditions)
+    if step.caution:
+        print_line("  ", text(f"Caution: {step.caution}", "yellow"))
+
+
+def _print_misses(why: Why, limit: int | None) -> None:
+    nearest = why.misses[:limit]
+    for miss in nearest:
+        print_heading(f"{miss.rule.name} did not fire")
+        _print_conditions(miss.conditions)
+    if others := [miss.rule.name for miss in why.misses[len(nearest) :]]:
+        print_line()
+        print_line(text(f"Also tried: {', '.join(others)}. --all shows why not.", "dim"))
+    if why.blockers:
+        print_heading("Root causes")
+    for node, group in itertools.groupby(why.blockers, key=lambda cause: cause.node):
+        causes = list(group)
+        for cause in causes:
+            print_line("  ", text(node, "bold"), f": {cause.reason}")
+        if len(causes[0].path) > 1:
+            print_line(text(f"    {_path(causes[0])}", "dim"))
+
+
+def _print_conditions(conditions: list[Condition]) -> None:
+    for condition in conditions:
+        mark = MARKS[None if condition.holds is None else bool(condition.holds)]
+        detail = text(f"  ({condition.detail})" if condition.detail else "", "dim")
+        print_line("  ", text(*mark), f" {condition.text}", detail)
+
+
+def _path(cause: Cause) -> str:
+    names = [short_name(name, 28) for name in cause.path]
+    if len(names) > SHORT_PATH:
+        names[2:-2] = [f"… {len(names) - 4:,} more …"]
+    return " ← ".join(names)
+
+
+def _print_missed(missed: list[MissedFold], limit: int | None) -> None:
+    if not missed:
+        print_line("No fold is missed: every node that is left computes on the values of the inputs.")
+        return
+    print_line(text("Missed folds", "bold"), "  root causes, by the nodes that each keeps from folding")
+    print_line()
+    rows = [
+        [
+            f"{miss.nodes:,}",
+            f"{miss.alone:,}",
+            miss.cause.node + (f" and {miss.others_like_it:,} more" if miss.others_like_it else ""),
+            miss.cause.reason,
+            short_name(miss.example),
+        ]
+        for miss in missed[:limit]
+    ]
+    print_table(["Nodes", "Alone", "Root cause", "Reason", "For example"], rows, numbers=["Nodes", "Alone"])
+    print_more(len(missed) - len(rows), "cause")
+    print_line(
+        text(f"{plural(len(missed), 'cause')}. Alone counts the nodes that no other cause holds back.", "dim")
+    )
+    print_line(text("Name a node after the graph to see its conditions and remedies.", "dim"))
