@@ -1,0 +1,107 @@
+// The blocks that a panel is made of. Python writes their content; `act` carries out a block's action.
+
+import { choice, el, icon, swatch } from "./dom.js";
+
+/** A button if there is an action that can be carried out here, and else plain content. */
+function actor(classes, action, act, ...children) {
+  const isLive = action && act.can(action);
+  return el(`${isLive ? "button" : "div"}${classes}`, isLive ? { onclick: () => act(action) } : {}, children);
+}
+
+function sized(element, property, share) {
+  element.style[property] = `${100 * share}%`;
+  return element;
+}
+
+/** A long name loses its start, where the scopes are, and shows its last part in bold. */
+function scopedName(name) {
+  const cut = name.lastIndexOf("/") + 1;
+  const parts = [el("span.muted", {}, name.slice(0, cut)), name.slice(cut)];
+  return el("span.scoped", { title: name }, el("bdi", {}, parts));
+}
+
+const BLOCKS = {
+  title: ({ text, badge, colour, note, action }, act) => [
+    el(
+      ".kicker",
+      {},
+      badge && el(colour ? "span.badge.op" : "span.badge", {}, colour && swatch(colour), badge),
+      note && actor(".note", action, act, scopedName(note)),
+    ),
+    el("h2", {}, text),
+  ],
+
+  heading: ({ text, aside }) => el("h3", {}, el("span", {}, text), aside && el("span.muted", {}, aside)),
+
+  text: ({ text, tone }) => el(`p.${tone}`, {}, text),
+
+  stats: ({ items }) =>
+    el(".stats", {}, items.map(([value, label]) => el("", {}, el("b", {}, value), el("span.muted", {}, label)))),
+
+  split: ({ items }) => [
+    el(".split", {}, items.map(([, share]) => sized(el("i"), "width", share))),
+    el(".split-labels.muted", {}, items.map(([label]) => el("span", {}, label))),
+  ],
+
+  rows: ({ items }, act) =>
+    items.map(({ label, name, value, action }) =>
+      actor(
+        ".row",
+        action,
+        act,
+        label && el("span.label", { title: label }, label),
+        name && scopedName(name),
+        value && el(name ? "code.muted.short" : "code", {}, value),
+      ),
+    ),
+
+  checks: ({ items }, act) =>
+    items.map(({ holds, text, detail, action }) => {
+      const [state, mark] = holds === null ? ["unknown", "?"] : holds ? ["holds", icon("check")] : ["fails", icon("close")];
+      const words = el("", {}, el("", {}, text), detail && actor(".detail", action, act, detail));
+      return el(".check", {}, el(`span.verdict.${state}`, { title: state }, mark), words);
+    }),
+
+  code: ({ items }) => el("pre", {}, items.map(([tone, text]) => el(`.${tone}`, {}, text))),
+
+  histogram: ({ counts, low, high }) => {
+    const most = Math.max(...counts);
+    const bars = counts.map((count) => sized(el(count ? "i.some" : "i", { title: count }), "height", count / most));
+    return [el(".histogram", {}, bars), el(".split-labels.muted", {}, el("code", {}, low), el("code", {}, high))];
+  },
+
+  ranking: ({ items }, act) =>
+    items.map(({ name, detail, value, share, percent, action }, index) =>
+      actor(
+        ".ranked",
+        action,
+        act,
+        el("span.muted", {}, String(index + 1)),
+        scopedName(name),
+        el("b", {}, value),
+        el("code.muted", {}, detail),
+        el(".meter", {}, sized(el(`i.heat-${Math.max(1, Math.ceil(share * 4))}`), "width", share)),
+        el("span.muted", {}, percent),
+      ),
+    ),
+
+  buttons: ({ items }, act) => {
+    const usable = items.filter(({ action }) => act.can(action));
+    return el(".buttons", {}, usable.map(({ label, action }) => actor(".button", action, act, label)));
+  },
+
+  choice: ({ items, chosen }, act) =>
+    items.every(({ action }) => act.can(action)) &&
+    choice(items.map(({ label }, index) => [index, label]), chosen, (index) => act(items[index].action)),
+
+  switches: ({ items }, act) =>
+    items.map(({ label, value, on, action, toggle }) => {
+      const box = { type: "checkbox", checked: on, ariaLabel: label, onchange: () => act(toggle) };
+      const row = actor(".row", action, act, el("code.grow", {}, label), el("span.muted", {}, value));
+      return el(".switch", {}, act.can(toggle) && el("input", box), row);
+    }),
+};
+
+export function renderSections(sections, act) {
+  return sections.map((blocks) => el("section", {}, blocks.map((block) => BLOCKS[block.type](block, act))));
+}

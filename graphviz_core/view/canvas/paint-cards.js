@@ -1,0 +1,156 @@
+// Painting cards and frames. `look` says what is picked, lit and measured, and how far out we are.
+
+import { MONO, SANS } from "./brush.js";
+
+export const CARD_HEAD = 64;
+export const ROW_HEIGHT = 20;
+export const FRAME_HEAD = 34;
+
+const RADIUS = 8;
+const PAD = 10;
+const BAND = 21;
+const DETAIL_SCALE = 0.4; // further out than this, small text cannot be read
+const STATUS_WORDS = { removed: "− removed", changed: "~ changed", added: "+ added" };
+const FONTS = {
+  op: `600 13px ${SANS}`,
+  name: `500 14px ${SANS}`,
+  title: `600 15px ${SANS}`,
+  small: `400 12.5px ${SANS}`,
+  strong: `600 12px ${SANS}`,
+  code: `400 11px ${MONO}`,
+};
+
+export function paintCard(brush, card, look) {
+  if (card.ghost) return paintGhost(brush, card);
+  const { x, y, w } = card;
+  const isPicked = look.picked === card.id;
+  const accent = isPicked ? "accent" : look.lit.has(card.id) ? "heat-3" : card.status;
+  if (card.opens) {
+    brush.box({ x: x + 6, y: y - 4, w: w - 12, h: 12 }, 6, { fill: "card", stroke: "border" });
+  }
+  if (accent) brush.box(card, RADIUS, { stroke: accent, width: 8, alpha: 0.18 });
+  else brush.box({ ...card, y: y + 1.5 }, RADIUS, { fill: "border", alpha: 0.45 });
+  brush.box(card, RADIUS, { fill: card.status ? `${card.status}-wash` : "card" });
+  if (!look.fadesUntouched) paintHeat(brush, card, card.costs[look.measure]);
+  if (look.scale < DETAIL_SCALE) paintFromAfar(brush, card, look);
+  else if (card.op) paintNode(brush, card, look);
+  else paintGroup(brush, card, look);
+  const outline = accent ?? (look.hovered === card.id ? "wire" : "border");
+  brush.box(card, RADIUS, { stroke: outline, width: isPicked ? 2 : accent ? 1.5 : 1 });
+  paintProblem(brush, card);
+}
+
+export function paintFrame(brush, frame, look) {
+  const { x, y, w } = frame;
+  const isPicked = look.picked === frame.id;
+  brush.box(frame, 12, { fill: "frame", alpha: 0.8 });
+  brush.box(frame, 12, { stroke: isPicked ? "accent" : "border", width: isPicked ? 2 : 1 });
+  const middle = y + 18;
+  const left = x + (frame.opens ? 30 : 16);
+  if (frame.opens) brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
+  const note = [frame.op ?? frame.count, frame.costs[look.measure]?.text].filter(Boolean).join(" · ");
+  const name = brush.text(frame.label, left, middle, { font: FONTS.title, colour: "text", room: w - 110 });
+  const fits = name + brush.measure(note, FONTS.small) < x + w - left - 24;
+  const style = { font: FONTS.small, colour: "muted", align: "right" };
+  brush.text(fits ? note : (frame.op ?? frame.count ?? ""), x + w - 14, middle, style);
+  paintProblem(brush, frame);
+}
+
+function paintGhost(brush, card) {
+  brush.box(card, RADIUS, { stroke: "border", dash: [4, 4] });
+  const style = { font: FONTS.small, colour: "muted", align: "center", room: card.w - 2 * PAD };
+  brush.text(card.label, card.x + card.w / 2, card.y + card.h / 2 - 8, style);
+  brush.text(card.ghost, card.x + card.w / 2, card.y + card.h / 2 + 9, { ...style, colour: "wire" });
+}
+
+function paintFromAfar(brush, card, look) {
+  const { x, y, w, h } = card;
+  const colour = card.status ?? card.colour;
+  if (colour) brush.box(card, RADIUS, { fill: colour, alpha: 0.9 });
+  if (look.scale < 0.14) return;
+  const style = { font: `600 28px ${SANS}`, colour: colour ? "on-colour" : "text", align: "center" };
+  brush.text(card.op ?? card.label, x + w / 2, y + h / 2, { ...style, room: w - PAD });
+}
+
+function paintNode(brush, card, look) {
+  const { x, y, w, status } = card;
+  const isFaded = look.fadesUntouched && !status;
+  const band = { fill: status ?? card.colour, alpha: isFaded ? 0.2 : 1 };
+  brush.box({ x, y, w, h: BAND }, [RADIUS, RADIUS, 0, 0], band);
+  const colour = isFaded ? "muted" : status ? `on-${status}` : "on-colour";
+  const word = STATUS_WORDS[status] ?? (card.opens ? "open ›" : "");
+  const taken = brush.text(word, x + w - PAD, y + 11, { font: FONTS.strong, colour, align: "right" });
+  brush.text(card.op, x + PAD, y + 11, { font: FONTS.op, colour, room: w - 3 * PAD - taken });
+  brush.text(card.label, x + PAD, y + 34, { font: FONTS.name, colour: "text", room: w - 2 * PAD });
+  paintTensorLine(brush, card, y + 51, look);
+  card.rows.forEach((row, index) => paintRow(brush, card, row, y + CARD_HEAD + index * ROW_HEIGHT, look));
+}
+
+function paintRow(brush, { x, w }, row, top, look) {
+  const middle = top + ROW_HEIGHT / 2;
+  const wash = row.node && row.node === look.node ? "accent" : row.status;
+  if (wash) brush.box({ x: x + 1, y: top, w: w - 2, h: ROW_HEIGHT - 1 }, 4, { fill: `${wash}-wash` });
+  brush.path(new Path2D(`M${x},${top}h${w}`), { stroke: "line" });
+  const mark = { font: FONTS.strong, colour: row.status === "changed" ? "changed-text" : row.status };
+  if (row.status) brush.text(STATUS_WORDS[row.status][0], x + PAD, middle, mark);
+  else brush.path(new Path2D(`M${x + PAD},${middle}l3,-3l3,3l-3,3z`), { fill: "wire" });
+  const label = brush.text(row.label, x + 22, middle, { font: FONTS.small, colour: "muted", room: w / 2 });
+  const value = { font: FONTS.code, colour: "text", align: "right", room: w - label - 40 };
+  brush.text(row.value, x + w - PAD, middle, value);
+}
+
+function paintGroup(brush, card, look) {
+  const { x, y, w } = card;
+  brush.path(new Path2D(`M${x + 13},${y + 15}l4,4l-4,4`), { stroke: "muted", width: 1.5 });
+  let right = x + w - 8;
+  for (const [status, text] of card.tallies.length ? card.tallies.toReversed() : [[null, card.count]]) {
+    const width = brush.measure(text, FONTS.strong) + 14;
+    const pill = { x: right - width, y: y + 10, w: width, h: 18 };
+    brush.box(pill, 9, { fill: status ?? "wash" });
+    const colour = status ? `on-${status}` : "muted";
+    brush.text(text, pill.x + 7, y + 19.5, { font: FONTS.strong, colour });
+    right -= width + 4;
+  }
+  brush.text(card.label, x + 26, y + 19, { font: FONTS.title, colour: "text", room: right - x - 28 });
+  paintTensorLine(brush, card, y + 43, look);
+}
+
+function paintTensorLine(brush, card, y, look) {
+  const cost = card.costs[look.measure];
+  const colour = cost?.share > 0.75 && !look.fadesUntouched ? "heat-4" : "muted";
+  const style = { font: FONTS.strong, colour, align: "right" };
+  const right = card.x + card.w - PAD;
+  const end = right - (cost ? brush.text(cost.text, right, y, style) + 4 : 0);
+  let left = card.x + PAD;
+  const shape = card.shape ?? "";
+  if (card.dtype && left + brush.measure(card.dtype + shape, FONTS.code) + 4 <= end) {
+    left += brush.text(card.dtype, left, y, { font: FONTS.code, colour: "muted" }) + 4;
+  }
+  brush.text(shape, left, y, { font: card.dtype ? FONTS.code : FONTS.small, colour: "text", room: end - left });
+}
+
+/** Solid for an exact cost, broken for a lower bound, grey dots for an unknown one, and none for zero. */
+function paintHeat(brush, { x, y, w, h }, cost) {
+  if (!cost) return;
+  const { context } = brush;
+  context.save();
+  context.beginPath();
+  context.roundRect(x, y, w, h, RADIUS);
+  context.clip();
+  const strip = (share) => new Path2D(`M${x},${y + h - 2}h${Math.max(share * w, 9)}`);
+  if (cost.share === null) {
+    brush.path(strip(1), { stroke: "wire", width: 3, dash: [2, 4] });
+  } else {
+    const stroke = `heat-${Math.max(1, Math.ceil(cost.share * 4))}`;
+    brush.path(strip(cost.share), { stroke, width: 5, dash: cost.exact ? [] : [10, 2] });
+  }
+  context.restore();
+}
+
+function paintProblem(brush, { x, y, w, problem }) {
+  if (!problem) return;
+  const status = problem === "error" ? "removed" : "changed";
+  const radius = problem === "error" ? 9 : 3;
+  brush.box({ x: x + w - 11, y: y - 9, w: 18, h: 18 }, radius, { fill: status, stroke: "canvas", width: 1.5 });
+  brush.text("!", x + w - 2, y + 0.5, { font: `700 13px ${SANS}`, colour: `on-${status}`, align: "center" });
+}

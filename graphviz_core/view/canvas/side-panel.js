@@ -1,0 +1,73 @@
+// The panel beside the picture: what is picked or, with nothing picked, the page's own summary.
+
+import { renderSections } from "./blocks.js";
+import { choice, el, fill, iconButton } from "./dom.js";
+
+const TABS = [
+  ["step", "Step"],
+  ["list", "All steps"],
+  ["whole", "Whole run"],
+  ["missed", "Missed"],
+];
+
+export class SidePanel {
+  #turn = 0;
+
+  constructor(viewer) {
+    this.viewer = viewer;
+    this.tabs = el(".tabs");
+    this.body = el(".panel-body");
+  }
+
+  async render() {
+    const { viewer } = this;
+    const { picked, tab, stepper } = viewer;
+    const turn = ++this.#turn;
+    const hasTabs = viewer.page === "rewrites" && stepper.run;
+    this.tabs.hidden = !hasTabs;
+    fill(this.tabs, hasTabs && choice(TABS, picked ? null : tab, (chosen) => viewer.act({ tab: chosen })));
+    if (hasTabs && !picked && tab === "list") {
+      stepper.list.render();
+      if (!stepper.list.element.isConnected) fill(this.body, stepper.list.element);
+    } else if (hasTabs && !picked && tab === "step") {
+      const next = stepper.upcoming(6);
+      const sections = renderSections(viewer.stage.scene.sections ?? [], viewer.act);
+      this.#fill(null, sections, next.length > 0 && stepper.list.section(next, "Next"));
+    } else {
+      await this.#ask(this.#question(), turn);
+    }
+  }
+
+  #question() {
+    const { picked, page, tab, stage, view, ranking } = this.viewer;
+    const { measure } = stage.look;
+    if (picked?.node !== undefined) return { kind: "node", name: picked.node, step: picked.step };
+    if (picked) return { kind: "group", id: picked.id, ...view.subject };
+    return page === "graph" ? { kind: "summary", measure, ranking } : { kind: ["step", "list"].includes(tab) ? "whole" : tab };
+  }
+
+  /** An answer may name a `later` question, whose sections go in at `at` once they are known. */
+  async #ask(question, turn) {
+    const { viewer } = this;
+    const isCurrent = () => turn === this.#turn;
+    const waiting = (text) => el("section", {}, el("p.muted.working", {}, text));
+    const answer = await viewer.answers.ask(question, (text) => isCurrent() && this.#fill(null, waiting(text)));
+    if (!isCurrent()) return;
+    const sections = renderSections(answer.sections, viewer.act);
+    const slot = el("");
+    if (answer.later) sections.splice(answer.at, 0, slot);
+    const close = viewer.picked && iconButton("close", "Close", () => viewer.pick(null));
+    this.#fill(question.name ?? question.id ?? question.kind, close, sections);
+    if (!answer.later) return;
+    const later = await viewer.answers.ask(answer.later, (text) => fill(slot, waiting(text)));
+    if (!isCurrent()) return;
+    fill(slot, renderSections(later.sections, viewer.act));
+    viewer.stage.restyle({ lit: new Set(later.lit) });
+  }
+
+  #fill(topic, ...content) {
+    fill(this.body, content);
+    if (!topic || topic !== this.topic) this.body.scrollTop = 0;
+    this.topic = topic;
+  }
+}

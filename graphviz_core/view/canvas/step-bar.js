@@ -1,0 +1,65 @@
+// The step bar: buttons, and a scrubber over a chart of the nodes and the cost that are left.
+
+import { el, fill, iconButton, svg } from "./dom.js";
+
+const HINTS = [
+  [["←", "→"], "step"],
+  [["Shift", "→"], "next rule"],
+  [["Space"], "play"],
+  [["F"], "fit"],
+];
+
+export class StepBar {
+  constructor(stepper) {
+    this.stepper = stepper;
+    this.buttons = el(".transport");
+    this.position = el(".position");
+    this.chart = el(".chart");
+    this.key = el("span.chart-key");
+    this.slider = el("input", {
+      type: "range",
+      min: 1,
+      ariaLabel: "Step",
+      oninput: () => stepper.goNear(Number(this.slider.value)),
+      onchange: () => this.slider.blur(),
+    });
+    const hints = HINTS.map(([keys, text]) => el("span", {}, keys.map((key) => el("kbd", {}, key)), text));
+    const track = el(".track", {}, this.chart, this.slider);
+    const scrubber = el(".scrubber", {}, track, el(".hints", {}, this.key, hints));
+    this.element = el(".step-bar", {}, this.buttons, this.position, scrubber);
+  }
+
+  /** Each series is a list of heights from 0 to 1, spread evenly over the steps. */
+  setRun({ total, chart }) {
+    this.slider.max = total;
+    const line = (heights) => heights.map((height, x) => `${x / (heights.length - 1)},${1 - height}`).join(" ");
+    const [area, curve] = chart.map(({ heights }) => line(heights));
+    const shapes = [svg("polygon", { points: `0,1 ${area} 1,1` }), svg("polyline", { points: curve })];
+    fill(this.chart, svg("svg", { viewBox: "0 -0.05 1 1.1", preserveAspectRatio: "none" }, shapes));
+    fill(this.key, chart.map(({ label }) => el("span", {}, el("i"), label)));
+  }
+
+  /** With no step's scene, the whole run is on screen. */
+  show(scene) {
+    const { stepper } = this;
+    const { title, total, note } = scene?.position ?? { title: "Whole run", note: "Press → for step 1" };
+    const index = scene?.step ?? stepper.run.total;
+    const isPlaying = Boolean(stepper.timer);
+    const play = iconButton(isPlaying ? "pause" : "play", isPlaying ? "Pause" : "Play", () => stepper.togglePlay());
+    play.classList.add("primary");
+    if (this.wasPlaying !== isPlaying) {
+      fill(
+        this.buttons,
+        iconButton("first", "First step", () => stepper.goNear(0)),
+        iconButton("previous", "Previous step", () => stepper.move(-1)),
+        play,
+        iconButton("next", "Next step", () => stepper.move(1)),
+        iconButton("last", "Last step", () => stepper.goNear(Infinity)),
+      );
+    }
+    this.wasPlaying = isPlaying;
+    fill(this.position, el("", {}, el("b", {}, title), el("span.muted", {}, total)), el(".muted", {}, note));
+    this.slider.value = index;
+    this.chart.style.setProperty("--done", `${(100 * (index - 1)) / Math.max(this.slider.max - 1, 1)}%`);
+  }
+}

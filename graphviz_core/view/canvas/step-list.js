@@ -1,0 +1,70 @@
+// The list of steps and its filter, which the arrow keys also follow.
+
+import { renderSections } from "./blocks.js";
+import { el, fill } from "./dom.js";
+
+const LIST_PAGE = 150;
+
+export class StepList {
+  constructor(stepper, run) {
+    this.stepper = stepper;
+    this.run = run;
+    this.stops = run.stops;
+    const oninput = () => this.#filter();
+    const options = run.rules.map((rule) => el("option", { value: rule }, rule));
+    this.rule = el("select", { ariaLabel: "Rule", oninput }, el("option", { value: "" }, "All rules"), options);
+    this.scope = el("input", { type: "text", placeholder: "Scope or name", ariaLabel: "Scope", oninput });
+    this.caution = el("input", { type: "checkbox", oninput });
+    this.count = el("span.muted");
+    this.rows = el(".steps");
+    const caution = el("label", {}, this.caution, "Only with a caution");
+    this.element = el("", {}, el("section.filters", {}, this.rule, this.scope, caution, this.count), this.rows);
+  }
+
+  get isFiltered() {
+    return this.stops.length < this.run.stops.length;
+  }
+
+  showOnly(rule) {
+    this.rule.value = rule;
+    this.#filter();
+  }
+
+  #filter() {
+    const scope = this.scope.value.trim().toLowerCase();
+    this.stops = this.run.stops.filter(
+      (stop) =>
+        [stop.rule, ""].includes(this.rule.value) &&
+        stop.node.toLowerCase().includes(scope) &&
+        (stop.caution || !this.caution.checked),
+    );
+    this.render();
+  }
+
+  /** A window of the list that starts a little before the current step. */
+  render(start = Math.max(this.stops.findLastIndex((stop) => stop.index <= this.stepper.index) - 6, 0)) {
+    const first = this.stops.length <= LIST_PAGE ? 0 : start;
+    const shown = this.stops.slice(first, first + LIST_PAGE);
+    const more = (label, to) => el("button.row.muted", { onclick: () => this.render(to) }, label);
+    fill(this.count, `${this.stops.length.toLocaleString("en")} of ${this.run.stops.length.toLocaleString("en")}`);
+    fill(
+      this.rows,
+      first > 0 && more("Earlier steps…", Math.max(first - LIST_PAGE, 0)),
+      this.section(shown),
+      first + LIST_PAGE < this.stops.length && more("Later steps…", first + LIST_PAGE),
+    );
+    const current = shown.findIndex((stop) => stop.index === this.stepper.index);
+    this.rows.querySelectorAll("section .row")[current]?.classList.add("current");
+  }
+
+  section(stops, heading = null) {
+    const items = stops.map(({ index, node, rule, caution, note }) => ({
+      label: String(index),
+      name: node,
+      value: [caution && "⚠", rule, note].filter(Boolean).join(" "),
+      action: { step: index },
+    }));
+    const blocks = [heading && { type: "heading", text: heading }, { type: "rows", items }];
+    return renderSections([blocks.filter(Boolean)], this.stepper.viewer.act);
+  }
+}

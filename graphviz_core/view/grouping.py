@@ -1,0 +1,164 @@
+"""Gathering the children of a crowded scope into groups: by name, by repetition, or at narrow places."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from graphviz_core.ir.graphs import Graph
+
+FEW = 12  # so few parts need no grouping
+MOST_IN_OVERVIEW = 32
+MOST_IN_DETAIL = 60
+LONGEST_SERIES = 20
+LONGEST_SERIES_IN_ONE_COLUMN = 6
+RUNS = 16  # how many runs to aim for when there is nothing else to go by
+
+_NUMBERED_STEM = re.compile(r"\d+[a-z]?(?=[_.-])")  # ends `conv2` and `conv2_block1` in `conv2_block1_bn`
+
+
+@dataclass(eq=False)
+class Part:
+    """A node, a name scope or, if it has `parts`, a group of these."""
+
+    label: str
+    members: list[str]
+    scope: str = ""
+    parts: "list[Part] | None" = None
+    is_series: bool = False
+
+
+class Crowd:
+    """The parts of one scope. A group never has a path that leaves it and comes back."""
+
+    def __init__(self, parts: list[Part], graph: Graph, position: Mapping[str, int]) -> None:
+        self.parts = parts
+        self.graph = graph
+        self.position = position
+        self.sources: dict[Part, dict[Part, None]] = {}
+
+    def overview(self, *, narrow: bool) -> list[Part]:
+        """`narrow` is for a picture that cannot be wrapped into columns."""
+        if narrow:
+            return self._thin_out(LONGEST_SERIES_IN_ONE_COLUMN, MOST_IN_OVERVIEW)
+        return self._thin_out(LONGEST_SERIES, MOST_IN_OVERVIEW)
+
+    def detail(self, *, may_fold_series: bool) -> list[Part]:
+        return self._thin_out(LONGEST_SERIES if may_fold_series else len(self.parts), MOST_IN_DETAIL)
+
+    def _thin_out(self, longest_series: int, most: int) -> list[Part]:
+        if len(self.parts) > FEW:
+            self._gather(self._by_stem())
+            self._gather(self._series(longest_series))
+        if len(self.parts) > most:
+            self._link()
+            self.parts = self._runs()
+        return self.parts
+
+    def _gather(self, groups: Sequence[Part]) -> None:
+        if not groups:
+            return
+        self._link()
+        sound = [group for group in groups if self._is_convex(group.parts or [])]
+        owner = {part: group for group in sound for part in group.parts or ()}
+        self.parts = list(dict.fromkeys(owner.get(part, part) for part in self.parts))
+
+    def _link(self) -> None:
+        holder = {name: part for part in self.parts for name in part.members}
+        self.sources = {part: {} for part in self.parts}
+        for name, part in holder.items():
+            for ref in self.graph[name].inputs:
+                if (source := holder.get(ref.node, part)) is not part:
+                    self.sources[part][source] = None
+
+    def _is_convex(self, parts: Sequence[Part]) -> bool:
+        inside = set(parts)
+        seen = {source for part in parts for source in self.sources[part]} - inside
+        pending = list(seen)
+        while pending:
+            for source in self.sources[pending.pop()]:
+                if source in inside:
+                    return False
+                if source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+        return True
+
+    def _group(self, label: str, parts: list[Part], *, is_series: bool = False) -> Part:
+        members = sorted((name for part in parts for name in part.members), key=self.position.__getitem__)
+        return Part(label, members, parts=parts, is_series=is_series)
+
+    def _by_stem(self) -> list[Part]:
+        """`conv2_block1_bn` goes with `conv2_block2_relu`, under the first stem that not all parts share."""
+        stems = {
+            part: [part.label[: found.end()] for found in _NUMBERED_STEM.finditer(part.label)]
+            for part in self.parts
+        }
+        shared = set.intersection(*map(set, stems.values()))
+        groups = defaultdict(list)
+        for part, own in stems.items():
+            if stem := next((stem for stem in own if stem not in shared), None):
+                groups[stem].append(part)
+        if len(groups) > MOST_IN_DETAIL:
+            return []
+        return [self._group(stem, parts) for stem, parts in groups.items() if len(parts) > 1]
+
+    def _series(self, longest: int) -> list[Part]:
+        """Of `h0` to `h43`, the first and the last stay in sight and the others become one."""
+        series = defaultdict(list)
+        for part in self.parts:
+            numbered = re.fullmatch(r"(.*\D)(\d{1,9})", part.label)
+            if numbered and len(part.members) > 1:
+                series[numbered[1]].append((int(numbered[2]), part))
+        long = [sorted(found, key=lambda pair: pair[0]) for found in series.values() if len(found) > longest]
+        middles = [[part for _, part in found[1:-1]] for found in long]
+        return [self._group(_span(parts), parts, is_series=True) for parts in middles]
+
+    def _runs(self) -> list[Part]:
+        """Cut the run order where the fewest tensors cross, as they do between the blocks of a network."""
+        order = self._depth_first()
+        index = {part: number for number, part in enumerate(order)}
+        readers = defaultdict(list)
+        for part in order:
+            for source in self.sources[part]:
+                readers[source].append(index[part])
+        change = [0] * (len(order) + 1)
+        for source, places in readers.items():
+            change[index[source] + 1] += 1
+            change[max(*places, index[source]) + 1] -= 1
+        crossing = list(accumulate(change))
+        length = max(len(order) // RUNS, 6)
+        cuts = [0]
+        while len(order) - cuts[-1] > 2 * length:
+            start = cuts[-1]
+            choices = range(start + length // 2, start + 2 * length)
+            forks = {cut: len(readers[order[cut - 1]]) > 1 for cut in choices}
+            cuts.append(min(choices, key=lambda cut: (crossing[cut], -forks[cut], abs(cut - start - length))))
+        runs = [order[start:stop] for start, stop in pairwise([*cuts, len(order)])]
+        return [self._group(_span(run), run) for run in runs]
+
+    def _depth_first(self) -> list[Part]:
+        """Each part right after what it reads, so that weights and branches stay with their consumers."""
+        read = {source for sources in self.sources.values() for source in sources}
+        order: list[Part] = []
+        seen: set[Part] = set()
+        pending = [(part, False) for part in sorted(self.parts, key=lambda part: part in read)[::-1]]
+        while pending:
+            part, is_ready = pending.pop()
+            if is_ready:
+                order.append(part)
+            elif part not in seen:
+                seen.add(part)
+                pending += [
+                    (part, True),
+                    *((source, False) for source in self._latest_last(self.sources[part])),
+                ]
+        return order
+
+    def _latest_last(self, parts: Iterable[Part]) -> list[Part]:
+        return sorted(parts, key=lambda part: self.position[part.members[-1]])
+
+
+def _span(parts: Sequence[Part]) -> str:
+    return f"{parts[0].label} … {parts[-1].label}"

@@ -1,0 +1,102 @@
+"""The blocks that the canvas can render, and the actions that their parts can carry."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias
+
+from graphviz_core.ir.wording import printable
+from graphviz_core.rules.conditions import Condition
+from graphviz_core.view.subjects import Json
+
+Section: TypeAlias = list[Json]
+Tone: TypeAlias = Literal["plain", "muted", "good", "warning", "error"]
+
+LONGEST_TEXT = 600
+MOST_ROWS = 30
+
+
+def panel(*sections: Section) -> Json:
+    return {"sections": [section for section in sections if section]}
+
+
+def title(
+    words: str, *, badge: str = "", colour: str = "", note: str = "", action: Json | None = None
+) -> Json:
+    texts = {"text": words, "badge": badge, "note": note}
+    return {"type": "title", "colour": colour, "action": action} | _fitted(texts)
+
+
+def heading(words: str, aside: str = "") -> Json:
+    return {"type": "heading"} | _fitted({"text": words, "aside": aside})
+
+
+def text(words: str, tone: Tone = "muted") -> Json:
+    return {"type": "text", "tone": tone} | _fitted({"text": words})
+
+
+def stats(*items: tuple[str, str]) -> Json:
+    """Large figures, each with its label."""
+    return {"type": "stats", "items": items}
+
+
+def row(label: str = "", value: str = "", *, name: str = "", action: Json | None = None) -> Json:
+    return _fitted({"label": label, "value": value, "name": name}) | {"action": action}
+
+
+def link(name: str, label: str = "", value: str = "") -> Json:
+    """A row that leads to a node."""
+    return row(label, value, name=name, action={"node": name})
+
+
+def rows(items: Sequence[Json], most: int = MOST_ROWS) -> Json:
+    more = [row(f"and {len(items) - most:,} more")] * (len(items) > most)
+    return {"type": "rows", "items": [*items[:most], *more]}
+
+
+def titled_rows(words: str, items: Sequence[Json]) -> Section:
+    """A section of rows, or nothing if there are none."""
+    return [heading(words, f"{len(items):,}" if len(items) > 3 else ""), rows(items)] if items else []
+
+
+def checks(conditions: Iterable[Condition]) -> Json:
+    items = [
+        _fitted({"text": _sentence(condition.text), "detail": condition.detail})
+        | {"holds": condition.holds, "action": _blamed(condition)}
+        for condition in conditions
+    ]
+    return {"type": "checks", "items": items}
+
+
+def code(lines: Iterable[tuple[str, str]]) -> Json:
+    """Each line has a tone: `plain`, `removed` or `added`."""
+    return {"type": "code", "items": [[tone, _fit(line)] for tone, line in lines]}
+
+
+def buttons(*items: tuple[str, Json]) -> Json:
+    return {"type": "buttons", "items": _labelled(items)}
+
+
+def choice(items: Iterable[tuple[str, Json]], chosen: int) -> Json:
+    return {"type": "choice", "items": _labelled(items), "chosen": chosen}
+
+
+def _labelled(items: Iterable[tuple[str, Json]]) -> list[Json]:
+    return [{"label": _fit(label), "action": action} for label, action in items]
+
+
+def _blamed(condition: Condition) -> Json | None:
+    return {"node": condition.blame.node} if condition.blame and not condition.holds else None
+
+
+def _sentence(words: str) -> str:
+    """With a capital, unless it starts with a name."""
+    first = words.partition(" ")[0]
+    is_word = first in {"a", "all", "an", "both", "each", "every", "it", "its", "no", "nothing", "one", "the"}
+    return words[0].upper() + words[1:] if is_word else words
+
+
+def _fitted(texts: dict[str, str]) -> Json:
+    return {key: _fit(words) for key, words in texts.items() if words}
+
+
+def _fit(words: str) -> str:
+    return printable(words if len(words) <= LONGEST_TEXT else f"{words[:LONGEST_TEXT]}…")

@@ -1,0 +1,177 @@
+"""The panel of one node."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from graphviz_core.analysis.costs import NodeCost
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import FunctionRef, Node, OpaqueAttr, StoredShape
+from graphviz_core.ir.sizes import Expr, Symbol
+from graphviz_core.ir.tensors import Tensor, compact
+from graphviz_core.ir.wording import format_bytes, format_element, format_value, plural
+from graphviz_core.view.labels import tensor_text
+from graphviz_core.view.measures import amounts_of
+from graphviz_core.view.palette import header_colour
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.subjects import Json, Subject
+
+HISTOGRAM_BINS = 28
+MOST_SAMPLED = 1_000_000  # elements; the statistics of a larger constant come from an even sample
+
+
+def node_panel(subject: Subject, name: str, when: str = "") -> Json:
+    """`when` says which step it is seen at, if not as loaded."""
+    node = subject.graph[name]
+    return blocks.panel(
+        _head(subject, node, when),
+        _outputs(subject, node),
+        _value(node.attrs["value"]) if isinstance(node.attrs.get("value"), Tensor) else _cost(subject, name),
+        blocks.titled_rows("Inputs", _inputs(subject, node)),
+        blocks.titled_rows("Consumers", _consumers(subject, node)),
+        blocks.titled_rows("Attributes", _attributes(node)),
+    ) | {"at": 3 if subject.outputs(name) else 2}
+
+
+def _head(subject: Subject, node: Node, when: str) -> Section:
+    scope, _, own = node.name.rpartition("/")
+    colour = header_colour(subject.family(node))
+    head = [blocks.title(own or node.name, badge=node.op, colour=colour, note=scope and f"{scope}/")]
+    head += [blocks.text(found.message, found.severity) for found in subject.diagnostics.get(node.name, ())]
+    if when:
+        return [*head, blocks.text(when)]
+    reaches = {"around": "Isolate", "inputs": "Its inputs", "consumers": "Its consumers"}
+    isolate = [(label, {"focus": {"node": node.name, "reach": reach}}) for reach, label in reaches.items()]
+    return [*head, blocks.buttons(*isolate)]
+
+
+def _outputs(subject: Subject, node: Node) -> Section:
+    facts = subject.outputs(node.name)
+    items = []
+    for label, fact in zip(subject.output_labels(node), facts, strict=True):
+        items.append(blocks.row(label, tensor_text(fact)))
+        if node.op != "Const" and (value := _known_value(fact)):
+            items.append(blocks.row("always", value))
+    section = [blocks.heading("Output" if len(facts) == 1 else "Outputs"), blocks.rows(items)]
+    sizes = [size for fact in facts if fact.rank for size in fact.dims if isinstance(size, Expr)]
+    if symbols := sorted({symbol for size in sizes for symbol in size.symbols}):
+        section.append(blocks.rows([_origin(subject, symbol) for symbol in symbols]))
+    if any(fact.saved for fact in facts):
+        section.append(blocks.text("This shape is the one saved in the file; it could not be inferred."))
+    return section if facts else []
+
+
+def _known_value(fact: Fact) -> str:
+    if fact.value is not None:
+        return format_value(fact.value)
+    return "" if fact.elements is None else str(fact.elements.tolist())
+
+
+def _origin(subject: Subject, symbol: Symbol) -> Json:
+    where = "depends on data" if symbol.axis is None else f"its axis {symbol.axis}"
+    action = {"node": symbol.node} if symbol.node in subject.graph else None
+    return blocks.row(f"{symbol.text} is from", where, name=symbol.node, action=action)
+
+
+def _cost(subject: Subject, name: str) -> Section:
+    cost = subject.cost(name)
+    if cost.ops is None:
+        unknown = f"Unknown: there is no way to count {subject.graph[name].op} here."
+        return [blocks.heading("Cost"), blocks.text(unknown)]
+    amounts, bound = amounts_of(subject.add_up([name])), cost.bound()
+    labels = {"ops": "operations", "bytes": "moved", "seconds": f"{bound}-bound" if bound else "time"}
+    figures = [(amounts[key].text(key), label) for key, label in labels.items()]
+    section = [blocks.heading("Cost", _caveat(cost))]
+    if cost.ops or cost.bytes:
+        section.append(blocks.stats(*figures))
+    if isinstance(cost.formula, Expr):
+        section.append(blocks.code([("plain", f"{cost.formula} FLOP")]))
+    rule = [f"{cost.rule[0].upper()}{cost.rule[1:]}."] if cost.rule else []
+    return [*section, blocks.text(" ".join([*rule, cost.note or ""]))]
+
+
+def _caveat(cost: NodeCost) -> str:
+    caveats = {"with open sizes at 1": not cost.is_exact, "per iteration": cost.per_iteration}
+    return ", ".join(words for words, applies in caveats.items() if applies)
+
+
+def _value(tensor: Tensor) -> Section:
+    try:
+        stored, size = compact(tensor.array), format_bytes(tensor.nbytes)
+    except FoldlensError as error:
+        return [blocks.heading("Value"), blocks.text(str(error), "error")]
+    section = [
+        blocks.heading("Value", f"{plural(tensor.size, 'element')}, {size}"),
+        blocks.code([("plain", format_value(tensor, 24))]),
+    ]
+    if stored.size < 8 or not (tensor.dtype.is_float or tensor.dtype.is_integer):
+        return section
+    stride = -(-stored.size // MOST_SAMPLED)
+    with np.errstate(all="ignore"):
+        section += _statistics(stored.flat[::stride].astype(np.float64))
+    return section + [blocks.text(f"From one element in {stride:,}.")] * (stride > 1)
+
+
+def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> Section:
+    finite = values[np.isfinite(values)]
+    counts = {"zeros": np.count_nonzero(values == 0), "NaN or infinite": values.size - finite.size}
+    shares = [blocks.row(label, f"{count / values.size:.1%}") for label, count in counts.items() if count]
+    if not finite.size:
+        return [blocks.rows(shares)]
+    low, high = finite.min(), finite.max()
+    places = np.nan_to_num((finite / 2 - low / 2) / (high / 2 - low / 2)) * (HISTOGRAM_BINS - 1)
+    heights = np.bincount(places.round().astype(int), minlength=HISTOGRAM_BINS).tolist()
+    moments = {"mean": finite.mean(), "standard deviation": finite.std()}
+    return [
+        {"type": "histogram", "counts": heights, "low": format_element(low), "high": format_element(high)},
+        blocks.rows([*(blocks.row(label, format_element(x)) for label, x in moments.items()), *shares]),
+    ]
+
+
+def _inputs(subject: Subject, node: Node) -> list[Json]:
+    def row(name: str, label: str, value: str) -> Json:
+        return (
+            blocks.link(name, label, value)
+            if name in subject.graph
+            else blocks.row(label, "missing", name=name)
+        )
+
+    data = zip(subject.input_labels(node), node.inputs, strict=True)
+    return [
+        *(row(ref.node, label, tensor_text(subject.fact(ref))) for label, ref in data),
+        *(row(name, "after", "") for name in node.control_inputs),
+    ]
+
+
+def _consumers(subject: Subject, node: Node) -> list[Json]:
+    return [
+        blocks.link(user.name, "before" if node.name in user.control_inputs else "", user.op)
+        for user in subject.graph.consumers(node.name)
+    ]
+
+
+def _attributes(node: Node) -> list[Json]:
+    attrs: Mapping[str, object] = {**node.attrs, "device": node.device} if node.device else node.attrs
+    names = sorted(attrs, key=lambda name: (name.startswith("_"), name.lower()))
+    return [
+        blocks.row(name, _attr_text(attrs[name])) for name in names if not isinstance(attrs[name], Tensor)
+    ]
+
+
+def _attr_text(value: object) -> str:
+    match value:
+        case tuple():
+            return f"[{', '.join([*map(_attr_text, value[:12]), *['…'] * (len(value) > 12)])}]"
+        case StoredShape(None):
+            return "unknown rank"
+        case StoredShape(tuple(dims)):
+            return f"[{','.join('?' if size is None else str(size) for size in dims)}]"
+        case FunctionRef():
+            return value.name
+        case OpaqueAttr():
+            return f"{format_bytes(len(value.encoded))}, not decoded"
+        case float():
+            return format_element(value)
+    return str(value) or '""'

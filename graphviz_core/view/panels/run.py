@@ -1,0 +1,58 @@
+"""The panel of a whole run: what it saved, and each rule's part in that."""
+
+from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.steps import summarize_rules
+from graphviz_core.folding.profiles import profiles
+from graphviz_core.ir.wording import plural
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.panels.step import effect_section, signed
+from graphviz_core.view.subjects import Json
+
+PROMISES = {
+    "safe": "Uses all that can be inferred, and keeps every value.",
+    "grappler": "What TensorFlow’s constant folding does at its default level.",
+    "aggressive": "What TensorFlow’s constant folding does at its aggressive level.",
+}
+
+
+def run_panel(stages: Stages) -> Json:
+    history = stages.history
+    names = [profile.name for profile in profiles()]
+    total = len(history.steps)
+    head = [
+        blocks.title(
+            f"{stages.nodes_left[0]:,} → {plural(stages.nodes_left[-1], 'node')}", badge=history.profile.name
+        ),
+        blocks.choice(
+            [(name, {"apply": [f"--profile={name}"]}) for name in names], names.index(history.profile.name)
+        ),
+        blocks.text(PROMISES[history.profile.name]),
+        *(blocks.text(warning, "warning") for warning in history.warnings),
+    ]
+    if not history.is_complete:
+        head.append(blocks.text(f"Folding was stopped after {plural(total, 'step')}.", "warning"))
+    verify = blocks.buttons(("Verify the results", {"tab": "verify"}))
+    outcome = (
+        [*effect_section(stages.effect(1, total)), verify] if total else [blocks.text("No rule applies.")]
+    )
+    return blocks.panel(head, outcome, _rules(stages))
+
+
+def _rules(stages: Stages) -> Section:
+    items = [
+        {
+            "label": summary.rule,
+            "value": f"{'⚠ ' * bool(summary.cautions)}{summary.steps:,}× · "
+            f"{signed(summary.effect.nodes, f'{abs(summary.effect.nodes):,}')} nodes",
+            "on": True,
+            "action": {"tab": "list", "rule": summary.rule},
+            "toggle": {"apply": [f"--disable={summary.rule}"]},
+        }
+        for summary in summarize_rules(stages)
+    ]
+    items += [
+        {"label": rule, "value": "off", "on": False, "toggle": {"apply": [f"--enable={rule}"]}}
+        for rule in stages.history.disabled
+    ]
+    return [blocks.heading("Rules"), {"type": "switches", "items": items}] if items else []

@@ -1,0 +1,174 @@
+"""The panel of a whole model, and of one group: totals, problems and what costs most."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from graphviz_core.analysis.costs import NodeCost
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.ir.wording import format_bytes, format_count, plural, printable
+from graphviz_core.view.atlas import Atlas
+from graphviz_core.view.drawing import Drawing
+from graphviz_core.view.labels import tensor_text
+from graphviz_core.view.measures import MEASURES, Amount, amounts_of
+from graphviz_core.view.outline import Item
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.subjects import Json, Subject
+
+RANKED = 12
+MOST_PROBLEMS = 8
+
+_OF_A_NODE: dict[str, Callable[[NodeCost], float | None]] = {
+    "ops": lambda cost: cost.ops,
+    "bytes": lambda cost: cost.bytes,
+    "seconds": lambda cost: cost.seconds(),
+    "output": lambda cost: cost.output_bytes,
+}
+
+
+def summary_panel(inspection: Inspection, atlas: Atlas, measure: str, ranking: str, about: str) -> Json:
+    subject, drawing = atlas.sides[0], atlas.drawing()
+    whole = amounts_of(inspection.totals)[measure]
+    if ranking == "scopes":
+        ranked = _costliest_groups(drawing, measure, whole)
+    else:
+        ranked = _costliest_nodes(subject, list(inspection.costs), measure, whole)
+    options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
+    switch = blocks.choice(options, int(ranking == "scopes"))
+    inputs = [node.name for node in inspection.model.main if node.op in INPUT_OPS]
+    return blocks.panel(
+        [blocks.text(about, "plain")] if about else [],
+        _totals(inspection) + _by_role(drawing, measure),
+        _problems(subject, list(subject.diagnostics)),
+        [blocks.heading("Costliest", f"by {MEASURES[measure].label}"), switch, ranked],
+        blocks.titled_rows("Inputs", _with_shapes(subject, inputs)),
+        blocks.titled_rows("Results", _with_shapes(subject, inspection.fetches)),
+    )
+
+
+def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
+    """`actions` are its buttons, by label."""
+    subject = drawing.sides[0]
+    everything = drawing.outline.nodes_in(item)
+    names = [name for name in everything if name in subject.graph]
+    amounts = drawing.amounts(item)
+    parameters = subject.add_up(names).parameters
+    figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
+    figures += [(format_count(parameters), "parameters")] * bool(parameters)
+    scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
+    changes = [
+        blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
+    ]
+    ops = Counter(subject.graph[name].op for name in names).most_common()
+    ranked = _costliest_nodes(subject, names, "ops", amounts["ops"], most=6)
+    return blocks.panel(
+        [
+            blocks.title(item.label, badge=plural(len(names), "node"), note=scope),
+            blocks.buttons(*actions.items()),
+        ],
+        blocks.titled_rows("Changes", changes),
+        [blocks.heading("Cost"), blocks.stats(*figures)],
+        _problems(subject, names),
+        [blocks.heading("Costliest nodes"), ranked] if amounts["ops"].value else [],
+        blocks.titled_rows("Ops", [blocks.row(name=op, value=f"{count:,}") for op, count in ops]),
+    )
+
+
+def _totals(inspection: Inspection) -> Section:
+    totals, memory = inspection.totals, inspection.memory
+    symbols = [symbol.text for symbol in inspection.inference.symbols() if symbol.axis is not None]
+    open_sizes = f"with {', '.join(symbols) if len(symbols) < 3 else 'open sizes'} at 1" if symbols else ""
+    section = [
+        blocks.heading("One run", open_sizes),
+        blocks.stats(
+            (amounts_of(totals)["ops"].text("ops"), "operations"),
+            (format_count(totals.parameters), "parameters"),
+            ("≥ " * (not memory.is_exact) + format_bytes(memory.peak_bytes), "peak memory"),
+        ),
+    ]
+    if totals.per_iteration:
+        section.append(blocks.text("Each loop is counted for one iteration."))
+    if totals.unmodelled:
+        section.append(blocks.text(f"Not counted: {', '.join(totals.unmodelled)}."))
+    return section
+
+
+def _by_role(drawing: Drawing, measure: str) -> Section:
+    outline = drawing.outline
+    parts = {
+        top.label or "forward": drawing.amounts(top)[measure].value or 0
+        for top in (outline.root, *outline.lanes)
+    }
+    total = sum(parts.values())
+    if len(parts) < 2 or not total:
+        return []
+    return [
+        {"type": "split", "items": [[f"{label} {x / total:.0%}", x / total] for label, x in parts.items()]}
+    ]
+
+
+def _problems(subject: Subject, names: Sequence[str]) -> Section:
+    found = [(name, problem) for name in names for problem in subject.diagnostics.get(name, ())]
+    section = [blocks.heading("Problems", f"{len(found):,}")]
+    for name, problem in sorted(found, key=lambda pair: pair[1].severity)[:MOST_PROBLEMS]:
+        section += [blocks.rows([blocks.link(name)])] * (name in subject.graph)
+        section.append(blocks.text(problem.message, problem.severity))
+    return section if found else []
+
+
+def _with_shapes(subject: Subject, names: Sequence[str]) -> list[Json]:
+    return [blocks.link(name, value=_first_output(subject, name)) for name in names]
+
+
+def _first_output(subject: Subject, name: str) -> str:
+    return next(map(tensor_text, subject.outputs(name)), "")
+
+
+def _costliest_nodes(
+    subject: Subject, names: Sequence[str], measure: str, whole: Amount, most: int = RANKED
+) -> Json:
+    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](subject.cost(name)) or 0)
+    entries = [
+        (name, _first_output(subject, name), amounts_of(subject.add_up([name]))[measure], {"node": name})
+        for name in top
+    ]
+    return _ranking(entries, measure, whole)
+
+
+def _costliest_groups(drawing: Drawing, measure: str, whole: Amount) -> Json:
+    """The outermost groups that are not most of the model by themselves."""
+    outline = drawing.outline
+    pending = [item for top in (outline.root, *outline.lanes) for item in outline.children(top)]
+    entries = []
+    for item in pending:
+        amount = drawing.amounts(item)[measure]
+        if item.node:
+            continue
+        children = outline.children(item)
+        is_most = (amount.value or 0) > 0.7 * (whole.value or 0) and any(not child.node for child in children)
+        if item.is_series or is_most:
+            pending += children
+        else:
+            name = "/".join(part.label for part in item.trail() if part.label and not part.is_series)
+            entries.append((name, plural(len(outline.nodes_in(item)), "node"), amount, {"group": item.id}))
+    return _ranking(heapq.nlargest(RANKED, entries, key=lambda entry: entry[2].value or 0), measure, whole)
+
+
+def _ranking(entries: Sequence[tuple[str, str, Amount, Json]], measure: str, whole: Amount) -> Json:
+    items = [
+        {
+            "name": printable(name),
+            "detail": detail,
+            "value": amount.text(measure),
+            "share": amount.value / (entries[0][2].value or 1),
+            "percent": f"{amount.value / max(whole.value or 0, amount.value):.1%}",
+            "action": action,
+        }
+        for name, detail, amount, action in entries
+        if amount.value
+    ]
+    return (
+        {"type": "ranking", "items": items} if items else blocks.text("Nothing here has a cost of this kind.")
+    )

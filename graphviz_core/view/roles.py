@@ -1,0 +1,44 @@
+"""The parts of a training graph that are not the model itself, and can be set aside."""
+
+import re
+from collections.abc import Iterable
+
+from graphviz_core.ir.graphs import Graph
+
+GRADIENTS, OPTIMISER, UPKEEP = "gradients", "optimiser", "savers and initialisers"
+ROLES = (GRADIENTS, OPTIMISER, UPKEEP)
+
+_GRADIENT_SCOPE = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
+
+
+def find_roles(graph: Graph, housekeeping: Iterable[str]) -> dict[str, str]:
+    """The role of each node that has one. `graph` is in run order."""
+    roles = dict.fromkeys(housekeeping, UPKEEP)
+    training: dict[str, str] = {}
+    for node in graph:
+        if node.name in roles:
+            continue
+        if _GRADIENT_SCOPE.search(node.name):
+            training[node.name] = GRADIENTS
+        elif training and any(name in training for name in node.producers):
+            training[node.name] = OPTIMISER
+    if training:
+        _claim_what_only_training_reads(graph, training, roles)
+    return roles | training
+
+
+def _claim_what_only_training_reads(graph: Graph, training: dict[str, str], upkeep: dict[str, str]) -> None:
+    """The optimiser's slots and settings, and sums that stand between two gradients."""
+    for node in reversed(list(graph)):
+        if node.name in upkeep or training.get(node.name) == GRADIENTS:
+            continue
+        readers = {training.get(user.name) for user in graph.consumers(node.name) if user.name not in upkeep}
+        if readers == {OPTIMISER}:
+            training[node.name] = OPTIMISER
+        elif GRADIENTS in readers and node.name in training:
+            training[node.name] = GRADIENTS
+
+
+def differentiated(name: str) -> str:
+    """The name in the model that a gradient's node is named after."""
+    return re.split(r"_grad(?:_\d+)?(?:/|$)", _GRADIENT_SCOPE.split(name)[-1])[0]

@@ -1,0 +1,223 @@
+"""What stands behind a canvas: it answers the canvas's questions about a model, or about a pair of graphs."""
+
+import threading
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.explain.stages import Stages
+from graphviz_core.folding.driver import fold
+from graphviz_core.folding.history import History
+from graphviz_core.formats.housekeeping import housekeeping_nodes
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.view.atlas import Atlas
+from graphviz_core.view.jobs import Job, Pending
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.node import node_panel
+from graphviz_core.view.panels.run import run_panel
+from graphviz_core.view.panels.summary import group_panel, summary_panel
+from graphviz_core.view.roles import find_roles
+from graphviz_core.view.search import Index
+from graphviz_core.view.stepping import Stepping
+from graphviz_core.view.subjects import Json, Subject, subject_at, subject_of
+
+FIRST_QUESTIONS: list[Json] = [{"kind": "graph"}, {"kind": "summary", "measure": "ops", "ranking": "nodes"}]
+
+Folder = Callable[[Callable[[int], None]], History]  # folds, and reports how many steps it has taken
+
+
+class Viewer(ABC):
+    """A question is a dict. Its `kind` names one of the `_answer_…` methods, and the rest are arguments."""
+
+    has_steps = False
+
+    def __init__(self) -> None:
+        self.id = uuid.uuid4().hex
+        self._patience: float | None = None
+        self._lock = threading.RLock()  # tabs that show the same model share a viewer
+
+    def answer(self, question: Json, patience: float | None = None) -> Json:
+        """Work that outlasts `patience` seconds goes on, and the answer is `{"pending": its progress}`."""
+        arguments = {name: value for name, value in question.items() if name != "kind"}
+        with self._lock:
+            self._patience = patience
+            try:
+                answer: Json = getattr(self, f"_answer_{question['kind']}")(**arguments)
+            except Pending as pending:
+                return {"pending": str(pending)}
+            except FoldlensError as error:
+                return refusal(str(error))
+        return answer
+
+    @cached_property
+    @abstractmethod
+    def atlas(self) -> Atlas: ...
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(list(self.atlas.sides))
+
+    def _atlas(self, whole: bool) -> Atlas:
+        return self.atlas
+
+    def _answer_graph(
+        self,
+        whole: bool = False,
+        aside: Sequence[str] | None = None,
+        focus: Json | None = None,
+        opened: Sequence[str] | None = None,
+        reveal: Sequence[str] = (),
+        reveal_group: str | None = None,
+    ) -> Json:
+        atlas = self._atlas(whole)
+        if reveal_group:
+            drawing, item = atlas.group(reveal_group, aside, focus)
+            already = [group.id for group in drawing.first_view.opened] if opened is None else opened
+            opened = [*already, *(outer.id for outer in item.trail()[1:-1])]
+        return atlas.scene(aside, focus, opened, reveal)
+
+    def _answer_group(
+        self, id: str, whole: bool = False, aside: Sequence[str] | None = None, focus: Json | None = None
+    ) -> Json:
+        drawing, item = self._atlas(whole).group(id, aside, focus)
+        actions: Json = {"Open or close": {"toggle": id}} if item.parent else {}
+        if not whole and (not focus or "within" in focus):
+            actions["Show it alone"] = {"focus": {"within": [*(focus or {}).get("within", ()), id]}}
+        return group_panel(drawing, item, actions)
+
+    def _answer_search(self, text: str) -> Json:
+        return self.index.search(text)
+
+
+class ModelViewer(Viewer):
+    """A model, and the steps of folding it. Folding starts when it is first needed."""
+
+    has_steps = True
+
+    def __init__(
+        self, model: Model, fetch: Iterable[str] = (), folder: Folder | None = None, about: str = ""
+    ) -> None:
+        """`folder` is the safe profile unless given. `about` is a sentence for the top of the panel."""
+        super().__init__()
+        self.model = model
+        self.about = about
+        self._fetch = tuple(fetch)
+        self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
+        self._folding = Job(self._fold, "Folding…")
+
+    @staticmethod
+    def of(history: History, about: str = "") -> "ModelViewer":
+        return ModelViewer(history.model, history.fetches, lambda _: history, about)
+
+    @cached_property
+    def inspection(self) -> Inspection:
+        return Inspection(self.model, self._fetch)
+
+    @property
+    def history(self) -> History:
+        """Waits for folding to end, as `stages` does."""
+        return self._folding.result().history
+
+    @property
+    def stages(self) -> Stages:
+        return self._folding.result().stages
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        subject = subject_of(self.inspection)
+        main = Graph.of(self.inspection.inference.order) if subject.bodies else subject.graph
+        needed = self.model.main.needed_by(self.inspection.fetches)
+        return Atlas([subject], roles=find_roles(main, housekeeping_nodes(self.model) - needed))
+
+    def _fold(self) -> Stepping:
+        def report(steps: int) -> None:
+            self._folding.progress = f"Folding: {steps:,} steps so far"
+
+        history = self._folder(report)
+        return Stepping(Stages(history, self.inspection), self.atlas.roles)
+
+    @property
+    def _stepping(self) -> Stepping:
+        return self._folding.result(self._patience)
+
+    def _atlas(self, whole: bool) -> Atlas:
+        return self._stepping.whole if whole else self.atlas
+
+    def _answer_summary(self, measure: str, ranking: str) -> Json:
+        return summary_panel(self.inspection, self.atlas, measure, ranking, self.about)
+
+    def _answer_node(self, name: str, step: tuple[int, str | None] | None = None) -> Json:
+        """`step` is a number of steps, and the function that the node is in."""
+        if step is None or not any(step):
+            return _node_or_refusal(self.atlas.sides[0], name)
+        when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
+        return _node_or_refusal(subject_at(self._stepping.stages, *step), name, when)
+
+    def _answer_run(self) -> Json:
+        return self._stepping.overview
+
+    def _answer_step(self, index: int) -> Json:
+        return self._stepping.scene(index)
+
+    def _answer_whole(self) -> Json:
+        return run_panel(self._stepping.stages)
+
+
+class PairViewer(Viewer):
+    """Two graphs side by side."""
+
+    def __init__(
+        self,
+        before: Inspection,
+        after: Inspection,
+        statuses: Mapping[str, str],
+        notes: Mapping[str, str] | None = None,
+    ) -> None:
+        """A node's status is `removed`, `changed` or `added`. Its note is a few words on how or why."""
+        super().__init__()
+        self.notes = notes or {}
+        self.statuses = statuses
+        self._inspections = (before, after)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        titles = [inspection.model.name for inspection in self._inspections]
+        return Atlas(list(map(subject_of, self._inspections)), statuses=self.statuses, titles=titles)
+
+    def _answer_summary(self, measure: str, ranking: str) -> Json:
+        statuses = self.statuses
+        sections = [
+            blocks.titled_rows(
+                status.capitalize(),
+                [
+                    blocks.link(name, value=self.notes.get(name, ""))
+                    for name in statuses
+                    if statuses[name] == status
+                ],
+            )
+            for status in ("changed", "added", "removed")
+        ]
+        return (
+            blocks.panel(*sections) if statuses else blocks.panel([blocks.text("No node differs.", "good")])
+        )
+
+    def _answer_node(self, name: str, step: int | None = None) -> Json:
+        """`step` is the side."""
+        side = int(name not in self.atlas.sides[0].graph) if step is None else step
+        about = " ".join(filter(None, [f"In {self.atlas.titles[side]}.", self.notes.get(name)]))
+        return _node_or_refusal(self.atlas.sides[side], name, about)
+
+
+def refusal(message: str) -> Json:
+    """An answer that fits any question."""
+    return {"refusal": message} | blocks.panel([blocks.text(message, "warning")])
+
+
+def _node_or_refusal(subject: Subject, name: str, when: str = "") -> Json:
+    if name not in subject.graph:
+        raise FoldlensError(f"There is no node named {name!r} here.")
+    return node_panel(subject, name, when)
