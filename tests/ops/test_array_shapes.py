@@ -90,6 +90,7 @@ def test_errors(given, text, message):
     ("Range(1, Size(x), 2)", "[4*batch*length]"),
     ("Range(n, 0, -1)", "[length]"),
     ("Tile(x, [2, b, 1])", "[2*batch,batch*length,8]"),
+    ("Tile(x, FloorDiv(s, Maximum(s, 1)))", "[batch,length,8]"),
     ("ConcatV2([x, x], 1)", "[batch,2*length,8]"),
     ("SplitV(x, [1, -1], 1, num_split=2)[1]", "[batch,length-1,8]"),
     ("Slice(x, [0, 1, 0], [b, -1, 2])", "[batch,length-1,2]"),

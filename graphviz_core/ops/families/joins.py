@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.sizes import Size, total
+from graphviz_core.ir.sizes import Size, maximum, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in, op
 from graphviz_core.ops.moving import (
@@ -150,13 +150,16 @@ class Tile(Moves):
     def shape(self, x: Fact, multiples: Fact) -> Inferred:
         self.ranked(multiples, 1)
         dims = self.ranked(x, self.one_per_axis(x, multiples))
-        counts = self.entries(multiples, len(dims))
-        return tuple(
-            0 if size == 0 else None if count is None else size * count
-            for size, count in zip(dims, counts, strict=True)
-        )
+        return tuple(map(_tiled_size, dims, self.entries(multiples, len(dims))))
 
     def kernel(self, x: Array, multiples: Array) -> Array:
         if multiples.shape != (x.ndim,):
             raise KernelError(f"it needs one multiple for each of {x.ndim} axes")
         return np.tile(x, integers(multiples))
+
+
+def _tiled_size(size: Size, count: Size | None) -> Size | None:
+    if count is None:
+        return 0 if size == 0 else None
+    # The gradient of a sum repeats an axis that was kept `size // max(size, 1)` times, which changes nothing.
+    return size if count == size // maximum(size, 1) else size * count

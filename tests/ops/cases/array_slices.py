@@ -1,0 +1,52 @@
+"""Slices, with every mask."""
+
+
+from tests.ops.arrays import CUBE, GRID, ROW, WORDS, count
+from tests.ops.table import case, refused
+
+CASES = [
+    case("Slice", GRID, [1, 1], [2, -1]),
+    case("Slice", GRID, [3, 0], [0, 4]),
+    refused("Slice", GRID, [2, 0], [2, 1]),
+    refused("Slice", GRID, [-1, 0], [1, 1]),
+    refused("Slice", GRID, [0, 0], [-2, 1]),
+    refused("Slice", GRID, [0], [1]),
+    case("StridedSlice", ROW, [1], [-1], [1]),
+    case("StridedSlice", ROW, [-9], [9], [2]),
+    case("StridedSlice", ROW, [4], [0], [-3]),
+    case("StridedSlice", ROW, [-1], [-9], [-1]),
+    case("StridedSlice", ROW, [9], [2], [-2]),
+    case("StridedSlice", ROW, [3], [1], [1]),
+    case("StridedSlice", ROW, [-2], [2**31 - 1], [1]),
+    case("StridedSlice", ROW, [-2], [-(2**31)], [-1]),
+    refused("StridedSlice", ROW, [0], [1], [0]),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], begin_mask=5),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], end_mask=6),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], ellipsis_mask=2),
+    refused("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], ellipsis_mask=3),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], new_axis_mask=5),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], shrink_axis_mask=3),
+    refused("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], shrink_axis_mask=4),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], shrink_axis_mask=1, begin_mask=1),
+    case(
+        "StridedSlice",
+        CUBE,
+        [1, 0, -1],
+        [2, 2, 0],
+        [1, 1, -1],
+        ellipsis_mask=1,
+        new_axis_mask=3,
+        shrink_axis_mask=3,
+    ),
+    case("StridedSlice", CUBE, [1, 0, -1], [2, 2, 0], [1, 1, -1], new_axis_mask=8, shrink_axis_mask=16),
+    refused("StridedSlice", ROW, [5], [6], [1], shrink_axis_mask=1),
+    case("StridedSlice", WORDS, [0, -1], [1, 0], [1, 1], shrink_axis_mask=3),
+    refused("StridedSlice", ROW, [0, 0], [1, 1], [1, 1]),
+    case("StridedSlice", 1.0, [0], [0], [1], new_axis_mask=1),
+    case("StridedSliceGrad", [3, 4], [1, 3], [2, 0], [1, -2], count(2), shrink_axis_mask=1),
+    refused("StridedSliceGrad", [5], [0], [3], [1], count(1)),
+    case("StridedSliceGrad", [5], [-1], [0], [1], 7.0, shrink_axis_mask=1),
+    case("TensorStridedSliceUpdate", GRID, [0, 1], [2, 3], [1, 1], -count(2, 2)),
+    case("TensorStridedSliceUpdate", GRID, [0, 1], [2, 3], [1, 1], -count(2)),
+    refused("TensorStridedSliceUpdate", GRID, [0, 1], [2, 3], [1, 1], -count(3)),
+]
