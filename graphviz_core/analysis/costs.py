@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphviz_core.analysis.devices import DEFAULT_DEVICE, MAX_TIMED, Bound, Device
-from graphviz_core.analysis.traffic import Traffic, is_open, minimum_bytes, traffic
+from graphviz_core.analysis.traffic import Traffic, is_open, minimum_bytes, traffic, without_scratch
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import minimum_size
@@ -16,7 +16,7 @@ from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.ops.opset import OpSet
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class NodeCost:
     """Counts are taken at the minimum shape, and formulas are over the symbols. `None` is unknown."""
 
@@ -59,6 +59,9 @@ class NodeCost:
 
 def node_cost(opset: OpSet, node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]) -> NodeCost:
     """The node on its own. `GraphCosts` adds what depends on its place and on the functions it runs."""
+    if signature := opset.signature(node.op):
+        inputs = without_scratch(signature.inputs, node, inputs)
+        outputs = without_scratch(signature.outputs, node, outputs)
     output_sizes = [size for size in map(minimum_bytes, outputs) if size is not None]
     output_bytes = sum(output_sizes) if len(output_sizes) == len(outputs) else None
     cost, moved = _count(opset, node, inputs, outputs)

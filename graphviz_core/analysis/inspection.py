@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from graphviz_core.analysis.costs import NodeCost
@@ -65,11 +65,17 @@ class Inspection:
 
     def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
         symbols = self.inference.symbols()
+        cost_json = cache(partial(_cost_json, device=device))  # alike nodes share one cost
         return {
-            "nodes": [self._node_json(node, device) for node in self.model.main],
+            "nodes": [
+                self._node_json(node) | {"cost": {**cost_json(self.costs[node.name])}}
+                for node in self.model.main
+            ],
             "fetches": list(self.fetches),
             "symbols": {
-                symbol.text: None if symbol.axis is None else {"input": symbol.node, "axis": symbol.axis}
+                symbol.text: {"input": symbol.node, "axis": symbol.axis}
+                if self.inference.is_declared(symbol)
+                else None
                 for symbol in symbols
             },
             "born_at": {symbol.text: symbol.node for symbol in symbols},
@@ -89,13 +95,12 @@ class Inspection:
             "memory": _memory_json(self.memory),
         }
 
-    def _node_json(self, node: Node, device: Device) -> dict[str, Any]:
+    def _node_json(self, node: Node) -> dict[str, Any]:
         return {
             "name": node.name,
             "op": node.op,
             "inputs": node.input_names,
             "outputs": [_fact_json(fact) for fact in self.inference.outputs[node.name]],
-            "cost": _cost_json(self.costs[node.name], device),
         }
 
 

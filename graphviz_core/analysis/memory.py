@@ -11,7 +11,7 @@ from graphviz_core.analysis.graph_costs import GraphCosts
 from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.analysis.parameters import stored_tensor
 from graphviz_core.analysis.symbols import INPUT_OPS
-from graphviz_core.analysis.traffic import is_open, minimum_bytes
+from graphviz_core.analysis.traffic import is_open, minimum_bytes, without_scratch
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 
@@ -121,7 +121,9 @@ class _Run:
 
     def _allocate_outputs(self, step: int, node: Node) -> None:
         relabels = not self.costs.nodes[node.name].moves_data
-        for port, fact in enumerate(self.known.outputs[node.name]):
+        signature = self.known.opset.signature(node.op)
+        outputs = without_scratch(signature.outputs if signature else (), node, self.known.outputs[node.name])
+        for port, fact in enumerate(outputs):
             tensor = Ref(node.name, port)
             if relabels and (source := self._relabelled(node, port)):
                 if source in self.holding:

@@ -1,6 +1,6 @@
 """How many bytes a tensor takes, and how many a node reads and writes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from graphviz_core.ir.facts import Fact
@@ -8,7 +8,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static, minimum_size
 from graphviz_core.ir.sizes import Size, minimum, total
 from graphviz_core.ops.declaration import Cost
-from graphviz_core.ops.signatures import OpSignature
+from graphviz_core.ops.signatures import Argument, OpSignature
 
 
 class Traffic(NamedTuple):
@@ -40,13 +40,24 @@ def is_open(fact: Fact) -> bool:
     return fact.dtype.kind != "handle" and not is_static(fact.shape)
 
 
+def without_scratch(arguments: Sequence[Argument], node: Node, facts: Sequence[Fact]) -> Sequence[Fact]:
+    """A workspace whose shape is the device's own affair, as a batch norm has, counts as empty."""
+    if all(fact.rank is not None for fact in facts):
+        return facts
+    scratch = _slots(arguments, node, lambda argument: "reserve" in argument.name)
+    return [
+        Fact(fact.dtype, (0,)) if slot in scratch and fact.rank is None else fact
+        for slot, fact in enumerate(facts)
+    ]
+
+
 def traffic(
     signature: OpSignature, node: Node, cost: Cost, inputs: Sequence[Fact], outputs: Sequence[Fact]
 ) -> Traffic | None:
     """Each input is read once and each output written once. `None` if some tensor has no byte size."""
     if not cost.moves_data:
         return Traffic(0, 0)
-    references = _reference_slots(signature, node)
+    references = _slots(signature.inputs, node, lambda argument: argument.is_ref)
     data_in = [fact for slot, fact in enumerate(inputs) if slot not in references and _is_data(fact)]
     writes_in_place = any(argument.is_ref for argument in signature.outputs)
     data_out = [] if writes_in_place else list(filter(_is_data, outputs))
@@ -71,11 +82,9 @@ def _is_data(fact: Fact) -> bool:
     return fact.dtype.kind != "handle"
 
 
-def _reference_slots(signature: OpSignature, node: Node) -> set[int]:
-    if not signature.has_ref_input:
-        return set()
-    is_ref = [argument.is_ref for argument in signature.inputs for _ in argument.dtypes(node.attrs)]
-    return {slot for slot, found in enumerate(is_ref) if found}
+def _slots(arguments: Sequence[Argument], node: Node, matches: Callable[[Argument], bool]) -> set[int]:
+    by_slot = [argument for argument in arguments for _ in argument.dtypes(node.attrs)]
+    return {slot for slot, argument in enumerate(by_slot) if matches(argument)}
 
 
 def _order_of_size(size: Size) -> tuple[int, bool]:

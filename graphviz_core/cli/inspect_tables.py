@@ -112,7 +112,8 @@ class Report:
         totals, lines = self.inspection.totals, []
         if not totals.is_exact or not self.inspection.memory.is_exact:
             lines.append(f"{AT_LEAST} An open size counts as 1, and what is unknown adds nothing.")
-        if symbols := [symbol for symbol in self.inspection.inference.symbols() if symbol.axis is not None]:
+        known = self.inspection.inference
+        if symbols := list(filter(known.is_declared, known.symbols())):
             options = " ".join(f"--dim {symbol.text}=N" for symbol in symbols[:4])
             lines.append(f"Set the open sizes of the inputs with {options}{' …' * (len(symbols) > 4)}")
         if totals.per_iteration:

@@ -45,6 +45,12 @@ def test_open_sizes_give_formulas_and_counts_at_the_minimum_shape():
     assert (cost.bytes, str(cost.bytes_formula), cost.unknown_bytes) == (76, "28*batch+48", True)
 
 
+def test_a_workspace_leaves_the_bytes_exact():
+    inspection = inspect("x = float32[1, 2, 2, 3]\nv = float32[3]\ny = FusedBatchNormV3(x, v, v, v, v)")
+    assert (inspection.costs["y"].bytes_written, inspection.memory.peak_bytes) == (96, 156)
+    assert inspection.totals.is_exact and inspection.memory.is_exact
+
+
 def test_the_minimum_shape_holds_one_window():
     text = "x = float32[1, None, 3, 1]\nw = float32[3, 3, 1, 8]\n"
     cost = inspect(text + "y = Conv2D(x, w, strides=[1, 1, 1, 1], padding='VALID')").costs["y"]
