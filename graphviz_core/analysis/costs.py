@@ -5,8 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphviz_core.analysis.devices import DEFAULT_DEVICE, MAX_TIMED, Bound, Device
-from graphviz_core.analysis.traffic import Traffic, is_open, minimum_bytes, traffic, without_scratch
+from graphviz_core.analysis.devices import DEFAULT_DEVICE, Bound, Device
+from graphviz_core.analysis.traffic import (
+    Traffic,
+    is_absurd,
+    is_open,
+    minimum_bytes,
+    traffic,
+    without_scratch,
+)
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import minimum_size
@@ -46,7 +53,7 @@ class NodeCost:
         return not (self.unknown_shapes or self.unknown_bytes or self.unmodelled)
 
     def seconds(self, device: Device = DEFAULT_DEVICE) -> float | None:
-        if self.ops is None or self.bytes is None or self.ops + self.bytes > MAX_TIMED:
+        if self.ops is None or self.bytes is None:
             return None
         if self.parts:
             return sum(part.seconds(device) or 0.0 for part in self.parts)
@@ -65,7 +72,7 @@ def node_cost(opset: OpSet, node: Node, inputs: Sequence[Fact], outputs: Sequenc
     output_sizes = [size for size in map(minimum_bytes, outputs) if size is not None]
     output_bytes = sum(output_sizes) if len(output_sizes) == len(outputs) else None
     cost, moved = _count(opset, node, inputs, outputs)
-    if cost is None:
+    if cost is None or any(map(is_absurd, (*inputs, *outputs))):
         return NodeCost(output_bytes=output_bytes, unmodelled=frozenset({node.op}))
     open_ops = cost.unknown_shapes or not isinstance(cost.ops, int)
     open_bytes = cost.moves_data and any(map(is_open, (*inputs, *outputs)))

@@ -7,7 +7,6 @@ from typing import Literal
 from graphviz_core.ir.errors import FoldlensError, no_such
 
 GIGA = 10**9
-MAX_TIMED = 10**200  # a larger count has no time, since it could overflow a float
 SLOWEST_RATE = 1.0
 
 Bound = Literal["compute", "memory"]

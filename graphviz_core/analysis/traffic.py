@@ -1,14 +1,18 @@
 """How many bytes a tensor takes, and how many a node reads and writes."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.shapes import is_static, minimum_size
+from graphviz_core.ir.shapes import Dims, is_static, minimum_size
 from graphviz_core.ir.sizes import Size, minimum, total
 from graphviz_core.ops.declaration import Cost
 from graphviz_core.ops.signatures import Argument, OpSignature
+
+MAX_COUNTED_ELEMENTS = 10**60  # past this, a count could overflow the float that holds its time
 
 
 class Traffic(NamedTuple):
@@ -27,12 +31,13 @@ def tensor_bytes(fact: Fact) -> Size | None:
 
 def minimum_bytes(fact: Fact) -> int | None:
     """The bytes at the minimum shape."""
-    count = fact.dtype.itemsize
-    if count is None:
+    if fact.dtype.itemsize is None or is_absurd(fact):
         return 0 if fact.dtype.kind == "handle" else None
-    for size in fact.dims if fact.rank else ():
-        count *= minimum_size(size)
-    return count
+    return fact.dtype.itemsize * _minimum_elements(fact)
+
+
+def is_absurd(fact: Fact) -> bool:
+    return _minimum_elements(fact) > MAX_COUNTED_ELEMENTS
 
 
 def is_open(fact: Fact) -> bool:
@@ -76,6 +81,15 @@ def traffic(
     elif cost.ops == 0 and read and written:
         read[0] = minimum(read[0], total(written))  # a slice or a gather reads only what it copies
     return Traffic(total(read), total(written))
+
+
+def _minimum_elements(fact: Fact) -> int:
+    return _smallest_product(fact.dims) if fact.rank else 1
+
+
+@lru_cache(maxsize=4096)
+def _smallest_product(dims: Dims) -> int:
+    return math.prod(map(minimum_size, dims))
 
 
 def _is_data(fact: Fact) -> bool:

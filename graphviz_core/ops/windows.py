@@ -43,13 +43,14 @@ class Slide:
         """How many places the window takes."""
         if self.padding is None:
             return ceil_divide(size, self.stride)
-        room = size + sum(self.padding) - self.span
-        if isinstance(room, int) and room < 0:
+        if not self.fits(size):
             raise ShapeError(f"A window of {self.span} does not fit into an axis of size {size}")
-        return room // self.stride + 1
+        return (size + sum(self.padding) - self.span) // self.stride + 1
 
     def fits(self, size: Size) -> bool:
-        room = 0 if self.padding is None else size + sum(self.padding) - self.span
+        if self.padding is None or self.span == 1:  # the batch may well be empty
+            return True
+        room = size + sum(self.padding) - self.span
         return not isinstance(room, int) or room >= 0
 
     def taps(self, size: int) -> Iterator[tuple[int, slice, slice]]:

@@ -72,9 +72,9 @@ def test_roofline(device, seconds, bound):
     assert (cost.seconds(device), cost.bound(device)) == (seconds, bound)
 
 
-def test_a_count_too_large_for_a_float_has_no_time():
+def test_a_count_too_large_for_a_float_is_unknown():
     cost = inspect(f"x = float32{[10**18] * 20}\ny = Neg(x)").costs["y"]
-    assert (cost.ops, cost.seconds()) == (10**360, None)
+    assert (cost.ops, cost.seconds(), cost.output_bytes) == (None, None, None)
 
 
 def test_choosing_a_device():

@@ -79,7 +79,7 @@ def test_the_output_shape_completes_a_height_and_a_width():
 
 def test_a_gradient_with_an_open_batch_has_a_formula():
     cost = cost_of_y(
-        parse(f"""
+        parse("""
 x = float32[None, 8, 8, 2]
 w = float32[3, 3, 2, 4]
 dy = Conv2D(x, w, strides=[1, 2, 2, 1], padding="VALID")
@@ -120,7 +120,8 @@ def test_minimum_shape(shape, rank, expected, unknown):
 
 
 def conv3d(x, w, strides=(1, 1, 1), padding="VALID", more=""):
-    return f"x = float32{x}\nw = float32{w}\ny = Conv3D(x, w, strides={[1, *strides, 1]}, padding='{padding}'{more})"
+    window = f"strides={[1, *strides, 1]}, padding='{padding}'{more}"
+    return f"x = float32{x}\nw = float32{w}\ny = Conv3D(x, w, {window})"
 
 
 def pool3d(op, x, strides=(1, 2, 3, 4, 1), more=""):

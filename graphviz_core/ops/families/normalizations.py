@@ -111,7 +111,8 @@ class FusedBatchNormGrad(PerChannel):
     def shape(self, gradient: Fact, x: Fact, *vectors: Fact) -> Inferred:
         dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
         dims, channels = self.with_channels(dims, vectors[:3])
-        return [dims, (channels,), (channels,), (0,), (0,), *[dims] * (len(self.dtypes) - 5)]
+        # Outputs 3 and 4 are unused, and their shape depends on the device.
+        return [dims, (channels,), (channels,), None, None, *[dims] * (len(self.dtypes) - 5)]
 
     def kernel(
         self, gradient: Array, x: Array, scale: Array, mean: Array, variance: Array, *workspace: Array
@@ -125,7 +126,7 @@ class FusedBatchNormGrad(PerChannel):
         if self.attrs["is_training"]:  # the mean and the variance depend on x too
             gradient = gradient - (for_offset + normalised * for_scale) / (x.size // max(len(scale), 1))
         for_x = in_data_format(self.attrs, gradient * scale * inverse_deviation)
-        return [for_x, for_scale, for_offset, np.zeros(0), np.zeros(0)]
+        return [for_x, for_scale, for_offset, np.zeros(()), np.zeros(())]
 
     def cost(self, gradient: Fact, x: Fact, *others: Fact) -> Cost:
         if self.attrs["is_training"]:

@@ -19,6 +19,8 @@ from graphviz_core.ops.windows import (
     warn_of_open_sizes,
 )
 
+TIE = 1e-5  # as near to a maximum as counts for equal
+
 
 class Pooling(Op):
     """A window has a slide for every axis, so the data format matters little to a pool."""
@@ -85,6 +87,8 @@ class MaxPoolGrad(Pooling):
         return self.ranked(x, self.rank)
 
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
+        if self.rank == 5:
+            return _share_between_ties(self.window(), *map(widened, (x, y, gradient)))
         return _send_back(gradient, _winners(self.window(*settings), x), x.shape)
 
     def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
@@ -214,6 +218,15 @@ def _send_back(gradient: Array, winners: Array, shape: tuple[int, ...]) -> Array
         raise KernelError("a window has no element to send its gradient to")
     result = np.zeros(shape, widened(gradient).dtype)
     np.add.at(result.reshape(-1), winners.ravel(), widened(gradient).ravel())
+    return result
+
+
+def _share_between_ties(window: Window, x: Array, y: Array, gradient: Array) -> Array:
+    """In three dimensions, every element that is as large as its window's maximum gets the gradient."""
+    check_gradient(gradient, window.output_shape(x.shape))
+    result = np.zeros(x.shape, x.dtype)
+    for _, source, target in window.taps(x.shape):
+        result[source] += np.where(abs(x[source] - y[target]) < TIE, gradient[target], 0)
     return result
 
 

@@ -1,5 +1,6 @@
 """Layers on quantized tensors. Each result comes with two more outputs: the floats that bound it."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -21,15 +22,10 @@ class Quantized(Op):
     def as_twin(self) -> Op:
         signature = signature_of(self.twin)
         assert signature
-        twin = declarations()[self.twin](self.node, self.dtypes[:1])
-        twin.attrs = {**signature.defaults, **self.attrs}
-        if self.attrs.get("padding_list"):
-            twin.attrs = {
-                **twin.attrs,
-                "padding": "EXPLICIT",
-                "explicit_paddings": self.attrs["padding_list"],
-            }
-        return twin
+        attrs = {**signature.defaults, **self.attrs}
+        if attrs.get("padding_list"):
+            attrs |= {"padding": "EXPLICIT", "explicit_paddings": attrs["padding_list"]}
+        return declarations()[self.twin](replace(self.node, op=self.twin, attrs=attrs), self.dtypes[:1])
 
     def shape(self, *inputs: Fact) -> Inferred:
         twin = self.as_twin()
