@@ -1,11 +1,11 @@
 """Shape inference over a whole model: walks of its main graph, and of the functions that it calls."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from graphviz_core.analysis.frames import Place
 from graphviz_core.analysis.knowledge import EVERYTHING, Knowledge
-from graphviz_core.analysis.node_inference import NodeInference
+from graphviz_core.analysis.node_inference import NodeInference, Solution
 from graphviz_core.analysis.schedule import Schedule
 from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
@@ -50,6 +50,11 @@ class Inference:
         found = {symbol for size in sizes if isinstance(size, Expr) for symbol in size.symbols}
         return sorted(found, key=lambda symbol: (symbol.axis is None, len(symbol.text), symbol.text))
 
+    def is_declared(self, symbol: Symbol) -> bool:
+        """Whether it is an axis that an input declares, and not one whose very existence was inferred."""
+        declared = self.graph[symbol.node].attrs.get("shape") if symbol.axis is not None else None
+        return isinstance(declared, StoredShape) and declared.dims is not None
+
 
 def infer(model: Model, fetches: Iterable[str] = (), knowledge: Knowledge = EVERYTHING) -> Inference:
     """Sizes are learned backwards only from what the fetches need, which by default is every node."""
@@ -66,6 +71,7 @@ class Engine:
         self.symbols = Symbols(graph)
         self.unifier = Unifier()
         self.stores: Stores | None = None  # none, if what containers hold is not followed
+        self.solved: dict[Hashable, Solution] = {}
         self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
         self._schedules: dict[str, Schedule] = {}
         self._body_nodes_left = MAX_NODES
@@ -91,6 +97,7 @@ class Engine:
 
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
+        self.solved.clear()  # or it would keep every value that was ever asked about
         inference = NodeInference(self, node, node.name, sure=False)
         return inference.run(inputs), inference.diagnostics
 

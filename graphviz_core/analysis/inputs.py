@@ -4,16 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from graphviz_core.analysis.inference import infer
-from graphviz_core.analysis.knowledge import CERTAIN
+from graphviz_core.analysis.inference import Engine, infer
+from graphviz_core.analysis.knowledge import CERTAIN, EVERYTHING
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.analysis.unifier import Contradiction, Unifier
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.ir.shapes import Dims, Shape, format_shape
-from graphviz_core.ir.sizes import Size, Symbol, substitute
+from graphviz_core.ir.shapes import Dims, format_shape
+from graphviz_core.ops.joining import numbers_of
+from graphviz_core.ops.opset import OpSet
 
 InputShapes: TypeAlias = Mapping[str, Sequence[int | None]]
 
@@ -80,30 +81,35 @@ def _narrowed(node: Node, dims: Sequence[int | None]) -> StoredShape:
             f"The input {node.name!r} cannot have the shape {_text(dims)}: a size is out of range"
         )
     declared = node.attrs.get("shape")
-    if not isinstance(declared, StoredShape) or declared.dims is None:
-        return StoredShape(tuple(dims))
+    declared = declared if isinstance(declared, StoredShape) else StoredShape(None)
+    original = declared.original or declared
+    if declared.dims is None:
+        return StoredShape(tuple(dims), original)
     pairs = list(zip(declared.dims, dims, strict=False))
     if len(dims) != len(declared.dims) or any(None not in pair and pair[0] != pair[1] for pair in pairs):
         raise FoldlensError(
             f"The input {node.name!r} is declared as {_text(declared.dims)}, not {_text(dims)}"
         )
-    return StoredShape(tuple(asked if own is None else own for own, asked in pairs))
+    return StoredShape(tuple(asked if own is None else own for own, asked in pairs), original)
 
 
 def _shapes_for(model: Model, dims: Mapping[str, int], fetches: Iterable[str]) -> InputShapes:
-    inference = infer(model, fetches)
-    symbols = {symbol.text: symbol for symbol in inference.symbols() if symbol.axis is not None}
-    for name in dims:
-        if name not in symbols:
-            raise no_such("open input size", name, symbols)
-    values = {symbols[name]: size for name, size in dims.items()}
-    shapes = {node.name: _filled(inference.fact(node.output()).shape, values) for node in input_nodes(model)}
-    return {name: shape for name, shape in shapes.items() if shape}
-
-
-def _filled(shape: Shape, values: Mapping[Symbol, Size]) -> list[int | None]:
-    sizes = [substitute(size, values) for size in shape] if isinstance(shape, tuple) else []
-    return [size if isinstance(size, int) else None for size in sizes]
+    """The shapes of all the inputs, once these sizes and those that are tied to them are fixed."""
+    engine, unifier = Engine(OpSet.of(model), model.main, EVERYTHING), Unifier()
+    inference = engine.solve(fetches)
+    for name, size in dims.items():
+        symbol = engine.symbols.of_inputs.get(name)
+        if symbol is None or symbol.axis is None:
+            still_open = [found.text for found in inference.symbols() if found.axis is not None]
+            raise no_such("open input size", name, still_open)
+        if not 0 <= size < 2**63:
+            raise FoldlensError(f"The size {name!r} cannot be {size}: that is out of range")
+        needed = unifier.size(inference.fact(Ref(symbol.node)).dims[symbol.axis])
+        if not _fits([size], (needed,), unifier):
+            raise FoldlensError(f"The graph needs the size {name!r} to be {needed}, not {size}")
+    facts = {node.name: inference.fact(node.output()) for node in input_nodes(model)}
+    shapes = {name: numbers_of(unifier.shape(fact.shape)) for name, fact in facts.items()}
+    return {name: shape for name, shape in shapes.items() if shape and shape != numbers_of(facts[name].shape)}
 
 
 def _text(dims: Sequence[int | None]) -> str:

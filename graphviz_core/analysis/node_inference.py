@@ -1,12 +1,13 @@
 """Inferring the outputs of one node. This is the `Context` that a shape function talks to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 from graphviz_core.analysis.carrying import carry_like_grappler, carry_values
 from graphviz_core.analysis.frames import EXITS
 from graphviz_core.analysis.knowledge import Knowledge
+from graphviz_core.analysis.reuse import problem_of
 from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
 from graphviz_core.analysis.unifier import Contradiction, Demand, Unifier, restated
@@ -27,6 +28,8 @@ MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow withou
 MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
 MAX_RANK = 254  # TensorFlow's own limit
 
+Solution: TypeAlias = tuple[list[Fact], list[Demand]]  # a node's outputs, and what it demands
+
 
 class Surroundings(Protocol):
     """The run of inference that a node is part of."""
@@ -36,6 +39,7 @@ class Surroundings(Protocol):
     symbols: Symbols
     unifier: Unifier
     stores: Stores | None
+    solved: dict[Hashable, Solution]
 
     def call(
         self, caller: "NodeInference", callee: Function, arguments: Mapping[str, Fact], sure: bool
@@ -55,6 +59,7 @@ class NodeInference:
         self.demands: list[Demand] = []
         self._fresh_count = 0
         self._rests_on_saved = False
+        self._is_particular = False  # its outputs would not do for another node with the same inputs
 
     def run(self, inputs: Sequence[Fact], ports_read: int = 1) -> tuple[Fact, ...]:
         """Never raises: what goes wrong becomes a diagnostic, and the outputs are then unknown."""
@@ -80,6 +85,7 @@ class NodeInference:
 
     def fresh(self) -> Size:
         self._fresh_count += 1
+        self._is_particular = True
         return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
 
     def equate(self, a: Size, b: Size) -> Size:
@@ -99,10 +105,12 @@ class NodeInference:
             self.diagnostics.append(diagnostic)
 
     def remember(self, resource: str, facts: Sequence[Fact]) -> None:
+        self._is_particular = True
         if self.around.stores:
             self.around.stores.write(resource, self.path, facts)
 
     def recall(self, resource: str) -> list[Sequence[Fact]]:
+        self._is_particular = True
         writes = self.around.stores.read(resource, self.path) if self.around.stores else []
         self._rests_on_saved |= any(fact.saved for write in writes for fact in write)
         learned = self.around.unifier.fact
@@ -112,6 +120,7 @@ class NodeInference:
         ]
 
     def call(self, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
+        self._is_particular = True
         callee = self.around.opset.functions.get(function.name)
         if callee is None:
             self.report("error", f"It calls the function {function.name!r}, which is not in the file")
@@ -126,18 +135,16 @@ class NodeInference:
         return results
 
     def _infer(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
-        meaning, knowledge = self.around.opset.meaning(self.node), self.around.knowledge
-        meaning.context = self
         try:
-            try:
-                outputs = self._complete(meaning.shape(*inputs), meaning.dtypes)
-            except NotKnown:
-                outputs = self._unknown(meaning.dtypes)
-            if self.demands and self.sure and knowledge.applies_learning and not self._rests_on_saved:
+            outputs = self._solve(signature, inputs)
+            if (
+                self.demands
+                and self.sure
+                and self.around.knowledge.applies_learning
+                and not self._rests_on_saved
+            ):
                 self.around.unifier.learn_all(self.demands)
-            if not knowledge.kernels:
-                return carry_like_grappler(meaning, inputs, outputs)
-            return outputs if signature.stateful else carry_values(meaning, inputs, outputs)
+            return outputs
         except NotKnown:
             pass
         except (ShapeError, Contradiction) as error:
@@ -145,7 +152,30 @@ class NodeInference:
         except MALFORMED as error:
             self.report("error", _what_is_malformed(self.node, signature, error))
         self.demands.clear()
-        return self._unknown(meaning.dtypes)
+        return self._unknown(signature.output_dtypes(self.node.attrs))
+
+    def _solve(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
+        if not inputs:
+            return self._work_out(signature, inputs)
+        problem = problem_of(self.node, inputs)
+        if solution := self.around.solved.get(problem):
+            self.demands = list(solution[1])
+            return list(solution[0])
+        outputs = self._work_out(signature, inputs)
+        if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
+            self.around.solved[problem] = list(outputs), list(self.demands)
+        return outputs
+
+    def _work_out(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
+        meaning = self.around.opset.meaning(self.node)
+        meaning.context = self
+        try:
+            outputs = self._complete(meaning.shape(*inputs), meaning.dtypes)
+        except NotKnown:
+            outputs = self._unknown(meaning.dtypes)
+        if not self.around.knowledge.kernels:
+            return carry_like_grappler(meaning, inputs, outputs)
+        return outputs if signature.stateful else carry_values(meaning, inputs, outputs)
 
     def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
         origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]
@@ -170,6 +200,7 @@ class NodeInference:
                 return output
             return replace(output.without_value(), dtype=dtype)
         if output is None:
+            self._is_particular = True
             return Fact(dtype, self.around.symbols.unranked(self.path, port))
         if isinstance(output, Unranked):
             return Fact(dtype, output)
@@ -187,6 +218,7 @@ class NodeInference:
             if size < 0:
                 raise ShapeError(f"Axis {axis} of the result would have the negative size {size}")
             return int(size)
+        self._is_particular = True
         if self.node.op in INPUT_OPS and self.path == self.node.name:
             return self.around.symbols.input_axis(self.path, axis, dims)
         return self.around.symbols.born_at(self.path, (port, axis), self.depth)
@@ -226,6 +258,10 @@ class NodeInference:
                     shape = self._as_fact(saved.dims, fact.dtype, port).shape
                     outputs[port] = replace(fact, shape=shape, saved=True)
         return tuple(outputs)
+
+
+def _has_an_identity(fact: Fact) -> bool:
+    return fact.resource is not None or fact.rank is None
 
 
 def _marked_as_saved(fact: Fact) -> Fact:

@@ -25,16 +25,10 @@ class Symbols:
     def __init__(self, graph: Graph) -> None:
         self._sizes: dict[tuple[str, Hashable], Expr] = {}
         self._ranks: dict[tuple[str, int], Unranked] = {}
-        self._taken = {"max", "min"}
         self._anonymous = 0
         self._depths: dict[Symbol, int] = {}
-        # Name the inputs first and in file order, so that the names depend on nothing else.
-        for node in graph:
-            declared = node.attrs.get("shape") if node.op in INPUT_OPS else None
-            if isinstance(declared, StoredShape):
-                for axis, size in enumerate(declared.dims or ()):
-                    if size is None:
-                        self.input_axis(node.name, axis, declared.dims or ())
+        self.of_inputs: dict[str, Symbol] = {}  # by name, those that the user has since fixed included
+        self._name_inputs(graph)
 
     def born_at(self, node: str, place: Hashable, depth: int) -> Expr:
         """`depth` counts the loops around the node. The size may differ on each turn of any of them."""
@@ -49,25 +43,35 @@ class Symbols:
 
     def input_axis(self, node: str, axis: int, dims: Sequence[object]) -> Expr:
         if (node, axis) not in self._sizes:
-            self._sizes[node, axis] = Expr.of(
-                Symbol(self._free_name(node, _axis_name(axis, dims)), node, axis)
-            )
+            symbol = Symbol(self._free_name(node, _axis_name(axis, dims)), node, axis)
+            self._sizes[node, axis], self.of_inputs[symbol.text] = Expr.of(symbol), symbol
         return self._sizes[node, axis]
 
     def unranked(self, node: str, port: int) -> Unranked:
         return self._ranks.setdefault((node, port), Unranked())
 
+    def _name_inputs(self, graph: Graph) -> None:
+        """In file order and by the file's own declarations, so that fixing one size renames no other."""
+        shapes = {node.name: node.attrs.get("shape") for node in graph if node.op in INPUT_OPS}
+        declared = {name: shape for name, shape in shapes.items() if isinstance(shape, StoredShape)}
+        for name, shape in declared.items():
+            dims = (shape.original or shape).dims or ()
+            for axis, size in enumerate(dims):
+                if size is None:
+                    self.input_axis(name, axis, dims)
+        for name, shape in declared.items():
+            if shape.original and shape.original.dims is None:
+                for axis in range(len(shape.dims or ())):
+                    self.input_axis(name, axis, shape.dims or ())
+
     def _free_name(self, node: str, axis_name: str) -> str:
         name = axis_name
-        if name in self._taken:
+        if name in self.of_inputs:
             owner = re.sub(r"\W+", "_", node.rpartition("/")[2], flags=re.ASCII).strip("_")
             name = f"{owner}_{axis_name}"
         if not name.isidentifier() or keyword.iskeyword(name):
             name = f"input_{name}"
-        if name in self._taken:
-            name = f"{name}_{len(self._taken)}"
-        self._taken.add(name)
-        return name
+        return f"{name}_{len(self.of_inputs)}" if name in self.of_inputs else name
 
 
 def _axis_name(axis: int, dims: Sequence[object]) -> str:

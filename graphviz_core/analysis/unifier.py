@@ -1,5 +1,6 @@
 """Learning backwards: solving the equalities that shape functions demand."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeAlias
@@ -7,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.shapes import Shape, Unranked
+from graphviz_core.ir.shapes import Dims, Shape, Unranked
 from graphviz_core.ir.sizes import (
     Atom,
     Expr,
@@ -32,6 +33,7 @@ class Unifier:
         self.sizes: dict[Atom, Size] = {}
         self.ranks: dict[Unranked, Shape] = {}
         self._resolved: dict[Expr, Size] = {}
+        self._resolved_dims: dict[Dims, Dims] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -63,7 +65,11 @@ class Unifier:
     def shape(self, shape: Shape) -> Shape:
         while isinstance(shape, Unranked) and shape in self.ranks:
             shape = self.ranks[shape]
-        return shape if isinstance(shape, Unranked) else tuple(map(self.size, shape))
+        if isinstance(shape, Unranked):
+            return shape
+        if (dims := self._resolved_dims.get(shape)) is None:
+            dims = self._resolved_dims[shape] = tuple(map(self.size, shape))
+        return dims
 
     def fact(self, fact: Fact) -> Fact:
         """The fact with all that has been learned put in."""
@@ -94,10 +100,13 @@ class Unifier:
                 return
         if settled := settled_broadcast(a, b):
             self._note(*settled)
+        elif _has_no_whole_solution(gap):
+            raise Contradiction(f"Dimensions must be equal, but {a} can never be {b}")
 
     def _note(self, unknown: Atom, size: Size) -> None:
         self.sizes[unknown] = size
         self._resolved.clear()
+        self._resolved_dims.clear()
 
 
 def restated(fact: Fact, size: Callable[[Size], Size], shape: Callable[[Shape], Shape]) -> Fact:
@@ -116,6 +125,12 @@ def restated(fact: Fact, size: Callable[[Size], Size], shape: Callable[[Shape], 
     if new_shape == fact.shape and contents == fact.contents:
         return fact
     return replace(fact, shape=new_shape, contents=contents)
+
+
+def _has_no_whole_solution(gap: Expr) -> bool:
+    """As in `2*batch = 7`."""
+    factor = math.gcd(*(coefficient for monomial, coefficient in gap.terms.items() if monomial))
+    return gap.terms.get((), 0) % factor != 0
 
 
 def _keep_worthiness(symbol: Symbol) -> tuple[bool, int, list[int]]:

@@ -37,6 +37,8 @@ class StoredShape:
     """A shape as an attribute holds it. `None` is an unknown size, or in `dims` an unknown rank."""
 
     dims: tuple[int | None, ...] | None
+    # What the file declared, if the user has narrowed it since. Open sizes are named after that.
+    original: "StoredShape | None" = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

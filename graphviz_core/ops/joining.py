@@ -72,7 +72,7 @@ def partial(shape: Shape) -> PartialShape:
     return shape if isinstance(shape, tuple) else None
 
 
-def numbers_of(shape: Shape) -> PartialShape:
+def numbers_of(shape: Shape) -> tuple[int | None, ...] | None:
     """The part of a shape that holds from one run to the next, which no symbol does."""
     if isinstance(shape, Unranked):
         return None

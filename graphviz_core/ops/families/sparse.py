@@ -151,7 +151,7 @@ class Concat(SparseOp):
         count = self.attrs["N"]
         extents = [self.extent(*inputs[index::count]) for index in range(count)]
         entries, rank = total(n for n, _ in extents), self.equate(*(rank for _, rank in extents))
-        shapes = [dims for fact in inputs[2 * count :] if (dims := dense_dims(fact)) is not None]
+        shapes = [dims for dims in map(dense_dims, inputs[2 * count :]) if dims is not None]
         if len(shapes) < count:
             return [(entries, rank), (entries,), (rank,)]
         axis, dims = axis_in(self.attrs["concat_dim"], len(shapes[0])), list(shapes[0])

@@ -1,0 +1,23 @@
+"""Telling when two nodes pose the same problem. A deep network repeats one layer, so most do."""
+
+from collections.abc import Hashable, Sequence
+
+from graphviz_core.ir.dtypes import INT32, INT64
+from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.nodes import Node
+
+
+def problem_of(node: Node, inputs: Sequence[Fact]) -> Hashable:
+    """All that a shape function can see."""
+    attrs = [item for item in node.attrs.items() if item[0] != "_class"]  # a hint that names a node
+    return node.op, *attrs, *map(gist_of, inputs)
+
+
+def gist_of(fact: Fact) -> Hashable:
+    """Equal for facts that can stand in for one another."""
+    value: Hashable = fact.value
+    if fact.elements is not None:
+        value = tuple(fact.elements.flat)
+    elif fact.value is not None and fact.dtype in (INT32, INT64) and fact.value.size <= MAX_CARRIED_ELEMENTS:
+        value = fact.value.array.tobytes()
+    return fact.dtype, fact.shape, value, fact.contents, fact.resource, fact.saved
