@@ -1,8 +1,10 @@
 """What the ops that only move data share: their cost, and the reading of axes, shapes and indices."""
 
+from typing import TypeGuard
+
 import numpy as np
 
-from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
@@ -29,7 +31,7 @@ class Moves(Op):
     def one_per_axis(self, x: Fact, *operands: Fact) -> int:
         """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
         lengths = [operand.dims[0] for operand in operands if operand.rank]
-        rank = next((length for length in lengths if isinstance(length, int)), None)
+        rank = next((length for length in lengths if is_countable(length)), None)
         if x.rank is not None or rank is None:
             rank = len(x.dims)
         self.equate(rank, *lengths)
@@ -46,6 +48,11 @@ class Relabels(Moves):
 
     def cost(self, *inputs: Fact) -> Cost:
         return FREE
+
+
+def is_countable(length: Size) -> TypeGuard[int]:
+    """Whether an operand of this length is short enough to go through entry by entry."""
+    return isinstance(length, int) and length <= MAX_CARRIED_ELEMENTS
 
 
 def integers(operand: Array) -> list[int]:

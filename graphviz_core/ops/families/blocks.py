@@ -1,6 +1,7 @@
 """Ops that move blocks of an image into its batch or its channels, and back."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -87,13 +88,13 @@ class BatchToSpace(BatchBlocks):
         return moved.reshape(batch, *spatial, *x.shape[count + 1 :])[tuple(window)]
 
 
-class DepthBlocks(Moves):
-    """Subclasses work with the channels last."""
+class DepthBlocks(Moves, ABC):
+    """Trades the height and width of an image for channels, in any data format."""
 
     rearranges = True
 
-    def resized(self, height: Size, width: Size, channels: Size, step: int) -> tuple[Size, Size, Size]:
-        raise NotImplementedError
+    @abstractmethod
+    def resized(self, height: Size, width: Size, channels: Size, step: int) -> tuple[Size, Size, Size]: ...
 
     def shape(self, x: Fact) -> Inferred:
         step, layout = _positive(self.attrs["block_size"]), self.attrs.get("data_format", "NHWC")

@@ -1,7 +1,6 @@
 """Ops that make a tensor from a shape and a few values. A repeated value stays a splat."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -51,8 +50,8 @@ class BroadcastTo(Moves):
 @op("ZerosLike", "OnesLike", family="array")
 class FilledLike(Moves):
     def shape(self, x: Fact) -> Inferred:
-        if x.dtype.kind == "handle":  # a list of zeros has the element shape of the list
-            return replace(x, contents=tuple(held.without_value() for held in x.contents))
+        if x.dtype.kind == "handle":  # a list of zeros has the length and the element shape of the list
+            return x
         if is_static(x.shape) and self.dtypes[0].is_integer:
             return Fact.constant(Tensor.splat(self._element(), x.shape, self.dtypes[0]))
         return x.shape

@@ -5,7 +5,7 @@ import numpy as np
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
-from graphviz_core.ops.moving import Moves, checked_indices, integers, unknown_sizes
+from graphviz_core.ops.moving import Moves, checked_indices, integers, is_countable, unknown_sizes
 
 
 @op("Transpose", "Shuffle", "_MklTranspose", family="array")
@@ -53,7 +53,7 @@ class Reverse(Moves):
 
     def shape(self, x: Fact, flags: Fact) -> Inferred:
         (count,) = self.ranked(flags, 1)
-        return self.ranked(x, count) if isinstance(count, int) and x.rank != 0 else x.shape
+        return self.ranked(x, count) if is_countable(count) and x.rank != 0 else x.shape
 
     def kernel(self, x: Array, flags: Array) -> Array:
         if x.ndim and flags.shape != (x.ndim,):

@@ -23,6 +23,8 @@ from graphviz_core.ops.moving import (
 
 @op("Reshape", family="shape")
 class Reshape(Relabels):
+    """The formula for a -1 divides by the other sizes, so it takes it that no open one among them is 0."""
+
     rearranges = symbolic = True
 
     def shape(self, x: Fact, target: Fact) -> Inferred:

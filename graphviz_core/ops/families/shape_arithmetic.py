@@ -83,11 +83,13 @@ class BroadcastGradientArgs(Moves):
         differ = _differ(a, b)
         return [self._unit_axes((1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)]
 
-    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: Size) -> Fact:
+    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: Size | None) -> Fact:
         """An open size may be 1 at run time, which makes the list longer by `1 // size`."""
         dtype = self.dtypes[0]
         candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
-        length = shapes_differ * total(1 // dims[axis] for axis in candidates)
+        length = total(1 // dims[axis] for axis in candidates)
+        if candidates:
+            length = self.context.fresh() if shapes_differ is None else length * shapes_differ
         if isinstance(length, int):
             return Fact.holding(dtype, candidates if length else ())
         return Fact(dtype, (length,), contents=(Fact(dtype, whole), Fact(dtype, dims)))
@@ -109,11 +111,12 @@ def reduced_back(dims: Dims, axes: Fact) -> Sizes:
     return tuple(1 if size == 1 else None for size in dims)
 
 
-def _differ(a: Dims, b: Dims) -> Size:
-    """1 if the shapes differ and 0 if they do not, as a formula."""
+def _differ(a: Dims, b: Dims) -> Size | None:
+    """1 if the shapes differ and 0 if they do not, where a short formula says which."""
     if len(a) != len(b) or False in map(equal, a, b):
         return 1
-    return minimum(1, total(maximum(*pair) - minimum(*pair) for pair in zip(a, b, strict=True)))
+    gaps = {maximum(*pair) - minimum(*pair) for pair in zip(a, b, strict=True)} - {0}
+    return minimum(1, total(gaps)) if len(gaps) <= 1 else None
 
 
 def _whole_shape(operand: Fact) -> Dims | None:

@@ -9,7 +9,7 @@ from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, op
-from graphviz_core.ops.moving import Moves, Sizes, integers, zeros
+from graphviz_core.ops.moving import Moves, Sizes, integers, is_countable, zeros
 from graphviz_core.ops.slicing import Index, NewAxis, Span, Subscript, decode_subscripts
 
 
@@ -47,7 +47,7 @@ class Strided(Moves):
 
     def sliced_dims(self, dims: Dims, *spec: Fact) -> Sizes:
         length = self.equate(*(self.ranked(operand, 1)[0] for operand in spec))
-        if not isinstance(length, int):
+        if not is_countable(length):
             raise NotKnown
         begin, end, strides = (self._bounds(operand, length) for operand in spec)
         axes = iter(dims)

@@ -1,6 +1,5 @@
 """Diagonals and bands of matrices."""
 
-
 from tests.ops.arrays import CUBE, GRID, NOTHING, ODD, count
 from tests.ops.table import case, refused
 

@@ -1,6 +1,5 @@
 """Slices, with every mask."""
 
-
 from tests.ops.arrays import CUBE, GRID, ROW, WORDS, count
 from tests.ops.table import case, refused
 
