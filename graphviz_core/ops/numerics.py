@@ -35,7 +35,7 @@ def divide(x: Array, y: Array) -> Array:
     return quotient
 
 
-def on_sizes(formula: Callable[..., Any], arity: int) -> np.ufunc:
+def on_sizes(formula: Callable[..., Any], arity: int) -> Any:
     """A function of sizes, applied element by element. A GAP among its arguments gives a GAP."""
 
     def apply(*elements: Any) -> Any:
@@ -43,4 +43,4 @@ def on_sizes(formula: Callable[..., Any], arity: int) -> np.ufunc:
             return GAP
         return formula(*(element if isinstance(element, Expr) else int(element) for element in elements))
 
-    return np.frompyfunc(apply, arity, 1)  # type: ignore[return-value]
+    return np.frompyfunc(apply, arity, 1)

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Family, Inferred, Op, declare
 from graphviz_core.ops.numerics import on_sizes, widened
 from graphviz_core.ops.signatures import signature_of
@@ -19,17 +18,17 @@ class Pointwise(Op):
     formula: Callable[..., Any]  # the same on sizes, if the op is symbolic
     steps: ClassVar[int] = 1  # operations per element; a function such as exp counts as one
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, *inputs: Any, **_: Any) -> Inferred:
         return self.broadcast_shape(*inputs)
 
-    def kernel(self, *inputs: Array) -> Any:
+    def kernel(self, *inputs: Any, **_: Any) -> Any:
         self._check_count(inputs)  # NumPy would write its result into an array too many
         return self.function(*map(widened, inputs))
 
-    def elements(self, *inputs: Array) -> Any:
+    def elements(self, *inputs: Any, **_: Any) -> Any:
         return on_sizes(self.formula, len(inputs))(*inputs)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, *inputs: Any, **_: Any) -> Cost:
         result = self.outputs[0]
         if result.rank is None:
             self.guessed = True

@@ -69,8 +69,8 @@ for name, gradient, steps, base in [
     ("SeluGrad", lambda dy, y: dy * np.where(y < 0, y + SELU_FLOOR, SELU_SCALE), 3, Backprop),
     ("SoftplusGrad", lambda dy, x: dy / (1 + np.exp(-x)), 3, Backprop),
     ("SoftsignGrad", lambda dy, x: dy / np.square(1 + np.abs(x)), 4, Backprop),
-    ("SigmoidGrad", lambda y, dy: dy * np.conj(y * (1 - y)), 3, Gradient),
-    ("TanhGrad", lambda y, dy: dy * np.conj(1 - y * y), 3, Gradient),
+    ("SigmoidGrad", lambda y, dy: dy * y * (1 - y), 3, Gradient),
+    ("TanhGrad", lambda y, dy: dy * (1 - y * y), 3, Gradient),
 ]:
     pointwise(name, gradient, steps=steps, base=base, family="activation")
 

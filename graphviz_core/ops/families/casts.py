@@ -39,7 +39,8 @@ class Cast(Pointwise):
 
 def _without_extra_bits(x: Array, target: DType) -> Array:
     """Clear the bits of the mantissa that `target` has no room for, so that nothing rounds up."""
-    extra = max(ml_dtypes.finfo(x.dtype).nmant - ml_dtypes.finfo(target.numpy).nmant, 0)
+    before, after = (info.nmant for info in map(ml_dtypes.finfo, (x.dtype, target.numpy)))
+    extra = max(before - after, 0)
     cleared = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
     return np.where(np.isnan(x), x, cleared.view(x.dtype))
 

@@ -1,5 +1,6 @@
 """Comparisons, boolean and bitwise logic, and choosing between two tensors."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -27,9 +28,13 @@ class Comparison(Pointwise):
         return shape
 
     def _verdicts(self, x: Fact, y: Fact) -> Tensor | None:
-        if not all(is_static(z.shape) and np.prod(z.shape) <= MAX_CARRIED_ELEMENTS for z in (x, y)):
+        if not is_static(x.shape) or not is_static(y.shape):
             return None
-        pairs = np.broadcast(*(np.array(z.as_sizes(), object).reshape(z.shape) for z in (x, y)))
+        if math.prod(x.shape) > MAX_CARRIED_ELEMENTS or math.prod(y.shape) > MAX_CARRIED_ELEMENTS:
+            return None
+        pairs = np.broadcast(
+            np.array(x.as_sizes(), object).reshape(x.shape), np.array(y.as_sizes(), object).reshape(y.shape)
+        )
         verdicts = [None if a is None or b is None else self.decide(a, b) for a, b in pairs]
         return None if None in verdicts else Tensor.of(np.reshape(np.array(verdicts), pairs.shape), BOOL)
 

@@ -64,3 +64,23 @@ class SparseCrossEntropy(Op):
 
     def cost(self, logits: Fact, labels: Fact) -> Cost:
         return Cost(6 * self.size_for_cost(logits), "6 per logit: 5 for the softmax and 1 for the gradient")
+
+
+@op("CTCLoss", "CTCLossV2", family="training")
+class CtcLoss(Op):
+    def shape(self, logits: Fact, label_indices: Fact, label_values: Fact, lengths: Fact) -> Inferred:
+        steps, batch, classes = self.ranked(logits, 3)
+        batch = self.equate(batch, *self.ranked(lengths, 1))
+        self.equate(self.ranked(label_indices, 2)[0], *self.ranked(label_values, 1))
+        return [(batch,), (steps, batch, classes)]
+
+
+@op("CTCGreedyDecoder", "CTCBeamSearchDecoder", family="text")
+class CtcDecoder(Op):
+    """Gives a sparse tensor for each of the best paths, and their scores."""
+
+    def shape(self, logits: Fact, lengths: Fact) -> Inferred:
+        batch = self.equate(self.ranked(logits, 3)[1], *self.ranked(lengths, 1))
+        counts = [self.context.fresh() for _ in range(len(self.dtypes) // 3)]
+        indices, values = [(count, 2) for count in counts], [(count,) for count in counts]
+        return [*indices, *values, *[(2,)] * len(counts), (batch, len(counts))]

@@ -1,0 +1,113 @@
+"""Random tensors. None has a kernel: a value that is not TensorFlow's own, bit for bit, would be wrong."""
+
+from typing import ClassVar
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, declare, op
+
+
+class Sampler(Op):
+    def cost(self, *inputs: Fact) -> Cost:
+        return Cost(self.size_for_cost(self.outputs[0]), "1 per sample, however the generator works")
+
+
+class OfGivenShape(Sampler):
+    shape_input: ClassVar[int]
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return inputs[self.shape_input].as_sizes()
+
+
+for names, shape_input in [
+    ("RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal", 0),
+    ("ParameterizedTruncatedNormal StatelessParameterizedTruncatedNormal NonDeterministicInts", 0),
+    ("StatelessRandomUniform StatelessRandomUniformInt StatelessRandomUniformFullInt", 0),
+    ("StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2", 0),
+    ("StatelessRandomNormal StatelessRandomNormalV2 StatelessTruncatedNormal StatelessTruncatedNormalV2", 0),
+    ("StatelessRandomBinomial StatelessRandomPoisson StatelessRandomGammaV2 StatelessRandomGammaV3", 0),
+    ("StatefulStandardNormal", 1),
+    ("StatefulStandardNormalV2 StatefulTruncatedNormal StatefulRandomBinomial", 2),
+    ("StatefulUniform StatefulUniformInt StatefulUniformFullInt", 2),
+]:
+    for name in names.split():
+        declare(name, OfGivenShape, family="random", shape_input=shape_input)
+
+
+@op("RandomGamma", "RandomPoisson", "RandomPoissonV2", family="random")
+class ForEachParameter(Sampler):
+    def shape(self, shape: Fact, parameters: Fact) -> Inferred:
+        return shape.as_sizes() + parameters.dims
+
+
+@op("Multinomial", "StatelessMultinomial", family="random")
+class Multinomial(Sampler):
+    def shape(self, logits: Fact, count: Fact, *seed: Fact) -> Inferred:
+        return self.ranked(logits, 2)[0], count.as_size()
+
+
+@op("SobolSample", family="random")
+class SobolSample(Sampler):
+    def shape(self, dimensions: Fact, count: Fact, skip: Fact) -> Inferred:
+        return count.as_size(), dimensions.as_size()
+
+
+@op("RandomShuffle", "StatelessShuffle", family="random")
+class Shuffle(Op):
+    def shape(self, x: Fact, *state: Fact) -> Inferred:
+        return x.shape
+
+    def cost(self, x: Fact, *state: Fact) -> Cost:
+        return COPY
+
+
+@op("RandomIndexShuffle", family="random")
+class IndexShuffle(Sampler):
+    def shape(self, index: Fact, seed: Fact, limit: Fact) -> Inferred:
+        return self.broadcast(index.dims, seed.dims[:-1], limit.dims)
+
+
+@op(
+    "AllCandidateSampler",
+    "FixedUnigramCandidateSampler",
+    "LearnedUnigramCandidateSampler",
+    "LogUniformCandidateSampler",
+    "ThreadUnsafeUnigramCandidateSampler",
+    "UniformCandidateSampler",
+    family="random",
+)
+class CandidateSampler(Sampler):
+    def shape(self, true_classes: Fact) -> Inferred:
+        rows, columns = self.ranked(true_classes, 2)
+        sampled = (self.attrs["num_sampled"],)
+        return [sampled, (rows, self.equate(columns, self.attrs["num_true"])), sampled]
+
+
+@op("ComputeAccidentalHits", family="random")
+class AccidentalHits(Op):
+    def shape(self, true_classes: Fact, sampled: Fact) -> Inferred:
+        self.equate(self.ranked(true_classes, 2)[1], self.attrs["num_true"])
+        self.ranked(sampled, 1)
+        hits = (self.context.fresh(),)
+        return [hits, hits, hits]
+
+
+class GeneratorState(Op):
+    """Reads or moves the key, counter and algorithm of a generator."""
+
+    shapes: ClassVar[tuple[tuple[int, ...], ...]]
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return [*self.shapes]
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return FREE
+
+
+for name, shapes in [
+    ("StatelessRandomGetAlg", ((),)),
+    ("StatelessRandomGetKeyCounter", ((1,), (2,))),
+    ("StatelessRandomGetKeyCounterAlg", ((1,), (2,), ())),
+    ("RngSkip", ()),
+    ("RngReadAndSkip", ((3,),)),
+]:
+    declare(name, GeneratorState, family="random", shapes=shapes)
