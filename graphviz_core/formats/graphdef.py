@@ -1,15 +1,19 @@
 """A GraphDef to a model, and back."""
 
+import io
 from collections.abc import Iterable
+from dataclasses import replace
 
 from graphviz_core.formats.function_protos import output_arguments, read_function, write_function
 from graphviz_core.formats.node_protos import NodeReader, graph_of, write_node
 from graphviz_core.formats.protos import Proto, message_class
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Model
 
 PRODUCER = 2474  # TensorFlow 2.22, for a graph that did not come from a GraphDef
+NODES_AT_A_TIME = 16
 
 
 def too_many_nodes() -> FoldlensError:
@@ -33,15 +37,26 @@ def read_graphdef(proto: Proto, op_defs: Iterable[Proto] = ()) -> Model:
     return Model(main, {function.name: function for function in functions}, source=proto)
 
 
+def encode_graphdef(model: Model) -> bytes:
+    """Messages that follow one another merge, so only a few nodes' weights are copied at a time."""
+    encoded, nodes = io.BytesIO(), list(model.main)
+    for start in range(0, len(nodes), NODES_AT_A_TIME):
+        part = message_class("GraphDef")()
+        for node in nodes[start : start + NODES_AT_A_TIME]:
+            write_node(node, part.node.add())
+        encoded.write(part.SerializeToString(deterministic=True))
+    encoded.write(write_graphdef(replace(model, main=Graph({}))).SerializeToString(deterministic=True))
+    return encoded.getvalue()
+
+
 def write_graphdef(model: Model) -> Proto:
     proto = message_class("GraphDef")()
     if isinstance(model.source, type(proto)):
         proto.CopyFrom(model.source)
     else:
         proto.versions.producer = PRODUCER
-    add_node = proto.node.add
     for node in model.main:
-        write_node(node, add_node())
+        write_node(node, proto.node.add())
     for function in model.functions.values():
         write_function(function, model.functions, proto.library.function.add())
     return proto

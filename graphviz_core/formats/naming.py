@@ -17,6 +17,9 @@ class Names:
         self._taken = set(taken)
         self._suffixes: Counter[str] = Counter()
 
+    def __len__(self) -> int:
+        return len(self._taken)
+
     def fresh(self, stem: str) -> str:
         name = stem
         while name in self._taken:

@@ -10,7 +10,7 @@ from pathlib import Path
 from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
-from graphviz_core.formats.graphdef import write_graphdef
+from graphviz_core.formats.graphdef import encode_graphdef, write_graphdef
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_FILE_BYTES
 from graphviz_core.ir.models import Model
@@ -80,10 +80,9 @@ def _writer(name: str) -> Callable[[Model], bytes]:
 
 def _binary(model: Model) -> bytes:
     try:
-        data: bytes = write_graphdef(model).SerializeToString(deterministic=True)
+        return encode_graphdef(model)
     except EncodeError:
         raise _too_large() from None
-    return data
 
 
 def _text(model: Model) -> bytes:

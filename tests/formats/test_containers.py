@@ -156,6 +156,12 @@ def test_the_limit_on_bytes_holds_after_unpacking(pack, monkeypatch):
         load(pack(bytes(10_001)))
 
 
+def test_a_large_gzip_file_is_measured_and_then_read(monkeypatch):
+    monkeypatch.setattr(reading, "CHUNK_BYTES", 8)
+    monkeypatch.setattr(reading, "TRUSTED_CHUNKS", 2)
+    assert wiring(load(gzip.compress(GRAPH)).main) == EXPECTED
+
+
 def test_the_limit_on_nodes():
     with pytest.raises(FoldlensError, match="more than 1,000,000 nodes"):
         load(b"\n\x03\n\x01a" * 1_000_001)

@@ -127,6 +127,7 @@ def test_a_splat_is_not_expanded():
         ('y = __import__("os").getcwd()', 1, 5, "expected the name of an op"),
         ('y = Mystery(a=opaque(b"\\xff"))', 1, 15, "not an AttrValue"),
         ("y = " + "Neg(" * 300 + "1" + ")" * 300, 1, 808, "nested too deeply"),
+        ("y = " + "Neg(" * 150 + "1" + ")" * 150, 1, 409, "the limit is 100"),
     ],
 )
 def test_a_mistake_is_located(text, line, column, words):

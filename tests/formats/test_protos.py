@@ -28,7 +28,9 @@ LIBRARY = """
       node_def { name: "sum" op: "AddV2" input: "odd:second:0" input: "top:indices:0" }
       ret { key: "top" value: "sum:z:0" }
       control_ret { key: "effect" value: "odd" }
-      arg_attr { key: 0 value { attr { key: "_output_shapes" value { list { shape { dim { size: 5 } } } } } } }
+      arg_attr {
+        key: 0 value { attr { key: "_output_shapes" value { list { shape { dim { size: 5 } } } } } }
+      }
     } gradient { function_name: "f" gradient_func: "g" } }
 """
 

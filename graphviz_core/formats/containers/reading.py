@@ -3,6 +3,8 @@
 import gzip
 import io
 import zlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +14,7 @@ from graphviz_core.ir.limits import MAX_FILE_BYTES
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_GZIP_LAYERS = 3  # a download may be gzipped once more on its way
 CHUNK_BYTES = 1 << 20
+TRUSTED_CHUNKS = 512
 
 
 def check_size(byte_count: int) -> None:
@@ -22,22 +25,35 @@ def check_size(byte_count: int) -> None:
 def read_file(path: Path) -> bytes:
     with path.open("rb") as file:
         check_size(path.stat().st_size)
-        return file.read() if path.is_file() else _read_stream(file)
+        return file.read() if path.is_file() else _joined(_chunks(file))
 
 
 def gunzipped(data: bytes) -> bytes:
     for _ in range(MAX_GZIP_LAYERS):
         if data.startswith(GZIP_MAGIC):
             try:
-                data = _read_stream(gzip.GzipFile(fileobj=io.BytesIO(data)))
+                data = _inflated(gzip.GzipFile(fileobj=io.BytesIO(data)))
             except (EOFError, zlib.error, gzip.BadGzipFile):
                 raise FoldlensError("its gzip data is cut off or damaged. Copy the file again") from None
     return data
 
 
-def _read_stream(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    gathered = io.BytesIO()
+def _inflated(stream: gzip.GzipFile) -> bytes:
+    """Gzip does not state its size. A large file is measured first, so that a refusal costs no memory."""
+    data = _joined(islice(_chunks(stream), TRUSTED_CHUNKS))
+    if sum(1 for _ in _chunks(stream, len(data))):
+        stream.seek(0)
+        return _joined(_chunks(stream))
+    return data
+
+
+def _chunks(stream: IO[bytes] | gzip.GzipFile, size: int = 0) -> Iterator[bytes]:
     while chunk := stream.read(CHUNK_BYTES):
-        check_size(gathered.tell() + len(chunk))
-        gathered.write(chunk)
+        check_size(size := size + len(chunk))
+        yield chunk
+
+
+def _joined(chunks: Iterable[bytes]) -> bytes:
+    gathered = io.BytesIO()  # unlike `join`, it does not hold everything twice
+    gathered.writelines(chunks)
     return gathered.getvalue()

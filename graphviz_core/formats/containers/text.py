@@ -27,6 +27,8 @@ def is_text(data: bytes) -> bool:
 
 
 def read_text(data: bytes, choice: Choice) -> Contents:
+    if any(islice(re.finditer(rb"node(?:_def)?\s*+:?\s*+[{<]", data), MAX_NODES, None)):
+        raise too_many_nodes()  # before decoding, which takes as much memory again
     text = _decoded(data)
     comments = re.match(r"(?:\s++|#[^\n]*+)*+", text)
     start = comments.end() if comments else 0
@@ -63,8 +65,6 @@ def _decoded(data: bytes) -> str:
 
 
 def _parse_message(text: str, kind: str) -> Proto:
-    if any(islice(re.finditer(r"node(?:_def)?\s*+:?\s*+[{<]", text), MAX_NODES, None)):
-        raise too_many_nodes()
     try:
         message = text_format.Merge(text, message_class(kind)(), descriptor_pool=pool())
     except text_format.ParseError as error:

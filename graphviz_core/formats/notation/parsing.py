@@ -2,8 +2,9 @@
 
 import ast
 import difflib
-from collections import Counter
+from functools import lru_cache
 
+from graphviz_core.formats.naming import Names
 from graphviz_core.formats.notation.arguments import match_inputs
 from graphviz_core.formats.notation.attributes import (
     DTYPES,
@@ -20,6 +21,7 @@ from graphviz_core.formats.notation.drafts import Draft, Input, complete
 from graphviz_core.formats.notation.literals import NAMED_NUMBERS, is_literal, read_literal
 from graphviz_core.formats.notation.syntax import (
     MAX_NAME_LENGTH,
+    MAX_NESTING,
     MAX_NOTATION_NODES,
     TOO_DEEP,
     Mistake,
@@ -56,8 +58,8 @@ class _Parser:
     def __init__(self) -> None:
         self.drafts: list[Draft] = []
         self.labels: dict[str, str] = {}  # what stands left of `=`, and the node that it means
-        self.names: set[str] = set()
-        self.suffixes: Counter[str] = Counter()
+        self.names = Names(())
+        self.depth = 0  # of the call that is being read
 
     def read(self, statements: list[ast.stmt]) -> list[Draft]:
         # Every name is declared first, since a loop's back edge refers to a later line.
@@ -81,21 +83,16 @@ class _Parser:
         raise Mistake(statement, "expected a node, as in y = Relu(x)")
 
     def _claim(self, name: str, where: ast.expr) -> str:
-        if name in self.names:
+        if self._fresh(name, where) != name:
             raise Mistake(where, f"the name {name!r} is taken")
-        if len(name) > MAX_NAME_LENGTH:
-            raise Mistake(where, f"a name may have at most {MAX_NAME_LENGTH:,} characters")
-        if len(self.names) == MAX_NOTATION_NODES:
-            raise Mistake(where, f"a graph in the notation may have at most {MAX_NOTATION_NODES:,} nodes")
-        self.names.add(name)
         return name
 
     def _fresh(self, stem: str, where: ast.expr) -> str:
-        name = stem
-        while name in self.names:
-            self.suffixes[stem] += 1
-            name = f"{stem}_{self.suffixes[stem]}"
-        return self._claim(name, where)
+        if len(stem) > MAX_NAME_LENGTH:
+            raise Mistake(where, f"a name may have at most {MAX_NAME_LENGTH:,} characters")
+        if len(self.names) == MAX_NOTATION_NODES:
+            raise Mistake(where, f"a graph in the notation may have at most {MAX_NOTATION_NODES:,} nodes")
+        return self.names.fresh(stem)
 
     def _node(self, expr: ast.expr, name: str) -> None:
         draft = Draft(expr, name, _op_name(expr), None)
@@ -176,7 +173,11 @@ class _Parser:
         given = _given_name(expr)
         stem = f"{consumer.name}/{_op_name(expr)}"
         inner = self._fresh(stem, expr) if given is None else self._claim(given, expr)
+        if self.depth == MAX_NESTING:
+            raise Mistake(expr, TOO_DEEP)
+        self.depth += 1
         self._node(expr, inner)
+        self.depth -= 1
         return Ref(inner)
 
 
@@ -202,14 +203,20 @@ def _signature(called: ast.expr, op: str) -> OpSignature | None:
     """An unknown name is a custom op, unless it looks like a slip of the hand."""
     if signature := signature_of(op):
         return signature
-    by_lower_case = {name.lower(): name for name in registered_ops()}
-    if close := difflib.get_close_matches(op.lower(), by_lower_case, 1, TYPO_LIKENESS):
+    if meant := _op_meant_by(op):
         raise Mistake(
             called,
-            f"there is no op named {op!r}. Did you mean {by_lower_case[close[0]]!r}? "
+            f"there is no op named {op!r}. Did you mean {meant!r}? "
             f'An op of your own is written op("{op}")(...)',
         )
     return None
+
+
+@lru_cache(maxsize=256)
+def _op_meant_by(typed: str) -> str | None:
+    by_lower_case = {name.lower(): name for name in registered_ops()}
+    close = difflib.get_close_matches(typed.lower(), by_lower_case, 1, TYPO_LIKENESS)
+    return by_lower_case[close[0]] if close else None
 
 
 def _keywords_of(signature: OpSignature) -> list[str]:

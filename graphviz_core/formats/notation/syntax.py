@@ -11,7 +11,8 @@ from graphviz_core.ir.errors import FoldlensError, nearest_names
 MAX_CHARACTERS = 4_000_000
 MAX_NOTATION_NODES = 200_000
 MAX_NAME_LENGTH = 1_000
-TOO_DEEP = "this is nested too deeply: the limit is 200 brackets"
+MAX_NESTING = 100
+TOO_DEEP = f"this is nested too deeply: the limit is {MAX_NESTING} levels"
 
 
 class NotationError(FoldlensError):
