@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+MAX_EXPANDED_TERMS = 64  # multiplying out a product of n sums would give 2**n terms
+
 
 @dataclass(frozen=True, slots=True, order=True)
 class Symbol:
@@ -23,6 +25,7 @@ class Call:
     """A quotient, maximum or minimum that does not simplify. To a polynomial it is one more unknown.
 
     The function "broadcast" is written as a maximum, but says more: each argument is the result or 1.
+    The function "()" is a sum that stays in its brackets, because the product would have too many terms.
     """
 
     text: str
@@ -68,6 +71,10 @@ class Expr:
             return NotImplemented
         if other == 1:
             return self
+        if isinstance(other, Expr):
+            shorter, longer = sorted((self, other), key=lambda factor: len(factor.terms))
+            if len(shorter.terms) > 1 and len(shorter.terms) * len(longer.terms) > MAX_EXPANDED_TERMS:
+                return longer * Expr.of(Call(f"({shorter})", "()", (shorter,)))
         return collect(
             (tuple(sorted(left + right, key=_text)), a * b)
             for left, a in self.terms.items()

@@ -113,6 +113,8 @@ def substitute(size: Size, values: Mapping[Symbol, Size] | Mapping[Atom, Size]) 
         if atom in known or isinstance(atom, Symbol):
             return known[atom] if atom in known else Expr.of(atom)
         arguments = [substitute(argument, values) for argument in atom.arguments]
+        if atom.function == "()":
+            return arguments[0]
         if atom.function == "//":
             return arguments[0] // arguments[1] if arguments[1] != 0 else 0
         return {"max": maximum, "min": minimum, "broadcast": broadcast_size}[atom.function](*arguments)

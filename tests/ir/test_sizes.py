@@ -100,6 +100,14 @@ def test_a_call_can_be_substituted():
     )
 
 
+def test_a_long_product_of_sums_is_not_multiplied_out():
+    symbols = [Symbol(f"n{index}") for index in range(40)]
+    formula = sizes.product(Expr.of(symbol) + 1 for symbol in symbols)
+    assert len(formula.terms) == 64
+    assert substitute(formula, dict.fromkeys(symbols, 2)) == 3**40
+    assert eval(str(formula), {}, {symbol.text: 2 for symbol in symbols}) == 3**40
+
+
 def test_nothing_divides_by_zero():
     assert exact_quotient(size("a"), 0) is None
     with pytest.raises(ZeroDivisionError):
