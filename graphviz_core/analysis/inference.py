@@ -148,7 +148,8 @@ class Engine:
         """Grappler's way: every demand at once, and none of them if any two clash."""
         try:
             for demands in walk.postponed.values():
-                self.unifier.learn_all(demands)
+                for demand in demands:
+                    self.unifier.learn_like_grappler(*demand)
         except Contradiction:
             self.unifier = Unifier()
 

@@ -52,6 +52,14 @@ class Unifier:
             assert isinstance(b, tuple | Unranked)
             self._learn_shapes(self.shape(a), self.shape(b))
 
+    def learn_like_grappler(self, a: Size | Shape, b: Size | Shape) -> None:
+        """Two nodes that each give a rank to one shape do not come to share their unknown sizes."""
+        if isinstance(a, Unranked) and isinstance(b, tuple):
+            known = self.shape(a)
+            if isinstance(known, tuple) and len(known) == len(b):
+                b = tuple(new if isinstance(new, int) else old for old, new in zip(known, b, strict=True))
+        self.learn(a, b)
+
     def size(self, size: Size) -> Size:
         if isinstance(size, int):
             return size

@@ -68,6 +68,11 @@ def test_one_contradiction_makes_grappler_forget_all_that_it_learned():
     assert shapes(graph, "x", knowledge=GRAPPLER_AGGRESSIVE) == "[batch,length]"
 
 
+def test_grappler_keeps_apart_the_sizes_that_two_consumers_give_to_one_input():
+    graph = "x = float32[None, 3]; w = Const([[1.0], [2.0], [3.0]]); y = MatMul(x, w); z = MatMul(x, w)"
+    assert shapes(graph, "x", "y", "z", knowledge=GRAPPLER) == "[a,3] [a,1] [b,1]"
+
+
 def test_learning_goes_on_after_both_sides_have_merged():
     graph = """
         x = float32[None, None]; w = float32[3, 5]; p = bool[()]

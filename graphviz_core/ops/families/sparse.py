@@ -103,8 +103,9 @@ class NewValues(SparseOp):
     def shape(self, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact) -> Inferred:
         return self.extent(indices, values, dense_shape)[:1]
 
-    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact) -> Cost | None:
-        return Cost(self.size_for_cost(values), "1 per entry") if dense else None
+    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact) -> Cost:
+        steps = 1 if dense else 5  # a softmax takes a maximum, subtracts, exponentiates, sums and divides
+        return Cost(steps * self.size_for_cost(values), f"{steps} per entry")
 
 
 @op("SparseAdd", "SparseSparseMaximum", "SparseSparseMinimum", family="sparse")

@@ -14,6 +14,7 @@ from graphviz_core.ops.declaration import Inferred, KernelError, Op, ShapeError,
 
 INTEGER = re.compile(rb"\s*-?\d+\s*")
 DECIMAL = re.compile(rb"\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*|-?inf|nan", re.IGNORECASE)
+BASE64 = re.compile(rb"([\w-]{4})*([\w-]{2}(==)?|[\w-]{3}=?)?")
 MAX_WIDTH = 1024  # of a formatted number
 
 
@@ -65,7 +66,7 @@ class DecodeBase64(EachString):
     elementwise = True
 
     def kernel(self, x: Array) -> Array:
-        if not all(re.fullmatch(rb"[\w-]*={0,2}", text) for text in x.flat):
+        if not all(BASE64.fullmatch(text) for text in x.flat):
             raise KernelError("the text is not web-safe base64")
         return each(lambda text: base64.urlsafe_b64decode(text + b"=="), x)
 
@@ -191,7 +192,10 @@ class Split(Op):
 
     def _tokens(self, text: bytes, separator: bytes) -> list[bytes]:
         if self.node.op == "StringSplitV2":
-            return text.split(separator or None, self.attrs["maxsplit"] or -1)
+            limit = self.attrs["maxsplit"] or -1
+            tokens = text.split(separator or None, limit)
+            # Unlike Python, TensorFlow keeps what follows the last split at white space even if it is empty.
+            return [*tokens, b""] if not separator and len(tokens) == limit else tokens
         if not separator:
             return [bytes([byte]) for byte in text]
         tokens = re.split(b"[" + re.escape(separator) + b"]", text) if text else []

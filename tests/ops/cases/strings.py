@@ -1,0 +1,100 @@
+"""Ops on strings, and the parsers of text and bytes."""
+
+from tests.ops.table import case, noise, not_run, of, refused
+
+WORDS = [["Ab", " c d\t"], ["", "é\0"]]
+CUBE = [[["a", "b"], ["c", "d"]], [["e", "f"], ["g", "h"]]]
+LINES = ["a b  c", "", " d,e"]
+NO_STRINGS = of("string", [])
+
+CASES = [
+    *(case(op, WORDS) for op in ("StringLower", "StringUpper", "StringStrip", "StringLength")),
+    case("StringLower", ["AB"], encoding="utf-8"),
+    case("StringLength", WORDS, unit="UTF8_CHAR"),
+    case("StringLength", NO_STRINGS),
+    case("EncodeBase64", ["a", "ab?>>", ""]),
+    case("EncodeBase64", "a", pad=True),
+    case("DecodeBase64", ["YQ", "YQ==", "YWI_Pj4", ""]),
+    refused("DecodeBase64", ["Y"]),
+    refused("DecodeBase64", ["YQ="]),
+    refused("DecodeBase64", ["YW+/"]),
+    case("StringToNumber", ["1.5", "-2e3", " 7 ", ".5", "-inf", "nan", "1e50"]),
+    case("StringToNumber", ["-12", "2147483647"], out_type="int32"),
+    refused("StringToNumber", ["2147483648"], out_type="int32"),
+    refused("StringToNumber", ["1.5"], out_type="int64"),
+    refused("StringToNumber", ["1_0"]),
+    case("AsString", [1, -20]),
+    case("AsString", [1, -20], width=4, fill="0"),
+    case("AsString", of("uint8", [200])),
+    case("AsString", [True, False]),
+    case("AsString", [1.5, -0.0, 0.1, 1e20]),
+    case("AsString", [1234.5, 0.001], precision=2, scientific=True),
+    case("AsString", of("float64", [1234.5, 1e-7]), shortest=True, width=8),
+    refused("AsString", [1], precision=2),
+    case("Substr", ["hello", "hi"], 1, 3),
+    case("Substr", ["hello", "hi"], [-2, 2], [5, 1]),
+    case("Substr", "héllo", 1, 2, unit="UTF8_CHAR"),
+    refused("Substr", ["hi"], 3, 1),
+    case("StringJoin", ["a", "b"], "x", ["c", "d"], separator="-"),
+    case("StringJoin", "a", "b"),
+    refused("StringJoin", ["a", "b"], ["c"]),
+    *(case("ReduceJoin", CUBE, axes, separator=".") for axes in (0, [-1], [0, 2], [2, 0], [0, 1, 2])),
+    case("ReduceJoin", CUBE, [1], keep_dims=True),
+    case("ReduceJoin", NO_STRINGS, [0]),
+    refused("ReduceJoin", CUBE, [3]),
+    case("StringSplit", LINES, " ,"),
+    case("StringSplit", LINES, " ", skip_empty=False),
+    case("StringSplit", LINES, ""),
+    case("StringSplit", NO_STRINGS, " "),
+    case("StringSplitV2", LINES, " "),
+    case("StringSplitV2", LINES, ""),
+    case("StringSplitV2", LINES, " ", maxsplit=1),
+    case("StringSplitV2", LINES, "", maxsplit=1),
+    case("StringToHashBucketFast", WORDS, num_buckets=7),
+    case("StaticRegexReplace", WORDS, pattern="b", rewrite="c"),
+    case("RegexFullMatch", WORDS, "A."),
+    case("StringFormat", [1, 2]),
+    case("UnicodeDecode", WORDS, input_encoding="UTF-8"),
+    case("UnicodeDecodeWithOffsets", LINES, input_encoding="UTF-8"),
+    case("UnicodeEncode", [97, 98, 99], of("int64", [0, 1, 3]), output_encoding="UTF-8"),
+    case(
+        "StringNGrams",
+        *(["a", "b", "c"], of("int64", [0, 3])),
+        **{"separator": " ", "ngram_widths": [2], "left_pad": "", "right_pad": ""},
+        **{"pad_width": 0, "preserve_short_sequences": False},
+    ),
+    case("Fingerprint", noise(3, 2), "farmhash64"),
+    case("DecodeRaw", ["abcd", "efgh"], out_type="int16"),
+    case("DecodePaddedRaw", ["abcd", "ef"], 8, out_type="int32"),
+    case("DecodeCSV", ["1,a", "2,b"], [0], ["x"]),
+    case(
+        "ParseExample",
+        *(["", ""], NO_STRINGS, "s", "d", [0.0, 0.0, 0.0]),
+        **{"Nsparse": 1, "Ndense": 1, "sparse_types": ["int64"], "dense_shapes": [[3]]},
+    ),
+    *(
+        case(
+            "ParseExampleV2",
+            *(serialized, NO_STRINGS, ["s", "t"], ["d"], ["r"], [0.0, 0.0, 0.0]),
+            **{"num_sparse": 2, "sparse_types": ["int64", "string"], "dense_shapes": [[3]]},
+            **{"ragged_value_types": ["float32"], "ragged_split_types": ["int64"]},
+        )
+        for serialized in (["", ""], "")
+    ),
+    case(
+        "ParseSingleExample",
+        *("", [0.0]),
+        **{"num_sparse": 1, "sparse_keys": ["s"], "sparse_types": ["int64"]},
+        **{"dense_keys": ["d"], "dense_shapes": [[1]]},
+    ),
+    case(
+        "ParseSequenceExampleV2",
+        *(["", ""], NO_STRINGS, ["s"], ["d"], NO_STRINGS, ["ls"], ["ld"], ["lr"], [True], [0.0]),
+        **{"Ncontext_sparse": 1, "context_sparse_types": ["int64"], "context_dense_shapes": [[1]]},
+        **{"Nfeature_list_sparse": 1, "feature_list_sparse_types": ["string"], "Nfeature_list_dense": 1},
+        **{"feature_list_dense_types": ["float32"], "feature_list_dense_shapes": [[4]]},
+        **{"feature_list_ragged_value_types": ["int64"], "feature_list_ragged_split_types": ["int64"]},
+    ),
+    not_run("RestoreV2", "file", ["a", "b"], ["8 3 2,4:-", ""], dtypes=["float32", "int32"]),
+    case("ScalarSummary", "loss", 0.5),
+]
