@@ -161,6 +161,7 @@ def _memory_json(memory: Memory) -> dict[str, Any]:
         "peak_bytes": memory.peak_bytes,
         "peak_node": memory.peak_node,
         "resident_bytes": memory.resident_bytes,
+        "function_bytes": memory.function_bytes,
         "exact": memory.is_exact,
         "alive": [{"tensor": str(live.tensor), "bytes": live.bytes} for live in memory.alive],
         "curve": dict(zip(memory.order, memory.curve, strict=True)),

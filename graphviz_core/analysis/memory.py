@@ -1,6 +1,7 @@
 """Peak memory by liveness: a buffer lives from the node that writes it to the last one that reads it."""
 
 import itertools
+import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.analysis.traffic import is_open, minimum_bytes, without_scratch
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ops.families.calls import WHILE_OPS
 
 SHAPE_READERS = frozenset(
     {"Shape", "ShapeN", "Size", "Rank", "VariableShape"}
@@ -32,6 +34,7 @@ class Memory:
     peak_bytes: int
     peak_node: str | None  # the first node to run at the peak
     resident_bytes: int  # constants and variables: the part of every figure here that is never freed
+    function_bytes: int  # at the peak, the working space of the functions that its node runs
     is_exact: bool  # false if a size is open or unknown, or a loop may pile up values
     order: Sequence[str] = field(repr=False)  # the nodes that run
     curve: Sequence[int] = field(repr=False)  # the bytes in use while each of them runs
@@ -71,6 +74,7 @@ class _Run:
         self.buffers: list[_Buffer] = []
         self.holding: dict[Ref, _Buffer] = {}  # several tensors may share one buffer
         self.resident_bytes = 0
+        self.function_bytes = [0] * len(order)
         self.is_exact = True
         self.loop_ends = {
             loop: step for step, name in enumerate(order) for loop in self.known.places.get(name, TOP).loops
@@ -102,9 +106,9 @@ class _Run:
         for buffer in self.buffers:
             changes[buffer.first] += buffer.bytes
             changes[buffer.last + 1] -= buffer.bytes
-        curve = list(itertools.accumulate(changes[:-1]))
+        curve = list(map(operator.add, itertools.accumulate(changes), self.function_bytes))
         if not curve:
-            return Memory(0, None, 0, True, [], [], [])
+            return Memory(0, None, 0, 0, True, [], [], [])
         peak = max(range(len(curve)), key=curve.__getitem__)
         alive = [
             LiveTensor(buffer.tensor, buffer.bytes)
@@ -112,7 +116,16 @@ class _Run:
             if buffer.bytes and buffer.first <= peak <= buffer.last
         ]
         alive.sort(key=lambda live: -live.bytes)
-        return Memory(curve[peak], order[peak], self.resident_bytes, self.is_exact, order, curve, alive)
+        return Memory(
+            curve[peak],
+            order[peak],
+            self.resident_bytes,
+            self.function_bytes[peak],
+            self.is_exact,
+            order,
+            curve,
+            alive,
+        )
 
     def _last_use(self, step: int, reader: Node) -> int:
         """What enters a loop as a constant is read again by every iteration."""
@@ -120,12 +133,11 @@ class _Run:
         return self.loop_ends.get(str(reader.attrs.get("frame_name")), step) if is_constant else step
 
     def _allocate_outputs(self, step: int, node: Node) -> None:
-        relabels = not self.costs.nodes[node.name].moves_data
         signature = self.known.opset.signature(node.op)
         outputs = without_scratch(signature.outputs if signature else (), node, self.known.outputs[node.name])
         for port, fact in enumerate(outputs):
             tensor = Ref(node.name, port)
-            if relabels and (source := self._relabelled(node, port)):
+            if source := self._relabelled(node, port):
                 if source in self.holding:
                     self.holding[tensor] = self.holding[source]
             else:
@@ -135,13 +147,25 @@ class _Run:
 
     def _relabelled(self, node: Node, port: int) -> Ref | None:
         """The input whose buffer an op such as Reshape, Merge or ReadVariableOp hands on."""
-        if node.op in SHAPE_READERS:
+        if node.op in WHILE_OPS and node.name in self.costs.bodies:
+            return node.inputs[port] if self._loop_keeps(node, port) else None
+        if self.costs.nodes[node.name].moves_data or node.op in SHAPE_READERS:
             return None
         if node.op == "IdentityN":
             return node.inputs[port] if port < len(node.inputs) else None
         if node.op in MERGES:
             return None if port else next((ref for ref in node.inputs if ref in self.holding), None)
         return node.inputs[0] if node.inputs else None
+
+    def _loop_keeps(self, loop: Node, port: int) -> bool:
+        """Whether a While hands this variable through untouched, as it does with weights."""
+        function = self.known.opset.functions.get(getattr(loop.attrs.get("body"), "name", ""))
+        if not function or port >= min(len(function.results), len(function.arguments), len(loop.inputs)):
+            return False
+        read = function.body[function.results[port]].inputs
+        if read and (copy := function.body.get(read[0].node)) and copy.op == "Identity":
+            read = copy.inputs
+        return read == (Ref(function.arguments[port]),)
 
     def _run_bodies(self, step: int, node: Node) -> None:
         """While it runs, a function needs room for more than its results."""
@@ -151,8 +175,9 @@ class _Run:
             inner = measure_memory(body, function.results + function.control_results, is_body=True)
             self.is_exact &= inner.is_exact
             peaks.append(inner.peak_bytes)
-        extra = max(peaks) - (self.costs.nodes[node.name].output_bytes or 0)
-        self.buffers.append(_Buffer(node.output(), max(extra, 0), step, step))
+        results = itertools.takewhile(lambda buffer: buffer.tensor.node == node.name, reversed(self.buffers))
+        extra = max(peaks) - sum(buffer.bytes for buffer in results)
+        self.function_bytes[step] = max(extra, 0)
 
     def _bytes(self, fact: Fact) -> int:
         count = minimum_bytes(fact)

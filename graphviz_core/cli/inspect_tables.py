@@ -12,7 +12,7 @@ from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.analysis.totals import Totals
 from graphviz_core.analysis.traffic import is_open
-from graphviz_core.cli.terminal import print_heading, print_line, print_table, text
+from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
 from graphviz_core.ir.sizes import Expr
 from graphviz_core.ir.wording import UNKNOWN, format_bytes, format_count, format_ops, format_seconds, plural
 
@@ -21,6 +21,7 @@ PER_ITERATION = "↻"
 COST_COLUMNS = ("Operations", "Bytes", "Time", "Share")
 LONGEST_FORMULA = 60
 OUTPUTS_SHOWN = 2
+WIDE = 140  # the columns of a terminal that a node needs to fit on one line
 
 Amount = TypeVar("Amount", int, float)
 
@@ -74,15 +75,23 @@ class Report:
         inputs = [node.name for node in self.graph if node.op in INPUT_OPS]
         for heading, names in (("Inputs", inputs), ("Outputs", self.inspection.fetches)):
             rows = [(name, self.graph[name].op, self._outputs(name)) for name in names[: self.top]]
-            _print_section(heading, ("Node", "Op", "Shape"), rows, len(names))
+            _print_section(heading, ("Node", "Op", "Shape"), rows, len(names) - len(rows))
 
     def _nodes(self, heading: str, names: Sequence[str]) -> None:
-        rows = []
+        costs = self.inspection.costs
+        columns: tuple[str, ...] = ("Node", "Op", "Shape", *COST_COLUMNS, "Bound")
+        rows: list[Sequence[str | Text]] = []
+        is_narrow = console().width < WIDE
         for name in names:
-            cost = self.inspection.costs[name]
-            bound = cost.bound(self.device) or ""
-            rows.append((name, self.graph[name].op, self._outputs(name), *self._cells(cost), bound))
-        _print_section(heading, ("Node", "Op", "Shape", *COST_COLUMNS, "Bound"), rows)
+            op, shapes, bound = self.graph[name].op, self._outputs(name), costs[name].bound(self.device) or ""
+            ops, moved, seconds, share = self._cells(costs[name])
+            if is_narrow:  # two lines for each node
+                rows.append(
+                    [_stacked(name, f"{op} {shapes}"), _stacked(ops, moved), _stacked(seconds, bound), share]
+                )
+            else:
+                rows.append((name, op, shapes, ops, moved, seconds, share, bound))
+        _print_section(heading, ("Node", "Cost", "Time", "Share") if is_narrow else columns, rows)
 
     def _groups(self, heading: str, kind: str, groups: Mapping[str, Totals]) -> None:
         rows = [
@@ -95,8 +104,12 @@ class Report:
         for tensor, count in memory.alive[: self.top]:
             fact = self.inspection.inference.fact(tensor)
             rows.append((tensor.short, str(fact), _marked(format_bytes, count, is_exact=not is_open(fact))))
+        left_out = len(memory.alive) - len(rows)
+        if memory.function_bytes:
+            inside = _marked(format_bytes, memory.function_bytes, is_exact=memory.is_exact)
+            rows.append(("(inside its functions)", "", inside))
         heading = f"Alive at the peak, while {memory.peak_node} runs"
-        _print_section(heading, ("Tensor", "Shape", "Bytes"), rows, len(memory.alive))
+        _print_section(heading, ("Tensor", "Shape", "Bytes"), rows, left_out)
 
     def _diagnostics(self, limit: int | None) -> None:
         found = sorted(self.inspection.diagnostics, key=lambda diagnostic: diagnostic.severity != "error")
@@ -163,17 +176,21 @@ def _marked(wording: Callable[[Amount | None], str], amount: Amount | None, *, i
     return wording(amount) if is_exact or amount is None else f"{AT_LEAST} {wording(amount)}"
 
 
+def _stacked(above: str, below: str) -> Text:
+    return Text.assemble(text(above), "\n", text(below, "dim"))
+
+
 def _print_figure(label: str, figure: str, remark: str = "") -> None:
     print_line(f"{label:<14}", text(figure, "bold"), text(remark and f"  {remark}", "dim"))
 
 
 def _print_section(
-    heading: str, columns: Sequence[str], rows: Sequence[Sequence[str | Text]], available: int = 0
+    heading: str, columns: Sequence[str], rows: Sequence[Sequence[str | Text]], left_out: int = 0
 ) -> None:
     if rows:
         print_heading(heading)
-        print_table(columns, rows, numbers=("Nodes", *COST_COLUMNS))
-        _print_rest(available - len(rows))
+        print_table(columns, rows, numbers=("Nodes", "Cost", *COST_COLUMNS))
+        _print_rest(left_out)
 
 
 def _print_rest(count: int) -> None:

@@ -186,6 +186,7 @@ def function(name, text, result=FLOAT32):
 def running(op, inputs, **attrs):
     functions = [
         function("cheap", "y = Neg(x)"),
+        function("same", "y = Identity(x)"),
         function("dear", "a = MatMul(x, x)\nb = Neg(a)\ny = AddV2(a, b)"),
         function("go_on", "s = Sum(x, [0, 1])\ny = Less(s, 1.0)", BOOL),
     ]
@@ -214,10 +215,15 @@ def test_functions_are_costed_through_their_bodies(op, inputs, attrs, ops, per_i
     assert (cost.ops, cost.per_iteration) == (ops, per_iteration)
 
 
+def test_what_a_loop_hands_through_takes_no_more_memory():
+    memory = running("While", "x", cond=FunctionRef("go_on"), body=FunctionRef("same")).memory
+    assert 400 < memory.peak_bytes < 800  # the condition needs a few scalars
+
+
 def test_a_call_takes_the_time_and_the_memory_of_its_body():
     inspection = running("PartitionedCall", "x", f=DEAR)
     assert inspection.costs["y"].seconds(Device("d", 100, 400)) == 20 + 2 + 3
-    assert inspection.memory.peak_bytes == 4 * 400
+    assert (inspection.memory.peak_bytes, inspection.memory.function_bytes) == (4 * 400, 2 * 400)
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def test_top_limits_the_rows(run):
         assert table.count(" Neg ") == top
 
 
+def test_a_narrow_terminal_gets_two_lines_for_each_node(run, monkeypatch):
+    monkeypatch.setattr("graphviz_core.cli.terminal.PIPED_WIDTH", 80)
+    assert "\nMatMul float32[batch,3] " in run(DENSE)[1]
+
+
 def test_a_diagnostic_fails_only_under_strict_and_names_stay_text(run):
     status, out, _ = run(MISMATCH)
     assert (status, run(MISMATCH, "--strict")[0]) == (0, 1)

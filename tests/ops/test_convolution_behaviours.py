@@ -12,6 +12,8 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Unranked, format_shape, minimum_shape
 from graphviz_core.ir.sizes import Expr, Symbol
+from graphviz_core.ops.opset import OpSet
+from tests.ops.table import SUBJECT, case, noise
 
 IMAGE, FILTER = [16, 19, 19, 48], [5, 5, 48, 256]
 FORWARD = 2 * 16 * 19 * 19 * 5 * 5 * 48 * 256
@@ -212,3 +214,18 @@ def test_pool_counts(call, window, expected):
     settings = f"ksize=[1, {window}, {window}, 1], strides=[1, 2, 2, 1], padding='SAME'"
     model = parse(f"x = float32[2, 8, 8, 3]\np = float32[2, 4, 4, 3]\ny = {call}, {settings})")
     assert cost_of_y(model).ops == expected
+
+
+def test_the_gradients_of_a_grouped_convolution_are_its_adjoints():
+    """A convolution is linear in each operand, so <y, dy> = <x, dx> = <w, dw>."""
+
+    def run(op, *inputs):
+        found = case(op, *inputs, strides=[1, 2, 1, 1], padding="SAME")
+        return (
+            OpSet({}).meaning(found.model().main[SUBJECT]).kernel(*(tensor.array for tensor in found.inputs))
+        )
+
+    x, w, dy = noise(2, 5, 3, 6), noise(3, 2, 2, 9, seed=1), noise(2, 3, 3, 9, seed=2)
+    expected = pytest.approx((run("Conv2D", x, w) * dy).sum(), rel=1e-5)
+    assert (run("Conv2DBackpropInput", list(x.shape), w, dy) * x).sum() == expected
+    assert (run("Conv2DBackpropFilter", x, list(w.shape), dy) * w).sum() == expected

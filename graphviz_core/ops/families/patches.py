@@ -30,7 +30,8 @@ class ExtractPatches(Op):
         *places, channels = window.output_shape(x.shape)
         patches = np.zeros((*places, *lengths, channels), x.dtype)
         for offset, source, target in window.taps(x.shape):
-            patches[..., *offset[1:-1], :][target] = x[source]
+            place: tuple[slice | int, ...] = (*target[:-1], *offset[1:-1])
+            patches[place] = x[source]
         return patches.reshape(*places, math.prod(lengths) * channels)
 
     def cost(self, x: Fact) -> Cost:
