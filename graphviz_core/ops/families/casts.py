@@ -5,7 +5,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.dtypes import INT32, INT64, DType
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError, op
@@ -28,6 +28,8 @@ class Cast(Pointwise):
             x = x.real
         if self.attrs["Truncate"] and source.is_float and target.is_inexact:
             x = _without_extra_bits(x, target)
+        if source.is_inexact and target.is_integer:
+            return _as_integers(widened(x), target)
         return widened(x).astype(target.numpy)
 
     def elements(self, x: Array) -> Array:
@@ -35,6 +37,17 @@ class Cast(Pointwise):
 
     def cost(self, x: Fact) -> Cost:
         return FREE if x.dtype is self.dtypes[0] else super().cost(x)
+
+
+def _as_integers(x: Array, target: DType) -> Array:
+    """A float out of range gives the lowest int32 or int64, as on x86."""
+    limits = ml_dtypes.iinfo(target.numpy)  # type: ignore[no-untyped-call]
+    lowest, highest = limits.min, limits.max
+    fits = (np.trunc(x) >= lowest) & (x < float(highest + 1))
+    if target not in (INT32, INT64) and not fits.all():
+        # TensorFlow clamps the elements that fill a vector register, and wraps the rest around.
+        raise KernelError(f"A value is outside the range of {target}, so its cast is not defined")
+    return np.where(fits, x, lowest).astype(target.numpy)
 
 
 def _without_extra_bits(x: Array, target: DType) -> Array:

@@ -30,6 +30,10 @@ CASES = [
     refused("Sum", noise(2, 3), [1, -1]),
     *(case(name, [[1.0, 3.0, 3.0, 1.0], [2.0, nan, 4.0, 0.0]], -1) for name in ("ArgMax", "ArgMin")),
     case("ArgMax", noise(3, 2, 2, dtype="int32"), 0, output_type="int32"),
+    *(case(name, [[nan, 1.0, 2.0], [nan, nan, nan]], 1) for name in ("ArgMax", "ArgMin")),
+    case("ArgMax", [False, True, True], 0),
+    case("Mean", of("uint8", [200, 201]), 0),
+    case("Sum", noise(2, 2, dtype="complex64"), 0),
     refused("ArgMax", noise(2, 0), 1),
     *(
         case(name, noise(2, 3), -1, exclusive=exclusive, reverse=reverse)
