@@ -1,0 +1,1 @@
+"""Lessons: their file format, and the engine that checks a student's answers."""

@@ -1,0 +1,65 @@
+"""Judging how a student has edited a lesson's graph."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphviz_core.explain.diff import Diff
+from graphviz_core.explain.verify import verify_diff
+from graphviz_core.formats.notation import format_node
+from graphviz_core.ir.errors import no_such
+from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.wording import plural
+from graphviz_core.lessons.answers import read_names
+from graphviz_core.lessons.experiments import Experiment, Objection, condition
+
+
+def is_sound(test: Experiment) -> Iterator[Objection]:
+    for diagnostic in test.inspection.diagnostics:
+        if diagnostic.severity == "error":
+            yield Objection(f"{diagnostic.node}: {diagnostic.message}")
+
+
+def only_changes(test: Experiment, nodes: str) -> Iterator[Objection]:
+    """What is written inside a node's line, such as `y/perm`, goes with that node. New nodes are free."""
+    allowed = read_names(nodes)
+    for name in allowed:
+        if name not in test.start.main:
+            raise no_such("node", name, test.start.main.nodes)
+    for old in test.start.main:
+        is_free = any(f"{old.name}/".startswith(f"{name}/") for name in allowed)
+        if not is_free and not _is_same(old, test.model.main.get(old.name)):
+            yield Objection(f"Leave {old.name} as it was: {format_node(old)}")
+
+
+def one_size_changes(test: Experiment, node: str) -> Iterator[Objection]:
+    yield from only_changes(test, node)
+    old, new = _declared_sizes(test.start.main[node]), _declared_sizes(test.node(node))
+    if len(old) != len(new):
+        yield Objection(f"{node} must stay an input of rank {len(old)}.")
+    elif (count := sum(a != b for a, b in zip(old, new, strict=True))) > 1:
+        yield Objection(f"You have changed {plural(count, 'size')} of {node}.")
+
+
+def same_results(test: Experiment) -> Iterator[Objection]:
+    verification = verify_diff(Diff(test.start, test.model))
+    if change := verification.change:
+        old, new = change.shown()
+        failed = condition(False, f"{change.tensor.short} still gives {old}", f"it gives {new}")
+        yield Objection(f"Run with {change.trial.name}, the two graphs differ.", [failed])
+    for name, reason in verification.unchecked.items():
+        yield Objection(f"{name} cannot be compared: {reason}.")
+
+
+def _is_same(old: Node, new: Node | None) -> bool:
+    """As it is written. Dtypes do not count, since they follow from those of the inputs."""
+    if new is not None and old.op == new.op == "Const":
+        was, now = old.attrs["value"], new.attrs["value"]
+        same_numbers = was.same_as(now) or np.array_equal(was.array, now.array)
+        return same_numbers and old.input_names == new.input_names
+    return new is not None and format_node(old) == format_node(new)
+
+
+def _declared_sizes(node: Node) -> tuple[int | None, ...]:
+    shape = node.attrs.get("shape")
+    return (shape.dims or ()) if isinstance(shape, StoredShape) else ()

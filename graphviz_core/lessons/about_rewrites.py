@@ -1,0 +1,84 @@
+"""Judging claims about what folding does. Each judge yields its objections, so a true claim has none."""
+
+from collections.abc import Container, Iterator, Sequence
+
+from graphviz_core.explain.remedies import HOUSEKEEPING, deciding_step
+from graphviz_core.folding.attempts import attempt
+from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.lessons.answers import read_names
+from graphviz_core.lessons.experiments import Experiment, Objection, condition
+from graphviz_core.rules.catalogue import built_in_rules
+
+
+def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    history = test.history
+    own = deciding_step(history, test.node(answer).name)
+    if own is None:
+        yield test.tell_fate(answer)
+    elif any(step.rule not in HOUSEKEEPING for step in history.steps[: own.index - 1]):
+        early = attempt(history.rule_named(own.rule), test.node(answer), history.records[None].scene_at(0))
+        reason = "another node gets its turn first" if early.fires else f"{own.rule} cannot fire on it yet"
+        yield Objection(f"{answer} is rewritten later, at step {own.index}: {reason}.", early.conditions)
+
+
+def rewrites(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    rewritten = [node.name for node in test.model.main if deciding_step(test.history, node.name)]
+    yield from map(test.tell_fate, _misjudged(test, answer, choices, rewritten))
+
+
+def removes(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    left = test.history.result.main
+    for name in _misjudged(
+        test, answer, choices, [gone for gone in test.model.main.nodes if gone not in left]
+    ):
+        if name in left:
+            scene = test.history.records[None].scene_at(len(test.history.steps))
+            tried = attempt(built_in_rules()["drop-unused"], left[name], scene)
+            yield Objection(f"{name} is still there after folding.", tried.conditions)
+        else:
+            yield test.tell_fate(name)
+
+
+def waits_for(test: Experiment, node: str, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    """Of the folded graph. A node waits for its control inputs, and for all that those need."""
+    left = test.history.result.main
+    if test.node(node).name not in left:
+        yield test.tell_fate(node)
+        return
+    controls = left[node].control_inputs
+    awaited = left.needed_by(controls)
+    for name in _misjudged(test, answer, choices, awaited):
+        evidence = condition(
+            name in awaited,
+            f"a control input of {node} is {name}, or needs it",
+            f"it has {', '.join(controls) or 'none'}",
+        )
+        verb = "waits" if name in awaited else "does not wait"
+        yield Objection(f"After folding, {node} {verb} for {name}.", [evidence])
+
+
+def fate(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
+    if test.why(node).fate != answer:
+        yield test.tell_fate(node)
+
+
+def fires(test: Experiment, rule: str, node: str) -> Iterator[Objection]:
+    if rule not in built_in_rules():
+        raise no_such("rule", rule, built_in_rules())
+    if any((step.rule, step.node) == (rule, node) for step in test.history.steps):
+        return
+    misses = [miss for miss in test.why(node).misses if miss.rule.name == rule]
+    if test.fateful_step(node):
+        yield test.tell_fate(node)
+    elif misses:
+        yield Objection(f"{rule} does not fire at {node}.", misses[0].conditions)
+    else:
+        yield Objection(f"{rule} is not a rule for {node}, whose op is {test.node(node).op}.")
+
+
+def _misjudged(test: Experiment, answer: str, choices: Sequence[str], truth: Container[str]) -> list[str]:
+    """The nodes that were named and should not have been, and the other way round."""
+    named = read_names(answer)
+    if stray := [name for name in named if choices and name not in choices]:
+        raise FoldlensError(f"{stray[0]!r} is not one of the choices.")
+    return [name for name in choices or named if (test.node(name).name in truth) != (name in named)]

@@ -1,0 +1,116 @@
+"""Judging claims about shapes, costs and values."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphviz_core.analysis.running import run
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.shapes import format_shape, is_static
+from graphviz_core.ir.sizes import Expr
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import format_value
+from graphviz_core.lessons.answers import read_count, read_shape, read_values
+from graphviz_core.lessons.experiments import Experiment, Objection, condition
+
+TOLERANCE = 1e-3  # relative, so that four digits are enough
+
+
+def shape(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
+    symbols = {symbol.text: Expr.of(symbol) for symbol in test.inspection.inference.symbols()}
+    claimed, fact = read_shape(answer, symbols), test.fact(node)
+    if fact.shape == claimed:
+        return
+    rank = "it is unknown" if fact.rank is None else _more_or_less(fact.rank, len(claimed))
+    conditions = [condition(fact.rank == len(claimed), f"its rank is {len(claimed)}", rank)]
+    for axis, size in enumerate(claimed if fact.rank == len(claimed) else ()):
+        actual = fact.dims[axis]
+        if isinstance(actual, int):
+            detail = _more_or_less(actual, size) if isinstance(size, int) else "it is a plain number"
+        else:
+            detail = f"it depends on {', '.join(sorted(symbol.text for symbol in actual.symbols))}"
+        conditions.append(
+            condition(actual == size, f"axis {axis} has size {size}", detail * (actual != size))
+        )
+    yield Objection(f"The shape of {node} is not {format_shape(claimed)}.", conditions)
+
+
+def cost(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
+    found = test.inspection.costs[test.node(node).name]
+    if found.ops is None:
+        yield Objection(f"The cost of {node} is unknown.")
+    else:
+        yield from _compare(node, found.ops, answer, "costs {} operations", f"The count is {found.rule}.")
+
+
+def size_in_bytes(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
+    fact = test.fact(node)
+    if not is_static(fact.shape) or not fact.dtype.itemsize:
+        yield Objection(f"The size of {node} is not known: it is {fact}.")
+    else:
+        how = f"It is {fact}, and a {fact.dtype} takes {fact.dtype.itemsize} bytes."
+        yield from _compare(node, math.prod(fact.shape) * fact.dtype.itemsize, answer, "takes {} bytes", how)
+
+
+def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
+    claimed, step = read_values(answer), test.fateful_step(test.node(node).name)
+    after = test.history.timeline().node_at(node, step.index) if step else None
+    if step is None or after is None or after.op != "Const":
+        yield test.tell_fate(node)
+    elif not _matches(after.attrs["value"], claimed):
+        text = f"{node} does not fold to {answer}. This is what {step.rule} has to work with."
+        yield Objection(text, test.history.replay(step).conditions)
+
+
+def gives(test: Experiment, node: str, answer: str, when: str, input: str, value: str) -> Iterator[Objection]:
+    """`when` is `before` or `after` folding. Every element of the input is given the one value."""
+    claimed, declared = read_values(answer), test.fact(input)
+    if not is_static(declared.shape):
+        raise FoldlensError(f"Every size of {input!r} must be known.")
+    model = test.model if when == "before" else test.history.result
+    fed = Tensor.splat(read_values(value)[0], declared.shape, declared.dtype)
+    values = run(model, {input: fed}, [node]).values
+    subject = model.main[node]
+    if subject.output() not in values or not _matches(values[subject.output()], claimed):
+        known = [
+            condition(True, f"{ref.short} gives {format_value(values[ref])}")
+            for ref in subject.inputs
+            if ref in values
+        ]
+        yield Objection(
+            f"{node} does not give {answer}. {when.title()} folding, its op is {subject.op}.", known
+        )
+
+
+def runs_once(test: Experiment, node: str) -> Iterator[Objection]:
+    costs = test.inspection.costs
+    if costs[test.node(node).name].per_iteration:
+        conditions = [
+            condition(False, f"{name} is outside the loop", f"its op is {test.node(name).op}")
+            for name in test.node(node).producers
+            if costs[name].per_iteration
+        ]
+        yield Objection(f"{node} runs on every turn of a loop.", conditions)
+
+
+def _compare(node: str, actual: int, answer: str, wording: str, how: str) -> Iterator[Objection]:
+    """The answer is a count, and may start with `over` or `under`."""
+    bound, _, rest = answer.partition(" ")
+    claimed = read_count(rest if bound in ("over", "under") else answer)
+    if not {"over": actual > claimed, "under": actual < claimed}.get(bound, actual == claimed):
+        amount = f"{bound} {claimed:,}" if bound in ("over", "under") else f"{claimed:,}"
+        detail = "it is twice that" if actual == 2 * claimed != 0 else _more_or_less(actual, claimed)
+        yield Objection(how, [condition(False, f"{node} {wording.format(amount)}", detail)])
+
+
+def _more_or_less(actual: int, claimed: int) -> str:
+    if actual == claimed:
+        return ""
+    return "it is more" if actual > claimed else "it is less"
+
+
+def _matches(tensor: Tensor, claimed: list[float]) -> bool:
+    """One number stands for a tensor that holds nothing else."""
+    fits = tensor.dtype.kind != "string" and len(claimed) in (1, tensor.size)
+    return fits and np.allclose(tensor.array.ravel(), claimed, rtol=TOLERANCE, atol=0, equal_nan=True)

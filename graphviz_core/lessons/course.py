@@ -1,0 +1,35 @@
+"""All the lessons on offer: those that ship with foldlens, and then a teacher's own."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.lessons.lesson import Lesson
+from graphviz_core.lessons.reading import BrokenLesson, read_lesson
+
+SHIPPED = Path(__file__).with_name("data")
+
+
+class Course(NamedTuple):
+    lessons: dict[str, Lesson]  # by name, in order
+    faults: list[str]  # one line for each file that could not be used
+
+
+def load_course(folder: Path | None = None) -> Course:
+    """A lesson in `folder` with the name of a shipped one takes its place."""
+    files = lesson_files(SHIPPED) + (lesson_files(folder) if folder else [])
+    course = Course({}, [])
+    for name, path in {path.stem: path for path in files}.items():
+        try:
+            course.lessons[name] = read_lesson(path)
+        except BrokenLesson as fault:
+            course.faults.append(str(fault))
+    return course
+
+
+def lesson_files(folder: Path) -> list[Path]:
+    """In the order of their names. A README is not a lesson."""
+    files = sorted(path for path in folder.glob("[!.]*.md") if path.stem.upper() != "README")
+    if not files:
+        raise FoldlensError(f"{str(folder)!r} is not a folder with lessons: it holds no .md file.")
+    return files

@@ -1,0 +1,78 @@
+"""A lesson's graph put to the test: folded under one profile, and asked about its nodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.explain.remedies import HOUSEKEEPING, deciding_step
+from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.why import Why
+from graphviz_core.folding.driver import fold
+from graphviz_core.folding.history import History
+from graphviz_core.folding.timeline import Step
+from graphviz_core.ir.errors import no_such
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node
+from graphviz_core.rules.conditions import Condition
+
+
+class Objection(NamedTuple):
+    """Why a claim is false. The conditions are the evidence."""
+
+    text: str
+    conditions: Sequence[Condition] = ()
+
+
+def condition(holds: bool, text: str, detail: str = "") -> Condition:
+    return Condition(holds, "{text}", "{detail}", {"text": text, "detail": detail})
+
+
+@dataclass(frozen=True)
+class Experiment:
+    model: Model
+    start: Model  # the lesson's graph, before the student edited it
+    profile: str
+
+    @cached_property
+    def inspection(self) -> Inspection:
+        return Inspection(self.model)
+
+    @cached_property
+    def history(self) -> History:
+        return fold(self.model, profile=self.profile)
+
+    def node(self, name: str) -> Node:
+        if name not in self.model.main:
+            raise no_such("node", name, self.model.main.nodes)
+        return self.model.main[name]
+
+    def fact(self, name: str) -> Fact:
+        return self.inspection.inference.fact(self.node(name).output())
+
+    def why(self, name: str) -> Why:
+        return Why(self._stages, self.node(name).name)
+
+    def fateful_step(self, name: str) -> Step | None:
+        """The step that rewrote the node, or else the one that removed it."""
+        removals = (step for step in self.history.steps if name in step.removed)
+        return deciding_step(self.history, name) or next(removals, None)
+
+    def tell_fate(self, name: str) -> Objection:
+        """What became of a node, with the conditions that decided it."""
+        why = self.why(name)
+        if step := self.fateful_step(name):
+            verb = "removes" if name in step.removed else "rewrites"
+            later = ", and a later step removes it" if verb == "rewrites" and why.fate == "removed" else ""
+            text = f"At step {step.index}, {step.rule} {verb} {name}{later}."
+            return Objection(text, self.history.replay(step).conditions)
+        # A rule that fires elsewhere in this graph is the one that the lesson is about.
+        taught = {step.rule for step in self.history.steps}.difference(HOUSEKEEPING)
+        miss = min(why.misses, key=lambda miss: miss.rule.name not in taught)
+        return Objection(f"{name} is kept: {miss.rule.name} does not fire on it.", miss.conditions)
+
+    @cached_property
+    def _stages(self) -> Stages:
+        return Stages(self.history, self.inspection)

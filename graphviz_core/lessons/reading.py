@@ -1,0 +1,170 @@
+"""Reading a lesson from its Markdown file and its graph, and making sure that what it says is true."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from graphviz_core.formats.notation import parse
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.lessons.claims import read_claim
+from graphviz_core.lessons.experiments import Objection
+from graphviz_core.lessons.lesson import Challenge, Lesson, Prediction, is_solved
+
+MAX_FILE_BYTES = 100_000
+SECTIONS = ("Predict", "Challenge", "Hint", "Solution")
+
+# With no raw HTML and no images, a lesson can neither run a script nor load anything.
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+class BrokenLesson(FoldlensError):
+    """Its message starts with the name of the file."""
+
+
+@dataclass
+class _Section:
+    heading: str
+    line: int
+    tokens: list[Token] = field(default_factory=list)
+
+
+def read_lesson(path: Path) -> Lesson:
+    """`path` is the Markdown file. The graph is beside it, in a `.fl` file of the same name."""
+    graph_path = path.with_suffix(".fl")
+    with _blaming(graph_path.name):
+        graph = _read_text(graph_path)
+        parse(graph)
+    with _blaming(path.name):
+        return _lesson(path.stem, _sections(_read_text(path)), graph)
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except FoldlensError as error:
+        raise BrokenLesson(f"{place}: {error}") from error
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
+            raise FoldlensError(f"expected a file of at most {MAX_FILE_BYTES:,} bytes")
+        return path.read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise FoldlensError(f"it cannot be read as UTF-8 text ({error})") from error
+
+
+def _sections(markdown: str) -> list[_Section]:
+    """The one under the title comes first."""
+    tokens = iter(MARKDOWN.parse(markdown))
+    sections: list[_Section] = []
+    for token in tokens:
+        if token.type == "heading_open" and token.tag == ("h2" if sections else "h1"):
+            heading, _closing = next(tokens), next(tokens)
+            sections.append(_Section(heading.content, _line(token)))
+        elif sections:
+            sections[-1].tokens.append(token)
+        else:
+            break
+    if not sections:
+        raise FoldlensError("it must start with a title, as in '# What folding is'")
+    for section in sections[1:]:
+        if section.heading not in SECTIONS:
+            raise FoldlensError(f"line {section.line}: a section is one of {', '.join(SECTIONS)}")
+    return sections
+
+
+def _lesson(name: str, sections: list[_Section], graph: str) -> Lesson:
+    opening, *rest = sections
+    asking = [section for section in rest if section.heading == "Predict"]
+    predictions = list(map(_prediction, asking))
+    challenge = _challenge(rest, graph)
+    lesson = Lesson(name, opening.heading, _html(opening.tokens), graph, predictions, challenge)
+    for section, prediction in zip(asking, predictions, strict=True):
+        with _blaming(f"line {section.line}"):
+            _require_none("its answer is wrong", lesson.check_answer(prediction, prediction.claim.answer))
+    with _blaming(f"line {_only(rest, 'Solution').line}"):
+        for outcome in lesson.check_graph(challenge.solution):
+            _require_none(f"the solution misses the goal {outcome.goal.text!r}", outcome.objections)
+    if is_solved(lesson.check_graph(graph)):
+        raise FoldlensError("the starting graph already meets every goal of the challenge")
+    return lesson
+
+
+def _prediction(section: _Section) -> Prediction:
+    question, block, explanation = _around_block(section, "answer")
+    with _blaming(f"line {_line(block)}"):
+        claim = read_claim(block.content)
+        if claim.form.reply is None:
+            raise FoldlensError("this claim can be a goal, but leaves a student nothing to answer")
+        if claim.form.reply in ("one", "some") and not claim.choices:
+            raise FoldlensError("end the claim with the choices, as in 'out of a, b, c'")
+        if claim.form.reply == "one" and claim.answer not in claim.choices:
+            raise FoldlensError(f"{claim.answer!r} is not one of the choices")
+    return Prediction(question, claim, explanation)
+
+
+def _challenge(sections: list[_Section], graph: str) -> Challenge:
+    task, block, conclusion = _around_block(_only(sections, "Challenge"), "goals")
+    with _blaming(f"line {_line(block)}"):
+        goals = [read_claim(line) for line in block.content.splitlines() if line.strip()]
+        if not goals:
+            raise FoldlensError("a challenge needs a goal")
+    hint = "".join(_html(section.tokens) for section in sections if section.heading == "Hint")
+    _, edit, _ = _around_block(_only(sections, "Solution"), "diff")
+    with _blaming(f"line {_line(edit)}"):
+        return Challenge(task, goals, conclusion, hint, edit.content, _edited(graph, edit.content))
+
+
+def _edited(graph: str, edit: str) -> str:
+    """Each `-` line goes. A `+` line takes the place of the last one that went, or goes at the end."""
+    lines = graph.splitlines()
+    place = len(lines)
+    for change in filter(str.strip, edit.splitlines()):
+        sign, line = change[0], change[1:].removeprefix(" ")
+        if sign == "+":
+            lines.insert(place, line)
+            place += 1
+        elif sign == "-" and line in lines:
+            place = lines.index(line)
+            del lines[place]
+        else:
+            raise FoldlensError(f"{change!r} must be '+' and a new line, or '-' and a line of the graph")
+    return "\n".join(lines) + "\n"
+
+
+def _only(sections: list[_Section], heading: str) -> _Section:
+    found = [section for section in sections if section.heading == heading]
+    if len(found) != 1:
+        raise FoldlensError(f"it needs exactly one '## {heading}' section")
+    return found[0]
+
+
+def _around_block(section: _Section, language: str) -> tuple[str, Token, str]:
+    """The prose before the section's fenced block, that block, and the prose after it."""
+    tokens = section.tokens
+    places = [index for index, token in enumerate(tokens) if token.info == language and not token.level]
+    if len(places) != 1:
+        raise FoldlensError(f"line {section.line}: this section needs exactly one ```{language} block")
+    return _html(tokens[: places[0]]), tokens[places[0]], _html(tokens[places[0] + 1 :])
+
+
+def _require_none(fault: str, objections: Sequence[Objection]) -> None:
+    if objections:
+        text, conditions = objections[0]
+        failed = [f"Not met: {condition.text}." for condition in conditions if not condition.holds]
+        raise FoldlensError(" ".join([f"{fault}.", text, *failed]))
+
+
+def _html(tokens: list[Token]) -> str:
+    return str(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
+
+
+def _line(token: Token) -> int:
+    assert token.map
+    return token.map[0] + 1
