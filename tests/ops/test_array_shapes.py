@@ -131,6 +131,7 @@ def test_broadcast_gradient_axes_are_known_only_where_an_open_size_cannot_matter
     ("x = float32[None, 3, 4]; y = Reshape(x, [-1, 4])", "[n1,4]"),
     ("x = float32[None, 3, 4]; y = Reshape(x, ConcatV2([Slice(Shape(x), [0], [1]), [-1]], 0))", "[batch,n1]"),
     ("x = float32[None]; y = StridedSlice(x, [0], Shape(x), [1])", "[n1]"),
+    ("x = float32[None, 3]; y = StridedSlice(x, [1], [0], [1], new_axis_mask=1)", "[1,n1,3]"),
 ])  # fmt: skip
 def test_grappler_knows_less(text, expected):
     assert shape_of(text, knowledge=GRAPPLER_AGGRESSIVE) == expected

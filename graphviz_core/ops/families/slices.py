@@ -94,9 +94,13 @@ class StridedSlice(Strided):
     rearranges = symbolic = True
 
     def shape(self, x: Fact, begin: Fact, end: Fact, strides: Fact) -> Inferred:
-        if strides.value is None and not self.context.thorough:
+        if self.context.thorough:
+            return self.sliced_dims(x.dims, begin, end, strides)
+        if strides.value is None:
             return None
-        return self.sliced_dims(x.dims, begin, end, strides)
+        # Grappler gives even an axis that is taken whole a new symbol.
+        sizes = self.sliced_dims(x.dims, begin, end, strides)
+        return tuple(size if isinstance(size, int) else None for size in sizes)
 
     def kernel(self, x: Array, begin: Array, end: Array, strides: Array) -> Array:
         return np.asarray(x[self.key(x.ndim, begin, end, strides)])
