@@ -61,8 +61,7 @@ class Items:
         if self.grows and index >= len(self.elements):
             self.resize(index + 1)
         before = self.elements[self._checked(index)]
-        is_summed = before is not None and self.adds_up
-        self.elements[index] = Tensor.of(before.array + value.array) if before and is_summed else value
+        self.elements[index] = Tensor.of(before.array + value.array) if before and self.adds_up else value
 
     def write_rows(self, indices: Iterable[int], value: Tensor) -> None:
         for index, row in zip(indices, value.array, strict=True):
@@ -130,6 +129,11 @@ def variable(node: Node) -> list[Tensor]:
 @action("ReadVariableOp", "OptionalGetValue")
 def unbox(node: Node, handle: Tensor) -> list[Tensor]:
     return list(_box(handle))
+
+
+@action("VariableShape")
+def variable_shape(node: Node, handle: Tensor) -> list[Tensor]:
+    return [Tensor.of(_box(handle)[0].shape, node.attrs["out_type"])]
 
 
 @action("ResourceGather")
@@ -218,10 +222,17 @@ def new_list(node: Node, element_shape: Tensor, count: Tensor) -> list[Tensor]:
 
 @action("TensorListFromTensor")
 def list_from_tensor(node: Node, tensor: Tensor, element_shape: Tensor) -> list[Tensor]:
-    items = Items(tensor.dtype, tensor.shape[1:], [])
+    items = Items(tensor.dtype, _dims(element_shape), [])
     items.resize(tensor.shape[0])
     items.write_rows(range(tensor.shape[0]), tensor)
     return [_handle(items, VARIANT)]
+
+
+@action("TensorListElementShape")
+def declared_shape(node: Node, handle: Tensor) -> list[Tensor]:
+    dims = _items(handle).declared
+    sizes = -1 if dims is None else [-1 if size is None else _int(size) for size in dims]
+    return [Tensor.of(sizes, node.attrs["shape_type"])]
 
 
 @action("TensorListSetItem")

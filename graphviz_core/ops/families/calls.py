@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from graphviz_core.ir.facts import Fact, NotKnown
-from graphviz_core.ir.nodes import FunctionRef
+from graphviz_core.ir.nodes import FunctionRef, StoredShape
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
 from graphviz_core.ops.joining import Joining, declared_shapes, sharpened
 from graphviz_core.ops.opset import DIRECT_CALL
@@ -86,6 +86,15 @@ class While(Joining):
                 return state
             state = wider
         raise NotKnown
+
+
+@op("FakeParam", family="control")
+class FakeParam(Op):
+    """Stands, in one branch, for a result that only the other branch computes."""
+
+    def shape(self) -> Inferred:
+        declared: StoredShape = self.attrs["shape"]
+        return declared.dims
 
 
 @op("SymbolicGradient", family="control")

@@ -33,6 +33,9 @@ FIXED_SHAPES: dict[PartialShape, list[str]] = {
             f"Write{kind}Summary"
             for kind in ("", "Audio", "Graph", "Histogram", "Image", "RawProto", "Scalar")
         ),
+        *("OrderedMapStage", "OrderedMapClear", "OrderedMapSize", "OrderedMapIncompleteSize"),
+        *("DummyMemoryCache", "DummySeedGenerator", "DummyIterationCounter", "AnonymousSeedGenerator"),
+        *("AnonymousMemoryCache", "AnonymousRandomSeedGenerator", "DeviceIndex"),
         *("Send", "_Send", "_HostSend"),
     ],
     (2,): [*READERS, "LMDBReader", "FakeQueue"],

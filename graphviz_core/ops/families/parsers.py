@@ -51,10 +51,10 @@ class ParseSequenceExample(Parser):
             attrs.get("feature_list_ragged_value_types", ()),
         )
         return [
-            *self.sparse(batch, attrs["Ncontext_sparse"]),
+            *self.sparse(batch, len(attrs["context_sparse_types"])),
             *self.dense(batch, attrs["context_dense_shapes"]),
             *self.ragged(batch, len(attrs.get("context_ragged_value_types", ()))),
-            *self.sparse(batch, attrs["Nfeature_list_sparse"], own_axes=2),
+            *self.sparse(batch, len(attrs["feature_list_sparse_types"]), own_axes=2),
             *self.dense(prefixed(batch, (None,)), lists),
             *[batch] * (0 if is_single else len(lists)),
             *self.ragged(batch, len(ragged_lists)),

@@ -80,6 +80,12 @@ class ToVariantGradient(Op):
         return described_by(shape)
 
 
+@op("RaggedBincount", family="sparse")
+class Bincount(Op):
+    def shape(self, splits: Fact, values: Fact, bins: Fact, weights: Fact) -> Inferred:
+        return (splits.dims[0] - 1 if splits.rank == 1 else None, bins.as_size())
+
+
 @op("RaggedCross", family="sparse")
 class Cross(Op):
     def shape(self, *inputs: Fact) -> Inferred:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
-from graphviz_core.ir.sizes import Size, exact_quotient, product, total
+from graphviz_core.ir.sizes import Size, exact_quotient, maximum, product, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in, op
 from graphviz_core.ops.joining import PartialShape
@@ -214,6 +214,19 @@ class DenseSetOperation(SparseOp):
 class SetSize(Op):
     def shape(self, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
         return dense_shape.as_sizes()[:-1]
+
+
+@op("SparseBincount", family="sparse")
+class Bincount(Op):
+    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, bins: Fact, weights: Fact) -> Inferred:
+        return (*dense_shape.as_sizes()[:-1], bins.as_size())
+
+
+@op("EditDistance", family="sparse")
+class EditDistance(Op):
+    def shape(self, *inputs: Fact) -> Inferred:
+        pairs = zip(inputs[2].as_sizes()[:-1], inputs[5].as_sizes()[:-1], strict=True)
+        return tuple(None if a is None or b is None else maximum(a, b) for a, b in pairs)
 
 
 @op("SparseCross", "SparseCrossV2", "SparseCrossHashed", family="sparse")

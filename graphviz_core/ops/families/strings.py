@@ -174,6 +174,13 @@ class ReduceJoin(Op):
         return np.expand_dims(result, joined) if self.attrs["keep_dims"] else result
 
 
+@op("UnsortedSegmentJoin", family="text")
+class SegmentJoin(Op):
+    def shape(self, x: Fact, segments: Fact, count: Fact) -> Inferred:
+        self.equate_shapes(segments.shape, x.dims[: len(segments.dims)])
+        return (count.as_size(), *x.dims[len(segments.dims) :])
+
+
 @op("StringSplit", "StringSplitV2", family="text")
 class Split(Op):
     def shape(self, x: Fact, separator: Fact) -> Inferred:
