@@ -11,6 +11,8 @@ SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
 ENTERS = frozenset({"Enter", "RefEnter"})
 EXITS = frozenset({"Exit", "RefExit"})
 
+MAX_NESTING = 256  # deeper branches are not told apart, so that places take linear memory
+
 
 class Branch(NamedTuple):
     predicate: Ref
@@ -48,7 +50,7 @@ def find_places(graph: Graph, order: Iterable[Node]) -> dict[str, Place]:
 def place_of(graph: Graph, places: dict[str, Place], ref: Ref) -> Place:
     """The place of one tensor, which for an output of a Switch is inside its branch."""
     place, producer = places.get(ref.node, TOP), graph[ref.node]
-    if producer.op not in SWITCHES or len(producer.inputs) != 2:
+    if producer.op not in SWITCHES or len(producer.inputs) != 2 or len(place.branches) >= MAX_NESTING:
         return place
     predicate = _source(graph, producer.inputs[1])
     if predicate.node in graph and graph[predicate.node].op == "LoopCond":

@@ -273,3 +273,22 @@ def stack_list(node: Node, handle: Tensor, element_shape: Tensor) -> list[Tensor
 @action("TensorListGather")
 def gather_list(node: Node, handle: Tensor, indices: Tensor, element_shape: Tensor) -> list[Tensor]:
     return [_items(handle).stacked(indices.array.ravel().tolist(), _dims(element_shape))]
+
+
+def sum_of_lists(node: Node, first: Tensor, *others: Tensor) -> list[Tensor]:
+    total = replace(_items(first).copy(), adds_up=True)
+    for other in others:
+        for index, element in enumerate(_items(other).elements):
+            if element is not None:
+                total.write(index, element)
+    return [_handle(replace(total, adds_up=False), VARIANT)]
+
+
+def zeros_like_list(node: Node, handle: Tensor) -> list[Tensor]:
+    items = _items(handle)
+    zeros = [each and Tensor.splat(0, each.shape, each.dtype) for each in items.elements]
+    return [_handle(replace(items, elements=zeros), VARIANT)]
+
+
+# The gradient of a loop does arithmetic on whole lists.
+LIST_ARITHMETIC: dict[str, Action] = {"AddN": sum_of_lists, "ZerosLike": zeros_like_list}

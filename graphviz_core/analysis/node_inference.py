@@ -4,16 +4,17 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeAlias
 
-from graphviz_core.analysis.carrying import carry_like_grappler, carry_values
+from graphviz_core.analysis.carrying import carry_values
 from graphviz_core.analysis.frames import EXITS
 from graphviz_core.analysis.knowledge import Knowledge
+from graphviz_core.analysis.partial_shapes import as_grappler_sees, carry_like_grappler
 from graphviz_core.analysis.reuse import problem_of
 from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
 from graphviz_core.analysis.unifier import Contradiction, Demand, Unifier, restated
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.errors import Diagnostic, Severity
-from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
 from graphviz_core.ir.shapes import Shape, Unranked
@@ -24,7 +25,6 @@ from graphviz_core.ops.families.calls import WHILE_OPS
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import OpSignature
 
-MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow without end
 MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
 MAX_RANK = 254  # TensorFlow's own limit
 
@@ -169,8 +169,9 @@ class NodeInference:
     def _work_out(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
         meaning = self.around.opset.meaning(self.node)
         meaning.context = self
+        seen = inputs if self.around.knowledge.kernels else as_grappler_sees(self.node, inputs)
         try:
-            outputs = self._complete(meaning.shape(*inputs), meaning.dtypes)
+            outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
         except NotKnown:
             outputs = self._unknown(meaning.dtypes)
         if not self.around.knowledge.kernels:

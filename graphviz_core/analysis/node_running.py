@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from graphviz_core.analysis.handles import ACTIONS
+from graphviz_core.analysis.handles import ACTIONS, LIST_ARITHMETIC
 from graphviz_core.analysis.inference import Engine
 from graphviz_core.analysis.knowledge import CERTAIN
 from graphviz_core.analysis.seeding import generator, seeded
+from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
@@ -28,6 +29,8 @@ class NodeRunner:
             raise KernelError(f"{node.op!r} is not an op that foldlens knows")
         if node.op in ACTIONS:
             return ACTIONS[node.op](node, *inputs)
+        if node.op in LIST_ARITHMETIC and inputs[0].dtype is VARIANT:
+            return LIST_ARITHMETIC[node.op](node, *inputs)
         if node.op in ("Placeholder", "PlaceholderV2"):
             raise KernelError("it is an input, and was given no value")
         if node.op in ("Assert", "Print", "PrintV2"):

@@ -16,7 +16,7 @@ def model_of(text, **functions):
 
 
 def counting_loop(start, turn, limit="Const(3)"):
-    """A loop that runs `limit` times. `turn` makes `new` from `old` and the counter `i`; `out` is the last."""
+    """A loop of `limit` turns. `turn` makes `new` from `old` and the counter `i`. It gives `out`."""
     return f"""
 {dedent(start)}
 limit = {limit}

@@ -135,7 +135,8 @@ QUEUE = "x = float32[None, 4]; y = QueueDequeueManyV2(q, 8, component_types=['fl
         (f"{STACK}; {POP}", "[…]"),
         (f"{STACK}; p = StackPushV2(s, x); {POP}; h = resource[()]; q = StackPushV2(h, 1.0)", "[…]"),
         (
-            f"{ARRAY}; w = TensorArrayWriteV3(t, n, x, t[1]); y = TensorArrayReadV3(t, n, w, dtype='float32')",
+            f"{ARRAY}; w = TensorArrayWriteV3(t, n, x, t[1])\n"
+            "y = TensorArrayReadV3(t, n, w, dtype='float32')",
             "[batch,7,4]",
         ),
         (

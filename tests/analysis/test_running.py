@@ -42,7 +42,8 @@ def value(graph, **feeds):
         (f"p = Const(True); {BRANCH}", 9),
         (f"p = Const(False); {BRANCH}", -3),
         (
-            "s = Switch(3, False); t = ControlTrigger(after=[dead]); dead = Neg(s[1]); out = Const(1, after=[t])",
+            "s = Switch(3, False); t = ControlTrigger(after=[dead]); dead = Neg(s[1])\n"
+            "out = Const(1, after=[t])",
             1,
         ),
         (f"{OPAQUE}; s = Switch(opaque, True); t = Switch(5, True); out = Merge(s[0], t[1])", 5),
@@ -53,7 +54,8 @@ def value(graph, **feeds):
         (
             counting_loop(
                 "start = Const(1)",
-                "odd = Equal(i, one); s = Switch(old, odd); a = AddV2(s[0], s[0]); b = Neg(s[1]); new = Merge(a, b)",
+                "odd = Equal(i, one); s = Switch(old, odd)\n"
+                "a = AddV2(s[0], s[0]); b = Neg(s[1]); new = Merge(a, b)",
             ),
             -4,
         ),
@@ -62,6 +64,13 @@ def value(graph, **feeds):
         (f"out = If(0, 4, then_branch='double', else_branch='negate', {ONE})", -4),
         (f"out = If([0], 4, then_branch='double', else_branch='negate', {ONE})", 8),
         (f"out = Case(-1, 4, branches=['double', 'negate'], {ONE})", -4),
+        ("v = VarHandleOp(dtype='float32', shape=[3, 2]); out = VariableShape(v)", [3, 2]),
+        ("a = TensorListFromTensor([[1]], [-1]); out = TensorListElementShape(a, shape_type='int32')", [-1]),
+        (
+            "a = TensorListFromTensor([1, 2], -1); z = ZerosLike(a); s = AddN(a, z, a)\n"
+            f"out = TensorListStack(s, -1, {ITEM})",
+            [2, 4],
+        ),
         ("out = While(3, cond='is_small', body='double')", 192),
         (
             f"a = TensorListReserve([2], 2, {ITEM}); b = TensorListSetItem(a, 1, [5, 6])\n"
@@ -74,7 +83,8 @@ def value(graph, **feeds):
             1,
         ),
         (
-            f"a = EmptyTensorList(-1, -1, {ITEM}); b = TensorListPushBack(a, 7); c = TensorListPushBack(b, 8)\n"
+            f"a = EmptyTensorList(-1, -1, {ITEM}); b = TensorListPushBack(a, 7)\n"
+            "c = TensorListPushBack(b, 8)\n"
             f"d = TensorListPopBack(c, -1, {ITEM}); out = TensorListGather(d, [0, 0], -1, {ITEM})",
             [7, 7],
         ),
