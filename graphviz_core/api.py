@@ -14,6 +14,7 @@ from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.verify import Verification, verify_history
 from graphviz_core.explain.why import Why
 from graphviz_core.folding import driver, history
+from graphviz_core.formats.fetches import choose_fetches
 from graphviz_core.ir.models import Model
 from graphviz_core.rules.declaration import Rule
 
@@ -45,7 +46,8 @@ def inspect(
     dims: Mapping[str, int] | None = None,
 ) -> Inspection:
     """Shapes, costs and diagnostics. `inputs` gives whole shapes, and `dims` the values of symbols."""
-    return Inspection(with_sizes(model, inputs, dims), _names(fetch))
+    fetches = choose_fetches(model, _names(fetch))
+    return Inspection(with_sizes(model, inputs, dims, fetches), fetches)
 
 
 def fold(
@@ -60,8 +62,10 @@ def fold(
     rules: Iterable[Rule] = (),
 ) -> History:
     """Fold constants. The model itself is left as it is."""
-    sized = with_sizes(model, inputs, dims)
-    run = driver.fold(sized, _names(fetch), profile, _names(disable), stop_after, rules=rules)
+    fetches = choose_fetches(model, _names(fetch))
+    run = driver.fold(
+        with_sizes(model, inputs, dims, fetches), fetches, profile, _names(disable), stop_after, rules=rules
+    )
     return History(**{field.name: getattr(run, field.name) for field in fields(run)})
 
 

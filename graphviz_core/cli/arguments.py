@@ -1,14 +1,23 @@
 """The commands and their options."""
 
 import argparse
+import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 PROFILES = ("safe", "grappler", "aggressive")
 GRAPH_HELP = "a GraphDef, SavedModel, MetaGraph, event file or .fl file"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, and a pointer in place of the long usage text."""
+        print(f"See `{self.prog} --help`.", file=sys.stderr)
+        self.exit(2, f"foldlens: error: {message if message.isprintable() else repr(message)}\n")
+
+
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="foldlens",
         description="See the shapes, costs and constant-folding rewrites of a TensorFlow graph.",
         epilog="`foldlens [GRAPH]` is short for `foldlens view [GRAPH]`. "
@@ -17,14 +26,18 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, add_arguments) in COMMANDS.items():
         add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
-    names_a_command = bool(argv) and argv[0] in (*COMMANDS, "-h", "--help")
-    return parser.parse_args(argv if names_a_command else ["view", *argv])
+    if argv and argv[0] in ("-h", "--help"):
+        return parser.parse_args(argv)
+    command, *rest = argv if argv and argv[0] in COMMANDS else ["view", *argv]
+    # Intermixed, so that an option may stand between GRAPH and NODE.
+    return commands.choices[command].parse_intermixed_args(rest, argparse.Namespace(command=command))
 
 
 def _view(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", nargs="?", metavar="GRAPH", help=f"{GRAPH_HELP} (default: the samples)")
     parser.add_argument("--port", type=int, metavar="N", help="the port to listen on, at 127.0.0.1")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--lessons", metavar="DIR", help="a folder with lessons of your own")
     _add_model_options(parser)
     _add_folding_options(parser)
 
@@ -86,13 +99,38 @@ def _rules(parser: argparse.ArgumentParser) -> None:
     _add_own_rules(parser)
 
 
+def _export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help=".html, .svg, .dot, .csv, .pb, .pbtxt or .fl"
+    )
+    parser.add_argument("--step", type=_count, default=0, metavar="N", help="the graph after step N")
+    parser.add_argument(
+        "--around",
+        metavar="NODE",
+        help="only this node's neighbourhood; as a graph, a cut-out in which it meets the same fate",
+    )
+    _add_json(parser)
+    _add_model_options(parser)
+    _add_folding_options(parser)
+
+
+def _lessons(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("lesson", nargs="?", metavar="LESSON", help="one lesson, by its name or its number")
+    parser.add_argument("-o", "--output", metavar="OUT.html", help="write that lesson as an offline handout")
+    parser.add_argument("--lessons", metavar="DIR", help="a folder with lessons of your own")
+    _add_json(parser)
+
+
 COMMANDS = {
     "view": ("open the app", _view),
     "inspect": ("show shapes, costs and diagnostics", _inspect),
     "fold": ("fold constants, and list the steps", _fold),
     "why": ("explain why a node was rewritten, or why it was not", _why),
     "diff": ("compare any two graphs", _diff),
+    "export": ("write a page, a picture, the cost table or the graph at a step", _export),
     "rules": ("list the rewrite rules", _rules),
+    "lessons": ("list and check the lessons, or write a handout", _lessons),
 }
 
 

@@ -11,7 +11,7 @@ from graphviz_core.ir.models import Model
 
 def open_model(path: str, args: Namespace, *, freeze: bool = False) -> Model:
     model = load(path, signature=args.signature, freeze=freeze or args.freeze, as_saved=args.as_saved)
-    return with_sizes(model, dict(args.input), dict(args.dim))
+    return with_sizes(model, dict(args.input), dict(args.dim), chosen_fetches(model, args))
 
 
 def chosen_fetches(model: Model, args: Namespace) -> tuple[str, ...]:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from graphviz_core.analysis.carrying import is_small
 from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.explain.stages import Stages
 from graphviz_core.folding.attempts import attempt
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Expr, Size, Symbol
 from graphviz_core.ir.wording import short_name
 from graphviz_core.rules.catalogue import built_in_rules
@@ -223,7 +223,9 @@ def _mentioned(fact: Fact) -> set[Symbol]:
 def _knows_more(ours: Fact, theirs: Fact) -> bool:
     if ours.rank is None or theirs.rank is None:
         return ours.rank is not None
-    if (ours.value is not None or ours.elements is not None) and is_static(theirs.shape):
-        return ours.dtype.is_integer and theirs.value is None and theirs.elements is None
-    pairs = zip(ours.dims, theirs.dims, strict=False)
+    pairs = [*zip(ours.dims, theirs.dims, strict=False), *zip(_elements(ours), _elements(theirs), strict=False)]
     return any(isinstance(mine, int) and not isinstance(other, int) for mine, other in pairs)
+
+
+def _elements(fact: Fact) -> tuple[Size | None, ...]:
+    return fact.as_sizes() if fact.dtype.is_integer and is_small(fact.shape) else ()

@@ -101,7 +101,7 @@ def _first_that_works(
     for remedy in candidates:
         with contextlib.suppress(FoldlensError):  # for example, a size that the graph contradicts
             model = frozen() if remedy.freeze and frozen else history.model
-            model = with_sizes(model, remedy.inputs, remedy.dims)
+            model = with_sizes(model, remedy.inputs, remedy.dims, history.fetches)
             if (remedy.inputs or remedy.dims) and _error_count(model) > _error_count(history.model):
                 continue
             retried = fold(

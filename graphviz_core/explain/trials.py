@@ -1,5 +1,6 @@
 """The inputs that verification runs on: seeded ones, edge values, or the user's own."""
 
+import math
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ import numpy.typing as npt
 
 from graphviz_core.analysis.inference import Inference, infer
 from graphviz_core.analysis.inputs import input_nodes, with_sizes
+from graphviz_core.analysis.seeding import generator, seeded
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.facts import Fact
@@ -57,14 +59,14 @@ def make_trials(
     needed = model.main.needed_by(fetches)
     inputs = {node.name: known.fact(node.output()) for node in input_nodes(model) if node.name in needed}
     with_default = {name for name in inputs if model.main[name].op == "PlaceholderWithDefault"}
-    seeded = {
+    plain = {
         name: _seeded(name, fact)
         for name, fact in inputs.items()
         if name not in with_default and fact.dtype.kind not in ("handle", "unknown")
     }
     if feed:
-        return [Trial("your feed", seeded | given)]
-    return [Trial("seeded inputs", seeded), *_edge_trials(seeded)]
+        return [Trial("your feed", plain | given)]
+    return [Trial("seeded inputs", plain), *_edge_trials(plain)]
 
 
 def _checked_feed(model: Model, feed: Mapping[str, npt.ArrayLike]) -> dict[str, Tensor]:
@@ -117,25 +119,16 @@ def _has_empty_tensors(sized: Inference, as_declared: Inference) -> bool:
 
 
 def _seeded(name: str, fact: Fact) -> Tensor:
-    shape = (
-        UNDECLARED_SHAPE
-        if fact.rank is None
-        else [size if isinstance(size, int) else BATCH for size in fact.dims]
-    )
-    if np.prod(shape, dtype=float) > MAX_INPUT_ELEMENTS:
-        raise FoldlensError(
-            f"The input {name!r} is too large to verify on: the limit is {MAX_INPUT_ELEMENTS:,} elements."
-        )
-    random = _random_for(name)
-    if fact.dtype.kind == "string":
-        return Tensor.of(np.full(shape, b"fold", object), fact.dtype)
-    # An integer is often an index, and 0 and 1 are nearly always in range.
-    values = random.uniform(-2, 2, shape) if fact.dtype.is_inexact else random.integers(0, 2, shape)
-    return Tensor.of(np.asarray(values).astype(fact.dtype.numpy), fact.dtype)
+    dims = UNDECLARED_SHAPE if fact.rank is None else fact.dims
+    shape = tuple(size if isinstance(size, int) else BATCH for size in dims)
+    if math.prod(shape) > MAX_INPUT_ELEMENTS:
+        limit = f"the limit is {MAX_INPUT_ELEMENTS:,} elements"
+        raise FoldlensError(f"The input {name!r} is too large to verify on: {limit}.")
+    return seeded(name, fact.dtype, shape, low=-2, high=2)
 
 
-def _edge_trials(seeded: dict[str, Tensor]) -> Iterator[Trial]:
-    floats = {name: tensor for name, tensor in seeded.items() if tensor.dtype.is_float}
+def _edge_trials(plain: dict[str, Tensor]) -> Iterator[Trial]:
+    floats = {name: tensor for name, tensor in plain.items() if tensor.dtype.is_float}
     if not floats:
         return
     edges = {name: _edge_values(tensor.dtype) for name, tensor in floats.items()}
@@ -144,12 +137,12 @@ def _edge_trials(seeded: dict[str, Tensor]) -> Iterator[Trial]:
         filled = {name: np.broadcast_to(values[name], tensor.shape) for name, tensor in floats.items()}
         with np.errstate(all="ignore"):
             cast = {name: Tensor.of(array.astype(floats[name].dtype.numpy)) for name, array in filled.items()}
-        return Trial(title, seeded | cast)
+        return Trial(title, plain | cast)
 
     for label in next(iter(edges.values())):
         yield trial(f"every float is {label}", {name: edges[name][label] for name in floats})
     mixed = {
-        name: _random_for(name).choice(list(edges[name].values()), floats[name].shape) for name in floats
+        name: generator(name).choice(list(edges[name].values()), floats[name].shape) for name in floats
     }
     yield trial("edge values, mixed", mixed)
 
@@ -166,7 +159,3 @@ def _edge_values(dtype: DType) -> dict[str, float]:
         "infinity": np.inf,
         "-infinity": -np.inf,
     }
-
-
-def _random_for(name: str) -> np.random.Generator:
-    return np.random.default_rng(zlib.crc32(name.encode(errors="surrogateescape")))

@@ -184,8 +184,8 @@ def _compare(
     before: Results, after: Results, trial: Trial, counterpart: Callable[[Ref], Ref | None]
 ) -> tuple[list[Ref], list[Finding]]:
     compared, findings = [], []
-    for ref, old in before.values.items():
-        other = counterpart(ref)
+    for ref in before.telling:
+        old, other = before.values[ref], counterpart(ref)
         if other in after.values:
             assert other is not None
             compared.append(ref)

@@ -123,7 +123,7 @@ class Why:
             "node": self.name,
             "function": self.function,
             "fate": self.fate,
-            "attempts": fired + missed,
+            "attempts": missed + fired if self.fate == "kept" else fired + missed,
             "made_possible_by": [
                 {"step": step.index, "rule": step.rule, "node": step.node} for step in self.enablers
             ],

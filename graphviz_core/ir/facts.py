@@ -12,6 +12,7 @@ from graphviz_core.ir.sizes import Expr, Size, product
 from graphviz_core.ir.tensors import Array, Tensor
 
 MAX_CARRIED_ELEMENTS = 128  # inference follows the elements of tensors up to this size
+MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow without end
 
 
 class NotKnown(Exception):
@@ -63,6 +64,8 @@ class Fact:
             if all(limits.min <= element <= limits.max for element in array.flat):
                 return Fact.constant(Tensor.of(array, dtype))
             return Fact(dtype, array.shape)
+        too_long = [isinstance(size, Expr) and len(size.text) > MAX_FORMULA_LENGTH for size in array.flat]
+        array = np.where(np.reshape(too_long, array.shape), np.asarray(GAP), array)
         known = any(element is not GAP for element in array.flat)
         return Fact(dtype, array.shape, elements=array if known else None)
 

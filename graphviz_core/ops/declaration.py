@@ -171,21 +171,6 @@ class Op:
             return a if isinstance(a, int) else b
         return broadcast_size(a, b) if self.context.thorough else self.context.fresh()
 
-    def common(self, first: Fact, *others: Fact) -> Fact:
-        """What is true of a tensor that may be any one of these."""
-        facts = (first, *others)
-        if all(fact is first for fact in others):
-            return first
-        shape: Shape = Unranked()
-        if all(fact.shape == first.shape for fact in others):
-            shape = first.shape
-        elif first.rank is not None and all(fact.rank == first.rank for fact in others):
-            columns = zip(*(fact.dims for fact in facts), strict=True)
-            shape = tuple(sizes[0] if len(set(sizes)) == 1 else self.context.fresh() for sizes in columns)
-        contents = tuple(self.common(*held) for held in zip(*(fact.contents for fact in facts), strict=False))
-        resource = first.resource if all(fact.resource == first.resource for fact in others) else None
-        return Fact(first.dtype, shape, contents=contents, resource=resource)
-
     def dims_for_cost(self, x: Fact, rank: int) -> Dims:
         """The sizes of `x` at this rank: its own if it has that rank, else its minimum shape."""
         if x.rank == rank:

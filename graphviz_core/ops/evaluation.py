@@ -27,6 +27,9 @@ def run_kernel(meaning: Op, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -
             if len(static) == len(shapes) and (repeated := _run_on_splats(meaning, arrays, static)):
                 return repeated
             _check_sizes(static, meaning.dtypes)
+            only_picks = len(static) == len(shapes) and meaning.rearranges
+            if not only_picks and any(array.nbytes > MAX_TENSOR_BYTES for array in arrays):
+                raise KernelError("an input would take more than 2 GiB")
             results = _as_list(meaning.kernel(*arrays))
             return [_as_tensor(*pair) for pair in zip(results, meaning.dtypes, strict=True)]
     except (ShapeError, *MALFORMED) as error:

@@ -54,7 +54,8 @@ def group_concat_consts(node: Node, check: Check) -> Rewrite:
     groups = [run for run in runs if len(run) >= 2 and run[0].value is not None]
     check.require(bool(groups), "two constants or more stand side by side")
     check.require(len(runs) > 1, "some part is not a constant")
-    check.require("_partial_split_" not in node.name, "it is not such a group itself")
+    if "_partial_split_" in node.name:
+        check.fail("it is not such a group itself")
     # From the old Concat, Grappler makes a group with no `Tidx`, which then never folds.
     index_type = check.constant(axis).dtype if check.is_safe else node.attrs.get("Tidx")
     attrs = {"T": check.dtype(node), "Tidx": index_type}

@@ -25,7 +25,7 @@ MAX_GROWTH_BYTES = 100 * 1024  # Grappler's limit on a result that is larger tha
 NEVER_EVALUATED = LOOP_OPS | INPUT_OPS | {"Const", "FakeParam", "AccumulateNV2"}
 SHUNNED_WORDS = ("Save", "Restore", "Reader", "Queue", "Quantized")
 ARITHMETIC_FAMILIES = ("elementwise", "activation", "reduction", "matrix")
-SIZE_LIMIT = "the result is no larger than the inputs, or within {limit:,} bytes"
+SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 
 @rule(
@@ -88,11 +88,12 @@ def fold_merge(node: Node, check: Check) -> Rewrite:
     "inferred-value",
     title="Use a value that inference found",
     example="x = float32[6]; target = Pack([Const(2), Const(3)]); y = Reshape(x, target)",
-    near_miss="x = float32[6]; target = Pack([Const(2), Const(-1)]); y = Reshape(x, target)",
+    near_miss="x = float32[6]; n = int32[()]; target = Pack([Const(2), n]); y = Reshape(x, target)",
 )
 def inferred_value(node: Node, check: Check) -> Rewrite:
     """Shape inference has already worked out this foldable node, so no kernel needs to run."""
-    value = check.result(node).value
+    fact = check.result(node)
+    value = fact.value if fact.elements is None else Fact.holding(fact.dtype, fact.elements).value
     check.require(value is not None and node.op != "Identity", "shape inference has found its value")
     assert value is not None
     _foldable(node, check, several_outputs=False)
