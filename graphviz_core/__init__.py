@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from graphviz_core.rules.check import Check
     from graphviz_core.rules.declaration import rule
     from graphviz_core.rules.intents import Become, Constant, Forward, New, Rewrite, new_constant
+    from graphviz_core.view.exports.notebook import show
 
 __all__ = [
     "Become",
@@ -36,6 +37,7 @@ __all__ = [
     "parse",
     "rule",
     "save",
+    "show",
 ]
 
 _HOMES = {
@@ -49,6 +51,7 @@ _HOMES = {
     "rules.check": ("Check",),
     "rules.declaration": ("rule",),
     "rules.intents": ("Become", "Constant", "Forward", "New", "Rewrite", "new_constant"),
+    "view.exports.notebook": ("show",),
 }
 
 

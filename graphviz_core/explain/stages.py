@@ -48,6 +48,7 @@ class Stages:
         }
         self._outputs: dict[Node, tuple[Fact, ...]] = {}  # of the versions that steps wrote
         self._costs: dict[Node, NodeCost] = {}
+        self._regrouped = {name for step in history.steps for name in step.regrouped}
         self._steps_followed = 0
 
     def outputs(self, name: str, step: int, function: str | None = None) -> tuple[Fact, ...]:
@@ -65,10 +66,10 @@ class Stages:
         node = self.history.timeline(function).node_at(name, step)
         if node is None:
             return NodeCost()
+        original = self.history.model.main.get(name) if function is None else None
+        if original and original.op == node.op and original.attrs is node.attrs and name not in self._regrouped:
+            return self.inspection.costs[name]  # at most it has been rewired to the same values
         if node not in self._costs:
-            original = self.history.model.main.get(name) if function is None else None
-            if original and original.op == node.op and self._inferences[None].bodies.get(name):
-                return self.inspection.costs[name]  # it runs functions, whose costs it includes
             inputs = [self.fact(ref, step, function) for ref in node.inputs]
             self._costs[node] = node_cost(self._opset, node, inputs, self.outputs(name, step, function))
         return self._costs[node]

@@ -3,11 +3,10 @@
 import math
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
@@ -50,12 +49,12 @@ def read_feed(path: str | Path) -> dict[str, Array]:
 
 
 def make_trials(
-    model: Model, fetches: Iterable[str], feed: Mapping[str, npt.ArrayLike] | None
+    model: Model, fetches: Sequence[str], feed: Mapping[str, npt.ArrayLike] | None
 ) -> list[Trial]:
     """One trial if there is a feed, in which the inputs that it leaves out are seeded."""
     given = _checked_feed(model, feed or {})
-    model = with_sizes(model, {name: tensor.shape for name, tensor in given.items()})
-    known = _with_small_sizes(model)
+    model = with_sizes(model, {name: tensor.shape for name, tensor in given.items()}, fetches=fetches)
+    known = _with_small_sizes(model, fetches)
     needed = model.main.needed_by(fetches)
     inputs = {node.name: known.fact(node.output()) for node in input_nodes(model) if node.name in needed}
     with_default = {name for name in inputs if model.main[name].op == "PlaceholderWithDefault"}
@@ -87,14 +86,14 @@ def _checked_feed(model: Model, feed: Mapping[str, npt.ArrayLike]) -> dict[str, 
     return tensors
 
 
-def _with_small_sizes(model: Model) -> Inference:
-    as_declared = infer(model)
+def _with_small_sizes(model: Model, fetches: Sequence[str]) -> Inference:
+    as_declared = infer(model, fetches)
     symbols = [symbol for symbol in as_declared.symbols() if symbol.axis is not None]
     tried = []
     for size in OTHER_OPEN_SIZES if symbols else ():
         dims = {symbol.text: BATCH if symbol.axis == 0 and size > 1 else size for symbol in symbols}
         try:
-            tried.append(infer(with_sizes(model, dims=dims)))
+            tried.append(infer(with_sizes(model, dims=dims, fetches=fetches), fetches))
         except FoldlensError:  # the graph contradicts these sizes
             continue
         if _errors(tried[-1]) <= _errors(as_declared) and not _has_empty_tensors(tried[-1], as_declared):
@@ -148,7 +147,7 @@ def _edge_trials(plain: dict[str, Tensor]) -> Iterator[Trial]:
 
 
 def _edge_values(dtype: DType) -> dict[str, float]:
-    limits = ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
+    limits = dtype.limits
     return {
         "0": 0.0,
         "1": 1.0,

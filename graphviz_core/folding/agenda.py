@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from graphviz_core.folding.commit import Changes
 from graphviz_core.folding.profiles import Phase
 from graphviz_core.folding.working_graph import WorkingGraph
+from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.declaration import Rule
 
 FEW_USERS = 8  # no rule cares exactly how many users a node has beyond this
@@ -26,7 +27,8 @@ class Agenda:
             self._rules[op] = [rule for rule in self.phase.rules if rule.is_for(op)]
         return self._rules[op]
 
-    def add(self, names: set[str]) -> None:
+    def add(self, nodes: Iterable[Node]) -> None:
+        names = {node.name for node in nodes if self.rules_for(node.op)}
         if self._reached is not None:
             for name in names - self.pending:
                 if self._position[name] > self._reached:
@@ -61,7 +63,7 @@ class Agenda:
                 self.pending = set()
 
 
-def affected_by(changes: Changes, graph: WorkingGraph) -> set[str]:
+def affected_by(changes: Changes, graph: WorkingGraph) -> list[Node]:
     """The nodes at which a rule may now decide otherwise.
 
     A rule looks at most two steps upstream of its node and two downstream, and counts users.
@@ -74,14 +76,11 @@ def affected_by(changes: Changes, graph: WorkingGraph) -> set[str]:
             affected.add(name)
             affected.update(users)
             if old and old.op != node.op:
-                affected.update(_users_of(users, graph))
+                affected.update(_users_of(users, graph), (ref.node for ref in node.inputs))
         for producer in set(old.producers if old else ()) ^ set(node.producers if node else ()):
             affected.add(producer)
-            if len(siblings := graph.users.get(producer, {})) <= FEW_USERS:
-                affected.update(siblings)
-        if node and old and old.op != node.op:
-            affected.update(ref.node for ref in node.inputs)
-    return {name for name in affected if name in graph.nodes}
+            affected.update(_users_of([producer], graph))
+    return [graph.nodes[name] for name in affected if name in graph.nodes]
 
 
 def _users_of(names: Iterable[str], graph: WorkingGraph) -> Iterator[str]:

@@ -78,7 +78,7 @@ class GraphFolder:
         """Repeat the profile's phases until no rule fires."""
         look_at_everything = True
         while look_at_everything:
-            self._schedule(set(self.graph.nodes))
+            self._schedule(list(self.graph))
             while any(agenda.pending for agenda in self._agendas):
                 self._round += 1
                 for agenda in self._agendas:
@@ -147,9 +147,9 @@ class GraphFolder:
             cause=cause,
         )
 
-    def _schedule(self, names: set[str]) -> None:
+    def _schedule(self, nodes: list[Node]) -> None:
         for agenda in self._agendas:
-            agenda.add(names)
+            agenda.add(nodes)
 
 
 def _former_producers(changes: Changes) -> list[str]:

@@ -1,9 +1,9 @@
 """The element types of tensors."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-import ml_dtypes
 import numpy as np
 
 Kind = Literal["float", "int", "uint", "complex", "bool", "string", "quantized", "handle", "unknown"]
@@ -11,14 +11,27 @@ Kind = Literal["float", "int", "uint", "complex", "bool", "string", "quantized",
 REF_OFFSET = 100  # TensorFlow numbers a reference to type n as n + 100
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class DType:
     """There is one object per type, so `is` and `==` agree."""
 
     number: int  # in TensorFlow's DataType enum
     name: str
     kind: Kind
-    numpy: np.dtype[Any]  # strings are `bytes` objects; quantized types are their plain integers
+    stored_as: type | str  # a NumPy type, or the name of one in ml_dtypes
+
+    @cached_property
+    def numpy(self) -> np.dtype[Any]:
+        """Strings are `bytes` objects, and quantized types are their plain integers."""
+        return np.dtype(
+            getattr(_ml_dtypes(), self.stored_as) if isinstance(self.stored_as, str) else self.stored_as
+        )
+
+    @cached_property
+    def limits(self) -> Any:
+        """NumPy's `finfo` or `iinfo`."""
+        library = _ml_dtypes() if isinstance(self.stored_as, str) else np
+        return library.finfo(self.numpy) if self.is_inexact else library.iinfo(self.numpy)
 
     @property
     def is_float(self) -> bool:
@@ -50,14 +63,20 @@ class DType:
         return self.name
 
 
+def _ml_dtypes() -> Any:
+    import ml_dtypes  # it takes half a second, and few graphs need it
+
+    return ml_dtypes
+
+
 BY_NUMBER: dict[int, DType] = {}
 BY_NAME: dict[str, DType] = {}
 
 
-def _define(number: int, name: str, kind: Kind, numpy: type) -> DType:
+def _define(number: int, name: str, kind: Kind, stored_as: type | str) -> DType:
     for dtype in (
-        DType(number + REF_OFFSET, f"{name}_ref", kind, np.dtype(numpy)),
-        DType(number, name, kind, np.dtype(numpy)),
+        DType(number + REF_OFFSET, f"{name}_ref", kind, stored_as),
+        DType(number, name, kind, stored_as),
     ):
         BY_NUMBER[dtype.number] = BY_NAME[dtype.name] = dtype
     return dtype
@@ -76,7 +95,7 @@ BOOL = _define(10, "bool", "bool", np.bool_)
 QINT8 = _define(11, "qint8", "quantized", np.int8)
 QUINT8 = _define(12, "quint8", "quantized", np.uint8)
 QINT32 = _define(13, "qint32", "quantized", np.int32)
-BFLOAT16 = _define(14, "bfloat16", "float", ml_dtypes.bfloat16)
+BFLOAT16 = _define(14, "bfloat16", "float", "bfloat16")
 QINT16 = _define(15, "qint16", "quantized", np.int16)
 QUINT16 = _define(16, "quint16", "quantized", np.uint16)
 UINT16 = _define(17, "uint16", "uint", np.uint16)
@@ -86,25 +105,20 @@ RESOURCE = _define(20, "resource", "handle", object)
 VARIANT = _define(21, "variant", "handle", object)
 UINT32 = _define(22, "uint32", "uint", np.uint32)
 UINT64 = _define(23, "uint64", "uint", np.uint64)
-_define(24, "float8_e5m2", "float", ml_dtypes.float8_e5m2)
-_define(25, "float8_e4m3fn", "float", ml_dtypes.float8_e4m3fn)
-_define(26, "float8_e4m3fnuz", "float", ml_dtypes.float8_e4m3fnuz)
-_define(27, "float8_e4m3b11fnuz", "float", ml_dtypes.float8_e4m3b11fnuz)
-_define(28, "float8_e5m2fnuz", "float", ml_dtypes.float8_e5m2fnuz)
-_define(29, "int4", "int", ml_dtypes.int4)
-_define(30, "uint4", "uint", ml_dtypes.uint4)
-_define(31, "int2", "int", ml_dtypes.int2)
-_define(32, "uint2", "uint", ml_dtypes.uint2)
-_define(33, "float4_e2m1fn", "float", ml_dtypes.float4_e2m1fn)
+_define(24, "float8_e5m2", "float", "float8_e5m2")
+_define(25, "float8_e4m3fn", "float", "float8_e4m3fn")
+_define(26, "float8_e4m3fnuz", "float", "float8_e4m3fnuz")
+_define(27, "float8_e4m3b11fnuz", "float", "float8_e4m3b11fnuz")
+_define(28, "float8_e5m2fnuz", "float", "float8_e5m2fnuz")
+_define(29, "int4", "int", "int4")
+_define(30, "uint4", "uint", "uint4")
+_define(31, "int2", "int", "int2")
+_define(32, "uint2", "uint", "uint2")
+_define(33, "float4_e2m1fn", "float", "float4_e2m1fn")
 
-UNKNOWN = DType(0, "unknown", "unknown", np.dtype(object))
-
-_BY_NUMPY = {
-    dtype.numpy: dtype
-    for dtype in BY_NUMBER.values()
-    if not dtype.is_ref and dtype.kind not in ("quantized", "handle")
-}
+UNKNOWN = DType(0, "unknown", "unknown", object)
 
 
 def from_numpy(numpy: np.dtype[Any]) -> DType:
-    return _BY_NUMPY[numpy]
+    """NumPy and ml_dtypes name their types as TensorFlow does."""
+    return STRING if numpy.hasobject else BY_NAME[numpy.name]

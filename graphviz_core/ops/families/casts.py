@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from graphviz_core.ir.dtypes import INT32, INT64, DType
+from graphviz_core.ir.dtypes import INT32, INT64, DType, from_numpy
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError, op
@@ -41,8 +40,7 @@ class Cast(Pointwise):
 
 def _as_integers(x: Array, target: DType) -> Array:
     """A float out of range gives the lowest int32 or int64, as on x86."""
-    limits = ml_dtypes.iinfo(target.numpy)  # type: ignore[no-untyped-call]
-    lowest, highest = limits.min, limits.max
+    lowest, highest = target.limits.min, target.limits.max
     fits = (np.trunc(x) >= lowest) & (x < float(highest + 1))
     if target not in (INT32, INT64) and not fits.all():
         # TensorFlow clamps the elements that fill a vector register, and wraps the rest around.
@@ -52,8 +50,7 @@ def _as_integers(x: Array, target: DType) -> Array:
 
 def _without_extra_bits(x: Array, target: DType) -> Array:
     """Clear the bits of the mantissa that `target` has no room for, so that nothing rounds up."""
-    before, after = (info.nmant for info in map(ml_dtypes.finfo, (x.dtype, target.numpy)))
-    extra = max(before - after, 0)
+    extra = max(from_numpy(x.dtype).limits.nmant - target.limits.nmant, 0)
     cleared = np.asarray(x.view(f"u{x.itemsize}") >> extra << extra)
     return np.where(np.isnan(x), x, cleared.view(x.dtype))
 

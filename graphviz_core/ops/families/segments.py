@@ -1,8 +1,7 @@
 """Reductions over the rows that share a segment id."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import ml_dtypes
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
@@ -23,9 +22,7 @@ class Segments(Op):
     def _neutral(self) -> object:
         if self.combine.identity is not None:
             return self.combine.identity
-        dtype = self.dtypes[0]
-        describe: Any = ml_dtypes.finfo if dtype.is_float else ml_dtypes.iinfo
-        limits = describe(dtype.numpy)
+        limits = self.dtypes[0].limits
         return limits.min if self.combine is np.maximum else limits.max
 
     def cost(self, x: Fact, *others: Fact) -> Cost:

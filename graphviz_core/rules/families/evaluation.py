@@ -129,13 +129,11 @@ def known_element(node: Node, check: Check) -> Rewrite:
 
 def _foldable(node: Node, check: Check, *, several_outputs: bool) -> list[Tensor]:
     """The values of the inputs, if the node may be evaluated."""
-    if check.recording:  # the more telling reason comes first; folding puts the cheaper test first
-        _require_outputs(node, check, several=several_outputs)
-        _require_evaluable_op(node, check)
+    if not node.inputs:
+        check.fail("it computes from inputs", "it has none")
     inputs = [check.constant(operand) for operand in check.operands(node)]
-    if not check.recording:
-        _require_evaluable_op(node, check)
-        _require_outputs(node, check, several=several_outputs)
+    _require_evaluable_op(node, check)
+    _require_outputs(node, check, several=several_outputs)
     is_fetched = node.name in check.scene.fetches and not several_outputs
     if not is_fetched:
         check.expendable(node)
@@ -160,7 +158,7 @@ def _require_evaluable_op(node: Node, check: Check) -> None:
     check.require(is_pure(node, opset), "{op} has no state or side effect", op=node.op)
     dtypes = opset.output_dtypes(node)
     gives_values = bool(dtypes) and all(dtype.kind != "handle" for dtype in dtypes)
-    if node.op in NEVER_EVALUATED or node.op in MERGES or not node.inputs or not gives_values:
+    if node.op in NEVER_EVALUATED or node.op in MERGES or not gives_values:
         check.fail("{op} computes plain values from its inputs", op=node.op)
 
 
