@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from graphviz_core.explain.catalogue import Entry, catalogue
 from graphviz_core.ops.opset import declarations
 from graphviz_core.ops.signatures import signature_of
 
@@ -37,7 +38,51 @@ def ops_page() -> str:
     return OPS_INTRODUCTION.format(count=sum(map(len, groups.values()))) + "".join(rows)
 
 
-PAGES: dict[str, Callable[[], str]] = {"ops.md": ops_page}
+RULES_INTRODUCTION = """\
+# Rules
+
+foldlens has these {count} rules. Each comes with a graph on which it fires and the conditions that hold
+there, and with a near miss and the condition that stops it. Both are folded under the last of the rule's
+profiles. `foldlens rules RULE` and the app's Rules page show the same, with the source. You can
+[write your own](writing-rules.md).
+
+A rule marked (!) can change results under `grappler` or `aggressive`, and then puts a caution on the step.
+Under `safe` it fires only where it is exact, or not at all.
+
+`python scripts/generate_docs.py` writes this page from the rules' declarations.
+
+| Rule | What it does | Profiles |
+| --- | --- | --- |
+"""
+
+
+def rules_page() -> str:
+    entries = [entry for _, entry in sorted(catalogue().items())]
+    rows = [
+        f"| [`{entry.rule.name}`](#{entry.rule.name}){' (!)' if entry.rule.caution else ''} "
+        f"| {entry.rule.title} | {', '.join(entry.profiles)} |\n"
+        for entry in entries
+    ]
+    return RULES_INTRODUCTION.format(count=len(entries)) + "".join([*rows, *map(_rule_section, entries)])
+
+
+def _rule_section(entry: Entry) -> str:
+    rule, missed = entry.rule, entry.missed_condition
+    ops = ", ".join(f"`{op}`" for op in sorted(rule.ops)) or "any op"
+    paragraphs = [
+        f"## {rule.name}",
+        f"{rule.summary} For {ops}. [Source](../{entry.location}).",
+        rule.caution and f"**It can change results.** {rule.caution}",
+        f"```fl\n{rule.example}\n```",
+        "\n".join(f"- ✓ {condition.text}" for condition in entry.conditions),
+        "A near miss:",
+        f"```fl\n{rule.near_miss}\n```",
+        missed and f"- {'Not known' if missed.holds is None else 'Not true'}: {missed.text}",
+    ]
+    return "".join(f"\n{paragraph}\n" for paragraph in paragraphs if paragraph)
+
+
+PAGES: dict[str, Callable[[], str]] = {"ops.md": ops_page, "rules.md": rules_page}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():
