@@ -17,7 +17,7 @@ from graphviz_core.lessons.experiments import Experiment, Objection, condition
 def is_sound(test: Experiment) -> Iterator[Objection]:
     for diagnostic in test.inspection.diagnostics:
         if diagnostic.severity == "error":
-            yield Objection(f"{diagnostic.node}: {diagnostic.message}")
+            yield Objection(f"`{diagnostic.node}`: {diagnostic.message}")
 
 
 def only_changes(test: Experiment, nodes: str) -> Iterator[Objection]:
@@ -29,26 +29,29 @@ def only_changes(test: Experiment, nodes: str) -> Iterator[Objection]:
     for old in test.start.main:
         is_free = any(f"{old.name}/".startswith(f"{name}/") for name in allowed)
         if not is_free and not _is_same(old, test.model.main.get(old.name)):
-            yield Objection(f"Leave {old.name} as it was: {format_node(old)}")
+            yield Objection(f"Leave `{old.name}` as it was: `{format_node(old)}`")
 
 
 def one_size_changes(test: Experiment, node: str) -> Iterator[Objection]:
     yield from only_changes(test, node)
     old, new = _declared_sizes(test.start.main[node]), _declared_sizes(test.node(node))
     if len(old) != len(new):
-        yield Objection(f"{node} must stay an input of rank {len(old)}.")
+        yield Objection(f"`{node}` must stay an input of rank {len(old)}.")
     elif (count := sum(a != b for a, b in zip(old, new, strict=True))) > 1:
-        yield Objection(f"You have changed {plural(count, 'size')} of {node}.")
+        yield Objection(f"You have changed {plural(count, 'size')} of `{node}`.")
 
 
 def same_results(test: Experiment) -> Iterator[Objection]:
-    verification = verify_diff(Diff(test.start, test.model))
+    diff = Diff(test.start, test.model)
+    if not diff:
+        return
+    verification = verify_diff(diff)
     if change := verification.change:
         old, new = change.shown()
         failed = condition(False, f"{change.tensor.short} still gives {old}", f"it gives {new}")
         yield Objection(f"Run with {change.trial.name}, the two graphs differ.", [failed])
     for name, reason in verification.unchecked.items():
-        yield Objection(f"{name} cannot be compared: {reason}.")
+        yield Objection(f"`{name}` cannot be compared: {reason}.")
 
 
 def _is_same(old: Node, new: Node | None) -> bool:

@@ -17,8 +17,8 @@ def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) ->
         yield test.tell_fate(answer)
     elif any(step.rule not in HOUSEKEEPING for step in history.steps[: own.index - 1]):
         early = attempt(history.rule_named(own.rule), test.node(answer), history.records[None].scene_at(0))
-        reason = "another node gets its turn first" if early.fires else f"{own.rule} cannot fire on it yet"
-        yield Objection(f"{answer} is rewritten later, at step {own.index}: {reason}.", early.conditions)
+        reason = "another node gets its turn first" if early.fires else f"`{own.rule}` cannot fire on it yet"
+        yield Objection(f"`{answer}` is rewritten later, at step {own.index}: {reason}.", early.conditions)
 
 
 def rewrites(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
@@ -34,7 +34,7 @@ def removes(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Itera
         if name in left:
             scene = test.history.records[None].scene_at(len(test.history.steps))
             tried = attempt(built_in_rules()["drop-unused"], left[name], scene)
-            yield Objection(f"{name} is still there after folding.", tried.conditions)
+            yield Objection(f"`{name}` is still there after folding.", tried.conditions)
         else:
             yield test.tell_fate(name)
 
@@ -54,7 +54,7 @@ def waits_for(test: Experiment, node: str, answer: str, choices: Sequence[str] =
             f"it has {', '.join(controls) or 'none'}",
         )
         verb = "waits" if name in awaited else "does not wait"
-        yield Objection(f"After folding, {node} {verb} for {name}.", [evidence])
+        yield Objection(f"After folding, `{node}` {verb} for `{name}`.", [evidence])
 
 
 def fate(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
@@ -71,9 +71,9 @@ def fires(test: Experiment, rule: str, node: str) -> Iterator[Objection]:
     if test.fateful_step(node):
         yield test.tell_fate(node)
     elif misses:
-        yield Objection(f"{rule} does not fire at {node}.", misses[0].conditions)
+        yield Objection(f"`{rule}` does not fire at `{node}`.", misses[0].conditions)
     else:
-        yield Objection(f"{rule} is not a rule for {node}, whose op is {test.node(node).op}.")
+        yield Objection(f"`{rule}` is not a rule for `{node}`, whose op is `{test.node(node).op}`.")
 
 
 def _misjudged(test: Experiment, answer: str, choices: Sequence[str], truth: Container[str]) -> list[str]:

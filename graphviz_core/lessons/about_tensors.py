@@ -33,13 +33,13 @@ def shape(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
         conditions.append(
             condition(actual == size, f"axis {axis} has size {size}", detail * (actual != size))
         )
-    yield Objection(f"The shape of {node} is not {format_shape(claimed)}.", conditions)
+    yield Objection(f"The shape of `{node}` is not `{format_shape(claimed)}`.", conditions)
 
 
 def cost(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
     found = test.inspection.costs[test.node(node).name]
     if found.ops is None:
-        yield Objection(f"The cost of {node} is unknown.")
+        yield Objection(f"The cost of `{node}` is unknown.")
     else:
         yield from _compare(node, found.ops, answer, "costs {} operations", f"The count is {found.rule}.")
 
@@ -47,9 +47,9 @@ def cost(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
 def size_in_bytes(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
     fact = test.fact(node)
     if not is_static(fact.shape) or not fact.dtype.itemsize:
-        yield Objection(f"The size of {node} is not known: it is {fact}.")
+        yield Objection(f"The size of `{node}` is not known: it is `{fact}`.")
     else:
-        how = f"It is {fact}, and a {fact.dtype} takes {fact.dtype.itemsize} bytes."
+        how = f"It is `{fact}`, and a {fact.dtype} takes {fact.dtype.itemsize} bytes."
         yield from _compare(node, math.prod(fact.shape) * fact.dtype.itemsize, answer, "takes {} bytes", how)
 
 
@@ -59,7 +59,7 @@ def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
     if step is None or after is None or after.op != "Const":
         yield test.tell_fate(node)
     elif not _matches(after.attrs["value"], claimed):
-        text = f"{node} does not fold to {answer}. This is what {step.rule} has to work with."
+        text = f"`{node}` does not fold to {answer}. This is what `{step.rule}` has to work with."
         yield Objection(text, test.history.replay(step).conditions)
 
 
@@ -79,7 +79,7 @@ def gives(test: Experiment, node: str, answer: str, when: str, input: str, value
             if ref in values
         ]
         yield Objection(
-            f"{node} does not give {answer}. {when.title()} folding, its op is {subject.op}.", known
+            f"`{node}` does not give {answer}. {when.title()} folding, its op is `{subject.op}`.", known
         )
 
 
@@ -91,7 +91,7 @@ def runs_once(test: Experiment, node: str) -> Iterator[Objection]:
             for name in test.node(node).producers
             if costs[name].per_iteration
         ]
-        yield Objection(f"{node} runs on every turn of a loop.", conditions)
+        yield Objection(f"`{node}` runs on every turn of a loop.", conditions)
 
 
 def _compare(node: str, actual: int, answer: str, wording: str, how: str) -> Iterator[Objection]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.lessons.lesson import Lesson
 from graphviz_core.lessons.reading import BrokenLesson, read_lesson
 
@@ -13,6 +13,15 @@ SHIPPED = Path(__file__).with_name("data")
 class Course(NamedTuple):
     lessons: dict[str, Lesson]  # by name, in order
     faults: list[str]  # one line for each file that could not be used
+
+    def number_of(self, lesson: Lesson) -> int:
+        return list(self.lessons).index(lesson.name) + 1
+
+    def find(self, name_or_number: str) -> Lesson:
+        for lesson in self.lessons.values():
+            if name_or_number in (lesson.name, str(self.number_of(lesson))):
+                return lesson
+        raise no_such("lesson", name_or_number, self.lessons)
 
 
 def load_course(folder: Path | None = None) -> Course:

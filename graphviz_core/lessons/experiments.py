@@ -20,10 +20,15 @@ from graphviz_core.rules.conditions import Condition
 
 
 class Objection(NamedTuple):
-    """Why a claim is false. The conditions are the evidence."""
+    """Why a claim is false, with names in backticks. The conditions are the evidence."""
 
     text: str
     conditions: Sequence[Condition] = ()
+
+    @property
+    def crux(self) -> Sequence[Condition]:
+        """The conditions that failed or, where a rule fired against expectation, all that held."""
+        return [condition for condition in self.conditions if not condition.holds] or self.conditions
 
 
 def condition(holds: bool, text: str, detail: str = "") -> Condition:
@@ -66,12 +71,12 @@ class Experiment:
         if step := self.fateful_step(name):
             verb = "removes" if name in step.removed else "rewrites"
             later = ", and a later step removes it" if verb == "rewrites" and why.fate == "removed" else ""
-            text = f"At step {step.index}, {step.rule} {verb} {name}{later}."
+            text = f"At step {step.index}, `{step.rule}` {verb} `{name}`{later}."
             return Objection(text, self.history.replay(step).conditions)
         # A rule that fires elsewhere in this graph is the one that the lesson is about.
         taught = {step.rule for step in self.history.steps}.difference(HOUSEKEEPING)
         miss = min(why.misses, key=lambda miss: miss.rule.name not in taught)
-        return Objection(f"{name} is kept: {miss.rule.name} does not fire on it.", miss.conditions)
+        return Objection(f"`{name}` is kept: `{miss.rule.name}` does not fire on it.", miss.conditions)
 
     @cached_property
     def _stages(self) -> Stages:

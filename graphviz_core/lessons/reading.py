@@ -8,7 +8,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from graphviz_core.formats.notation import parse
+from graphviz_core.formats.notation import NotationError, parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.claims import read_claim
 from graphviz_core.lessons.experiments import Objection
@@ -52,8 +52,10 @@ def _blaming(place: str) -> Iterator[None]:
 
 def _read_text(path: Path) -> str:
     try:
-        if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
-            raise FoldlensError(f"expected a file of at most {MAX_FILE_BYTES:,} bytes")
+        if not path.is_file():
+            raise FoldlensError("there is no such file, and a lesson needs both a .md and a .fl file")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise FoldlensError(f"a lesson's file may have at most {MAX_FILE_BYTES:,} bytes")
         return path.read_text("utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise FoldlensError(f"it cannot be read as UTF-8 text ({error})") from error
@@ -89,8 +91,7 @@ def _lesson(name: str, sections: list[_Section], graph: str) -> Lesson:
         with _blaming(f"line {section.line}"):
             _require_none("its answer is wrong", lesson.check_answer(prediction, prediction.claim.answer))
     with _blaming(f"line {_only(rest, 'Solution').line}"):
-        for outcome in lesson.check_graph(challenge.solution):
-            _require_none(f"the solution misses the goal {outcome.goal.text!r}", outcome.objections)
+        _require_solved(lesson)
     if is_solved(lesson.check_graph(graph)):
         raise FoldlensError("the starting graph already meets every goal of the challenge")
     return lesson
@@ -152,6 +153,15 @@ def _around_block(section: _Section, language: str) -> tuple[str, Token, str]:
     if len(places) != 1:
         raise FoldlensError(f"line {section.line}: this section needs exactly one ```{language} block")
     return _html(tokens[: places[0]]), tokens[places[0]], _html(tokens[places[0] + 1 :])
+
+
+def _require_solved(lesson: Lesson) -> None:
+    try:
+        outcomes = lesson.check_graph(lesson.challenge.solution)
+    except NotationError as mistake:
+        raise FoldlensError(f"in the edited graph, {mistake}") from mistake
+    for goal, objections in outcomes:
+        _require_none(f"the solution misses the goal {goal.text!r}", objections)
 
 
 def _require_none(fault: str, objections: Sequence[Objection]) -> None:

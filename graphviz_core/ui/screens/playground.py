@@ -1,0 +1,157 @@
+"""The Playground page: type a graph, and see its shapes, costs and rewrites."""
+
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from graphviz_core.explain.catalogue import catalogue
+from graphviz_core.folding.profiles import profiles
+from graphviz_core.folding.timeline import Step
+from graphviz_core.formats.saving import serialize
+from graphviz_core.ir.wording import plural, printable
+from graphviz_core.ui import workbench
+from graphviz_core.ui.canvas import Place, canvas, place_of, send_to
+from graphviz_core.ui.controls import plain
+from graphviz_core.ui.session import Session
+from graphviz_core.view.playground import MAX_LINK_LENGTH, Playground, cutout_text, pack, sample_text, unpack
+from graphviz_core.view.samples import samples
+
+CANVAS = "playground"
+MOST_LISTED = 8
+
+
+def show(session: Session) -> None:
+    playground = playground_of(session)
+    column, beside = workbench.split_window()
+    with column:
+        with st.container(horizontal=True, wrap=False):
+            _start_menu(session, playground)
+            st.space("stretch")
+            _download_menu(playground)
+            _share_menu(playground)
+        workbench.editor("playground-text", playground.text, playground.edit, least_lines=14)
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            st.button("Run", type="primary")  # leaving the editor is what runs it
+            st.caption("Ctrl+Enter", width="stretch")
+            _profile_choice(playground)
+        _report(playground)
+    with beside:
+        viewer = playground.sketch.viewer
+        if st.session_state.get("playground-viewer") != viewer.id:  # its steps and nodes may be others
+            st.session_state["playground-viewer"] = viewer.id
+            send_to(CANVAS, Place(place_of(CANVAS).page))
+        canvas(viewer, CANVAS, height="stretch")
+
+
+def playground_of(session: Session) -> Playground:
+    """That of this tab. It starts on the graph in the link, if there is one."""
+    if "playground-state" not in st.session_state:
+        st.session_state["playground-state"] = fresh = Playground(session.document.options.rules)
+        if "graph" in st.query_params:
+            fresh.start(partial(unpack, st.query_params["graph"]), st.query_params.get("profile", "safe"))
+    playground: Playground = st.session_state["playground-state"]
+    return playground
+
+
+def _start_menu(session: Session, playground: Playground) -> None:
+    entries, document = catalogue(playground.rules), session.document
+    with st.popover("Start from", key=f"start-{playground.starts}"), st.container(width=340):
+        _offer(
+            "A sample", list(samples()), lambda name: playground.start(partial(sample_text, samples()[name]))
+        )
+        _offer(
+            "The example of a rule",
+            [name for name, entry in entries.items() if entry.rule.example],
+            lambda name: playground.start(lambda: entries[name].rule.example, entries[name].profiles[-1]),
+        )
+        with st.form(f"cutout-{playground.starts}", border=False):
+            label = f"A cut-out of {plain(document.source.name)}, around the node"
+            node = st.text_input(label, session.place.node or "", placeholder="The name of a node")
+            if st.form_submit_button("Cut it out"):
+                playground.start(partial(cutout_text, document.viewer, node), document.options.profile)
+                st.rerun()
+
+
+def _offer(label: str, names: list[str], start: Callable[[str], None]) -> None:
+    def chosen() -> None:
+        name, st.session_state[label] = st.session_state[label], None
+        if name:
+            start(name)
+
+    st.selectbox(label, names, index=None, key=label, on_change=chosen, placeholder="Choose one")
+
+
+def _download_menu(playground: Playground) -> None:
+    sketch = playground.sketch
+    as_graphdef = partial(serialize, sketch.history.model, "graph.pbtxt")
+    with st.popover("Download"):
+        st.download_button(
+            "As written (.fl)", lambda: playground.text, "graph.fl", on_click="ignore", width="stretch"
+        )
+        st.download_button(
+            "As a GraphDef (.pbtxt)", as_graphdef, "graph.pbtxt", on_click="ignore", width="stretch"
+        )
+
+
+def _share_menu(playground: Playground) -> None:
+    """The address bar holds the graph too, so that a reload loses nothing."""
+    packed = pack(playground.text)
+    query = {"graph": packed, "profile": playground.profile} if packed else {}
+    others = {name: value for name, value in st.query_params.items() if name not in ("graph", "profile")}
+    if others | query != st.query_params.to_dict():
+        st.query_params.from_dict(others | query)
+    with st.popover("Share"), st.container(width=380):
+        if packed:
+            st.caption(
+                "The link holds the whole graph. It opens for anyone who runs foldlens at this address."
+            )
+            st.code(f"{st.context.url}?{urlencode({'page': 'playground'} | query)}", language=None)
+        else:
+            st.caption(
+                f"A link holds {MAX_LINK_LENGTH:,} characters, which is too few. Download the graph instead."
+            )
+
+
+def _profile_choice(playground: Playground) -> None:
+    st.session_state["playground-profile"] = playground.profile
+    st.segmented_control(
+        "Profile",
+        [profile.name for profile in profiles()],
+        required=True,
+        key="playground-profile",
+        on_change=lambda: playground.edit(playground.text, st.session_state["playground-profile"]),
+        label_visibility="collapsed",
+    )
+
+
+def _report(playground: Playground) -> None:
+    if playground.mistake:
+        workbench.show_mistake(playground.mistake, playground.text)
+        st.caption("The drawing is of the last graph that could be read.")
+        return
+    for diagnostic in playground.sketch.viewer.inspection.diagnostics[:MOST_LISTED]:
+        tone: workbench.Tone = "bad" if diagnostic.severity == "error" else "unsure"
+        title = f"{diagnostic.severity.capitalize()} at {printable(diagnostic.node)}"
+        workbench.verdict(tone, title, workbench.paragraph(diagnostic.message))
+    for miss in playground.lost[:MOST_LISTED]:
+        title = f"{miss.rule.name} no longer fires at {printable(miss.node.name)}"
+        workbench.verdict("unsure", title, workbench.checklist(miss.conditions[-1:]))
+    _list_rewrites(playground.sketch.rewrites)
+
+
+def _list_rewrites(steps: list[Step]) -> None:
+    title = plural(len(steps), "rewrite") if steps else "No rule fires. Click a node to see why."
+    with st.container(key="fired", gap=None):
+        workbench.prose(f"<h3>{title}</h3>")
+        for step in steps[:MOST_LISTED]:
+            label = f":primary[{plain(step.rule)}] at {plain(step.node)}" + " :orange[(!)]" * bool(
+                step.caution
+            )
+            place = Place("rewrites", step.index)
+            st.button(
+                label, key=f"fired-{step.index}", type="tertiary", on_click=send_to, args=(CANVAS, place)
+            )
+        if len(steps) > MOST_LISTED:
+            st.caption(f"and {len(steps) - MOST_LISTED:,} more, under Rewrites")

@@ -1,0 +1,123 @@
+"""The Rules page: the catalogue, with each rule's example and near miss in the stepper."""
+
+from html import escape
+
+import streamlit as st
+
+from graphviz_core.explain.catalogue import Entry, catalogue
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ui import workbench
+from graphviz_core.ui.canvas import Place, canvas
+from graphviz_core.ui.controls import plain
+from graphviz_core.ui.screens.playground import playground_of
+from graphviz_core.ui.session import Session
+from graphviz_core.view.lesson_pictures import Picture
+from graphviz_core.view.viewer import ModelViewer
+
+EXAMPLE, NEAR_MISS, SOURCE = "Example", "Near miss", "Source"
+
+
+def show(session: Session) -> None:
+    column, beside = workbench.split_window()
+    with st.container(key="rule-list"):
+        entry = _choose_rule(catalogue(session.document.options.rules))
+    graphs = {EXAMPLE: entry.rule.example, NEAR_MISS: entry.rule.near_miss}
+    parts = [*(part for part, text in graphs.items() if text), SOURCE]
+    with column:
+        _describe(entry)
+        bar = st.container(horizontal=True, wrap=False, vertical_alignment="center")
+        part = bar.segmented_control(
+            "Show", parts, default=parts[0], required=True, label_visibility="collapsed"
+        )
+    if part == SOURCE:
+        with beside, st.container(key="source"):
+            workbench.prose(f"<small>{escape(entry.location)}</small>")
+            st.code(entry.source, wrap_lines=True)
+        return
+    bar.space("stretch")
+    bar.button(
+        "Edit", type="tertiary", icon=":material/edit:", on_click=_edit, args=(session, entry, graphs[part])
+    )
+    with column:
+        st.code(graphs[part], wrap_lines=True)
+        try:
+            _show_conditions(entry, part)
+            picture = _picture(entry, graphs[part])
+        except FoldlensError as error:  # a user's rule, or its example, is broken
+            workbench.verdict("bad", str(error))
+            return
+    with beside:
+        start = Place("rewrites" if picture.step else "graph", picture.step)
+        canvas(picture.viewer, "rules", height="stretch", start=start, panel=False)
+
+
+def _choose_rule(entries: dict[str, Entry]) -> Entry:
+    def remember() -> None:
+        st.query_params["rule"] = st.session_state["rule"]
+
+    typed = st.text_input(
+        "Search",
+        placeholder="Search by rule or op",
+        live=True,
+        label_visibility="collapsed",
+    )
+    found = [name for name, entry in entries.items() if typed.strip().lower() in _words(entry)]
+    asked = st.query_params.get("rule", "")
+    chosen = asked if asked in entries else "fold-node"
+    if not found:
+        st.caption("No rule matches.")
+        return entries[chosen]
+    st.session_state["rule"] = chosen = chosen if chosen in found else min(found)
+    labels = {
+        name: plain(name) + " :orange[(!)]" * bool(entries[name].rule.caution) for name in sorted(found)
+    }
+    st.radio(
+        "Rule",
+        labels,
+        format_func=labels.__getitem__,
+        key="rule",
+        on_change=remember,
+        label_visibility="collapsed",
+        width="stretch",
+    )
+    st.caption(":orange[(!)] can change results")
+    return entries[chosen]
+
+
+def _words(entry: Entry) -> str:
+    return " ".join([entry.rule.name, entry.rule.title, *entry.rule.ops]).lower()
+
+
+def _describe(entry: Entry) -> None:
+    rule = entry.rule
+    workbench.heading(rule.title, rule.name + " · your own" * entry.is_own)
+    facts = {"Ops": ", ".join(sorted(rule.ops)) or "any", "Profiles": ", ".join(entry.profiles)}
+    if not rule.caution:
+        facts["Results"] = "no change is declared" if entry.is_own else "stay the same"
+    rows = "".join(f"<dt>{name}</dt><dd>{escape(words)}</dd>" for name, words in facts.items())
+    workbench.prose(f"{workbench.paragraph(rule.summary)}<dl>{rows}</dl>")
+    if rule.caution:
+        is_guarded = "safe" in entry.profiles and not entry.is_own
+        title = "It can change results" + ", though never under safe" * is_guarded
+        workbench.verdict("unsure", title, workbench.paragraph(rule.caution))
+
+
+def _edit(session: Session, entry: Entry, graph: str) -> None:
+    playground_of(session).start(lambda: graph, entry.profiles[-1])
+    session.go("playground")
+
+
+def _show_conditions(entry: Entry, part: str) -> None:
+    conditions = entry.conditions if part == EXAMPLE else list(filter(None, [entry.missed_condition]))
+    if conditions:
+        title = "Why it fires" if part == EXAMPLE else "Why it does not fire"
+        workbench.prose(f"<h3>{title}, under {entry.profiles[-1]}</h3>{workbench.checklist(conditions)}")
+
+
+def _picture(entry: Entry, graph: str) -> Picture:
+    pictures: dict[tuple[str, str], Picture] = st.session_state.setdefault("rule-pictures", {})
+    if (entry.rule.name, graph) not in pictures:
+        history = entry.fold(graph)
+        steps = [step.index for step in history.steps if step.rule == entry.rule.name]
+        pictures[entry.rule.name, graph] = Picture(ModelViewer.of(history), steps[0] if steps else 0)
+    return pictures[entry.rule.name, graph]

@@ -1,0 +1,88 @@
+"""Every lesson that ships is run. Its answers were worked out by reasoning, and are in its file."""
+
+import pytest
+
+from graphviz_core.lessons.course import SHIPPED, lesson_files
+from graphviz_core.lessons.lesson import is_solved
+from graphviz_core.lessons.reading import read_lesson
+
+
+@pytest.fixture(scope="module", params=lesson_files(SHIPPED), ids=lambda path: path.stem)
+def lesson(request):
+    return read_lesson(request.param)
+
+
+def wrong_answers(claim):
+    if claim.form.reply == "one":
+        return [choice for choice in claim.choices if choice != claim.answer]
+    if claim.form.reply == "some":
+        right = set(claim.answer.split(", "))
+        return [", ".join(right ^ {choice}) or "nothing" for choice in claim.choices]
+    return ["[9]", "[9, 9]", "[9, 9, 9]", "[9, 9, 9, 9]"] if claim.form.reply == "shape" else ["9"]
+
+
+def test_its_predictions_come_true(lesson):
+    assert lesson.predictions
+    for prediction in lesson.predictions:
+        assert lesson.check_answer(prediction, prediction.claim.answer) == []
+
+
+def test_every_wrong_answer_is_told_why(lesson):
+    for prediction in lesson.predictions:
+        for answer in wrong_answers(prediction.claim):
+            (objection,) = lesson.check_answer(prediction, answer)
+            assert objection.crux or "its op is `Const`" in objection.text, (answer, objection.text)
+
+
+def test_its_solution_passes_and_its_starting_graph_does_not(lesson):
+    assert is_solved(lesson.check_graph(lesson.challenge.solution))
+    assert not is_solved(lesson.check_graph(lesson.graph))
+
+
+def test_its_challenge_cannot_be_won_by_deleting_the_graph(lesson):
+    assert not is_solved(lesson.check_graph("x = float32[1]"))
+
+
+def test_it_explains_each_answer_and_fits_its_column(lesson):
+    assert all(prediction.explanation for prediction in lesson.predictions)
+    assert lesson.challenge.hint and lesson.challenge.conclusion
+    assert max(map(len, lesson.graph.splitlines())) <= 45
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "failure"),
+    [
+        ("01-what-folding-is", "bias = float32[()]", "bias = Sqrt(Const(4.0))", None),
+        ("01-what-folding-is", "Neg(bias)", "Neg(sixteen)", "Leave `shift` as it was"),
+        ("02-folding-feeds-folding", "Const(6.0)", "Const(1.0)", "scale is all ones"),
+        ("03-shapes-as-constants", "None, 4, 6", "1, 20, 6", "changed 2 sizes"),
+        ("03-shapes-as-constants", "None, 4, 6", "120, 4, 6", "does not fold to 120"),
+        ("04-reshape-inference", "[5, 12]", "[5, 11]", "flat"),
+        ("04-reshape-inference", "[5, 12]", "[-1, 6]", "axis 1 has size 12"),
+        ("05-size-one-axes", "1, 4, 2, 1]", "1, None, 2, 1]", "axis 1, which moves, has size 1"),
+        ("05-size-one-axes", "1, 4, 2, 1]", "1, 1, 1, 1]", "changed 2 sizes"),
+        ("05-size-one-axes", "[1, 0, 2, 3]", "[0, 1, 2, 3]", "Leave `swap/perm` as it was"),
+        ("06-control-edges", "Relu(x)", "Relu(x, after=[checked])", None),
+        ("07-convolution-costs", "3, 3, 3, 4", "8, 8, 3, 8", None),
+        ("07-convolution-costs", "3, 3, 3, 4", "1, 1, 3, 4", "it is less"),
+        ("08-floats", "float32", "int64", None),
+        ("08-floats", "float32", "float64", "the numbers are integers"),
+        ("09-bigger-graphs", "200.0", "158.0", "over 100,000 bytes"),
+        ("09-bigger-graphs", "200.0", "160.0", "102,400 bytes"),
+        ("10-branches", "Const(0.0)", "float32[()]", "`plain` is still there"),
+        ("11-loops", "Square(limit)", "Identity(limit)", "runs on every turn"),
+    ],
+)
+def test_what_a_student_might_try(name, old, new, failure):
+    lesson = read_lesson(SHIPPED / f"{name}.md")
+    assert old in lesson.graph
+    outcomes = lesson.check_graph(lesson.graph.replace(old, new))
+    objections = [objection for outcome in outcomes for objection in outcome.objections]
+    said = [f"{o.text} {[(c.text, c.detail) for c in o.crux]}" for o in objections]
+    assert failure in " ".join(said) if failure else not said
+
+
+def test_hoisting_the_wrong_thing_out_of_the_loop_is_caught():
+    lesson = read_lesson(SHIPPED / "11-loops.md")
+    outcomes = lesson.check_graph(lesson.challenge.solution.replace("Square(side)", "Exp(side)"))
+    assert [goal.text for goal, objections in outcomes if objections] == ["the results stay the same"]
