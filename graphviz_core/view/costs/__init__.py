@@ -1,0 +1,1 @@
+"""What the Costs page shows: its totals, its table and its charts."""
