@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from graphviz_core.cli import SUCCESS
+from graphviz_core.cli.folding import own_rules
+from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.lessons.course import load_course
 from graphviz_core.view.documents import Document, Options, Source
 from graphviz_core.view.layout.dot import WORKER
 from graphviz_core.view.samples import FIRST_SAMPLE, samples, shipped
@@ -23,13 +26,16 @@ USUAL_PORTS = range(8501, 8601)
 def run(args: Namespace) -> int:
     WORKER.start()
     document = open_document(args)
+    lessons = Path(args.lessons) if args.lessons else None
+    for fault in load_course(lessons).faults if lessons else ():
+        print_warning(fault)
     port = _free_port(args.port)
 
     from streamlit.web import bootstrap  # slow to import, so not before a bad file has been refused
 
     from graphviz_core.ui import session
 
-    session.LAUNCH.document = document
+    session.LAUNCH.document, session.LAUNCH.lessons = document, lessons
     threading.Thread(target=lambda: list(map(document.viewer.answer, FIRST_QUESTIONS)), daemon=True).start()
     if not args.no_browser:
         threading.Timer(0.3, webbrowser.open, [f"http://{ADDRESS}:{port}"]).start()
@@ -50,7 +56,9 @@ def open_document(args: Namespace) -> Document:
         inputs=dict(args.input),
         dims=dict(args.dim),
         profile=args.profile,
-        disable=args.disable,
+        disable=[rule for rule in args.disable if rule not in args.enable],
+        rules=own_rules(args),
+        no_fetch=args.no_fetch,
         stop_after=args.stop_after,
     )
     if args.graph is None:

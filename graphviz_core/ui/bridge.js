@@ -28,7 +28,8 @@ class Bridge {
     const isNew = data.viewer !== previous?.viewer;
     if (isNew) {
       this.#pending = null;
-      const answers = new Answers((questions) => (answers === this.viewer.answers ? this.#send(questions) : []));
+      const never = new Promise(() => {}); // the answer to anything still asked about an earlier viewer
+      const answers = new Answers((asked) => (answers === this.viewer.answers ? this.#send(asked) : never));
       answers.learn(data.first.questions, data.first.answers);
       this.viewer.open(answers, data.features, data.source === previous?.source);
     } else if (this.#pending && data.serial === this.#pending.serial) {

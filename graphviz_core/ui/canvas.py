@@ -28,10 +28,12 @@ class Place:
 
 
 @dataclass
-class _Line:
+class Line:
     """What a session remembers of its talk with one canvas."""
 
     place: Place = field(default_factory=Place)
+    picture: Json = field(default_factory=lambda: {"kind": "graph"})  # the question whose answer is on screen
+    steps_taken: int = 0  # in the graph on screen or, of two, in the one on the right
     order: int = 0  # counts the times that Python has sent the canvas somewhere
     start: object = None
     answered: tuple[object, list[Json]] = (None, [])
@@ -61,7 +63,7 @@ def canvas(
     A viewer with the same `source` as the last keeps what was open. `on_move` hears of the place and
     the number of steps. With `on_apply`, the panel offers remedies and switches, as command-line options.
     """
-    line = _line(key)
+    line = line_of(key)
     if start and line.start != (viewer.id, start):
         line.start = (viewer.id, start)
         send_to(key, start)
@@ -78,17 +80,17 @@ def canvas(
 
 
 def send_to(key: str, place: Place) -> None:
-    line = _line(key)
+    line = line_of(key)
     line.place = place
     line.order += 1
 
 
 def place_of(key: str) -> Place:
-    return _line(key).place
+    return line_of(key).place
 
 
-def _line(key: str) -> _Line:
-    line: _Line = st.session_state.setdefault(f"{key}-line", _Line())
+def line_of(key: str) -> Line:
+    line: Line = st.session_state.setdefault(f"{key}-line", Line())
     return line
 
 
@@ -100,7 +102,7 @@ def _exchange(
     on_move: Callable[[Place, int | None], None] | None,
     on_apply: Callable[[list[str]], None] | None,
 ) -> None:
-    line = _line(key)
+    line = line_of(key)
     call = st.session_state.get(key, {}).get("call") or {}
     data = fixed | {"order": line.order}
     if call.get("viewer") != viewer.id:
@@ -114,7 +116,8 @@ def _exchange(
         call.get("place") if (call.get("viewer"), call.get("order")) == (viewer.id, line.order) else None
     )
     if reported:
-        line.place = Place(reported["page"], reported.get("step", 0), reported["node"])
+        line.place = Place(reported["page"], reported["step"], reported["node"])
+        line.picture, line.steps_taken = reported["picture"], reported["taken"]
     data["place"] = asdict(line.place)
     component = st.components.v2.component("foldlens_canvas", js=(HERE / "mount.js").read_text("utf-8"))
     result = component(

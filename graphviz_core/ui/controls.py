@@ -8,6 +8,7 @@ import streamlit as st
 from graphviz_core.folding.profiles import profiles
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.ui.navigation import PAGES
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.view.documents import Options, Source, parse_shape
 from graphviz_core.view.samples import samples
@@ -45,14 +46,20 @@ def file_menu(session: Session) -> None:
                     key=f"sample-{index}",
                     type="tertiary",
                     width="stretch",
-                    on_click=session.open,
-                    args=(source,),
+                    on_click=_open,
+                    args=(session, source),
                 )
 
 
 def _open_upload(session: Session, key: str) -> None:
     if upload := st.session_state[key]:
-        session.open(Source(upload.name, upload.getvalue()))
+        _open(session, Source(upload.name, upload.getvalue()))
+
+
+def _open(session: Session, source: Source) -> None:
+    session.open(source)
+    if not session.error and not PAGES[session.page].shows_model:
+        session.go("graph")
 
 
 def sizes_menu(session: Session) -> None:
@@ -112,7 +119,7 @@ def _options_form(session: Session) -> Options:
         opened = signatures.index(model.signature) if model.signature else None
         signature = st.selectbox("Signature", signatures, opened)
         if signature != model.signature:  # it has other nodes and inputs
-            options = replace(options, signature=signature, fetch=(), inputs={}, dims={})
+            options = replace(options, signature=signature, fetch=(), no_fetch=(), inputs={}, dims={})
     freeze = st.toggle("Freeze: read variables as constants", options.freeze)
     as_saved = st.toggle("As saved: inline nothing, and leave nothing out", options.as_saved)
     return replace(

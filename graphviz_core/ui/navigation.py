@@ -1,7 +1,7 @@
 """The pages of the app, and the tabs that lead to them."""
 
 import importlib
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
@@ -12,30 +12,37 @@ class Page(NamedTuple):
     title: str
     module: str  # in `screens`; it is imported when the page is first shown
     fills_window: bool = False  # else it has margins, and scrolls
+    parameters: tuple[str, ...] = ()  # its own, in the URL
+    shows_model: bool = True  # else the open model's menus are left out
 
 
 PAGES = {
     "graph": Page("Graph", "graph", fills_window=True),
     "rewrites": Page("Rewrites", "graph", fills_window=True),
+    "costs": Page("Costs", "costs"),
+    "compare": Page("Compare", "compare"),
+    "learn": Page("Learn", "learn", fills_window=True, parameters=("lesson",), shows_model=False),
+    "playground": Page(
+        "Playground", "playground", fills_window=True, parameters=("graph", "profile"), shows_model=False
+    ),
+    "rules": Page("Rules", "rules", fills_window=True, parameters=("rule",), shows_model=False),
 }
 
 
 def show_tabs(session: Session) -> None:
-    if session.page not in PAGES:
-        session.go("graph")
-    st.session_state.tabs = session.page
-    st.segmented_control(
-        "Page",
-        list(PAGES),
-        format_func=lambda name: PAGES[name].title,
-        required=True,
-        key="tabs",
-        on_change=lambda: session.go(st.session_state.tabs),
-        label_visibility="collapsed",
-    )
-    # The count is styled in, since a tab whose label changed would be a new tab to Streamlit.
-    count = f"{session.steps:,}" if session.steps else ""
-    st.html(f'<style>.st-key-tabs button:nth-of-type(2) p::after {{ content: "{count}"; }}</style>')
+    """Buttons, not a radio: the canvas turns pages too, and a radio's stale value would turn them back."""
+    with st.container(key="tabs", horizontal=True, wrap=False, width="content", gap=None):
+        for name, page in PAGES.items():
+            count = f" :primary[{session.steps:,}]" if name == "rewrites" and session.steps else ""
+            kind: Literal["primary", "tertiary"] = "primary" if name == session.page else "tertiary"
+            st.button(page.title + count, key=f"tab-{name}", type=kind, on_click=session.go, args=(name,))
+
+
+def forget_other_pages(session: Session) -> None:
+    """Take out of the URL what only another page reads, so that a link carries no more than it shows."""
+    every = {name for page in PAGES.values() for name in page.parameters}
+    for name in every.intersection(st.query_params).difference(PAGES[session.page].parameters):
+        del st.query_params[name]
 
 
 def show_page(session: Session) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import streamlit as st
 
@@ -20,6 +21,7 @@ class Launch:
     """What `foldlens view` was asked to open. Every new tab starts with it."""
 
     document: Document | None = None
+    lessons: Path | None = None  # a teacher's own
 
 
 LAUNCH = Launch()

@@ -1,10 +1,11 @@
 """The app: one bar of controls, and a page under it."""
 
 from pathlib import Path
+from urllib.parse import quote
 
 import streamlit as st
 
-from graphviz_core.ui import controls, navigation
+from graphviz_core.ui import controls, downloads, navigation
 from graphviz_core.ui.canvas import load_canvas_script
 from graphviz_core.ui.session import Session, current, write_url
 from graphviz_core.view.palette import css_variables
@@ -13,14 +14,17 @@ HERE = Path(__file__).parent
 
 
 def main() -> None:
-    st.set_page_config("foldlens", page_icon=(HERE / "logo.svg").read_text("utf-8"), layout="wide")
-    colours = f".stApp, [data-testid=stPopoverBody] {{ {css_variables()} }}"
-    st.html(f"<style>{colours} {(HERE / 'shell.css').read_text('utf-8')}</style>")
+    logo = (HERE / "logo.svg").read_text("utf-8")
+    st.set_page_config("foldlens", page_icon=logo, layout="wide")
+    variables = f'{css_variables()} --logo: url("data:image/svg+xml,{quote(logo)}");'
+    sheet = (HERE / "shell.css").read_text("utf-8")
+    st.html(f"<style>.stApp, [data-testid=stPopoverBody] {{ {variables} }} {sheet}</style>")
     load_canvas_script()
     session = current()
+    if session.page not in navigation.PAGES:
+        session.go("graph")
     bar = st.container(key="bar", horizontal=True, wrap=False, vertical_alignment="center")
     with bar:
-        st.image((HERE / "logo.svg").read_text("utf-8"), width=26)
         st.html("<b class='wordmark'>foldlens</b>", width="content")
         controls.file_menu(session)
         navigation.show_tabs(session)
@@ -28,9 +32,12 @@ def main() -> None:
     with st.container(key="notice"):
         _show_error(session)
     navigation.show_page(session)
-    with bar:  # after the page, which is then drawn that much sooner
-        controls.sizes_menu(session)
-        controls.options_menu(session)
+    if navigation.PAGES[session.page].shows_model:
+        with bar:  # after the page, which is then drawn that much sooner
+            controls.sizes_menu(session)
+            controls.options_menu(session)
+            downloads.export_menu(session)
+    navigation.forget_other_pages(session)
     write_url(session)
 
 

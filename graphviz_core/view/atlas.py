@@ -127,10 +127,11 @@ class Atlas:
         return self.group(item_id, aside, {"within": outer} if outer else None)
 
     def _title(self, drawing: Drawing, aside: Sequence[str], focus: Json | None) -> str:
-        shown = plural(len(drawing.outline.graph), "node")
+        outline = drawing.outline
+        shown = plural(sum(len(outline.nodes_in(top)) for top in (outline.root, *outline.lanes)), "node")
         if not focus:
             hidden = sum(self._role_counts[role] for role in aside)
-            parts = [drawing.outline.wrapper.rstrip("/"), shown, f"{hidden:,} set aside" if hidden else ""]
+            parts = [outline.wrapper.rstrip("/"), shown, f"{hidden:,} set aside" if hidden else ""]
             return printable(" · ".join(filter(None, parts)))
         if "path" in focus:
             return f"The path of blame · {shown}"

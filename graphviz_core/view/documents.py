@@ -34,6 +34,7 @@ class Options:
     freeze: bool = False
     as_saved: bool = False
     fetch: Sequence[str] = ()
+    no_fetch: Sequence[str] = ()
     inputs: Mapping[str, Sequence[int | None]] = field(default_factory=dict)
     dims: Mapping[str, int] = field(default_factory=dict)
     profile: str = "safe"
@@ -47,6 +48,7 @@ class Options:
             *["--freeze"] * self.freeze,
             *["--as-saved"] * self.as_saved,
             *(f"--fetch={name}" for name in self.fetch),
+            *(f"--no-fetch={name}" for name in self.no_fetch),
             *(f"--input={name}={_shape_text(dims)}" for name, dims in self.inputs.items()),
             *(f"--dim={name}={size}" for name, size in self.dims.items()),
             *[f"--profile={self.profile}"] * (self.profile != "safe"),
@@ -65,8 +67,8 @@ class Options:
                     options = replace(options, dims={**options.dims, name: int(sizes)})
                 case "--input":
                     options = replace(options, inputs={**options.inputs, name: parse_shape(sizes)})
-                case "--fetch":
-                    options = replace(options, fetch=(*options.fetch, value))
+                case "--no-fetch":
+                    options = replace(options, no_fetch=(*options.no_fetch, value))
                 case "--profile":
                     options = replace(options, profile=value)
                 case "--freeze":
@@ -113,7 +115,11 @@ class Document:
             as_saved=options.as_saved,
         )
         self.model = model = with_sizes(self.loaded, options.inputs, options.dims)
-        fetch = choose_fetches(model, options.fetch)
+        unwanted = choose_fetches(model, options.no_fetch) if options.no_fetch else ()
+        fetch = [name for name in choose_fetches(model, options.fetch) if name not in unwanted]
+        if unwanted and not fetch:
+            raise FoldlensError("--no-fetch leaves nothing to fetch. Name another node with --fetch.")
+        can_freeze = model.container.startswith("SavedModel") and not options.freeze
         profile_named(options.profile).adjusted(options.disable, options.rules)
         self.viewer = ModelViewer(
             model,
@@ -122,6 +128,7 @@ class Document:
                 model, fetch, options.profile, options.disable, options.stop_after, progress, options.rules
             ),
             source.about,
+            (lambda: Document(source, replace(options, freeze=True)).model) if can_freeze else None,
         )
 
     def reopened(self, options: Options) -> "Document":

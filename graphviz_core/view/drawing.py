@@ -23,6 +23,7 @@ MAX_CARDS = 400
 READABLE_SCALE = 0.78
 FIRST_VIEW_CARDS = 36
 FIRST_VIEW_TRIES = 10
+LARGE_GRAPH = 10_000  # nodes; each try reads every edge
 TOO_FEW_CARDS = 5  # for a first view, however tall the next one is
 
 
@@ -56,6 +57,7 @@ class Drawing:
         """`names` limits it to some nodes. A status is `removed`, `changed` or `added`."""
         self.sides = sides
         self.statuses = statuses or {}
+        self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
         self.outline = Outline(_union(sides, names), bodies=bodies, roles=roles, pinned=pinned, flat=flat)
         self._amounts: dict[tuple[Item, int], dict[str, Amount]] = {}
@@ -83,15 +85,15 @@ class Drawing:
             return whole
         best = self._arrange([])
         refused: set[Item] = set()
-        for _ in range(FIRST_VIEW_TRIES):
+        for _ in range(FIRST_VIEW_TRIES if len(self.outline.graph) < LARGE_GRAPH else 3):
             closed = [item for item in best.boxes if item not in best.opened and item not in refused]
-            groups = [item for item in closed if self.outline.opens(item) and item not in self.outline.lanes]
+            groups = [item for item in closed if self.outline.opens(item) and not item.beside and item.parent]
             if not groups:
                 break
             group = max(groups, key=self._weight)
             is_bare = len(best.boxes) - len(best.opened) < TOO_FEW_CARDS
             must_open = is_bare or self._weight(group) > 0.7 * len(self.outline.graph.nodes)
-            if not must_open and self._weight(group) < 0.2 * len(self.outline.graph.nodes):
+            if not must_open and self._weight(group) < 0.1 * len(self.outline.graph.nodes):
                 break
             if must_open and (is_bare or not group.is_series):
                 best = self._arrange([*best.opened, group])
@@ -146,7 +148,9 @@ class Drawing:
         del result.boxes[outline.root]
         result.links = find_links(self.sides, owner, lane_card)
         wires = wire_up(result.links, result.boxes)
-        result.simplified = not lay_out(result.root, wires, [tops[lane] for lane in outline.lanes])
+        result.simplified = not lay_out(
+            result.root, wires, [tops[lane] for lane in outline.lanes], wrap=self._may_wrap
+        )
         return result
 
     def _add_box(self, result: Arrangement, item: Item, outer: Box) -> Box:
@@ -157,6 +161,7 @@ class Drawing:
             max(map(cards.height_of, faces)),
             position=self.outline.position[item.members[len(item.members) // 2]],
             upward=outer.upward,
+            weight=len(item.members),
             beside=result.boxes[item.beside] if item.beside else None,
         )
         return result.boxes[item]
@@ -213,6 +218,8 @@ class Drawing:
                 last = self.outline.graph[item.members[-1]].output()
                 fact = subject.fact(results.get(item, last))
                 card |= cards.tensor_line(fact) if fact.dtype.kind != "unknown" else {}
+            if box.children:
+                card["ground"] = _ground(item)
             pane["frames" if box.children else "cards"].append(card)
         return pane
 
@@ -232,6 +239,12 @@ class Drawing:
                 for item in self.outline.locate(name).trail():
                     worst[item] = min(severity, worst.get(item, severity))
         return worst
+
+
+def _ground(frame: Item) -> str:
+    """The colour inside a frame, which alternates so that nested frames stand out from each other."""
+    depth = sum(bool(item.id) for item in frame.trail())
+    return "frame" if depth % 2 else "canvas"
 
 
 def _cost(amount: Amount, key: str, peak: float) -> Json | None:

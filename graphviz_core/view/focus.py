@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
+from graphviz_core.view.outline import MAX_ROWS
 
 
 def neighbourhood(graphs: Sequence[Graph], seeds: Iterable[str], cards: int, hops: int) -> list[str]:
@@ -25,7 +26,7 @@ def neighbourhood(graphs: Sequence[Graph], seeds: Iterable[str], cards: int, hop
         name
         for graph in graphs
         for node in filter(None, map(graph.get, chosen))
-        for ref in node.inputs[:4]
+        for ref in node.inputs[:MAX_ROWS]
         for name in _constant_chain(graph, ref.node)
     ]
     return list(dict.fromkeys([*chosen, *constants]))

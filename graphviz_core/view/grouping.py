@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.ir.graphs import Graph
 
 FEW = 12  # so few parts need no grouping
@@ -13,6 +14,8 @@ MOST_IN_OVERVIEW = 32
 MOST_IN_DETAIL = 60
 LONGEST_SERIES = 20
 LONGEST_SERIES_IN_ONE_COLUMN = 6
+LOOSE_SIZE = 3  # cards; a scope so small is one operation, not a layer
+LONGEST_SPAN = 22  # letters
 RUNS = 16  # how many runs to aim for when there is nothing else to go by
 
 _NUMBERED_STEM = re.compile(r"\d+[a-z]?(?=[_.-])")  # ends `conv2` and `conv2_block1` in `conv2_block1_bn`
@@ -39,22 +42,32 @@ class Crowd:
         self.sources: dict[Part, dict[Part, None]] = {}
 
     def overview(self, *, narrow: bool) -> list[Part]:
-        """`narrow` is for a picture that cannot be wrapped into columns."""
-        if narrow:
-            return self._thin_out(LONGEST_SERIES_IN_ONE_COLUMN, MOST_IN_OVERVIEW)
-        return self._thin_out(LONGEST_SERIES, MOST_IN_OVERVIEW)
+        """`narrow` is for a picture that cannot be wrapped into columns. Inputs always stay in sight."""
+        inputs = [part for part in self.parts if self._is_input(part)]
+        if len(inputs) > FEW:
+            inputs = []
+        self.parts = [part for part in self.parts if part not in inputs]
+        if len(self.parts) + len(inputs) > FEW:
+            self._gather(self._by_stem())
+            self._gather(self._series(LONGEST_SERIES_IN_ONE_COLUMN if narrow else LONGEST_SERIES))
+        if len(self.parts) > FEW - 2:
+            self._gather(self._glue())
+        return inputs + self._at_most(MOST_IN_OVERVIEW)
 
     def detail(self, *, may_fold_series: bool) -> list[Part]:
-        return self._thin_out(LONGEST_SERIES if may_fold_series else len(self.parts), MOST_IN_DETAIL)
-
-    def _thin_out(self, longest_series: int, most: int) -> list[Part]:
         if len(self.parts) > FEW:
             self._gather(self._by_stem())
-            self._gather(self._series(longest_series))
-        if len(self.parts) > most:
-            self._link()
-            self.parts = self._runs()
-        return self.parts
+            self._gather(self._series(LONGEST_SERIES) if may_fold_series else [])
+        return self._at_most(MOST_IN_DETAIL)
+
+    def _is_input(self, part: Part) -> bool:
+        return len(part.members) == 1 and self.graph[part.members[0]].op in INPUT_OPS
+
+    def _at_most(self, most: int) -> list[Part]:
+        if len(self.parts) <= most:
+            return self.parts
+        self._link()
+        return self._runs()
 
     def _gather(self, groups: Sequence[Part]) -> None:
         if not groups:
@@ -115,6 +128,22 @@ class Crowd:
         middles = [[part for _, part in found[1:-1]] for found in long]
         return [self._group(_span(parts), parts, is_series=True) for parts in middles]
 
+    def _glue(self) -> list[Part]:
+        """Where a model is mostly large scopes, the few loose nodes that hang together between them."""
+        loose = dict.fromkeys(part for part in self.parts if len(part.members) <= LOOSE_SIZE)
+        if 4 * sum(len(part.members) for part in loose) > sum(len(part.members) for part in self.parts):
+            return []
+        self._link()
+        clumps = {part: [part] for part in loose}
+        for part in loose:
+            for source in self.sources[part]:
+                if source in loose and clumps[source] is not clumps[part]:
+                    small, large = sorted((clumps[source], clumps[part]), key=len)
+                    large += small
+                    clumps |= dict.fromkeys(small, large)
+        distinct = [self._latest_last(clump) for part, clump in clumps.items() if clump[0] is part]
+        return [self._group(_span(clump), clump) for clump in distinct if len(clump) > 2]
+
     def _runs(self) -> list[Part]:
         """Cut the run order where the fewest tensors cross, as they do between the blocks of a network."""
         order = self._depth_first()
@@ -136,14 +165,17 @@ class Crowd:
             forks = {cut: len(readers[order[cut - 1]]) > 1 for cut in choices}
             cuts.append(min(choices, key=lambda cut: (crossing[cut], -forks[cut], abs(cut - start - length))))
         runs = [order[start:stop] for start, stop in pairwise([*cuts, len(order)])]
-        return [self._group(_span(run), run) for run in runs]
+        return [self._group(_span([part for part in run if self.sources[part]] or run), run) for run in runs]
 
     def _depth_first(self) -> list[Part]:
         """Each part right after what it reads, so that weights and branches stay with their consumers."""
         read = {source for sources in self.sources.values() for source in sources}
         order: list[Part] = []
         seen: set[Part] = set()
-        pending = [(part, False) for part in sorted(self.parts, key=lambda part: part in read)[::-1]]
+        pending = [
+            (part, False)
+            for part in sorted(self.parts, key=lambda part: (part in read, not self.sources[part]))[::-1]
+        ]
         while pending:
             part, is_ready = pending.pop()
             if is_ready:
@@ -161,4 +193,5 @@ class Crowd:
 
 
 def _span(parts: Sequence[Part]) -> str:
-    return f"{parts[0].label} … {parts[-1].label}"
+    both_ends = f"{parts[0].label} … {parts[-1].label}"
+    return both_ends if len(both_ends) <= LONGEST_SPAN else f"up to {parts[-1].label}"

@@ -10,6 +10,7 @@ from graphviz_core.view.labels import wire_text
 from graphviz_core.view.layout.boxes import Box, Point, Wire
 from graphviz_core.view.layout.paths import svg_arrow, svg_path
 from graphviz_core.view.outline import Item
+from graphviz_core.view.roles import OPTIMISER
 from graphviz_core.view.subjects import Json, Subject
 
 MOST_WIRES = 16  # into or out of one card; past that it gets a stub instead
@@ -26,7 +27,7 @@ class Link:
     tail: Item
     head: Item
     tensors: dict[int, dict[Ref, None]] = field(default_factory=dict)  # by side; none for control edges
-    crosses_lanes: bool = False
+    crosses_lanes: bool = False  # or joins two updates, which all share the optimiser's settings
     wire: Wire | None = None
 
     @property
@@ -41,8 +42,9 @@ def find_links(
     links: dict[tuple[Item, Item], Link] = {}
 
     def tensors(tail: Item, head: Item, side: int) -> dict[Ref, None]:
-        crosses = lane_card[tail][0] is not lane_card[head][0]
-        ends = (lane_card[tail][1], lane_card[head][1]) if crosses else (tail, head)
+        (lane, outer_tail), (head_lane, outer_head) = lane_card[tail], lane_card[head]
+        crosses = lane is not head_lane or (lane.label == OPTIMISER and outer_tail is not outer_head)
+        ends = (outer_tail, outer_head) if crosses else (tail, head)
         if ends not in links:
             links[ends] = Link(*ends, crosses_lanes=crosses)
         return links[ends].tensors.setdefault(side, {})
@@ -66,7 +68,9 @@ def wire_up(links: Sequence[Link], boxes: Mapping[Item, Box]) -> list[Wire]:
     fan_out = Counter((link.tail, link.control) for link in within)
     for link in links:
         most = MOST_CONTROL_WIRES if link.control else MOST_WIRES
-        if max(fan_in[link.head, link.control], fan_out[link.tail, link.control]) <= most:
+        is_among_updates = link.crosses_lanes and link.tail.parent is link.head.parent
+        busiest = max(fan_in[link.head, link.control], fan_out[link.tail, link.control])
+        if busiest <= most and not is_among_updates:
             link.wire = Wire(boxes[link.tail], boxes[link.head], link.control)
     return [link.wire for link in links if link.wire]
 

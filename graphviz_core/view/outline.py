@@ -47,7 +47,7 @@ class Outline:
     ) -> None:
         """`graph` is in run order. A `pinned` constant keeps its own card, and `flat` makes no groups."""
         self.graph = graph
-        self.hosts = _find_hosts(graph, pinned)
+        self.hosts = _find_hosts(graph, pinned, roles or {})
         self.guests: dict[str, list[str]] = defaultdict(list)
         for constant, host in self.hosts.items():
             self.guests[host].append(constant)
@@ -152,15 +152,19 @@ class Outline:
         lanes = []
         for role in filter(by_role.get, (GRADIENTS, OPTIMISER)):
             groups = defaultdict(list)
+            partner = next(filter(None, map(partners.get, by_role[role])), self.children(self.root)[-1])
             for name in by_role[role]:
-                groups[partners.get(name, self.children(self.root)[-1])].append(name)
+                partner = partners.get(name, partner)  # one with no tie at all joins the node before it
+                groups[partner].append(name)
             lane = Item(f"lane-{role}", role, by_role[role])
             self._adopt(lane, [self._lane_item(members, partner) for partner, members in groups.items()])
             lanes.append(lane)
         return lanes
 
     def _lane_item(self, members: list[str], partner: Item) -> Item:
-        item = self._leaf(members[0], "") if len(members) == 1 else Item("", partner.label, members)
+        item = (
+            self._leaf(members[0], f"{GRADIENTS}/") if len(members) == 1 else Item("", partner.label, members)
+        )
         item.beside = partner
         return item
 
@@ -180,17 +184,19 @@ class Outline:
             if found := [partners[source] for source in self.graph[name].producers if source in partners]:
                 partners.setdefault(name, found[-1])
         for name in reversed([*gradients, *updates]):
-            users = (user.name for user in self.graph.consumers(name))
-            if name not in partners and (user := next(filter(partners.get, users), None)):
-                partners[name] = partners[user]
+            near = [*(user.name for user in self.graph.consumers(name)), *self.graph[name].producers]
+            if name not in partners and (found := [partners[other] for other in near if other in partners]):
+                partners[name] = found[0]
         return partners
 
 
-def _find_hosts(graph: Graph, pinned: Collection[str]) -> dict[str, str]:
+def _find_hosts(graph: Graph, pinned: Collection[str], roles: Mapping[str, str]) -> dict[str, str]:
     """The node that each constant is a row of: its only reader, seen through any Identity."""
     readers: dict[str, str | None] = {}
     for node in graph:
         for ref in node.inputs:
+            if node.name in roles and ref.node not in roles:
+                continue  # a gradient reads the model's constants again
             readers[ref.node] = node.name if readers.get(ref.node, node.name) == node.name else None
     hosts: dict[str, str] = {}
     rows: dict[str, int] = defaultdict(int)

@@ -5,7 +5,7 @@ COLOURS = {
     "surface": ("#ffffff", "#181b23"),
     "card": ("#ffffff", "#212531"),
     "raised": ("#ffffff", "#3a4052"),
-    "frame": ("#eceef5", "#191c26"),
+    "frame": ("#eff1f7", "#191c26"),
     "wash": ("#f0f2f6", "#262a37"),
     "line": ("#e3e6ed", "#2a2f3c"),
     "border": ("#cfd4df", "#3b4254"),
@@ -47,12 +47,12 @@ HEADERS = {
     "product": ("Conv, matmul", ("convolution", "matrix")),
     "elementwise": ("Elementwise", ("elementwise",)),
     "activation": ("Activation", ("activation",)),
-    "reduction": ("Reduce, pool, norm", ("reduction", "pooling", "normalization")),
-    "layout": ("Shape, indexing", ("shape", "array", "sparse")),
-    "state": ("State, training", ("variable", "training", "container", "random")),
-    "data": ("Signal, image, text", ("signal", "image", "text", "quantized", "io")),
+    "reduction": ("Reduce, norm", ("reduction", "pooling", "normalization")),
+    "layout": ("Shape, index", ("shape", "array", "sparse")),
+    "state": ("State", ("variable", "training", "container", "random")),
+    "data": ("Signal, text", ("signal", "image", "text", "quantized", "io")),
     "input": ("Input", ("input",)),
-    "plain": ("Constant, control", ("constant", "control")),
+    "plain": ("Const, control", ("constant", "control")),
 }
 
 _HEADER_OF = {family: colour for colour, (_, families) in HEADERS.items() for family in families}

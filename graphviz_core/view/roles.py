@@ -1,6 +1,7 @@
 """The parts of a training graph that are not the model itself, and can be set aside."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from graphviz_core.ir.graphs import Graph
@@ -23,8 +24,20 @@ def find_roles(graph: Graph, housekeeping: Iterable[str]) -> dict[str, str]:
         elif training and any(name in training for name in node.producers):
             training[node.name] = OPTIMISER
     if training:
+        _claim_the_scopes_of_updates(graph, training, roles)
         _claim_what_only_training_reads(graph, training, roles)
     return roles | training
+
+
+def _claim_the_scopes_of_updates(graph: Graph, training: dict[str, str], upkeep: dict[str, str]) -> None:
+    scopes = defaultdict(list)
+    for name in graph.nodes.keys() - upkeep.keys():
+        scopes[name.partition("/")[0]].append(name)
+    for names in scopes.values():
+        if sum(training.get(name) == OPTIMISER for name in names) > len(names) / 3 and not any(
+            training.get(name) == GRADIENTS for name in names
+        ):
+            training |= {name: OPTIMISER for name in names if name not in training}
 
 
 def _claim_what_only_training_reads(graph: Graph, training: dict[str, str], upkeep: dict[str, str]) -> None:
@@ -40,5 +53,6 @@ def _claim_what_only_training_reads(graph: Graph, training: dict[str, str], upke
 
 
 def differentiated(name: str) -> str:
-    """The name in the model that a gradient's node is named after."""
-    return re.split(r"_grad(?:_\d+)?(?:/|$)", _GRADIENT_SCOPE.split(name)[-1])[0]
+    """The name in the model that a gradient's node is named after, if there is one."""
+    origin, *own = re.split(r"_grad(?:_\d+)?(?:/|$)", _GRADIENT_SCOPE.split(name)[-1])
+    return origin if own or "gradient_tape" in name else ""

@@ -17,6 +17,7 @@ from graphviz_core.view.subjects import Json, subject_at
 MOST_TOUCHED = 16  # cards in the picture of one step
 CONTEXT_CARDS = 3  # untouched ones around them
 FEWEST_CARDS = 8
+WIDEST_WITH_CONTEXT = 860  # three cards abreast; a wider picture is tried again with less around it
 CHART_POINTS = 240
 
 
@@ -26,18 +27,20 @@ class Stepping:
         self.history = stages.history
         self.roles = roles
         self.total = len(self.history.steps)
-        self.groups = group_steps(self.history)
-        self.overview = {
-            "total": self.total,
-            "stops": list(map(_stop, self.groups)),
-            "rules": sorted({group.lead.rule for group in self.groups}),
-            "chart": [_series("nodes left", stages.nodes_left), _series("FLOP left", stages.ops_left)],
-        }
+        self._groups = {chains: group_steps(self.history, chains=chains) for chains in (False, True)}
+        self._chart = [_series("nodes left", stages.nodes_left), _series("FLOP left", stages.ops_left)]
 
-    def scene(self, index: int) -> Json:
+    def overview(self, chains: bool) -> Json:
+        """With `chains`, folds that feed each other are one stop."""
+        groups = self._groups[chains]
+        rules = sorted({group.lead.rule for group in groups})
+        return {"total": self.total, "stops": list(map(_stop, groups)), "rules": rules, "chart": self._chart}
+
+    def scene(self, index: int, chains: bool) -> Json:
         """A step, with the removals that follow from it."""
         step = self.history.step(index)
-        group = self.groups[bisect_right(self.groups, index, key=lambda group: group.first) - 1]
+        groups = self._groups[chains]
+        group = groups[bisect_right(groups, index, key=lambda group: group.first) - 1]
         last = group.last if group.first == index else index
         story = tell_step(self.stages, index, last)
         statuses = statuses_of(story.removed, story.changed, story.added)
@@ -46,8 +49,11 @@ class Stepping:
         touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
         seeds = touched[:MOST_TOUCHED]
         pinned = list(dict.fromkeys(seeds + _rewired(graphs, seeds)))[: MOST_TOUCHED + CONTEXT_CARDS]
-        names = neighbourhood(graphs, pinned, max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), hops=3)
-        scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
+        for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
+            names = neighbourhood(graphs, pinned, cards, hops=3)
+            scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
+            if scene["width"] <= WIDEST_WITH_CONTEXT:
+                break
         left = self.stages.nodes_left
         sizes = [len(graph) for graph in graphs] if step.function else [left[index - 1], left[last]]
         label_panes(
@@ -55,13 +61,15 @@ class Stepping:
         )
         if left_out := len(touched) - len(seeds):
             scene["notes"].append(f"This step also touches {plural(left_out, 'node')} not drawn here.")
-        removals = f" · and {plural(last - index, 'removal')}" if last > index else ""
+        extent = f" · to step {last:,}" if last > index else ""
         position = {
             "title": f"Step {index:,}",
             "total": f" of {self.total:,}",
-            "note": f"Pass {step.round}{removals}",
+            "note": f"Pass {step.round}{extent}",
         }
-        return scene | step_panel(story) | {"step": index, "area": _area(scene), "position": position}
+        return (
+            scene | step_panel(story, *graphs) | {"step": index, "area": _area(scene), "position": position}
+        )
 
     @cached_property
     def whole(self) -> Atlas:

@@ -4,10 +4,14 @@ import threading
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.explain.against_tensorflow import compare_with_tensorflow
+from graphviz_core.explain.missed import missed_folds
 from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.verify import verify_history
+from graphviz_core.explain.why import Why
 from graphviz_core.folding.driver import fold
 from graphviz_core.folding.history import History
 from graphviz_core.formats.housekeeping import housekeeping_nodes
@@ -17,6 +21,8 @@ from graphviz_core.ir.models import Model
 from graphviz_core.view.atlas import Atlas
 from graphviz_core.view.jobs import Job, Pending
 from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.checking import comparison_panel, verification_panel
+from graphviz_core.view.panels.fate import blame_path, fate_panel, missed_panel, remedies_panel
 from graphviz_core.view.panels.node import node_panel
 from graphviz_core.view.panels.run import run_panel
 from graphviz_core.view.panels.summary import group_panel, summary_panel
@@ -27,6 +33,8 @@ from graphviz_core.view.subjects import Json, Subject, subject_at, subject_of
 
 FIRST_QUESTIONS: list[Json] = [{"kind": "graph"}, {"kind": "summary", "measure": "ops", "ranking": "nodes"}]
 
+MOST_NODES_TO_TRY_UNASKED = 1000  # each remedy costs a folding run
+
 Folder = Callable[[Callable[[int], None]], History]  # folds, and reports how many steps it has taken
 
 
@@ -34,6 +42,7 @@ class Viewer(ABC):
     """A question is a dict. Its `kind` names one of the `_answer_…` methods, and the rest are arguments."""
 
     has_steps = False
+    title: str
 
     def __init__(self) -> None:
         self.id = uuid.uuid4().hex
@@ -42,7 +51,7 @@ class Viewer(ABC):
 
     def answer(self, question: Json, patience: float | None = None) -> Json:
         """Work that outlasts `patience` seconds goes on, and the answer is `{"pending": its progress}`."""
-        arguments = {name: value for name, value in question.items() if name != "kind"}
+        arguments = {name: value for name, value in question.items() if name != "kind" and value is not None}
         with self._lock:
             self._patience = patience
             try:
@@ -99,15 +108,32 @@ class ModelViewer(Viewer):
     has_steps = True
 
     def __init__(
-        self, model: Model, fetch: Iterable[str] = (), folder: Folder | None = None, about: str = ""
+        self,
+        model: Model,
+        fetch: Iterable[str] = (),
+        folder: Folder | None = None,
+        about: str = "",
+        frozen: Callable[[], Model] | None = None,
     ) -> None:
-        """`folder` is the safe profile unless given. `about` is a sentence for the top of the panel."""
+        """`folder` is the safe profile unless given. `about` is a sentence for the top of the panel.
+
+        `frozen` opens the model with its variables as constants, so that this can be offered as a remedy.
+        """
         super().__init__()
         self.model = model
+        self.title = model.name
         self.about = about
         self._fetch = tuple(fetch)
         self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
         self._folding = Job(self._fold, "Folding…")
+        self._frozen = frozen
+        self._why = lru_cache(maxsize=16)(self._ask_why)
+        self._remedies = lru_cache(maxsize=16)(self._remedy_job)
+        self._missed = Job(lambda: missed_panel(missed_folds(self.stages)), "Looking for missed folds…")
+        self._verifying = Job(self._verify, "Running the graph before and after…")
+        self._comparing = Job(
+            lambda: comparison_panel(compare_with_tensorflow(self.history)), "Running TensorFlow…"
+        )
 
     @staticmethod
     def of(history: History, about: str = "") -> "ModelViewer":
@@ -153,15 +179,56 @@ class ModelViewer(Viewer):
     def _answer_node(self, name: str, step: tuple[int, str | None] | None = None) -> Json:
         """`step` is a number of steps, and the function that the node is in."""
         if step is None or not any(step):
-            return _node_or_refusal(self.atlas.sides[0], name)
+            if name not in self.atlas.sides[0].graph and (
+                steps := self._stepping.history.timeline().steps_touching(name)
+            ):
+                return self._answer_node(name, (steps[0], None))
+            fate = {"later": {"kind": "fate", "name": name}} if name in self.model.main else {}
+            return _node_or_refusal(self.atlas.sides[0], name) | fate
         when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
         return _node_or_refusal(subject_at(self._stepping.stages, *step), name, when)
 
-    def _answer_run(self) -> Json:
-        return self._stepping.overview
+    def _answer_fate(self, name: str) -> Json:
+        why, outline = self._why(name), self.atlas.drawing().outline
+        path = blame_path(why)
+        groups = [item.id for node in path if node in outline.graph for item in outline.locate(node).trail()]
+        fate = fate_panel(why) | {"lit": [*groups, *(f"node:{node}" for node in path)]}
+        if why.fate == "kept" and why.survivor and why.survivor.inputs:
+            fate["later"] = {"kind": "remedies", "name": name}
+            if len(self.model.main) > MOST_NODES_TO_TRY_UNASKED:
+                fate["offer"] = "Look for remedies"
+        return fate
 
-    def _answer_step(self, index: int) -> Json:
-        return self._stepping.scene(index)
+    def _answer_remedies(self, name: str) -> Json:
+        return self._remedies(name).result(self._patience)
+
+    def _answer_missed(self) -> Json:
+        return self._missed.result(self._patience)
+
+    def _answer_verify(self) -> Json:
+        return self._verifying.result(self._patience)
+
+    def _answer_grappler(self) -> Json:
+        return self._comparing.result(self._patience)
+
+    def _ask_why(self, name: str) -> Why:
+        return Why(self._stepping.stages, name, self._frozen)
+
+    def _remedy_job(self, name: str) -> Job[Json]:
+        why = self._why(name)
+        return Job(lambda: remedies_panel(why.remedies), "Trying remedies…")
+
+    def _verify(self) -> Json:
+        def report(words: str) -> None:
+            self._verifying.progress = f"Verifying: {words}"
+
+        return verification_panel(verify_history(self.history, progress=report))
+
+    def _answer_run(self, chains: bool = False) -> Json:
+        return self._stepping.overview(chains)
+
+    def _answer_step(self, index: int, chains: bool = False) -> Json:
+        return self._stepping.scene(index, chains)
 
     def _answer_whole(self) -> Json:
         return run_panel(self._stepping.stages)
@@ -181,6 +248,7 @@ class PairViewer(Viewer):
         super().__init__()
         self.notes = notes or {}
         self.statuses = statuses
+        self.title = f"{before.model.name} and {after.model.name}"
         self._inspections = (before, after)
 
     @cached_property

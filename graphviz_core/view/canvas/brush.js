@@ -62,16 +62,18 @@ export class Brush {
     return this.context.measureText(text).width;
   }
 
-  /** Write text, cut in the middle if it needs more than `room`. Returns the width that it took. */
-  text(text, x, y, { font, colour, align = "left", room = Infinity }) {
+  /** Write text, cut to `room`: a path at its start, else in the middle. Returns the width taken. */
+  text(text, x, y, { font, colour, align = "left", room = Infinity, backing }) {
     const { context } = this;
     let shown = text;
     let width = this.measure(text, font);
     for (let kept = Math.floor((text.length * room) / width); width > room && kept > 0; kept--) {
-      const head = Math.floor(kept * 0.4);
+      const head = text.includes("/") ? 0 : Math.floor(kept * 0.4);
       shown = `${text.slice(0, head)}…${text.slice(head - kept)}`;
       width = this.measure(shown, font);
     }
+    const left = align === "left" ? x : x - width;
+    if (backing) this.box({ x: left - 3, y: y - 9, w: width + 6, h: 18 }, 0, { fill: backing });
     context.textAlign = align;
     context.textBaseline = "middle";
     context.fillStyle = this.theme.colour(colour);

@@ -50,19 +50,16 @@ export class GraphView {
     stage.settleOn(moved);
   }
 
-  async reveal(name) {
+  /** Bring a node or a group into sight, opening what hides it. Resolves to whether it is there. */
+  async reveal({ node, group }) {
     const { stage } = this.viewer;
-    const find = () => this.viewer.cardOf(name);
-    if (find()) return stage.bringIntoSight(find());
-    if ((await this.draw({ reveal: [name] })) && find()) stage.centreOn(find());
-  }
-
-  async revealGroup(group) {
-    const { stage } = this.viewer;
-    const find = () => stage.cardFor(({ id }) => id === group);
-    if (find()) stage.bringIntoSight(find());
-    else if ((await this.draw({ group })) && find()) stage.centreOn(find());
-    return Boolean(find());
+    const find = () => (group ? stage.cardFor(({ id }) => id === group) : this.viewer.cardOf(node));
+    const wasDrawn = Boolean(find());
+    if (!wasDrawn) await this.draw(group ? { group } : { reveal: [node] });
+    const card = find();
+    if (card && wasDrawn) stage.bringIntoSight(card);
+    else if (card) stage.centreOn(card);
+    return Boolean(card);
   }
 
   toolbar() {
@@ -86,15 +83,20 @@ export class GraphView {
   }
 
   legend(element) {
-    const { legend, peaks } = this.scene;
+    const { legend, peaks, panes } = this.scene;
+    const { measure } = this.viewer.stage.look;
+    const costs = panes[0].cards.map((card) => card.costs[measure]).filter(Boolean);
     const heat = el("span.heat", {}, [1, 2, 3, 4].map((level) => el(`i.heat-${level}`)));
+    const entry = (mark, ...words) => el("span", {}, mark, words);
     fill(
       element,
-      el("span", {}, "0", heat, peaks[this.viewer.stage.look.measure]),
-      el("span", { title: "A size is open, and counts as 1" }, el("i.bound"), "at least"),
-      el("span", {}, el("i.unknown"), "unknown"),
-      el("span", {}, el("i.control"), "control edge"),
-      legend.map(([colour, label]) => el("span", {}, swatch(colour), label)),
+      panes.length === 1 && [
+        entry("0", heat, peaks[measure]),
+        costs.some(({ exact, share }) => !exact && share !== null) && entry(el("i.bound"), "at least"),
+        costs.some(({ share }) => share === null) && entry(el("i.unknown"), "unknown"),
+      ],
+      panes[0].edges.some((edge) => edge.control && edge.path) && entry(el("i.control"), "control edge"),
+      legend.map(([colour, label]) => entry(swatch(colour), label)),
     );
   }
 }

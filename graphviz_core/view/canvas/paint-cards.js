@@ -22,14 +22,10 @@ const FONTS = {
 
 export function paintCard(brush, card, look) {
   if (card.ghost) return paintGhost(brush, card);
-  const { x, y, w } = card;
   const isPicked = look.picked === card.id;
   const accent = isPicked ? "accent" : look.lit.has(card.id) ? "heat-3" : card.status;
-  if (card.opens) {
-    brush.box({ x: x + 6, y: y - 4, w: w - 12, h: 12 }, 6, { fill: "card", stroke: "border" });
-  }
   if (accent) brush.box(card, RADIUS, { stroke: accent, width: 8, alpha: 0.18 });
-  else brush.box({ ...card, y: y + 1.5 }, RADIUS, { fill: "border", alpha: 0.45 });
+  else brush.box({ ...card, y: card.y + 1.5 }, RADIUS, { fill: "border", alpha: 0.45 });
   brush.box(card, RADIUS, { fill: card.status ? `${card.status}-wash` : "card" });
   if (!look.fadesUntouched) paintHeat(brush, card, card.costs[look.measure]);
   if (look.scale < DETAIL_SCALE) paintFromAfar(brush, card, look);
@@ -40,19 +36,30 @@ export function paintCard(brush, card, look) {
   paintProblem(brush, card);
 }
 
-export function paintFrame(brush, frame, look) {
+/** What lies under the edges: a frame, or the second card that shows behind one that opens. */
+export function paintUnderlay(brush, { frames, cards }, look) {
+  for (const frame of frames) {
+    const isPicked = look.picked === frame.id;
+    brush.box(frame, 12, { fill: frame.ground, stroke: isPicked ? "accent" : "border", width: isPicked ? 2 : 1 });
+  }
+  for (const { x, y, w } of cards.filter((card) => card.opens && !card.ghost)) {
+    brush.box({ x: x + 6, y: y - 4, w: w - 12, h: 12 }, 6, { fill: "card", stroke: "border" });
+  }
+}
+
+/** It lies over the edges, which pass behind its words. */
+export function paintFrameHeading(brush, frame, look) {
   const { x, y, w } = frame;
-  const isPicked = look.picked === frame.id;
-  brush.box(frame, 12, { fill: "frame", alpha: 0.8 });
-  brush.box(frame, 12, { stroke: isPicked ? "accent" : "border", width: isPicked ? 2 : 1 });
   const middle = y + 18;
   const left = x + (frame.opens ? 30 : 16);
   if (frame.opens) brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
-  const note = [frame.op ?? frame.count, frame.costs[look.measure]?.text].filter(Boolean).join(" · ");
-  const name = brush.text(frame.label, left, middle, { font: FONTS.title, colour: "text", room: w - 110 });
-  const fits = name + brush.measure(note, FONTS.small) < x + w - left - 24;
-  const style = { font: FONTS.small, colour: "muted", align: "right" };
-  brush.text(fits ? note : (frame.op ?? frame.count ?? ""), x + w - 14, middle, style);
+  const title = { font: FONTS.title, colour: "text", room: w - 50, backing: frame.ground };
+  const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 20);
+  const [kind, cost] = [frame.op ?? frame.count, frame.costs[look.measure]?.text];
+  const notes = [kind && cost && `${kind} · ${cost}`, cost, kind].filter(Boolean);
+  const note = notes.find((text) => brush.measure(text, FONTS.small) <= room);
+  const style = { font: FONTS.small, colour: "muted", align: "right", backing: frame.ground };
+  if (note) brush.text(note, x + w - 14, middle, style);
   paintProblem(brush, frame);
 }
 

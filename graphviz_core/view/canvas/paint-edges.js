@@ -11,8 +11,9 @@ export function paintEdges(brush, edges, cards, look) {
     return edge.status ?? (isActive(edge) ? "accent" : "wire");
   };
   const routed = edges.filter((edge) => edge.path && look.sees(edge.bounds));
-  routed.sort((a, b) => (colourOf(a) !== "wire") - (colourOf(b) !== "wire"));
-  for (const edge of routed) paintRouted(brush, edge, colourOf(edge));
+  const byStyle = Map.groupBy(routed, (edge) => [colourOf(edge), edge.control, edge.across].join());
+  const batches = [...byStyle.values()].sort(([a], [b]) => (colourOf(a) !== "wire") - (colourOf(b) !== "wire"));
+  for (const batch of batches) paintRouted(brush, batch, colourOf(batch[0]));
   const loose = edges.filter((edge) => !edge.path);
   for (const edge of loose.filter(isActive)) paintLoose(brush, edge, cards);
   if (look.scale < LABEL_SCALE) return;
@@ -20,12 +21,14 @@ export function paintEdges(brush, edges, cards, look) {
   paintStubs(brush, loose, cards);
 }
 
-function paintRouted(brush, edge, colour) {
+/** Edges of one style are one path, so a stretch that they share is no darker than the rest. */
+function paintRouted(brush, edges, colour) {
+  const [{ across, control }] = edges;
   const isPlain = colour === "wire";
-  const alpha = edge.across && isPlain ? 0.55 : 1;
-  const dash = edge.control ? [4, 4] : [];
-  brush.path(new Path2D(edge.path), { stroke: colour, width: isPlain ? 1.25 : 1.75, dash, alpha });
-  brush.path(new Path2D(edge.arrow), { fill: colour, alpha });
+  const alpha = across && isPlain ? 0.55 : 1;
+  const joined = (part) => new Path2D(edges.map((edge) => edge[part]).join(""));
+  brush.path(joined("path"), { stroke: colour, width: isPlain ? 1.25 : 1.75, dash: control ? [4, 4] : [], alpha });
+  brush.path(joined("arrow"), { fill: colour, alpha });
 }
 
 function paintLabel(brush, { label }, colour) {

@@ -2,7 +2,7 @@
 
 import { Brush } from "./brush.js";
 import { el } from "./dom.js";
-import { CARD_HEAD, FRAME_HEAD, ROW_HEIGHT, paintCard, paintFrame } from "./paint-cards.js";
+import { CARD_HEAD, FRAME_HEAD, ROW_HEIGHT, paintCard, paintFrameHeading, paintUnderlay } from "./paint-cards.js";
 import { paintEdges } from "./paint-edges.js";
 
 const DOT_SPACING = 22;
@@ -84,8 +84,9 @@ export class Pane {
     this.element.style.backgroundSize = `${spacing}px ${spacing}px`;
     this.element.style.backgroundPosition = `${-left * scale}px ${-top * scale}px`;
     const brush = new Brush(context, this.stage.theme);
-    for (const frame of this.content.frames) paintFrame(brush, frame, this.#look);
+    paintUnderlay(brush, this.content, this.#look);
     paintEdges(brush, this.content.edges, this.cards, this.#look);
+    for (const frame of this.content.frames) paintFrameHeading(brush, frame, this.#look);
   }
 
   /** What is under the pointer: a card or a frame's heading, one of its rows, its handle for opening. */

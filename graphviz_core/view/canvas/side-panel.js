@@ -10,6 +10,8 @@ const TABS = [
   ["missed", "Missed"],
 ];
 
+const waiting = (text) => el("section", {}, el("p.muted.working", {}, text));
+
 export class SidePanel {
   #turn = 0;
 
@@ -50,7 +52,6 @@ export class SidePanel {
   async #ask(question, turn) {
     const { viewer } = this;
     const isCurrent = () => turn === this.#turn;
-    const waiting = (text) => el("section", {}, el("p.muted.working", {}, text));
     const answer = await viewer.answers.ask(question, (text) => isCurrent() && this.#fill(null, waiting(text)));
     if (!isCurrent()) return;
     const sections = renderSections(answer.sections, viewer.act);
@@ -58,11 +59,20 @@ export class SidePanel {
     if (answer.later) sections.splice(answer.at, 0, slot);
     const close = viewer.picked && iconButton("close", "Close", () => viewer.pick(null));
     this.#fill(question.name ?? question.id ?? question.kind, close, sections);
-    if (!answer.later) return;
-    const later = await viewer.answers.ask(answer.later, (text) => fill(slot, waiting(text)));
+    if (answer.later) await this.#follow(answer.later, slot, isCurrent);
+  }
+
+  /** A further question is asked at once or, if the answer only makes an `offer` of it, on a click. */
+  async #follow(question, slot, isCurrent) {
+    const { viewer } = this;
+    const answer = await viewer.answers.ask(question, (text) => fill(slot, waiting(text)));
     if (!isCurrent()) return;
-    fill(slot, renderSections(later.sections, viewer.act));
-    viewer.stage.restyle({ lit: new Set(later.lit) });
+    const next = el("");
+    fill(slot, renderSections(answer.sections, viewer.act), next);
+    if (answer.lit) viewer.stage.restyle({ lit: new Set(answer.lit) });
+    const onclick = () => this.#follow(answer.later, next, isCurrent);
+    if (answer.later && answer.offer) fill(next, el("section", {}, el("button.button", { onclick }, answer.offer)));
+    else if (answer.later) await onclick();
   }
 
   #fill(topic, ...content) {

@@ -1,6 +1,6 @@
 // The step bar: buttons, and a scrubber over a chart of the nodes and the cost that are left.
 
-import { el, fill, iconButton, svg } from "./dom.js";
+import { choice, el, fill, iconButton, svg } from "./dom.js";
 
 const HINTS = [
   [["←", "→"], "step"],
@@ -14,6 +14,7 @@ export class StepBar {
     this.stepper = stepper;
     this.buttons = el(".transport");
     this.position = el(".position");
+    this.grain = el(".grain", { title: "Show folds one by one, or a chain of them as one" });
     this.chart = el(".chart");
     this.key = el("span.chart-key");
     this.slider = el("input", {
@@ -26,7 +27,7 @@ export class StepBar {
     const hints = HINTS.map(([keys, text]) => el("span", {}, keys.map((key) => el("kbd", {}, key)), text));
     const track = el(".track", {}, this.chart, this.slider);
     const scrubber = el(".scrubber", {}, track, el(".hints", {}, this.key, hints));
-    this.element = el(".step-bar", {}, this.buttons, this.position, scrubber);
+    this.element = el(".step-bar", {}, this.buttons, this.position, scrubber, this.grain);
   }
 
   /** Each series is a list of heights from 0 to 1, spread evenly over the steps. */
@@ -36,6 +37,9 @@ export class StepBar {
     const [area, curve] = chart.map(({ heights }) => line(heights));
     const shapes = [svg("polygon", { points: `0,1 ${area} 1,1` }), svg("polyline", { points: curve })];
     fill(this.chart, svg("svg", { viewBox: "0 -0.05 1 1.1", preserveAspectRatio: "none" }, shapes));
+    const { stepper } = this;
+    const grains = [[null, "Single"], [true, "Chains"]];
+    fill(this.grain, stepper.viewer.isLive && choice(grains, stepper.chains, (chains) => stepper.setChains(chains)));
     fill(this.key, chart.map(({ label }) => el("span", {}, el("i"), label)));
   }
 

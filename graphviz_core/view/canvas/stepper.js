@@ -10,6 +10,7 @@ export class Stepper {
   index = 0; // the step asked for, which is on screen as soon as its answer is here
   timer = null;
   run = null;
+  chains = null; // true if a chain of folds is shown as one step
 
   constructor(viewer) {
     this.viewer = viewer;
@@ -19,13 +20,23 @@ export class Stepper {
   /** Wait for folding to end. */
   load() {
     const onProgress = (text) => this.viewer.page === "rewrites" && this.viewer.setProgress(text);
-    this.loading ??= this.viewer.answers.ask({ kind: "run" }, onProgress).then((run) => {
-      this.run = run;
-      this.list = new StepList(this, run);
+    this.loading ??= this.viewer.answers.ask({ kind: "run", chains: this.chains }, onProgress).then((run) => {
+      this.run = { total: 0, stops: [], rules: [], ...run };
+      this.list = new StepList(this, this.run);
       if (run.total) this.bar.setRun(run);
       this.prefetch();
     });
     return this.loading;
+  }
+
+  question(index) {
+    return { kind: "step", index, chains: this.chains };
+  }
+
+  async setChains(chains) {
+    Object.assign(this, { chains, loading: null });
+    await this.load();
+    this.viewer.act({ step: this.list.stops.findLast((stop) => stop.index <= this.index)?.index ?? 1 });
   }
 
   upcoming(count) {
@@ -38,7 +49,7 @@ export class Stepper {
   prefetch() {
     const { answers } = this.viewer;
     const behind = this.list.stops.filter((stop) => stop.index < this.index).slice(-2);
-    const question = ({ index }) => ({ kind: "step", index });
+    const question = ({ index }) => this.question(index);
     const near = [...behind, ...this.upcoming(AHEAD / 2)].map(question);
     if (!near.every((asked) => answers.knows(asked))) {
       answers.prefetch([...behind, ...this.upcoming(AHEAD)].map(question));

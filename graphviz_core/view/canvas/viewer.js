@@ -55,6 +55,7 @@ export class Viewer {
     this.root.classList.toggle("no-panel", !panel);
     this.stepper = steps ? new Stepper(this) : null;
     this.wholeView = new GraphView(this, true);
+    this.picture = null;
     if (resumes) return;
     this.graphView = new GraphView(this);
     Object.assign(this, { tab: "step", picked: null, view: null });
@@ -66,8 +67,8 @@ export class Viewer {
     if (page !== "rewrites" || !this.stepper) await this.#showGraph();
     else if (step || ["step", "list"].includes(this.tab)) await this.#showStep(step);
     else await this.#showWhole();
-    if (node && this.view) await this.view.reveal(node);
-    this.stepper?.load().then(() => this.renderChrome());
+    if (node && this.view && !(await this.view.reveal({ node }))) this.pick(null);
+    this.stepper?.load().then(() => this.#report());
   }
 
   pick(picked) {
@@ -97,6 +98,7 @@ export class Viewer {
     clearTimeout(slow);
     if (turn !== this.#turn) return null;
     if (scene.refusal) this.#note([scene.refusal]);
+    else this.picture = question;
     return scene.refusal ? null : scene;
   }
 
@@ -124,12 +126,20 @@ export class Viewer {
   }
 
   #refresh() {
-    const { picked, stage, page } = this;
+    const { picked, stage } = this;
     const node = picked?.node ?? null;
     stage.restyle({ node, picked: picked?.id ?? (node && this.cardOf(node)?.id), lit: new Set() });
     this.renderChrome();
     this.panel.render();
-    this.host.onPlace({ page, node, step: stage.scene.step, rewrites: this.stepper?.run?.total });
+    this.#report();
+  }
+
+  #report() {
+    const { page, picture, picked, stepper } = this;
+    const { step, panes } = this.stage.scene;
+    if (!picture) return;
+    const taken = panes.at(-1).step?.[0] ?? 0;
+    this.host.onPlace({ page, step, taken, picture, node: picked?.node ?? null, rewrites: stepper?.run?.total });
   }
 
   #note(notes) {
@@ -164,10 +174,11 @@ export class Viewer {
     if (!stepper.run && !stage.scene.panes.length) this.setProgress("Folding…");
     await stepper.load();
     if (this.page !== "rewrites" || stepper !== this.stepper) return;
+    if (stepper.run.refusal) return this.#showGraph().then(() => this.#note([stepper.run.refusal]));
     if (!stepper.run.total) return this.#act({ tab: "missed" });
     const isStale = wanted > stepper.run.total;
     stepper.index = (!isStale && wanted) || stepper.stopLastSeen || 1;
-    const scene = await this.fetchScene({ kind: "step", index: stepper.index });
+    const scene = await this.fetchScene(stepper.question(stepper.index));
     if (!scene) return;
     stepper.stopLastSeen = stepper.index;
     Object.assign(this, { view: null, stepScene: scene, tab: this.tab === "list" ? "list" : "step" });
@@ -178,7 +189,7 @@ export class Viewer {
 
   #can(action) {
     if (action.apply) return this.applies;
-    return this.isLive || !(action.focus || action.tab === "verify");
+    return this.isLive || !(action.focus || ["verify", "grappler"].includes(action.tab));
   }
 
   async #act({ node, group, step, tab, rule, ranking, focus, toggle, apply }) {
@@ -197,7 +208,7 @@ export class Viewer {
     if (step !== undefined) await this.goTo({ page: step ? "rewrites" : "graph", step });
     if (tab) await this.#showTab(tab);
     if (node !== undefined) await this.#showNode(node);
-    if (group && (await this.view.revealGroup(group))) this.pick({ id: group });
+    if (group && (await this.view.reveal({ group }))) this.pick({ id: group });
   }
 
   async #showTab(tab) {
@@ -214,6 +225,6 @@ export class Viewer {
     if (!this.view && !this.cardOf(node)) return this.goTo({ page: "graph", node });
     const side = this.stage.scene.panes.find(({ cards }) => cards.some((card) => card.node === node));
     this.pick({ node, step: side?.step ?? null });
-    await this.view?.reveal(node);
+    await this.view?.reveal({ node });
   }
 }

@@ -74,7 +74,7 @@ class Block:
         boxes = sum(slot < len(self.boxes) for slot in pair)
         return (16, 1, 2 if leg.control else 6)[boxes]
 
-    def wrapped_rows(self, heights: Sequence[float], *, may_wrap: bool) -> Rows:
+    def wrapped_rows(self, heights: Sequence[float], room: float | None) -> Rows:
         crossing: dict[int, set[Hashable]] = defaultdict(set)
         reach: Counter[int] = Counter()
         for leg in self.legs.values():
@@ -83,7 +83,7 @@ class Block:
                 crossing[row].add(leg.trunk)
                 reach[row] = max(reach[row], round(abs(self._centres[upper] - self._centres[lower])))
         extents = [self._extent(slots) for slots in self._slots_by_row()]
-        return wrap(heights, extents, crossing, reach, may_wrap=may_wrap)
+        return wrap(heights, extents, crossing, reach, room=room)
 
     def _slots_by_row(self) -> list[list[int]]:
         rows: list[list[int]] = [[] for _ in range(self.depth)]

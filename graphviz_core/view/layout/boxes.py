@@ -18,6 +18,7 @@ class Box:
     children: list["Box"] = field(default_factory=list)
     upward: bool = False  # its children flow from the bottom to the top
     beside: "Box | None" = None  # in a lane: the box whose row it shares
+    weight: int = 0  # in a lane: the heavier of two boxes gets the row that both want
     x: float = 0
     y: float = 0
 

@@ -8,28 +8,32 @@ from itertools import pairwise
 from graphviz_core.view.layout import dot
 from graphviz_core.view.layout.blocks import Block, Leg
 from graphviz_core.view.layout.boxes import Box, Wire
-from graphviz_core.view.layout.ranking import rank
+from graphviz_core.view.layout.ranking import rank, rank_beside
+from graphviz_core.view.layout.rows import SCREEN_HEIGHT
 
 FRAME_HEADER = 36
 FRAME_PADDING = 16
 PORT_ROOM = 16  # more room inside a border that wires cross
-LANE_GAP = 84
+FRAME_ROOM = 0.6 * SCREEN_HEIGHT  # the height that a wrapped frame aims for, which leaves room around it
+LANE_GAP = 76
 MAX_SPAN = 14  # rows; a longer wire is not routed
 MAX_PORTS = 10  # trunks through one border of a frame
 
 
-def lay_out(root: Box, wires: Sequence[Wire], lanes: Sequence[Box] = ()) -> bool:
+def lay_out(root: Box, wires: Sequence[Wire], lanes: Sequence[Box] = (), *, wrap: bool = True) -> bool:
     """Place all boxes and route the wires. False if Graphviz failed and a simpler layout stood in.
 
     A lane is a frame to the right of the rest, whose children share the rows of the root's.
+    With `wrap`, a long chain may be set in several columns.
     """
-    layout = _Layout(root, wires, lanes)
+    layout = _Layout(root, wires, lanes, wrap)
     layout.run()
     return not layout.simplified
 
 
 class _Layout:
-    def __init__(self, root: Box, wires: Sequence[Wire], lanes: Sequence[Box]) -> None:
+    def __init__(self, root: Box, wires: Sequence[Wire], lanes: Sequence[Box], wrap: bool) -> None:
+        self.wrap = wrap
         self.root = root
         self.lanes = lanes
         self.simplified = False
@@ -74,8 +78,7 @@ class _Layout:
             pairs[self.parent.get(tails[-1])].append((tails[-1], heads[-1]))
         for frame in self.frames:
             if frame in self.lanes:
-                rows = self.blocks[self.root].ranks
-                ranks = {box: rows[box.beside] if box.beside else 0 for box in frame.children}
+                ranks = rank_beside(frame.children, self.blocks[self.root].ranks)
             else:
                 ranks = rank(frame.children, pairs[frame])
                 if frame.upward:
@@ -115,7 +118,7 @@ class _Layout:
 
     def _settle_frame(self, frame: Box) -> None:
         block = self.blocks[frame]
-        rows = block.wrapped_rows(block.row_heights(), may_wrap=not frame.upward)
+        rows = block.wrapped_rows(block.row_heights(), FRAME_ROOM if self.wrap and not frame.upward else None)
         top = FRAME_HEADER + PORT_ROOM * bool(self.ports[frame, 0])
         footer = FRAME_PADDING + PORT_ROOM * bool(self.ports[frame, 1])
         block.settle(rows, (FRAME_PADDING, top), footer, self.blocks)
@@ -127,11 +130,11 @@ class _Layout:
         for block in blocks[1:]:
             for row, height in enumerate(block.row_heights()):
                 heights[row] = max(heights[row], height)
-        shared = blocks[0].wrapped_rows(heights, may_wrap=not self.lanes)
+        shared = blocks[0].wrapped_rows(heights, SCREEN_HEIGHT if self.wrap and not self.lanes else None)
         blocks[0].settle(shared, (0, FRAME_HEADER if self.lanes else 0), 0, self.blocks)
         right = blocks[0].width
         for lane, block in zip(self.lanes, blocks[1:], strict=True):
-            own = block.wrapped_rows(heights[: block.depth], may_wrap=False)
+            own = block.wrapped_rows(heights[: block.depth], None)
             rows = replace(own, tops=shared.tops, height=shared.height)
             block.settle(rows, (FRAME_PADDING, FRAME_HEADER), FRAME_PADDING, self.blocks)
             lane.x, lane.width, lane.height = right + LANE_GAP, block.width, block.height
@@ -143,6 +146,10 @@ class _Layout:
         tail, head = wire.tail, wire.head
         tops = [chain[-1] for chain in self.chains[wire]]
         row = [box for top in (self.root, *self.lanes) for box in top.children if box.y == tail.y]
-        if head in row and tops[0].x < tops[1].x and not any(tail.x < box.x < head.x for box in row):
+        if (
+            head in row
+            and tuple(tops) in pairwise((self.root, *self.lanes))
+            and not any(tail.x < box.x < head.x for box in row)
+        ):
             y = tail.y + 28
             wire.points = [(tail.x + tail.width, y), (head.x, y)]

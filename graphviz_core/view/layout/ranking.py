@@ -29,6 +29,19 @@ def rank(boxes: Sequence[Box], pairs: Iterable[tuple[Box, Box]]) -> dict[Box, in
     return ranks | _shelve([box for box in boxes if box not in connected], ranks)
 
 
+def rank_beside(boxes: Sequence[Box], others: dict[Box, int]) -> dict[Box, int]:
+    """Each box in the row of the one that it stands beside or, if that is taken, in the nearest free row."""
+    wanted = {box: others[box.beside] if box.beside else 0 for box in boxes}
+    winners = {wanted[box]: box for box in sorted(boxes, key=lambda box: box.weight)}
+    ranks = {box: row for row, box in winners.items()}
+    free = set(others.values()) - set(winners)
+    for box, row in wanted.items():
+        if box not in ranks:
+            ranks[box] = min(sorted(free), key=lambda other: abs(other - row), default=row)
+            free.discard(ranks[box])
+    return ranks
+
+
 def _order(boxes: Sequence[Box], successors: dict[Box, dict[Box, None]]) -> list[Box]:
     """Tails before heads. When only cycles are left, the box with the lowest position goes next."""
     ranked = sorted(boxes, key=lambda box: box.position)

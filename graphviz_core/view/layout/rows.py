@@ -44,13 +44,16 @@ def wrap(
     crossing: Mapping[int, Collection[Hashable]],
     reach: Mapping[int, int],
     *,
-    may_wrap: bool,
+    room: float | None,
 ) -> Rows:
-    """`crossing` has the trunks that enter each row, and `reach` how far sideways they go to do so."""
+    """`crossing` has the trunks that enter each row, and `reach` how far sideways they go to do so.
+
+    `room` is the height to aim for, or `None` to keep one column.
+    """
     gaps = [ROW_GAP + min(reach.get(row, 0) // 14, 44) for row in range(len(heights))]
     best = _stack(heights, gaps, extents, {})
     cuttable = [row for row in range(1, len(heights)) if len(crossing.get(row, ())) <= MAX_TURNING_WIRES]
-    if not may_wrap or not cuttable or best.height < 1.15 * SCREEN_HEIGHT:
+    if room is None or not cuttable or best.height < 1.15 * SCREEN_HEIGHT:
         return best
     bottoms = list(accumulate(map(sum, zip(heights, gaps, strict=True))))
 
@@ -61,13 +64,16 @@ def wrap(
         marks = [bottoms[-1] * column / count for column in range(1, count)]
         cuts = sorted({min(cuttable, key=lambda row: awkwardness(row, mark)) for mark in marks})
         trial = _stack(heights, gaps, extents, {row: sorted(crossing.get(row, ()), key=str) for row in cuts})
-        if _scale(trial) > max(1.1 * _scale(best), 0.55):
+        columns = [
+            stop - start for start, stop in pairwise([0, *(bottoms[row - 1] for row in cuts), bottoms[-1]])
+        ]
+        if min(columns) > 0.25 * max(columns) and _scale(trial, room) > max(1.1 * _scale(best, room), 0.55):
             best = trial
     return best
 
 
-def _scale(rows: Rows) -> float:
-    return min(SCREEN_WIDTH / max(rows.width, 1), SCREEN_HEIGHT / max(rows.height, 1), 1)
+def _scale(rows: Rows, room: float) -> float:
+    return min(SCREEN_WIDTH / max(rows.width, 1), room / max(rows.height, 1), 1)
 
 
 def _stack(

@@ -33,6 +33,11 @@ def text(words: str, tone: Tone = "muted") -> Json:
     return {"type": "text", "tone": tone} | _fitted({"text": words})
 
 
+def reason(words: str) -> Json:
+    """A clause, such as `its size is open`, as a sentence of its own."""
+    return text(f"{_sentence(words).removesuffix('.')}.")
+
+
 def stats(*items: tuple[str, str]) -> Json:
     """Large figures, each with its label."""
     return {"type": "stats", "items": items}
@@ -59,7 +64,7 @@ def titled_rows(words: str, items: Sequence[Json]) -> Section:
 
 def checks(conditions: Iterable[Condition]) -> Json:
     items = [
-        _fitted({"text": _sentence(condition.text), "detail": condition.detail})
+        _fitted({"text": _condition_text(condition), "detail": condition.detail})
         | {"holds": condition.holds, "action": _blamed(condition)}
         for condition in conditions
     ]
@@ -87,11 +92,13 @@ def _blamed(condition: Condition) -> Json | None:
     return {"node": condition.blame.node} if condition.blame and not condition.holds else None
 
 
+def _condition_text(condition: Condition) -> str:
+    starts_with_a_name = condition.template.startswith("{")
+    return condition.text if starts_with_a_name else _sentence(condition.text)
+
+
 def _sentence(words: str) -> str:
-    """With a capital, unless it starts with a name."""
-    first = words.partition(" ")[0]
-    is_word = first in {"a", "all", "an", "both", "each", "every", "it", "its", "no", "nothing", "one", "the"}
-    return words[0].upper() + words[1:] if is_word else words
+    return words[:1].upper() + words[1:]
 
 
 def _fitted(texts: dict[str, str]) -> Json:

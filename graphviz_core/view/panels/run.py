@@ -32,7 +32,9 @@ def run_panel(stages: Stages) -> Json:
     ]
     if not history.is_complete:
         head.append(blocks.text(f"Folding was stopped after {plural(total, 'step')}.", "warning"))
-    verify = blocks.buttons(("Verify the results", {"tab": "verify"}))
+    verify = blocks.buttons(
+        ("Verify the results", {"tab": "verify"}), ("Compare with Grappler", {"tab": "grappler"})
+    )
     outcome = (
         [*effect_section(stages.effect(1, total)), verify] if total else [blocks.text("No rule applies.")]
     )

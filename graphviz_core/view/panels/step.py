@@ -1,17 +1,24 @@
 """The panel of one step."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from graphviz_core.explain.stages import Effect
 from graphviz_core.explain.steps import StepStory
-from graphviz_core.ir.wording import format_bytes, format_ops
+from graphviz_core.formats.notation import format_node
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.wording import format_bytes, format_ops, plural
 from graphviz_core.view.labels import first_elements
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.subjects import Json
 
 MOST_DIFF_LINES = 14
+LONGEST_WHOLE_NAME = 24
 
 
-def step_panel(story: StepStory) -> Json:
+def step_panel(story: StepStory, before: Graph, after: Graph) -> Json:
     step, rule = story.step, story.rule
     action = None if step.function else {"node": step.node}
     head = [
@@ -30,10 +37,10 @@ def step_panel(story: StepStory) -> Json:
     turn_off = blocks.buttons((f"Turn off {rule.name}", {"apply": [f"--disable={rule.name}"]}))
     return blocks.panel(
         head,
-        [blocks.heading("Why it applies", f"{count} of {count} conditions"), blocks.checks(story.conditions)],
+        [blocks.heading("Why it applies", plural(count, "condition")), blocks.checks(story.conditions)],
         [blocks.heading("Values"), blocks.rows(values, most=8)] if values else [],
         [*effect_section(story.effect), turn_off],
-        _diff(story),
+        _diff(story, before, after),
     )
 
 
@@ -53,9 +60,36 @@ def signed(change: int, size: str) -> str:
     return f"{'+' if change > 0 else '−'}{size}" if change else "0"
 
 
-def _diff(story: StepStory) -> Section:
-    tones = {"-": "removed", "+": "added"}
-    lines = [(tones[line.sign], f"{line.sign} {line.text}") for line in story.diff[:MOST_DIFF_LINES]]
+def _diff(story: StepStory, before: Graph, after: Graph) -> Section:
+    """In the notation, without the scopes that the rewritten node is in, which would bury the rest."""
+    scopes = story.step.node.split("/")[:-1]
+    prefixes = ["/".join([*scopes[:depth], ""]) for depth in range(len(scopes), 0, -1)]
+
+    def near(name: str) -> str:
+        return next((name.removeprefix(prefix) for prefix in prefixes if name.startswith(prefix)), name)
+
+    shown = [
+        (line.sign, (before if line.sign == "-" else after)[line.node])
+        for line in story.diff[:MOST_DIFF_LINES]
+    ]
+    is_scoped = len(story.step.node) > LONGEST_WHOLE_NAME and bool(prefixes)
+    lines = [
+        (
+            "removed" if sign == "-" else "added",
+            f"{sign}\N{NO-BREAK SPACE}{format_node(_renamed(node, near) if is_scoped else node)}",
+        )
+        for sign, node in shown
+    ]
     if (more := len(story.diff) - MOST_DIFF_LINES) > 0:
         lines.append(("plain", f"and {more:,} more lines"))
-    return [blocks.heading("Diff"), blocks.code(lines)]
+    return [blocks.heading("Diff", "names shortened" * is_scoped), blocks.code(lines)]
+
+
+def _renamed(node: Node, rename: Callable[[str], str]) -> Node:
+    return replace(
+        node,
+        name=rename(node.name),
+        inputs=tuple(Ref(rename(ref.node), ref.port) for ref in node.inputs),
+        control_inputs=tuple(map(rename, node.control_inputs)),
+        attrs={name: value for name, value in node.attrs.items() if not name.startswith("_")},
+    )

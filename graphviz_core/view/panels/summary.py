@@ -15,6 +15,7 @@ from graphviz_core.view.measures import MEASURES, Amount, amounts_of
 from graphviz_core.view.outline import Item
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.roles import UPKEEP
 from graphviz_core.view.subjects import Json, Subject
 
 RANKED = 12
@@ -30,11 +31,12 @@ _OF_A_NODE: dict[str, Callable[[NodeCost], float | None]] = {
 
 def summary_panel(inspection: Inspection, atlas: Atlas, measure: str, ranking: str, about: str) -> Json:
     subject, drawing = atlas.sides[0], atlas.drawing()
-    whole = amounts_of(inspection.totals)[measure]
+    whole = amounts_of(inspection.fetched)[measure]
     if ranking == "scopes":
         ranked = _costliest_groups(drawing, measure, whole)
     else:
-        ranked = _costliest_nodes(subject, list(inspection.costs), measure, whole)
+        running = [name for name in inspection.costs if atlas.roles.get(name) != UPKEEP]
+        ranked = _costliest_nodes(subject, running, measure, whole, drawing.outline.wrapper)
     options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
     switch = blocks.choice(options, int(ranking == "scopes"))
     inputs = [node.name for node in inspection.model.main if node.op in INPUT_OPS]
@@ -62,7 +64,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
     ]
     ops = Counter(subject.graph[name].op for name in names).most_common()
-    ranked = _costliest_nodes(subject, names, "ops", amounts["ops"], most=6)
+    ranked = _costliest_nodes(subject, names, "ops", amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
             blocks.title(item.label, badge=plural(len(names), "node"), note=scope),
@@ -77,7 +79,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
 
 
 def _totals(inspection: Inspection) -> Section:
-    totals, memory = inspection.totals, inspection.memory
+    totals, memory = inspection.fetched, inspection.memory
     symbols = [symbol.text for symbol in inspection.inference.symbols() if symbol.axis is not None]
     open_sizes = f"with {', '.join(symbols) if len(symbols) < 3 else 'open sizes'} at 1" if symbols else ""
     section = [
@@ -127,11 +129,16 @@ def _first_output(subject: Subject, name: str) -> str:
 
 
 def _costliest_nodes(
-    subject: Subject, names: Sequence[str], measure: str, whole: Amount, most: int = RANKED
+    subject: Subject, names: Sequence[str], measure: str, whole: Amount, prefix: str, most: int = RANKED
 ) -> Json:
     top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](subject.cost(name)) or 0)
     entries = [
-        (name, _first_output(subject, name), amounts_of(subject.add_up([name]))[measure], {"node": name})
+        (
+            name.removeprefix(prefix),
+            _first_output(subject, name),
+            amounts_of(subject.add_up([name]))[measure],
+            {"node": name},
+        )
         for name in top
     ]
     return _ranking(entries, measure, whole)

@@ -1,0 +1,37 @@
+"""`foldlens export`: a page, a picture, the cost table, or the graph at a step."""
+
+from argparse import Namespace
+from pathlib import Path
+from shlex import join
+
+from graphviz_core.cli import SUCCESS
+from graphviz_core.cli.terminal import print_json, print_line, progress
+from graphviz_core.cli.view import open_document
+from graphviz_core.explain.cutout import cut_out
+from graphviz_core.formats.saving import serialize, write_whole
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.wording import format_bytes
+from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of
+
+
+def run(args: Namespace) -> int:
+    name = Path(args.output).name
+    is_cutout = format_of(name) in GRAPH_FORMATS and args.around is not None
+    if is_cutout and args.step:
+        raise FoldlensError(
+            "A cut-out is taken at the step that decides its node's fate, so leave out --step"
+        )
+    viewer = open_document(args).viewer
+    with progress("Exporting"):
+        cutout = cut_out(viewer.stages, args.around) if is_cutout else None
+        data = serialize(cutout.model, name) if cutout else export(viewer, name, args.step, args.around)
+    write_whole(args.output, data)
+    if args.json:
+        about = cutout and {"fetches": list(cutout.fetches), "outcome": cutout.outcome}
+        print_json({"output": args.output, "bytes": len(data), "cutout": about})
+        return SUCCESS
+    print_line(f"Wrote {args.output} ({format_bytes(len(data))}).")
+    if cutout:
+        fetches = join(f"--fetch={fetch}" for fetch in cutout.fetches)
+        print_line(f"With {fetches}, as in the whole model: {cutout.outcome}")
+    return SUCCESS

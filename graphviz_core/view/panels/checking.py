@@ -1,0 +1,62 @@
+"""The outcome of checking a run: by running the graph, or against real Grappler."""
+
+from graphviz_core.explain.against_tensorflow import Comparison
+from graphviz_core.explain.verify import Finding, Verification
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.wording import format_value, plural
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.subjects import Json
+
+
+def verification_panel(verification: Verification) -> Json:
+    scope = (
+        f"{plural(len(verification.compared), 'result')} on {plural(verification.trials, 'set')} of inputs"
+    )
+    if verification.change:
+        verdict = blocks.text("A result changed.", "error")
+    elif not verification.compared:
+        verdict = blocks.text("Nothing could be run, so nothing was compared.", "warning")
+    elif verification.rounding:
+        verdict = blocks.text(f"Only the last digits differ, in {scope}.", "good")
+    else:
+        verdict = blocks.text(f"No difference in {scope}.", "good")
+    finding = verification.change or verification.rounding
+    unchecked = [blocks.heading("Not checked", f"{len(verification.unchecked):,}")]
+    for name, reason in list(verification.unchecked.items())[:8]:
+        unchecked += [blocks.rows([blocks.link(name)]), blocks.reason(reason)]
+    return blocks.panel(
+        [blocks.heading("Verification"), verdict],
+        _finding(finding) if finding else [],
+        unchecked if verification.unchecked else [],
+    )
+
+
+def _finding(finding: Finding) -> Section:
+    before, after = finding.shown()
+    place = str(list(finding.index)) if finding.index else ""
+    fed = [blocks.row(name, format_value(value, 3)) for name, value in finding.trial.feeds.items()]
+    section = [
+        blocks.heading("The difference", finding.trial.name),
+        blocks.rows([blocks.link(finding.tensor.node, "Result", place), *fed], most=8),
+        blocks.code([("removed", f"- {before}"), ("added", f"+ {after}")]),
+    ]
+    if step := finding.step:
+        section.append(blocks.buttons((f"Go to step {step.index:,}, {step.rule}", {"step": step.index})))
+    return section
+
+
+def comparison_panel(comparison: Comparison) -> Json:
+    head = blocks.heading("Real Grappler", f"at its {comparison.level} level")
+    if not comparison.disagreements:
+        return blocks.panel([head, blocks.text("It does the same to every node.", "good")])
+    items = [
+        blocks.link(pair.name, value=f"{_outcome(pair.ours)} / {_outcome(pair.theirs)}")
+        for pair in comparison.disagreements
+    ]
+    differ = f"It differs on {plural(len(items), 'node')}. Each row has ours, then Grappler’s."
+    return blocks.panel([head, blocks.text(differ, "warning"), blocks.rows(items, most=100)])
+
+
+def _outcome(node: Node | None) -> str:
+    return node.op if node else "removed"
