@@ -73,8 +73,9 @@ class Experiment:
             later = ", and a later step removes it" if verb == "rewrites" and why.fate == "removed" else ""
             text = f"At step {step.index}, `{step.rule}` {verb} `{name}`{later}."
             return Objection(text, self.history.replay(step).conditions)
-        # A rule that fires elsewhere in this graph is the one that the lesson is about.
-        taught = {step.rule for step in self.history.steps}.difference(HOUSEKEEPING)
+        # A rule that fires elsewhere in this graph, or would under `safe`, is what the lesson is about.
+        steps = [*self.history.steps, *fold(self.model).steps]
+        taught = {step.rule for step in steps}.difference(HOUSEKEEPING)
         miss = min(why.misses, key=lambda miss: miss.rule.name not in taught)
         return Objection(f"`{name}` is kept: `{miss.rule.name}` does not fire on it.", miss.conditions)
 

@@ -1,7 +1,7 @@
 """What Learn, Playground and Rules share: a column of text beside a canvas, an editor, and verdicts."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from html import escape
 from pathlib import Path
 from typing import Literal
@@ -33,6 +33,15 @@ def split_window() -> tuple[DeltaGenerator, DeltaGenerator]:
     return st.container(key="column"), st.container(key="beside")
 
 
+def keep_choice(key: str, names: Collection[str], default: str) -> str:
+    """The choice in the widget of this key, which outlasts a visit to another page and is in the URL."""
+    state = st.session_state
+    earlier = (state.get(key), state.get(f"last-{key}"), st.query_params.get(key))
+    chosen = next((name for name in earlier if name in names), default)
+    state[key] = state[f"last-{key}"] = st.query_params[key] = chosen
+    return str(chosen)
+
+
 def prose(html: str) -> None:
     if html:
         st.html(f"<div class='prose'>{html}</div>")
@@ -48,7 +57,8 @@ def listing(code: str, language: str = "python") -> None:
 
 def editor(key: str, text: str, on_edit: Callable[[str], None], least_lines: int = 0) -> None:
     """It shows `text`, and tells of an edit on Ctrl+Enter or when it loses the focus."""
-    st.session_state[key] = text
+    if st.session_state.get(key) != text:  # else this would undo what is being typed meanwhile
+        st.session_state[key] = text
     st.text_area(
         "The graph",
         key=key,

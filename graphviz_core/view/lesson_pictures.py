@@ -34,10 +34,11 @@ class QuestionViewer(Viewer):
         pending = [prediction.claim for prediction in lesson.predictions if prediction not in answered]
         asked = [claim.blanks["node"] for claim in pending if claim.form.hides == "shape"]
         self._shapeless = downstream(graph, asked)
-        self._costless = set(self._shapeless)
+        priced = {name for name in graph.nodes if self._whole.cost(name).ops}
+        self._costless = priced & self._shapeless
         if any(claim.form.hides == "cost" for claim in pending):  # one cost may give away another
             told = {prediction.claim.node for prediction in answered if prediction.claim.form.hides == "cost"}
-            self._costless |= {name for name in graph.nodes if self._whole.cost(name).ops} - told
+            self._costless |= priced - told
 
     @cached_property
     def atlas(self) -> Atlas:

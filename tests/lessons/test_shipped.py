@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphviz_core.explain.against_tensorflow import compare_with_tensorflow
 from graphviz_core.lessons.course import SHIPPED, lesson_files
 from graphviz_core.lessons.lesson import is_solved
 from graphviz_core.lessons.reading import read_lesson
@@ -86,3 +87,19 @@ def test_hoisting_the_wrong_thing_out_of_the_loop_is_caught():
     lesson = read_lesson(SHIPPED / "11-loops.md")
     outcomes = lesson.check_graph(lesson.challenge.solution.replace("Square(side)", "Exp(side)"))
     assert [goal.text for goal, objections in outcomes if objections] == ["the results stay the same"]
+
+
+@pytest.mark.tensorflow
+@pytest.mark.parametrize(
+    ("name", "profile"),
+    [
+        ("03-shapes-as-constants", "grappler"),
+        ("08-floats", "grappler"),
+        ("08-floats", "aggressive"),
+        ("09-bigger-graphs", "grappler"),
+        ("10-branches", "grappler"),
+    ],
+)
+def test_what_a_lesson_says_of_grappler_is_what_real_grappler_does(name, profile):
+    history = read_lesson(SHIPPED / f"{name}.md").experiment(profile).history
+    assert compare_with_tensorflow(history).disagreements == []

@@ -68,19 +68,16 @@ def _course(session: Session) -> Course:
 
 
 def _choose_lesson(course: Course) -> Study:
-    if st.session_state.get("lesson") not in course.lessons:
-        asked = st.query_params.get("lesson", st.session_state.get("last-lesson"))
-        st.session_state.lesson = asked if asked in course.lessons else next(iter(course.lessons))
-    labels = {name: f"{course.number_of(lesson)}. {lesson.title}" for name, lesson in course.lessons.items()}
+    name = workbench.keep_choice("lesson", course.lessons, next(iter(course.lessons)))
+    lesson = course.lessons[name]
+    labels = {each.name: f"{course.number_of(each)}. {each.title}" for each in course.lessons.values()}
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-        name = st.selectbox(
+        st.selectbox(
             "Lesson", labels, format_func=labels.__getitem__, key="lesson", label_visibility="collapsed"
         )
-        lesson = course.lessons[name]
         st.download_button(
             "Handout", partial(handout, lesson), f"{name}.html", on_click="ignore", icon=":material/download:"
         )
-    st.query_params["lesson"] = st.session_state["last-lesson"] = name
     studies: dict[Lesson, Study] = st.session_state.setdefault("studies", {})
     return studies.get(lesson) or studies.setdefault(lesson, Study(lesson))
 

@@ -70,7 +70,8 @@ def _start_menu(session: Session, playground: Playground) -> None:
             label = f"A cut-out of {plain(document.source.name)}, around the node"
             node = st.text_input(label, session.place.node or "", placeholder="The name of a node")
             if st.form_submit_button("Cut it out"):
-                playground.start(partial(cutout_text, document.viewer, node), document.options.profile)
+                with st.spinner("Cutting…"):
+                    playground.start(partial(cutout_text, document.viewer, node), document.options.profile)
                 st.rerun()
 
 

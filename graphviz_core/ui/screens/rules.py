@@ -15,6 +15,7 @@ from graphviz_core.view.lesson_pictures import Picture
 from graphviz_core.view.viewer import ModelViewer
 
 EXAMPLE, NEAR_MISS, SOURCE = "Example", "Near miss", "Source"
+FIRST_RULE = "fold-node"
 
 
 def show(session: Session) -> None:
@@ -52,31 +53,20 @@ def show(session: Session) -> None:
 
 
 def _choose_rule(entries: dict[str, Entry]) -> Entry:
-    def remember() -> None:
-        st.query_params["rule"] = st.session_state["rule"]
-
     typed = st.text_input(
-        "Search",
-        placeholder="Search by rule or op",
-        live=True,
-        label_visibility="collapsed",
+        "Search", placeholder="Search by rule or op", live=True, label_visibility="collapsed"
     )
-    found = [name for name, entry in entries.items() if typed.strip().lower() in _words(entry)]
-    asked = st.query_params.get("rule", "")
-    chosen = asked if asked in entries else "fold-node"
+    found = [name for name in sorted(entries) if typed.strip().lower() in _words(entries[name])]
     if not found:
         st.caption("No rule matches.")
-        return entries[chosen]
-    st.session_state["rule"] = chosen = chosen if chosen in found else min(found)
-    labels = {
-        name: plain(name) + " :orange[(!)]" * bool(entries[name].rule.caution) for name in sorted(found)
-    }
+        return entries[workbench.keep_choice("rule", entries, FIRST_RULE)]
+    chosen = workbench.keep_choice("rule", found, found[0] if typed else FIRST_RULE)
+    labels = {name: plain(name) + " :orange[(!)]" * bool(entries[name].rule.caution) for name in found}
     st.radio(
         "Rule",
         labels,
         format_func=labels.__getitem__,
         key="rule",
-        on_change=remember,
         label_visibility="collapsed",
         width="stretch",
     )
