@@ -74,7 +74,7 @@ def _print_fate(why: Why, *, in_full: bool) -> None:
         print_heading("Made possible by")
     for step in why.enablers:
         print_line(f"  step {step.index:,}: {step.rule} at {step.node}")
-    if why.fate == "kept" or in_full:
+    if why.fate != "rewritten" or in_full:
         _print_misses(why, None if in_full else MISSES_IN_FULL)
 
 
@@ -102,7 +102,7 @@ def _print_event(event: Event, name: str, *, in_full: bool) -> None:
 def _print_misses(why: Why, limit: int | None) -> None:
     nearest = why.misses[:limit]
     for miss in nearest:
-        print_heading(f"{miss.rule.name} did not fire")
+        print_heading(f"{miss.rule.name} " + ("did not fire" if why.survivor else "had not fired by then"))
         _print_conditions(miss.conditions)
     if others := [miss.rule.name for miss in why.misses[len(nearest) :]]:
         print_line()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphviz_core.explain.diff import Change, Diff
+from graphviz_core.explain.remedies import HOUSEKEEPING
 from graphviz_core.folding.driver import fold
 from graphviz_core.folding.history import History
 from graphviz_core.ir.errors import FoldlensError
@@ -28,13 +29,13 @@ def attribute(diff: Diff, fetch: Iterable[str] = ()) -> Attribution:
     fetches = list(fetch) or [diff.partners[name] for name in sinks if name in diff.partners]
     attributions = []
     for profile in ("grappler", "aggressive", "safe"):
-        attributions.append(_attribute_to(fold(diff.before, fetches, profile), diff))
+        attributions.append(attribute_to(fold(diff.before, fetches, profile), diff))
         if not attributions[-1].unexplained:
             break
     return min(attributions, key=lambda attribution: len(attribution.unexplained))
 
 
-def _attribute_to(history: History, diff: Diff) -> Attribution:
+def attribute_to(history: History, diff: Diff) -> Attribution:
     rules = {
         change.name: _rule_behind(change, history) for change in diff.changes if change.kind != "reshaped"
     }
@@ -47,7 +48,7 @@ def _rule_behind(change: Change, history: History) -> str | None:
     steps = [history.step(index) for index in history.timeline().steps_touching(change.name)]
     if not steps or not agree(history.result.main.get(change.name), change.new, history.model.main):
         return None
-    own = [step for step in steps if step.node == change.name]
+    own = [step for step in steps if step.node == change.name and step.rule not in HOUSEKEEPING]
     return (steps[-1] if change.new is None else (own or steps)[-1]).rule
 
 

@@ -38,11 +38,11 @@ class Cause:
 
 
 class CauseFinder:
-    """Works on the main graph as folding left it."""
+    """Works on the main graph at one step, by default as folding left it."""
 
-    def __init__(self, stages: Stages) -> None:
+    def __init__(self, stages: Stages, step: int | None = None) -> None:
         self.stages = stages
-        self.step = len(stages.history.steps)
+        self.step = len(stages.history.steps) if step is None else step
         self.scene = stages.history.records[None].scene_at(self.step)
         self.graph = self.scene.graph
 
@@ -51,7 +51,7 @@ class CauseFinder:
         if condition.blame is None or condition.lacks is None:
             return
         if condition.lacks == "shape":
-            causes: Iterable[Cause] = self.open_shape(condition.blame, condition.sizes)
+            causes: Iterable[Cause] = self.open_shape(condition.blame, condition.open_sizes)
         else:
             causes = self._varying(condition.blame.node)
         for cause in causes:

@@ -69,7 +69,7 @@ def make_trials(
 
 
 def _checked_feed(model: Model, feed: Mapping[str, npt.ArrayLike]) -> dict[str, Tensor]:
-    dtypes = {node.name: node.attrs.get("dtype") for node in input_nodes(model)}
+    dtypes = {node.name: node.attrs.get("dtype") or node.attrs.get("T") for node in input_nodes(model)}
     tensors = {}
     for key, value in feed.items():
         name = key if key in dtypes else Ref.parse(key).node

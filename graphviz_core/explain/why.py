@@ -43,8 +43,11 @@ class Why:
         self.function, self.name = self._locate(name)
         self._frozen = frozen
         self._timeline = self.history.timeline(self.function)
-        self._scene = self.history.records[self.function].scene_at(len(self.history.steps))
-        self.survivor = self._scene.graph.get(self.name)
+        self.survivor = self._timeline.node_at(self.name, len(self.history.steps))
+        # A node that went unused is judged as it stood just before: it may have failed to fold too.
+        gone_at = self._timeline.steps_touching(self.name)[-1] if self.survivor is None else None
+        self._step = len(self.history.steps) if gone_at is None else gone_at - 1
+        self._scene = self.history.records[self.function].scene_at(self._step)
 
     @cached_property
     def events(self) -> list[Event]:
@@ -77,34 +80,29 @@ class Why:
     @cached_property
     def misses(self) -> list[Attempt]:
         """Each rule for the node's op, with the condition that stopped it. The nearest miss is first."""
-        node = self.survivor
-        if node is None or (node.op == "Const" and self.fate == "rewritten"):
-            return []
+        node = self._scene.graph[self.name]
+        if (self.survivor is None or node.op == "Const") and not self._outlived_its_use(node):
+            return [] if self.fate != "kept" else [self._miss(built_in_rules()["drop-unused"], node)]
         rules = dict.fromkeys([*self.history.profile.rules(), *built_in_rules().values()])
         tried = [self._miss(rule, node) for rule in rules if self._is_relevant(rule, node)]
-        return sorted(tried, key=self._distance)
+        return sorted((miss for miss in tried if self.survivor or not miss.fires), key=self._distance)
 
     @cached_property
     def blockers(self) -> list[Cause]:
         """The root causes upstream of the misses, nearest first."""
-        if self.survivor is None or self.function is not None:
+        if not self.misses or self.function is not None:
             return []
-        finder = CauseFinder(self.stages)
+        finder, node = CauseFinder(self.stages, self._step), self._scene.graph[self.name]
         found: dict[tuple[str, str], Cause] = {}
-        if own := finder.own_cause(self.survivor):
+        if own := finder.own_cause(node):
             found[own.node, own.reason] = replace(own, path=(self.name,))
         for miss in self.misses:
             is_general = not miss.rule.ops
             if not (is_general and found):  # "its inputs vary" says little beside a rule made for this op
-                causes = finder.behind(self.survivor, miss.conditions[-1])
-                for cause in itertools.islice(causes, 4 * MAX_BLOCKERS):
+                for cause in itertools.islice(finder.behind(node, miss.conditions[-1]), 4 * MAX_BLOCKERS):
                     found.setdefault((cause.node, cause.reason), cause)
-        if (
-            not found
-            and self.survivor.inputs
-            and all(finder.is_constant(ref.node) for ref in self.survivor.inputs)
-        ):
-            return [replace(finder.refusal(self.survivor), path=(self.name,))]
+        if not found and node.inputs and all(finder.is_constant(ref.node) for ref in node.inputs):
+            return [replace(finder.refusal(node), path=(self.name,))]
         return list(found.values())[:MAX_BLOCKERS]
 
     @cached_property
@@ -152,6 +150,11 @@ class Why:
                 return known[name]
         raise no_such("node", asked, known)
 
+    def _outlived_its_use(self, node: Node) -> bool:
+        """Whether it was still computing when some other rewrite left it unused."""
+        was_orphaned = self.survivor is None and self.events[-1].step.cause is not None
+        return was_orphaned and node.op != "Const" and deciding_step(self.history, self.name) is None
+
     def _made_possible_by(self, step: Step) -> Iterator[Step]:
         if step.cause:
             yield self.history.step(step.cause)
@@ -164,6 +167,8 @@ class Why:
             ][-1:]
 
     def _is_relevant(self, rule: Rule, node: Node) -> bool:
+        if self.survivor is None and not rule.ops and rule.name != "fold-node":
+            return False
         if rule.ops:
             return node.op in rule.ops or node.op in rule.lookalikes
         several = len(self._scene.opset.output_dtypes(node)) > 1

@@ -21,7 +21,7 @@ from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.scene import Scene
 from graphviz_core.rules.traits import updates_in_place
 
-MAX_STEPS_PER_NODE = 200  # far beyond what the built-in rules take; it stops a user's rule that loops
+MAX_FIRINGS = 50  # of the user's rules at one node
 
 
 class Stop(Exception):
@@ -71,7 +71,7 @@ class GraphFolder:
         }
         self._agendas = [Agenda(phase, self._position) for phase in profile.phases]
         self._orphaned_by: dict[str, int | None] = {}
-        self._step_limit = len(steps) + MAX_STEPS_PER_NODE * (len(graph) + 1)
+        self._firings: Counter[str | None] = Counter()  # of the user's rules; all added nodes are `None`
         self._round = 0
 
     def run(self) -> None:
@@ -110,10 +110,10 @@ class GraphFolder:
     def _take_step(self, rule: Rule, node: Node, rewrite: Rewrite) -> Changes:
         self.before_step()
         index = len(self.steps) + 1
-        if index > self._step_limit:
-            ((busiest, _),) = Counter(step.rule for step in self.steps[-100:]).most_common(1)
-            raise BrokenRule(f"Folding does not end: the rule {busiest!r} keeps firing at {node.name!r}")
-        carry_out = commit_checked if rule in self.profile.own_rules else commit
+        is_own = rule in self.profile.own_rules
+        if is_own:
+            self._count_firing(rule, node)
+        carry_out = commit_checked if is_own else commit
         try:
             changes = carry_out(self.graph, self.record.scene.opset, node, rewrite)
         except InvalidRewrite as fault:
@@ -127,6 +127,13 @@ class GraphFolder:
         self.record.known.note(index, self.graph, changes)
         self._schedule(affected_by(changes, self.graph))
         return changes
+
+    def _count_firing(self, rule: Rule, node: Node) -> None:
+        """A user's rule may undo another for ever, at one node or at the nodes that it keeps adding."""
+        place = node.name if node.name in self.record.timeline.original else None
+        self._firings[place] += 1
+        if self._firings[place] > MAX_FIRINGS * (1 if place else len(self._firings)):
+            raise BrokenRule(f"Folding does not end: the rule {rule.name!r} keeps firing at {node.name!r}")
 
     def _describe(self, index: int, rule: Rule, node: Node, changes: Changes) -> Step:
         is_removal = rule.name == "drop-unused"

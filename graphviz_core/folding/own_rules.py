@@ -12,6 +12,8 @@ from typing import Any
 
 from graphviz_core.folding.attempts import BrokenRule
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.declaration import Rule
@@ -66,11 +68,21 @@ def supervised(rule: Rule) -> Rule:
             raise BrokenRule(f"{culprit} failed at {node.name!r}: {found}") from error
         finally:
             sys.settrace(outer_tracer)
+            _require_readable(check.conditions, culprit)
         if rewrite is None:
             raise BrokenRule(f"{culprit} returned nothing at {node.name!r}. To decline, use check.require.")
         return rewrite
 
     return replace(rule, apply=apply)
+
+
+def _require_readable(conditions: list[Condition], culprit: str) -> None:
+    for condition in conditions:
+        try:
+            _ = condition.text, condition.detail
+        except MALFORMED as error:
+            fault = f"{type(error).__name__}: {error}"
+            raise BrokenRule(f"{culprit} cannot fill in its condition {condition.template!r}: {fault}") from error
 
 
 def _described(error: BaseException, filename: str) -> str:

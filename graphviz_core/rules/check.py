@@ -56,13 +56,13 @@ class Check:
         *,
         blame: Operand | Ref | None = None,
         lacks: Lack | None = None,
-        sizes: tuple[Size, ...] = (),
+        open_sizes: tuple[Size, ...] = (),
         **values: object,
     ) -> None:
         """Go on only if this holds. `template` and `found` are filled in from `values`."""
         if self.recording:
             ref = blame.ref if isinstance(blame, Operand) else blame
-            self.conditions.append(Condition(holds, template, found, values, ref, lacks, sizes))
+            self.conditions.append(Condition(holds, template, found, values, ref, lacks, open_sizes))
         if not holds:
             raise Miss
 
@@ -123,7 +123,7 @@ class Check:
             "{x} is {fact}",
             blame=x,
             lacks="shape" if holds is None else None,
-            sizes=(actual,),
+            open_sizes=(actual,),
             x=x,
             axis=axis,
             size=size,

@@ -23,7 +23,7 @@ class Condition:
     values: Mapping[str, object]
     blame: Ref | None = None
     lacks: Lack | None = None
-    sizes: tuple[Size, ...] = ()  # the open sizes that stood in the way
+    open_sizes: tuple[Size, ...] = ()  # those that stood in the way
 
     @property
     def text(self) -> str:

@@ -66,6 +66,12 @@ def test_what_goes_into_a_node_that_cannot_run_is_still_compared():
     assert (str(verification.change.tensor), list(verification.unchecked)) == ("g:0", ["y"])
 
 
+def test_a_graph_dumped_from_a_function_is_compared_on_what_it_returns():
+    graph = "x = _Arg(T='float32', index=0, _output_shapes=[shape([1])]); y = _Retval(TruncateDiv(x, 1.0), index=0)"
+    history = fl.fold(fl.parse(graph), profile="grappler")
+    assert (history.verify({"x": [2.0]}).ok, history.verify({"x": [2.5]}).ok) == (True, False)
+
+
 def test_two_graphs_are_compared_across_renames():
     before = fl.parse("x = float32[3]; y = Mul(Neg(x), 2.0)")
     assert verify_diff(fl.diff(before, fl.parse("a = float32[3]; b = Mul(Neg(a), 2.0)"))).ok

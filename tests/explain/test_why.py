@@ -27,6 +27,12 @@ def test_a_removed_node_is_found_by_its_old_name():
     assert [(step.rule, step.node) for step in answer.enablers] == [("fold-node", "b")]
 
 
+def test_a_node_that_went_unused_still_says_why_it_had_not_folded():
+    answer = why("x = float32[None, 2]; s = Shape(x); y = Reshape(Neg(x), s)", "s")
+    assert (answer.fate, answer.misses[0].rule.name) == ("removed", "static-shape")
+    assert [(cause.node, cause.kind) for cause in answer.blockers] == [("x", "open-size")]
+
+
 def test_a_mistyped_node_gets_the_nearest_names():
     with pytest.raises(fl.FoldlensError, match="Did you mean 'block/relu'"):
         why("x = float32[2]; block.relu = Relu(x)", "relu")

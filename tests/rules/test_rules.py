@@ -20,6 +20,11 @@ def test_every_rule_has_a_hit_and_a_miss():
     assert hits == misses == set(catalogue())
 
 
+def test_every_condition_can_be_put_into_words():
+    conditions = [condition for row in ROWS for condition in row.conditions()]
+    assert not [condition.template for condition in conditions if "{x}" in condition.text + condition.detail]
+
+
 def test_every_condition_has_a_near_miss():
     conditions = [condition for row in ROWS for condition in row.conditions()]
     held = {condition.template for condition in conditions if condition.holds}
