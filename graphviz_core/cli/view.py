@@ -17,7 +17,7 @@ from graphviz_core.lessons.course import load_course
 from graphviz_core.view.documents import Document, Options, Source
 from graphviz_core.view.layout.dot import WORKER
 from graphviz_core.view.samples import FIRST_SAMPLE, samples, shipped
-from graphviz_core.view.viewer import FIRST_QUESTIONS
+from graphviz_core.view.viewer import FIRST_QUESTION
 
 ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     from graphviz_core.ui import session
 
     session.LAUNCH.document, session.LAUNCH.lessons = document, lessons
-    threading.Thread(target=lambda: list(map(document.viewer.answer, FIRST_QUESTIONS)), daemon=True).start()
+    threading.Thread(target=document.viewer.answer, args=[FIRST_QUESTION], daemon=True).start()
     if not args.no_browser:
         threading.Timer(0.3, webbrowser.open, [f"http://{ADDRESS}:{port}"]).start()
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))

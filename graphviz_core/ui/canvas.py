@@ -12,7 +12,7 @@ import streamlit as st
 
 from graphviz_core.view import assets
 from graphviz_core.view.subjects import Json
-from graphviz_core.view.viewer import FIRST_QUESTIONS, Viewer, refusal
+from graphviz_core.view.viewer import FIRST_QUESTION, Viewer, refusal
 
 PATIENCE = 0.05  # seconds to wait for background work before telling the canvas to ask again
 HERE = Path(__file__).parent
@@ -106,7 +106,7 @@ def _exchange(
     call = st.session_state.get(key, {}).get("call") or {}
     data = fixed | {"order": line.order}
     if call.get("viewer") != viewer.id:
-        questions = FIRST_QUESTIONS if line.place.page == "graph" else []
+        questions = [FIRST_QUESTION] if line.place.page == "graph" else []
         data["first"] = {"questions": questions, "answers": [_answer(viewer, asked) for asked in questions]}
     elif call.get("questions"):
         if line.answered[0] != call["serial"]:

@@ -31,7 +31,7 @@ from graphviz_core.view.search import Index
 from graphviz_core.view.stepping import Stepping
 from graphviz_core.view.subjects import Json, Subject, subject_at, subject_of
 
-FIRST_QUESTIONS: list[Json] = [{"kind": "graph"}, {"kind": "summary", "measure": "ops", "ranking": "nodes"}]
+FIRST_QUESTION: Json = {"kind": "graph"}
 
 MOST_NODES_TO_TRY_UNASKED = 1000  # each remedy costs a folding run
 

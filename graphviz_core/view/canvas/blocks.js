@@ -36,11 +36,23 @@ const BLOCKS = {
   text: ({ text, tone }) => el(`p.${tone}`, {}, text),
 
   stats: ({ items }) =>
-    el(".stats", {}, items.map(([value, label]) => el("", {}, el("b", {}, value), el("span.muted", {}, label)))),
+    el(
+      ".stats",
+      {},
+      items.map(([value, label]) => el("", {}, el("b", {}, value), el("span.muted", {}, label))),
+    ),
 
   split: ({ items }) => [
-    el(".split", {}, items.map(([, share]) => sized(el("i"), "width", share))),
-    el(".split-labels.muted", {}, items.map(([label]) => el("span", {}, label))),
+    el(
+      ".split",
+      {},
+      items.map(([, share]) => sized(el("i"), "width", share)),
+    ),
+    el(
+      ".split-labels.muted",
+      {},
+      items.map(([label]) => el("span", {}, label)),
+    ),
   ],
 
   rows: ({ items }, act) =>
@@ -57,17 +69,28 @@ const BLOCKS = {
 
   checks: ({ items }, act) =>
     items.map(({ holds, text, detail, action }) => {
-      const [state, mark] = holds === null ? ["unknown", "?"] : holds ? ["holds", icon("check")] : ["fails", icon("close")];
+      const [state, mark] =
+        holds === null ? ["unknown", "?"] : holds ? ["holds", icon("check")] : ["fails", icon("close")];
       const words = el("", {}, el("", {}, text), detail && actor(".detail", action, act, detail));
       return el(".check", {}, el(`span.verdict.${state}`, { title: state }, mark), words);
     }),
 
-  code: ({ items }) => el("pre", {}, items.map(([tone, text]) => el(`.${tone}`, {}, text))),
+  code: ({ items }) =>
+    el(
+      "pre",
+      {},
+      items.map(([tone, text]) => el(`.${tone}`, {}, text)),
+    ),
 
   histogram: ({ counts, low, high }) => {
     const most = Math.max(...counts);
-    const bars = counts.map((count) => sized(el(count ? "i.some" : "i", { title: count }), "height", count / most));
-    return [el(".histogram", {}, bars), el(".split-labels.muted", {}, el("code", {}, low), el("code", {}, high))];
+    const bars = counts.map((count) =>
+      sized(el(count ? "i.some" : "i", { title: count }), "height", count / most),
+    );
+    return [
+      el(".histogram", {}, bars),
+      el(".split-labels.muted", {}, el("code", {}, low), el("code", {}, high)),
+    ];
   },
 
   ranking: ({ items }, act) =>
@@ -87,12 +110,20 @@ const BLOCKS = {
 
   buttons: ({ items }, act) => {
     const usable = items.filter(({ action }) => act.can(action));
-    return el(".buttons", {}, usable.map(({ label, action }) => actor(".button", action, act, label)));
+    return el(
+      ".buttons",
+      {},
+      usable.map(({ label, action }) => actor(".button", action, act, label)),
+    );
   },
 
   choice: ({ items, chosen }, act) =>
     items.every(({ action }) => act.can(action)) &&
-    choice(items.map(({ label }, index) => [index, label]), chosen, (index) => act(items[index].action)),
+    choice(
+      items.map(({ label }, index) => [index, label]),
+      chosen,
+      (index) => act(items[index].action),
+    ),
 
   switches: ({ items }, act) =>
     items.map(({ label, value, on, action, toggle }) => {
@@ -103,5 +134,11 @@ const BLOCKS = {
 };
 
 export function renderSections(sections, act) {
-  return sections.map((blocks) => el("section", {}, blocks.map((block) => BLOCKS[block.type](block, act))));
+  return sections.map((blocks) =>
+    el(
+      "section",
+      {},
+      blocks.map((block) => BLOCKS[block.type](block, act)),
+    ),
+  );
 }

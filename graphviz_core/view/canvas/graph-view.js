@@ -64,7 +64,10 @@ export class GraphView {
 
   toolbar() {
     const { viewer, scene } = this;
-    const back = { title: "Show the whole graph", onclick: () => this.drawAfresh({ focus: null, opened: null }) };
+    const back = {
+      title: "Show the whole graph",
+      onclick: () => this.drawAfresh({ focus: null, opened: null }),
+    };
     return [
       this.focus && el("button.chip.on", back, el("span", {}, scene.title), icon("close")),
       el("span.grow.crumb", {}, !this.focus && scene.title),
@@ -79,14 +82,23 @@ export class GraphView {
     const changed = isShown ? [...aside, role] : aside.filter((other) => other !== role);
     const onclick = () => this.drawAfresh({ aside: changed, opened: null });
     const properties = { onclick, title: hint, ariaPressed: String(isShown) };
-    return el(isShown ? "button.chip.on" : "button.chip", properties, icon(isShown ? "check" : "plus"), label);
+    return el(
+      isShown ? "button.chip.on" : "button.chip",
+      properties,
+      icon(isShown ? "check" : "plus"),
+      label,
+    );
   }
 
   legend(element) {
     const { legend, peaks, panes } = this.scene;
     const { measure } = this.viewer.stage.look;
     const costs = panes[0].cards.map((card) => card.costs[measure]).filter(Boolean);
-    const heat = el("span.heat", {}, [1, 2, 3, 4].map((level) => el(`i.heat-${level}`)));
+    const heat = el(
+      "span.heat",
+      {},
+      [1, 2, 3, 4].map((level) => el(`i.heat-${level}`)),
+    );
     const entry = (mark, ...words) => el("span", {}, mark, words);
     fill(
       element,

@@ -13,7 +13,8 @@ export class Minimap {
     this.theme = theme;
     this.element = el("canvas.minimap", { hidden: true, ariaLabel: "Minimap" });
     const move = ({ buttons, offsetX, offsetY }) => {
-      if (buttons) onMove({ x: (offsetX - MAP_MARGIN) / this.#scale, y: (offsetY - MAP_MARGIN) / this.#scale });
+      if (buttons)
+        onMove({ x: (offsetX - MAP_MARGIN) / this.#scale, y: (offsetY - MAP_MARGIN) / this.#scale });
     };
     this.element.onpointermove = move;
     this.element.onpointerdown = (event) => {

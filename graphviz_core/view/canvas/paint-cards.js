@@ -40,7 +40,11 @@ export function paintCard(brush, card, look) {
 export function paintUnderlay(brush, { frames, cards }, look) {
   for (const frame of frames) {
     const isPicked = look.picked === frame.id;
-    brush.box(frame, 12, { fill: frame.ground, stroke: isPicked ? "accent" : "border", width: isPicked ? 2 : 1 });
+    brush.box(frame, 12, {
+      fill: frame.ground,
+      stroke: isPicked ? "accent" : "border",
+      width: isPicked ? 2 : 1,
+    });
   }
   for (const { x, y, w } of cards.filter((card) => card.opens && !card.ghost)) {
     brush.box({ x: x + 6, y: y - 4, w: w - 12, h: 12 }, 6, { fill: "card", stroke: "border" });
@@ -52,7 +56,8 @@ export function paintFrameHeading(brush, frame, look) {
   const { x, y, w } = frame;
   const middle = y + 18;
   const left = x + (frame.opens ? 30 : 16);
-  if (frame.opens) brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
+  if (frame.opens)
+    brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
   const title = { font: FONTS.title, colour: "text", room: w - 50, backing: frame.ground };
   const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 20);
   const [kind, cost] = [frame.op ?? frame.count, frame.costs[look.measure]?.text];
@@ -133,7 +138,11 @@ function paintTensorLine(brush, card, y, look) {
   if (card.dtype && left + brush.measure(card.dtype + shape, FONTS.code) + 4 <= end) {
     left += brush.text(card.dtype, left, y, { font: FONTS.code, colour: "muted" }) + 4;
   }
-  brush.text(shape, left, y, { font: card.dtype ? FONTS.code : FONTS.small, colour: "text", room: end - left });
+  brush.text(shape, left, y, {
+    font: card.dtype ? FONTS.code : FONTS.small,
+    colour: "text",
+    room: end - left,
+  });
 }
 
 /** Solid for an exact cost, broken for a lower bound, grey dots for an unknown one, and none for zero. */
@@ -158,6 +167,10 @@ function paintProblem(brush, { x, y, w, problem }) {
   if (!problem) return;
   const status = problem === "error" ? "removed" : "changed";
   const radius = problem === "error" ? 9 : 3;
-  brush.box({ x: x + w - 11, y: y - 9, w: 18, h: 18 }, radius, { fill: status, stroke: "canvas", width: 1.5 });
+  brush.box({ x: x + w - 11, y: y - 9, w: 18, h: 18 }, radius, {
+    fill: status,
+    stroke: "canvas",
+    width: 1.5,
+  });
   brush.text("!", x + w - 2, y + 0.5, { font: `700 13px ${SANS}`, colour: `on-${status}`, align: "center" });
 }

@@ -12,7 +12,9 @@ export function paintEdges(brush, edges, cards, look) {
   };
   const routed = edges.filter((edge) => edge.path && look.sees(edge.bounds));
   const byStyle = Map.groupBy(routed, (edge) => [colourOf(edge), edge.control, edge.across].join());
-  const batches = [...byStyle.values()].sort(([a], [b]) => (colourOf(a) !== "wire") - (colourOf(b) !== "wire"));
+  const batches = [...byStyle.values()].sort(
+    ([a], [b]) => (colourOf(a) !== "wire") - (colourOf(b) !== "wire"),
+  );
   for (const batch of batches) paintRouted(brush, batch, colourOf(batch[0]));
   const loose = edges.filter((edge) => !edge.path);
   for (const edge of loose.filter(isActive)) paintLoose(brush, edge, cards);
@@ -27,7 +29,12 @@ function paintRouted(brush, edges, colour) {
   const isPlain = colour === "wire";
   const alpha = across && isPlain ? 0.55 : 1;
   const joined = (part) => new Path2D(edges.map((edge) => edge[part]).join(""));
-  brush.path(joined("path"), { stroke: colour, width: isPlain ? 1.25 : 1.75, dash: control ? [4, 4] : [], alpha });
+  brush.path(joined("path"), {
+    stroke: colour,
+    width: isPlain ? 1.25 : 1.75,
+    dash: control ? [4, 4] : [],
+    alpha,
+  });
   brush.path(joined("arrow"), { fill: colour, alpha });
 }
 

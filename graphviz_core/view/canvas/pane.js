@@ -2,7 +2,14 @@
 
 import { Brush } from "./brush.js";
 import { el } from "./dom.js";
-import { CARD_HEAD, FRAME_HEAD, ROW_HEIGHT, paintCard, paintFrameHeading, paintUnderlay } from "./paint-cards.js";
+import {
+  CARD_HEAD,
+  FRAME_HEAD,
+  ROW_HEIGHT,
+  paintCard,
+  paintFrameHeading,
+  paintUnderlay,
+} from "./paint-cards.js";
 import { paintEdges } from "./paint-edges.js";
 
 const DOT_SPACING = 22;

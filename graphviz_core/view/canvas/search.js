@@ -17,7 +17,12 @@ export class Search {
       onkeydown: (event) => this.#key(event),
     });
     this.list = el(".matches", { hidden: true, onmousedown: (event) => event.preventDefault() });
-    this.element = el(".search", {}, el("label", {}, icon("search"), this.input, el("kbd", {}, "/")), this.list);
+    this.element = el(
+      ".search",
+      {},
+      el("label", {}, icon("search"), this.input, el("kbd", {}, "/")),
+      this.list,
+    );
   }
 
   async #find() {

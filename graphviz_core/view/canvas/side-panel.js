@@ -45,14 +45,19 @@ export class SidePanel {
     const { measure } = stage.look;
     if (picked?.node !== undefined) return { kind: "node", name: picked.node, step: picked.step };
     if (picked) return { kind: "group", id: picked.id, ...view.subject };
-    return page === "graph" ? { kind: "summary", measure, ranking } : { kind: ["step", "list"].includes(tab) ? "whole" : tab };
+    return page === "graph"
+      ? { kind: "summary", measure, ranking }
+      : { kind: ["step", "list"].includes(tab) ? "whole" : tab };
   }
 
   /** An answer may name a `later` question, whose sections go in at `at` once they are known. */
   async #ask(question, turn) {
     const { viewer } = this;
     const isCurrent = () => turn === this.#turn;
-    const answer = await viewer.answers.ask(question, (text) => isCurrent() && this.#fill(null, waiting(text)));
+    const answer = await viewer.answers.ask(
+      question,
+      (text) => isCurrent() && this.#fill(null, waiting(text)),
+    );
     if (!isCurrent()) return;
     const sections = renderSections(answer.sections, viewer.act);
     const slot = el("");
@@ -71,7 +76,8 @@ export class SidePanel {
     fill(slot, renderSections(answer.sections, viewer.act), next);
     if (answer.lit) viewer.stage.restyle({ lit: new Set(answer.lit) });
     const onclick = () => this.#follow(answer.later, next, isCurrent);
-    if (answer.later && answer.offer) fill(next, el("section", {}, el("button.button", { onclick }, answer.offer)));
+    if (answer.later && answer.offer)
+      fill(next, el("section", {}, el("button.button", { onclick }, answer.offer)));
     else if (answer.later) await onclick();
   }
 

@@ -24,7 +24,14 @@ export class StepBar {
       oninput: () => stepper.goNear(Number(this.slider.value)),
       onchange: () => this.slider.blur(),
     });
-    const hints = HINTS.map(([keys, text]) => el("span", {}, keys.map((key) => el("kbd", {}, key)), text));
+    const hints = HINTS.map(([keys, text]) =>
+      el(
+        "span",
+        {},
+        keys.map((key) => el("kbd", {}, key)),
+        text,
+      ),
+    );
     const track = el(".track", {}, this.chart, this.slider);
     const scrubber = el(".scrubber", {}, track, el(".hints", {}, this.key, hints));
     this.element = el(".step-bar", {}, this.buttons, this.position, scrubber, this.grain);
@@ -33,14 +40,24 @@ export class StepBar {
   /** Each series is a list of heights from 0 to 1, spread evenly over the steps. */
   setRun({ total, chart }) {
     this.slider.max = total;
-    const line = (heights) => heights.map((height, x) => `${x / (heights.length - 1)},${1 - height}`).join(" ");
+    const line = (heights) =>
+      heights.map((height, x) => `${x / (heights.length - 1)},${1 - height}`).join(" ");
     const [area, curve] = chart.map(({ heights }) => line(heights));
     const shapes = [svg("polygon", { points: `0,1 ${area} 1,1` }), svg("polyline", { points: curve })];
     fill(this.chart, svg("svg", { viewBox: "0 -0.05 1 1.1", preserveAspectRatio: "none" }, shapes));
     const { stepper } = this;
-    const grains = [[null, "Single"], [true, "Chains"]];
-    fill(this.grain, stepper.viewer.isLive && choice(grains, stepper.chains, (chains) => stepper.setChains(chains)));
-    fill(this.key, chart.map(({ label }) => el("span", {}, el("i"), label)));
+    const grains = [
+      [null, "Single"],
+      [true, "Chains"],
+    ];
+    fill(
+      this.grain,
+      stepper.viewer.isLive && choice(grains, stepper.chains, (chains) => stepper.setChains(chains)),
+    );
+    fill(
+      this.key,
+      chart.map(({ label }) => el("span", {}, el("i"), label)),
+    );
   }
 
   /** With no step's scene, the whole run is on screen. */
@@ -49,7 +66,9 @@ export class StepBar {
     const { title, total, note } = scene?.position ?? { title: "Whole run", note: "Press → for step 1" };
     const index = scene?.step ?? stepper.run.total;
     const isPlaying = Boolean(stepper.timer);
-    const play = iconButton(isPlaying ? "pause" : "play", isPlaying ? "Pause" : "Play", () => stepper.togglePlay());
+    const play = iconButton(isPlaying ? "pause" : "play", isPlaying ? "Pause" : "Play", () =>
+      stepper.togglePlay(),
+    );
     play.classList.add("primary");
     if (this.wasPlaying !== isPlaying) {
       fill(

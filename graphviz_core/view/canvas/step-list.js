@@ -12,13 +12,23 @@ export class StepList {
     this.stops = run.stops;
     const oninput = () => this.#filter();
     const options = run.rules.map((rule) => el("option", { value: rule }, rule));
-    this.rule = el("select", { ariaLabel: "Rule", oninput }, el("option", { value: "" }, "All rules"), options);
+    this.rule = el(
+      "select",
+      { ariaLabel: "Rule", oninput },
+      el("option", { value: "" }, "All rules"),
+      options,
+    );
     this.scope = el("input", { type: "text", placeholder: "Scope or name", ariaLabel: "Scope", oninput });
     this.caution = el("input", { type: "checkbox", oninput });
     this.count = el("span.muted");
     this.rows = el(".steps");
     const caution = el("label", {}, this.caution, "Only with a caution");
-    this.element = el("", {}, el("section.filters", {}, this.rule, this.scope, caution, this.count), this.rows);
+    this.element = el(
+      "",
+      {},
+      el("section.filters", {}, this.rule, this.scope, caution, this.count),
+      this.rows,
+    );
   }
 
   get isFiltered() {
@@ -46,7 +56,10 @@ export class StepList {
     const first = this.stops.length <= LIST_PAGE ? 0 : start;
     const shown = this.stops.slice(first, first + LIST_PAGE);
     const more = (label, to) => el("button.row.muted", { onclick: () => this.render(to) }, label);
-    fill(this.count, `${this.stops.length.toLocaleString("en")} of ${this.run.stops.length.toLocaleString("en")}`);
+    fill(
+      this.count,
+      `${this.stops.length.toLocaleString("en")} of ${this.run.stops.length.toLocaleString("en")}`,
+    );
     fill(
       this.rows,
       first > 0 && more("Earlier steps…", Math.max(first - LIST_PAGE, 0)),

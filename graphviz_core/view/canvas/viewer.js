@@ -45,7 +45,9 @@ export class Viewer {
     const aside = el("aside", {}, this.search.element, this.panel.tabs, this.panel.body);
     this.root = el(".viewer", {}, main, aside);
     listenForKeys(this.root, this);
-    Promise.all([SANS, MONO].map((font) => document.fonts.load(`12px ${font}`))).then(() => this.stage.repaint());
+    Promise.all([SANS, MONO].map((font) => document.fonts.load(`12px ${font}`))).then(() =>
+      this.stage.repaint(),
+    );
   }
 
   /** Start on a model. If it `resumes` one that was open with other options, the view is kept. */
@@ -113,7 +115,10 @@ export class Viewer {
 
   renderChrome() {
     const { page, view, stepper } = this;
-    const pages = [["graph", "Graph"], ["rewrites", "Rewrites"]];
+    const pages = [
+      ["graph", "Graph"],
+      ["rewrites", "Rewrites"],
+    ];
     const tabs = this.hasTabs && choice(pages, page, (chosen) => this.goTo({ page: chosen }));
     const hasTools = page === "graph" && view?.scene;
     fill(this.toolbar, tabs, hasTools && view.toolbar());
@@ -139,11 +144,21 @@ export class Viewer {
     const { step, panes } = this.stage.scene;
     if (!picture) return;
     const taken = panes.at(-1).step?.[0] ?? 0;
-    this.host.onPlace({ page, step, taken, picture, node: picked?.node ?? null, rewrites: stepper?.run?.total });
+    this.host.onPlace({
+      page,
+      step,
+      taken,
+      picture,
+      node: picked?.node ?? null,
+      rewrites: stepper?.run?.total,
+    });
   }
 
   #note(notes) {
-    fill(this.notes, notes.map((text) => el("p", { onclick: (event) => event.target.remove() }, text)));
+    fill(
+      this.notes,
+      notes.map((text) => el("p", { onclick: (event) => event.target.remove() }, text)),
+    );
   }
 
   #pickCard(hit, side) {
