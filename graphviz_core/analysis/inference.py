@@ -36,6 +36,7 @@ class Inference:
     outputs: dict[str, tuple[Fact, ...]] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     bodies: dict[str, dict[str, "Inference"]] = field(default_factory=dict)  # by caller, then by function
+    cycles: list[list[str]] = field(default_factory=list)  # those that are not loops
 
     def fact(self, ref: Ref) -> Fact:
         outputs = self.outputs.get(ref.node, ())
@@ -83,7 +84,7 @@ class Engine:
         earlier = None
         for walks_left in reversed(range(MAX_WALKS)):
             # If the stores have not settled by the last walk, it does without them.
-            self.stores = Stores(earlier) if walks_left and self.knowledge.looks_inside else None
+            self.stores = Stores(earlier) if walks_left else None
             self.unifier, self._body_nodes_left = Unifier(), MAX_NODES
             walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
             if self.stores and not self.stores.is_settled():
@@ -147,8 +148,8 @@ class Engine:
     def _unify_what_was_postponed(self, walk: Walk) -> None:
         """Grappler's way: every demand at once, and none of them if any two clash."""
         try:
-            for demands in walk.postponed.values():
-                for demand in demands:
+            for name in self.graph.nodes if walk.postponed else ():  # in the file's order
+                for demand in walk.postponed.get(name, ()):
                     self.unifier.learn_like_grappler(*demand)
         except Contradiction:
             self.unifier = Unifier()
@@ -162,8 +163,9 @@ class Engine:
             caller: {name: self._conclusions(body) for name, body in called.items()}
             for caller, called in walk.bodies.items()
         }
+        order, places, cycles = schedule.order, schedule.places, schedule.cycles
         return Inference(
-            schedule.graph, self.opset, schedule.order, schedule.places, outputs, _diagnostics(walk), bodies
+            schedule.graph, self.opset, order, places, outputs, _diagnostics(walk), bodies, cycles
         )
 
 

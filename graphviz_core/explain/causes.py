@@ -140,7 +140,9 @@ class CauseFinder:
 
     def _open_rank(self, ref: Ref) -> Cause:
         path = self._climb(ref.node, lambda source: self._fact(source).rank is None, self.graph.get)
-        node = self.graph[path[-1]]
+        node = self.graph.get(path[-1])
+        if node is None:
+            return Cause(path[-1], "refused", "this node is not in the graph", path=path)
         if node.op in INPUT_OPS:
             return Cause(node.name, "open-rank", "this input declares no shape", path=path)
         own = self.own_cause(node)

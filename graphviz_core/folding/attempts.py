@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from graphviz_core.folding.validity import fault_at
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node
@@ -11,6 +12,12 @@ from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.scene import Scene
+
+# Grappler looks for the marks only when it evaluates or simplifies a node.
+IGNORE_TPU_MARKS = {
+    *("static-shape", "static-shape-n", "tensor-array-size", "broadcast-gradient-axes"),
+    *("full-reduction-axes", "fill-to-const", "like-to-const", "drop-unused"),
+}
 
 
 class BrokenRule(FoldlensError):
@@ -31,6 +38,8 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
     try:
         rewrite = rule.apply(node, check)
         if rule.name != "drop-unused":
+            _require_well_formed(node, check)
+        if rule.name not in IGNORE_TPU_MARKS:
             _require_unmarked(node, check)
     except Miss:
         return None
@@ -47,6 +56,14 @@ def attempt(rule: Rule, node: Node, scene: Scene) -> Attempt:
     check = Check(scene, recording=True)
     fires = try_rule(rule, node, check) is not None
     return Attempt(rule, node, check.conditions, fires)
+
+
+def _require_well_formed(node: Node, check: Check) -> None:
+    """Rules take it for granted, and it is asked last because nearly every attempt misses anyway."""
+    scene = check.scene
+    fault = fault_at(node, scene.graph, scene.opset) if scene.opset.signature(node.op) else None
+    if fault or not scene.on_cycles.isdisjoint(node.producers):
+        check.fail("the node is well formed", "it {fault}", fault=fault or "reads from a cycle")
 
 
 def _require_unmarked(node: Node, check: Check) -> None:

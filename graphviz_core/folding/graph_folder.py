@@ -63,7 +63,8 @@ class GraphFolder:
             node.name for node in graph if node.op in inputs or node.attrs.get("_grappler_do_not_remove")
         }
         in_place = any(updates_in_place(node, opset) for node in graph)
-        scene = Scene(self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, in_place)
+        on_cycles = {name for cycle in known.first.cycles for name in cycle}
+        scene = Scene(self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, on_cycles, in_place)
         self.record = Record(Timeline(graph), known, scene)
         self._check = Check(scene)
         self._position = {
@@ -132,7 +133,7 @@ class GraphFolder:
         """A user's rule may undo another for ever, at one node or at the nodes that it keeps adding."""
         place = node.name if node.name in self.record.timeline.original else None
         self._firings[place] += 1
-        if self._firings[place] > MAX_FIRINGS * (1 if place else len(self._firings)):
+        if self._firings[place] > MAX_FIRINGS + (0 if place else 2 * len(self.record.timeline.original)):
             raise BrokenRule(f"Folding does not end: the rule {rule.name!r} keeps firing at {node.name!r}")
 
     def _describe(self, index: int, rule: Rule, node: Node, changes: Changes) -> Step:

@@ -36,9 +36,11 @@ def fault_at(node: Node, graph: Graph, opset: OpSet) -> str | None:
     signature = opset.signature(node.op)
     if signature is None:
         return None if node.source else f"has the unknown op {node.op!r}"
-    if missing := [name for name in signature.attr_kinds if name not in {**signature.defaults, **node.attrs}]:
+    if missing := [name for name in signature.attr_kinds if name not in node.attrs and name not in signature.defaults]:
         return f"lacks the attribute {missing[0]!r} of {node.op}"
     expected = signature.input_dtypes(node.attrs)
+    if UNKNOWN in signature.output_dtypes(node.attrs):
+        return "has a type attribute that names no dtype"
     if len(expected) != len(node.inputs):
         return f"has {len(node.inputs)} inputs, and {node.op} takes {len(expected)}"
     for ref, dtype in zip(node.inputs, expected, strict=True):

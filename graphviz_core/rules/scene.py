@@ -37,6 +37,7 @@ class Scene:
     level: Level
     fetches: AbstractSet[str]
     preserved: AbstractSet[str]  # the fetches, the inputs and whatever else must keep its name
+    on_cycles: AbstractSet[str]  # nodes that depend on themselves, other than through a loop
     updates_in_place: bool  # some op writes into a buffer that others may share
 
 

@@ -93,6 +93,10 @@ lost = Neg(node('gone'), T='int32'); good = Neg(Const(1))"""
     assert bool(history.warnings) == (profile != "safe")
 
 
+def test_a_cycle_is_left_alone():
+    assert fold(parse("a = Reshape(b, [2], T='bool'); b = Reshape(a, [1, 2], T='bool'); y = Size(b)")).result.main["a"].op == "Reshape"
+
+
 def test_inputs_stay_feedable():
     graph = "unused = float32[2]; gain = PlaceholderWithDefault(1.0, shape=[]); y = Neg(gain)"
     assert {"unused", "gain"} <= set(fold(parse(graph), ["y"]).result.main.nodes)
