@@ -1,0 +1,68 @@
+"""Graphs of any size in three extreme forms. Each repeats one block, which has something to fold."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import graphviz_core as fl
+from benchmarks.plan import GraphFile
+from graphviz_core.formats.notation import parse
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node, Ref
+
+BLOCK = parse("""
+x = float32[8, 16]
+two = Const(2.0)
+four = Square(two)
+scaled = Mul(x, four)
+sizes = Shape(scaled)
+same = Reshape(scaled, sizes)
+y = Relu(same)
+""").main
+
+
+def deep(nodes: int, scope: str) -> Iterator[Node]:
+    """One chain."""
+    yield BLOCK["x"]
+    last = "x"
+    for index in range(nodes // (len(BLOCK) - 1)):
+        yield from _block(f"{scope}_{index}", x=last)
+        last = f"{scope}_{index}/y"
+
+
+def wide(nodes: int, scope: str) -> Iterator[Node]:
+    """Blocks that share nothing, each with an input and a result."""
+    for index in range(nodes // len(BLOCK)):
+        yield from _block(f"{scope}_{index}")
+
+
+def fan_out(nodes: int, scope: str) -> Iterator[Node]:
+    """Every block reads the same input and the same constant, and one node adds them all up."""
+    yield from (BLOCK["x"], BLOCK["two"])
+    scopes = [f"{scope}_{index}" for index in range(nodes // (len(BLOCK) - 2))]
+    for name in scopes:
+        yield from _block(name, x="x", two="two")
+    results = tuple(Ref(f"{name}/y") for name in scopes)
+    yield Node("sum", "AddN", results, attrs={"T": BLOCK["y"].attrs["T"], "N": len(results)})
+
+
+FORMS: dict[str, Callable[[int, str], Iterator[Node]]] = {"deep": deep, "wide": wide, "fan-out": fan_out}
+
+
+def generate(form: str, nodes: int, folder: Path, scope: str = "block") -> GraphFile:
+    """A file with about so many nodes."""
+    graph = Graph.of(FORMS[form](nodes, scope))
+    path = folder / f"{form}_{nodes}_{scope}.pb"
+    fl.save(Model(graph), path)
+    return GraphFile(form, path, len(graph))
+
+
+def _block(scope: str, **outside: str) -> Iterator[Node]:
+    """`outside` names the nodes to read in place of some of its own."""
+    names = {name: f"{scope}/{name}" for name in BLOCK.nodes} | outside
+    for node in BLOCK:
+        if node.name not in outside:
+            yield replace(
+                node, name=names[node.name], inputs=tuple(Ref(names[ref.node]) for ref in node.inputs)
+            )

@@ -1,0 +1,52 @@
+"""What a run of the benchmarks is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import graphviz_core as fl
+from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.ir.errors import FoldlensError
+
+LARGE = 20_000  # nodes; a larger graph has looser targets
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """A binary GraphDef, so that foldlens and TensorFlow read the very same bytes."""
+
+    name: str
+    path: Path
+    nodes: int
+    fetches: tuple[str, ...] = ()  # without any, foldlens chooses
+
+    @property
+    def is_large(self) -> bool:
+        return self.nodes > LARGE
+
+    @property
+    def arguments(self) -> list[str]:
+        return [str(self.path), *(f"--fetch={name}" for name in self.fetches)]
+
+
+@dataclass(frozen=True)
+class Plan:
+    graphs: Sequence[GraphFile]
+    folder: Path  # for files that go when the run ends
+    repeats: int
+    generated_sizes: Sequence[int]
+    uploads: int
+
+
+def open_graphs(paths: Sequence[Path], fetch: Sequence[str], folder: Path) -> list[GraphFile]:
+    """A graph that has none of the nodes in `fetch` keeps its own results."""
+    graphs = []
+    for index, path in enumerate(paths):
+        model, copy = fl.load(path), folder / f"given_{index}.pb"
+        fl.save(model, copy)
+        fetches = choose_fetches(model, [name for name in fetch if name in model.main])
+        graphs.append(GraphFile(path.absolute().name.partition(".")[0], copy, len(model.main), fetches))
+    for name in fetch:
+        if not any(name in graph.fetches for graph in graphs):
+            raise FoldlensError(f"None of the graphs has a node named {name!r}.")
+    return graphs

@@ -1,0 +1,33 @@
+"""How the time and the memory of `inspect` and `fold` grow with the number of nodes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, permutations
+
+from benchmarks.generated import FORMS, generate
+from benchmarks.plan import GraphFile, Plan
+from benchmarks.processes import FOLDLENS, run_in_turns
+from benchmarks.ratios import Ratio
+
+ALLOWANCE = 1.2  # ten times the nodes may cost twelve times as much
+
+
+def measure(plan: Plan) -> Iterator[Ratio]:
+    """Of the given graphs, those are paired of which one is about ten times the other."""
+    for small, large in permutations(plan.graphs, 2):
+        if 9 * small.nodes <= large.nodes <= 11 * small.nodes:
+            yield from _growth([small, large], plan)
+    for form in FORMS:
+        yield from _growth(
+            [generate(form, nodes, plan.folder) for nodes in sorted(plan.generated_sizes)], plan
+        )
+
+
+def _growth(graphs: Sequence[GraphFile], plan: Plan) -> Iterator[Ratio]:
+    for command, options in (("inspect", []), ("fold", ["-o", str(plan.folder / "folded.pb")])):
+        commands = [[FOLDLENS, command, *graph.arguments, *options] for graph in graphs]
+        runs = zip(graphs, run_in_turns(commands, plan.repeats), strict=True)
+        for (small, less), (large, more) in pairwise(runs):
+            what, target = f"Growth of {command}", ALLOWANCE * large.nodes / small.nodes
+            on, against = (f"{graph.name}, {graph.nodes:,} nodes" for graph in (large, small))
+            yield Ratio(what, on, against, "seconds", more.seconds, less.seconds, target)
+            yield Ratio(f"{what}, memory", on, against, "bytes", more.peak_bytes, less.peak_bytes, target)
