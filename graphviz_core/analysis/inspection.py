@@ -72,6 +72,8 @@ class Inspection:
                 for node in self.model.main
             ],
             "fetches": list(self.fetches),
+            "signature": self.model.signature,
+            "signatures": list(self.model.signatures),
             "symbols": {
                 symbol.text: {"input": symbol.node, "axis": symbol.axis}
                 if self.inference.is_declared(symbol)

@@ -1,8 +1,10 @@
 """The commands and their options."""
 
 import argparse
+import difflib
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 PROFILES = ("safe", "grappler", "aggressive")
@@ -28,6 +30,9 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         add_arguments(commands.add_parser(name, help=summary, description=f"{summary.capitalize()}."))
     if argv and argv[0] in ("-h", "--help"):
         return parser.parse_args(argv)
+    if argv and argv[0] not in COMMANDS and not Path(argv[0]).exists():
+        for meant in difflib.get_close_matches(argv[0], COMMANDS, n=1, cutoff=0.7):
+            parser.error(f"There is no command or file named {argv[0]!r}. Did you mean {meant!r}?")
     command, *rest = argv if argv and argv[0] in COMMANDS else ["view", *argv]
     # Intermixed, so that an option may stand between GRAPH and NODE.
     return commands.choices[command].parse_intermixed_args(rest, argparse.Namespace(command=command))

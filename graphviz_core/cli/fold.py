@@ -26,7 +26,7 @@ from graphviz_core.folding.timeline import Step
 from graphviz_core.formats.notation import format_node
 from graphviz_core.formats.saving import check_destination, save
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.wording import format_bytes, format_ops, plural
+from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
 
 SHOWN = 20  # rows of a table, without --all
 
@@ -101,14 +101,14 @@ def _print_run(history: History, summary: RunSummary, limit: int | None) -> None
     print_heading("Steps" if limit is None else "Steps, less the removals that they cause")
     print_table(
         ["Step", "Rule", "Node", "Result"],
-        [_step_row(step, history) for step in listed[:limit]],
+        [_step_row(step, history, short=limit is not None) for step in listed[:limit]],
         numbers=["Step"],
     )
     print_more(len(listed) - len(listed[:limit]), "step")
     _print_cautions(summary.steps)
 
 
-def _step_row(step: Step, history: History) -> list[str]:
+def _step_row(step: Step, history: History, *, short: bool) -> list[str]:
     timeline = history.timeline(step.function)
     old, new = (timeline.node_at(step.node, index) for index in (step.index - 1, step.index))
     assert old is not None
@@ -119,7 +119,7 @@ def _step_row(step: Step, history: History) -> list[str]:
     else:
         result = f"{old.op} rewired" if new is not old else f"{plural(len(step.changed), 'user')} rewired"
     name = f"{step.function}/{step.node}" if step.function else step.node
-    return [f"{step.index:,}", step.rule, name, result + (" (!)" if step.caution else "")]
+    return [f"{step.index:,}", step.rule, short_name(name, 32) if short else name, result + (" (!)" if step.caution else "")]
 
 
 def _print_cautions(steps: list[Step]) -> None:

@@ -53,6 +53,8 @@ class Report:
         about += [plural(len(model.functions), "function")] if model.functions else []
         about += [f"signature {model.signature}"] if model.signature else []
         print_line(text(model.name, "bold"), "  ", text(" · ".join(about), "dim"))
+        if others := [name for name in model.signatures if name != model.signature]:
+            print_line(text(f"--signature opens another: {', '.join(others)}", "dim"))
         print_line()
         ops, moved, seconds = self._figures(totals)
         formula = totals.formula

@@ -98,6 +98,7 @@ def test_rules(foldlens):
         (["fold", "g.fl", "--feed=g.fl"], "numpy.savez"),
         (["fold", "g.fl", "--rules=g.fl"], "do not load"),
         (["fold", "g.fl", "--no-fetch=y", "--no-fetch=size"], "nothing to fetch"),
+        (["fodl", "g.fl"], "Did you mean 'fold'"),
         (["why", "g.fl", "flap"], "Did you mean 'flip'"),
         (["rules", "unit-tiles"], "Did you mean 'unit-tile'"),
     ],
