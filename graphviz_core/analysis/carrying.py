@@ -19,6 +19,8 @@ def carry_values(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> li
     """The outputs, with all of their values that can be cheaply worked out."""
     if not inputs or not outputs or outputs[0].value is not None or outputs[0].elements is not None:
         return outputs
+    if meaning.node.op == "PlaceholderWithDefault":  # what is fed takes the place of a default
+        return outputs
     values = [fact.value for fact in inputs if fact.value is not None]
     if len(values) < len(inputs):
         return _carry_elements(meaning, inputs, outputs) if meaning.symbolic else outputs

@@ -92,6 +92,8 @@ class NodeInference:
         if equal(a, b) is False:
             raise ShapeError(f"Dimensions must be equal, but are {a} and {b}")
         self.demands.append((a, b))
+        if not self.thorough:  # Grappler passes on the first of two symbols
+            return b if isinstance(b, int) else a
         return min(a, b, key=_obscurity)
 
     def assume(self, shape: Unranked, dims: Shape) -> None:

@@ -53,11 +53,10 @@ class Unifier:
             self._learn_shapes(self.shape(a), self.shape(b))
 
     def learn_like_grappler(self, a: Size | Shape, b: Size | Shape) -> None:
-        """Two nodes that each give a rank to one shape do not come to share their unknown sizes."""
-        if isinstance(a, Unranked) and isinstance(b, tuple):
-            known = self.shape(a)
-            if isinstance(known, tuple) and len(known) == len(b):
-                b = tuple(new if isinstance(new, int) else old for old, new in zip(known, b, strict=True))
+        """The first node that gives a rank to a shape settles it, and what the others say is lost."""
+        if isinstance(a, Unranked) and isinstance(b, tuple | Unranked):
+            if isinstance(self.shape(a), tuple) and isinstance(self.shape(b), tuple):
+                return
         self.learn(a, b)
 
     def size(self, size: Size) -> Size:

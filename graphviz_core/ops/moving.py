@@ -28,13 +28,14 @@ class Moves(Op):
         is_blank = operand.value is None and operand.elements is None
         return unknown_sizes(count) if is_blank else operand.as_sizes()
 
-    def one_per_axis(self, x: Fact, *operands: Fact) -> int:
+    def one_per_axis(self, x: Fact, *operands: Fact, grappler_learns: bool = True) -> int:
         """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
         lengths = [operand.dims[0] for operand in operands if operand.rank]
         rank = next((length for length in lengths if is_countable(length)), None)
         if x.rank is not None or rank is None:
             rank = len(x.dims)
-        self.equate(rank, *lengths)
+        for length in lengths:
+            (self.equate if grappler_learns else self.require_equal)(rank, length)
         return rank
 
     def require_equal(self, a: Size, b: Size) -> None:

@@ -37,6 +37,8 @@ class Pointwise(Op):
 
     def broadcast_shape(self, *inputs: Fact) -> Shape | None:
         self._check_count(inputs)
+        if len(inputs) > 1 and not self.context.thorough and any(x.rank is None for x in inputs):
+            return None  # Grappler loses track of an unknown rank, even against a scalar
         shapes = [x.shape for x in inputs if x.shape != ()] or [()]
         if all(shape is shapes[0] for shape in shapes):
             return shapes[0]

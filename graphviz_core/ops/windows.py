@@ -1,7 +1,7 @@
 """The geometry of a sliding window, shared by convolutions, pools and patch extraction."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -12,7 +12,7 @@ from graphviz_core.ir.nodes import Attrs
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, ceil_divide, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import KernelError, Op, ShapeError
+from graphviz_core.ops.declaration import Context, KernelError, Op, ShapeError
 
 Item = TypeVar("Item")
 Slices: TypeAlias = tuple[slice, ...]
@@ -99,6 +99,16 @@ class Window:
 
     def stops(self, dims: Sequence[Size]) -> Dims:
         return tuple(slide.stops(size) for slide, size in zip(self.slides, dims, strict=True))
+
+    def inferred_stops(self, dims: Sequence[Size], context: Context, kept: Container[int]) -> Dims:
+        """Grappler gives an open size a new symbol unless its padding is SAME or its axis is `kept`."""
+        stops = self.stops(dims)
+        if context.thorough:
+            return stops
+        return tuple(
+            size if isinstance(size, int) or slide.padding is None or axis in kept else context.fresh()
+            for axis, (slide, size) in enumerate(zip(self.slides, stops, strict=True))
+        )
 
     def stops_for_cost(self, dims: Sequence[Size]) -> Dims:
         """A minimum shape may be smaller than the window, which then still takes one place."""

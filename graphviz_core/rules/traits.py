@@ -12,6 +12,7 @@ from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
+from graphviz_core.rules.intents import Forward
 from graphviz_core.rules.scene import Operand
 
 LOOP_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
@@ -19,6 +20,8 @@ CONTROL_FLOW_OPS = LOOP_OPS | SWITCHES | MERGES | {"ControlTrigger"}
 REDUCTIONS = ("Sum", "Prod", "Min", "Max", "Mean", "Any", "All")
 ADDS = ("Add", "AddV2")
 BIAS_ADDS = ("BiasAdd", "BiasAddV1")
+HANDS_ON_ITS_BUFFER = {"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze", "Switch", "Enter"}
+MAX_HANDOVERS = 16
 
 
 def updates_in_place(node: Node, opset: OpSet) -> bool:
@@ -56,6 +59,23 @@ def gives_reference(node: Node, opset: OpSet) -> bool:
     return signature is None or any(output.is_ref for output in signature.outputs)
 
 
+def may_share_a_variable(operand: Operand, check: Check) -> bool:
+    """Whether it may be a variable's own buffer, handed on by ops that make no copy."""
+    node = operand.producer
+    for _ in range(MAX_HANDOVERS):
+        if node.op not in HANDS_ON_ITS_BUFFER:
+            is_unclear = node.op in MERGES and check.scene.updates_in_place
+            return is_unclear or gives_reference(node, check.scene.opset)
+        node = check.graph[node.inputs[0].node]
+    return check.scene.updates_in_place
+
+
+def without_a_copy(x: Operand, check: Check) -> Forward:
+    """For an op that made a copy. `safe` keeps that if a variable's update could otherwise show through."""
+    is_exposed = check.is_safe and check.scene.updates_in_place and may_share_a_variable(x, check)
+    return Forward(x, "Snapshot" if is_exposed else "Identity")
+
+
 def is_all(operand: Operand, number: Literal[0, 1], check: Check) -> bool:
     """Whether the operand is nothing but zeros, or nothing but ones."""
     producer = operand.producer
@@ -70,7 +90,7 @@ def is_all(operand: Operand, number: Literal[0, 1], check: Check) -> bool:
     if not check.is_safe and value.dtype in (UINT32, UINT64):  # Grappler has no case for these
         return False
     if value.size == 0:
-        return number == 0
+        return True
     stored = compact(value.array)
     # Most constants are weights, and their first element settles it.
     parts = (stored.flat[:1], stored)

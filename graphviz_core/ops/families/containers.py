@@ -12,12 +12,12 @@ class ContainerOp(Joining):
     """An op on a stack, an array or a list. Unless it says otherwise, it shares buffers and copies none."""
 
     def put(self, handle: Fact, *elements: Fact) -> None:
-        if handle.resource is not None or handle.dtype is not VARIANT:
+        if self.context.thorough and (handle.resource is not None or handle.dtype is not VARIANT):
             self.context.remember(handle.resource or UNTRACED, elements)
 
     def stored(self, handle: Fact) -> Fact:
         """What is true of everything that is ever put in."""
-        if handle.resource is None:
+        if handle.resource is None or not self.context.thorough:
             return Fact.unknown()
         writes = self.context.recall(handle.resource)
         if handle.dtype is not VARIANT:  # a list is a value, which no other handle can change
@@ -42,7 +42,7 @@ class Stack(ContainerOp):
 class Push(ContainerOp):
     def shape(self, handle: Fact, element: Fact) -> Inferred:
         self.put(handle, element)
-        return element.shape if self.context.thorough else None
+        return element.shape if self.context.thorough or self.node.op == "StackPushV2" else None
 
 
 @op("StackPop", "StackPopV2", family="container")

@@ -79,6 +79,8 @@ class InputGradient(Gradient):
     """Also known as a transposed convolution."""
 
     def shape(self, sizes: Fact, filter_: Fact, gradient: Fact) -> Inferred:
+        if not self.context.thorough and self.node.op != "Conv2DBackpropInput":
+            return self.operand_dims(sizes)  # Grappler looks at the other inputs of that op alone
         filter_dims = self.ranked(filter_, self.rank)
         incoming = to_channels_last(self.attrs, self.ranked(gradient, self.rank))
         self.window(filter_dims)

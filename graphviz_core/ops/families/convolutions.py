@@ -44,7 +44,8 @@ class Convolving(Op):
             filter_dims = (*filter_dims[:-2], self.equate(image[-1], filter_dims[-2]), filter_dims[-1])
         else:
             _check_groups(image[-1], *filter_dims[-2:])
-        return (*self.window(filter_dims).stops(image)[:-1], self.output_channels(filter_dims))
+        stops = self.window(filter_dims).inferred_stops(image, self.context, kept={0})
+        return (*stops[:-1], self.output_channels(filter_dims))
 
     def count(self, positions: Sequence[Size], filter_dims: Dims, note: str | None = None) -> Cost:
         """Every weight is used once at each position of the output."""

@@ -17,6 +17,8 @@ class Fill(Moves):
     symbolic = True
 
     def shape(self, dims: Fact, value: Fact) -> Inferred:
+        if value.rank is None and not self.context.thorough:  # the kernel also takes a vector of one
+            self.ranked(value, 0)
         return dims.as_sizes() if dims.rank == 0 else self.vector(dims)
 
     def kernel(self, dims: Array, value: Array) -> Array:

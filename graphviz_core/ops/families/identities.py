@@ -7,6 +7,7 @@ from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, op
+from graphviz_core.ops.joining import opened
 from graphviz_core.ops.moving import Relabels
 
 
@@ -47,6 +48,8 @@ class EnsureShape(Relabels):
         wanted: StoredShape = self.attrs["shape"]
         if wanted.dims is None:
             return x
+        if not self.context.thorough:  # Grappler starts from the declared shape, and its new symbols
+            return replace(x, shape=self.equate_shapes(opened(self, wanted.dims), x.shape))
         pairs = zip(self.ranked(x, len(wanted.dims)), wanted.dims, strict=True)
         return replace(x, shape=tuple(own if size is None else self.equate(own, size) for own, size in pairs))
 

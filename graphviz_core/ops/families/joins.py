@@ -59,11 +59,16 @@ class ConcatV2(Moves):
             return None
         if rank == 0:
             raise ShapeError("Scalars cannot be concatenated")
-        columns = list(zip(*(self.ranked(piece, rank) for piece in pieces), strict=True))
         along = known_axis(axis, rank)
+        skips_unranked = along is not None and not self.context.thorough  # Grappler learns nothing of those
+        shapes = [
+            self.ranked(piece, rank) for piece in pieces if piece.rank is not None or not skips_unranked
+        ]
         if along is None:
             return unknown_sizes(rank)
-        return tuple(total(sizes) if at == along else self.equate(*sizes) for at, sizes in enumerate(columns))
+        columns = enumerate(zip(*shapes, strict=True))
+        dims = tuple(total(sizes) if at == along else self.equate(*sizes) for at, sizes in columns)
+        return dims if len(shapes) == len(pieces) else with_size(dims, along, None)
 
     def kernel(self, *inputs: Array) -> Array:
         return np.concatenate(inputs[:-1], integer(inputs[-1]))

@@ -47,7 +47,14 @@ class Equality(Comparison):
     def shape(self, x: Fact, y: Fact) -> Inferred:
         if self.attrs["incompatible_shape_error"] or _surely_broadcast(x, y):
             return super().shape(x, y)
-        return () if is_static(x.shape) and is_static(y.shape) else None
+        if is_static(x.shape) and is_static(y.shape):
+            return ()
+        if self.context.thorough:
+            return None
+        # Grappler takes it that two open sizes broadcast, and doubts only one that meets a number.
+        pairs = zip(reversed(x.dims), reversed(y.dims), strict=False)
+        is_doubtful = any(a != b and 1 not in (a, b) and int in (type(a), type(b)) for a, b in pairs)
+        return None if is_doubtful else super().shape(x, y)
 
     def kernel(self, x: Array, y: Array) -> Any:
         if self.attrs["incompatible_shape_error"] or _sizes_broadcast(x.shape, y.shape):

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
+from graphviz_core.ir.sizes import equal
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
 from graphviz_core.ops.families.activations import log_softmax
@@ -29,7 +30,10 @@ class CrossEntropy(Op):
     """Gives the loss of each row, and its gradient. Logits and labels broadcast to one matrix."""
 
     def shape(self, logits: Fact, labels: Fact) -> Inferred:
-        dims = self.broadcast(self._dims(logits), self._dims(labels))
+        if not self.context.thorough and _may_be_one_matrix(logits, labels):
+            dims = tuple(map(self.equate, self.ranked(logits, 2), self.ranked(labels, 2)))
+        else:
+            dims = self.broadcast(self._dims(logits), self._dims(labels))
         if len(dims) != 2:
             raise ShapeError(f"Logits and labels must broadcast to rank 2, but give rank {len(dims)}")
         return [dims[:1], dims]
@@ -45,6 +49,13 @@ class CrossEntropy(Op):
 
     def _dims(self, x: Fact) -> Dims:
         return (self.context.fresh(), self.context.fresh()) if x.rank is None else x.dims
+
+
+def _may_be_one_matrix(a: Fact, b: Fact) -> bool:
+    """Grappler then takes it that neither is broadcast."""
+    if a.rank is None or b.rank is None:
+        return {a.rank, b.rank} <= {2, None}
+    return a.rank == b.rank == 2 and False not in map(equal, a.dims, b.dims)
 
 
 @op("SparseSoftmaxCrossEntropyWithLogits", family="training")

@@ -39,8 +39,10 @@ class PerChannel(Op):
 @op("BiasAdd", "BiasAddV1", family="elementwise")
 class BiasAdd(PerChannel):
     def shape(self, x: Fact, bias: Fact) -> Inferred:
+        if x.rank is not None:
+            return self.with_channels(x.dims, [bias])[0]
         self.ranked(bias, 1)
-        return x.shape if x.rank is None else self.with_channels(x.dims, [bias])[0]
+        return x.shape if self.context.thorough else None
 
     def kernel(self, x: Array, bias: Array) -> Array:
         return in_data_format(self.attrs, as_channels_last(self.attrs, x) + bias)
@@ -112,7 +114,8 @@ class FusedBatchNormGrad(PerChannel):
         dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
         dims, channels = self.with_channels(dims, vectors[:3])
         # Outputs 3 and 4 are unused, and their shape depends on the device.
-        return [dims, (channels,), (channels,), None, None, *[dims] * (len(self.dtypes) - 5)]
+        unused = None if self.context.thorough else (0,)
+        return [dims, (channels,), (channels,), unused, unused, *[dims] * (len(self.dtypes) - 5)]
 
     def kernel(
         self, gradient: Array, x: Array, scale: Array, mean: Array, variance: Array, *workspace: Array

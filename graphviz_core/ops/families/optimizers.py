@@ -1,5 +1,6 @@
 """The update steps of optimizers: dense or sparse, by reference or by handle."""
 
+import re
 from typing import ClassVar
 
 from graphviz_core.ir.facts import Fact
@@ -47,6 +48,8 @@ class Apply(VariableOp):
                 self.ranked(fact, 0)
         shape = self.equate_shapes(*variables)
         gradient, indices = self._gradient(inputs)
+        if not self.context.thorough and re.match("Resource(?!ApplyGradientDescent)", self.node.op):
+            return []  # Grappler looks for the gradient's shape in a handle, and so finds none
         if indices is None:
             return self.updated(self.equate_shapes(shape, gradient.shape))
         rows = self.ranked(indices, 1)

@@ -14,7 +14,7 @@ class Transpose(Moves):
 
     def shape(self, x: Fact, permutation: Fact) -> Inferred:
         self.ranked(permutation, 1)
-        dims = self.ranked(x, self.one_per_axis(x, permutation))
+        dims = self.ranked(x, self.one_per_axis(x, permutation, grappler_learns=False))
         if permutation.value is None:
             return dims if len(set(dims)) == 1 and self.context.thorough else unknown_sizes(len(dims))
         return tuple(dims[axis] for axis in _distinct_axes(permutation.as_ints(), len(dims)))

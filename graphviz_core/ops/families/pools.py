@@ -44,7 +44,9 @@ class Pooling(Op):
         dims = self.ranked(x, len(window.slides))
         if self.rank == 5:
             warn_of_open_sizes(self, input=to_channels_last(self.attrs, dims)[1:-1])
-        return window.stops(dims)
+        channels = to_channels_last(self.attrs, range(self.rank))[-1]
+        slides_over_channels = self.node.op in ("MaxPool", "MaxPoolV2")
+        return window.inferred_stops(dims, self.context, kept={0} if slides_over_channels else {0, channels})
 
     def elements_for_cost(self, x: Fact, window: Window) -> tuple[Size, Size]:
         """The elements of the forward input `x`, and those of the forward output."""

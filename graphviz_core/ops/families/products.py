@@ -118,6 +118,8 @@ class Einsum(Op):
                 if ELLIPSIS in result:
                     raise NotKnown
                 continue
+            if x.rank is None and not self.context.thorough:  # Grappler learns nothing about it
+                continue
             dims = x.dims if ELLIPSIS in labels else self.ranked(x, len(labels))
             for label, sizes in _axes_by_label(labels, dims):
                 seen[label].append(sizes)

@@ -17,9 +17,12 @@ def both_versions(*names: str) -> list[str]:
 class QueueOp(ContainerOp):
     def components(self, handle: Fact, count: int) -> list[PartialShape]:
         """The shapes of the parts of one element: as declared, or else as all writers agree."""
-        if len(handle.contents) == count:
+        is_declared = len(handle.contents) == count
+        if is_declared and self.context.thorough:
             return [numbers_of(component.shape) for component in handle.contents]
         writes = self.context.recall(handle.resource) if handle.resource else []
+        if is_declared:  # Grappler takes the declaration for one more writer
+            writes = [handle.contents, *writes]
         if not writes or any(len(write) != count for write in writes):
             return [None] * count
         return [numbers_of(self.join(*column).shape) for column in zip(*writes, strict=True)]
@@ -40,7 +43,7 @@ class Queue(ContainerOp):
             declared.insert(0, ())
         contents = tuple(Fact(UNKNOWN, opened(self, dims)) for dims in declared)
         # Another graph can fill a queue that has a shared name.
-        resource = None if self.attrs["shared_name"] else self.context.path
+        resource = None if self.attrs["shared_name"] and self.context.thorough else self.context.path
         is_scalar = self.node.op.endswith("V2")
         return Fact(self.dtypes[0], () if is_scalar else (2,), contents=contents, resource=resource)
 
@@ -49,6 +52,8 @@ class Queue(ContainerOp):
 class Enqueue(QueueOp):
     def shape(self, handle: Fact, *components: Fact) -> Inferred:
         if "Many" in self.node.op:
+            if not self.context.thorough:  # Grappler overlooks these
+                return []
             components = tuple(Fact(x.dtype, x.dims[1:]) if x.rank else Fact.unknown() for x in components)
         if handle.resource:
             self.context.remember(handle.resource, components)

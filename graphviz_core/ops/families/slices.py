@@ -19,7 +19,7 @@ class Slice(Moves):
 
     def shape(self, x: Fact, begin: Fact, size: Fact) -> Inferred:
         self.equate(*self.ranked(begin, 1), *self.ranked(size, 1))
-        rank = self.one_per_axis(x, begin, size)
+        rank = self.one_per_axis(x, begin, size, grappler_learns=False)
         return tuple(
             map(_slice_length, self.ranked(x, rank), self.entries(begin, rank), self.entries(size, rank))
         )
@@ -57,7 +57,10 @@ class Strided(Moves):
                 case NewAxis():
                     result.append(1)
                 case Span():
-                    result.append(subscript.length(next(axes)))
+                    size = next(axes)
+                    # Grappler gives an open axis a new symbol, even if all or none of it is taken.
+                    is_followed = self.context.thorough or isinstance(size, int)
+                    result.append(subscript.length(size) if is_followed else None)
                 case Index(position):
                     _check_position(position, next(axes))
         return tuple(result)
@@ -94,13 +97,9 @@ class StridedSlice(Strided):
     rearranges = symbolic = True
 
     def shape(self, x: Fact, begin: Fact, end: Fact, strides: Fact) -> Inferred:
-        if self.context.thorough:
-            return self.sliced_dims(x.dims, begin, end, strides)
-        if strides.value is None:
+        if strides.value is None and not self.context.thorough:
             return None
-        # Grappler gives even an axis that is taken whole a new symbol.
-        sizes = self.sliced_dims(x.dims, begin, end, strides)
-        return tuple(size if isinstance(size, int) else None for size in sizes)
+        return self.sliced_dims(x.dims, begin, end, strides)
 
     def kernel(self, x: Array, begin: Array, end: Array, strides: Array) -> Array:
         return np.asarray(x[self.key(x.ndim, begin, end, strides)])

@@ -4,6 +4,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, op
+from graphviz_core.ops.joining import opened
 
 
 @op("Const", "HostConst", family="constant")
@@ -31,11 +32,13 @@ class Placeholder(Op):
 
 @op("PlaceholderWithDefault", family="input")
 class PlaceholderWithDefault(Op):
-    """It can be fed, so its default tells nothing about its value or its shape."""
+    """It can be fed, so its default tells nothing about its value or its shape, whatever Grappler thinks."""
 
     def shape(self, default: Fact) -> Inferred:
         declared: StoredShape = self.attrs["shape"]
-        return declared.dims
+        if self.context.thorough:
+            return declared.dims
+        return self.equate_shapes(default.shape, opened(self, declared.dims))
 
     def kernel(self, default: Array) -> Array:
         return default

@@ -1,16 +1,17 @@
 """TensorArray, in all three versions: a list of tensors that is changed in place through a handle.
 
 A handle has the same `contents` as a TensorList. Every op also takes a scalar `flow`, which only
-puts the ops in order.
+puts the ops in order. To Grappler a handle holds one element, whose shape all the others share, or nothing.
 """
 
 from dataclasses import replace
 
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.shapes import Shape
 from graphviz_core.ops.declaration import Inferred, op
 from graphviz_core.ops.families.tensor_lists import Copying, SequenceOp, counted
-from graphviz_core.ops.joining import PartialShape, prefixed
+from graphviz_core.ops.joining import PartialShape, opened, partial, prefixed
 
 HANDLE_SHAPE = (2,)
 GRADIENT = " (gradient)"  # ends the resource name of an array's gradient
@@ -26,6 +27,15 @@ class ArrayOp(SequenceOp):
         forward = handle.resource and handle.resource.removesuffix(GRADIENT)
         return super().stored_shape(replace(handle, resource=forward))
 
+    def element_shape(self, handle: Fact, *declared: PartialShape) -> PartialShape:
+        if self.context.thorough or not handle.contents:
+            return super().element_shape(handle, *declared)
+        return partial(handle.contents[0].shape)
+
+    def require_alike(self, handle: Fact, shape: Shape) -> None:
+        if handle.contents and not self.context.thorough:
+            self.equate_shapes(handle.contents[0].shape, shape)
+
     def with_flow(self, handle: Fact) -> Inferred:
         """Only the last version gives a flow along with a handle."""
         return [handle, ()] if len(self.dtypes) == 2 else handle
@@ -35,12 +45,17 @@ class ArrayOp(SequenceOp):
 class Array(ArrayOp):
     def shape(self, size: Fact) -> Inferred:
         self.ranked(size, 0)
+        handle = Fact(self.dtypes[0], HANDLE_SHAPE, contents=self._contents(size), resource=self.context.path)
+        return self.with_flow(handle)
+
+    def _contents(self, size: Fact) -> tuple[Fact, ...]:
         dims = self.attrs["element_shape"].dims
-        declared = Fact.holding(INT64, -1 if dims is None else [-1 if n is None else n for n in dims])
-        contents = declared, counted(None if self.attrs["dynamic_size"] else size.as_size())
-        return self.with_flow(
-            Fact(self.dtypes[0], HANDLE_SHAPE, contents=contents, resource=self.context.path)
-        )
+        if self.context.thorough:
+            declared = Fact.holding(INT64, -1 if dims is None else [-1 if n is None else n for n in dims])
+            return declared, counted(None if self.attrs["dynamic_size"] else size.as_size())
+        are_alike = self.attrs.get("identical_element_shapes") or (dims is not None and None not in dims)
+        is_followed = are_alike and self.node.op == "TensorArrayV3"
+        return (Fact(self.attrs["dtype"], opened(self, dims)),) if is_followed else ()
 
 
 @op(*versions("Grad"), family="container")
@@ -61,6 +76,7 @@ class Write(ArrayOp):
     def shape(self, handle: Fact, index: Fact, value: Fact, flow: Fact) -> Inferred:
         self.ranked(index, 0)
         self.put(handle, value)
+        self.require_alike(handle, value.shape)
         return ()
 
 
@@ -71,6 +87,7 @@ class Scatter(ArrayOp, Copying):
         self.put_rows(handle, value)
         if value.rank:
             self.equate(count, value.dims[0])
+            self.require_alike(handle, value.dims[1:])
         return ()
 
 
@@ -93,6 +110,8 @@ class Split(ArrayOp, Copying):
 class Read(ArrayOp):
     def shape(self, handle: Fact, index: Fact, flow: Fact) -> Inferred:
         self.ranked(index, 0)
+        if handle.contents and not self.context.thorough:
+            return handle.contents[0].shape  # even an unknown rank, which a writer may yet give away
         return self.element_shape(handle)
 
 
@@ -111,6 +130,8 @@ class Pack(ArrayOp, Copying):
 @op(*versions("Concat"), family="container")
 class Concat(ArrayOp, Copying):
     def shape(self, handle: Fact, flow: Fact) -> Inferred:
+        if not self.context.thorough:
+            return [None, (None,)]
         declared = prefixed((None,), self.attrs["element_shape_except0"].dims)
         return self.concatenated(handle, self.element_shape(handle, declared))
 

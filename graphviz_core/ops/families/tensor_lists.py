@@ -11,7 +11,7 @@ from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, ShapeError, op
 from graphviz_core.ops.families.containers import ContainerOp
-from graphviz_core.ops.joining import PartialShape, best_of, prefixed
+from graphviz_core.ops.joining import PartialShape, best_of, opened, prefixed
 
 
 class SequenceOp(ContainerOp):
@@ -70,6 +70,8 @@ def resized(handle: Fact, length: Size | None) -> Fact:
 
 
 def _new_list(maker: SequenceOp, element_shape: Fact, length: Size | None) -> Fact:
+    if not maker.context.thorough:  # Grappler follows nothing through a list
+        return Fact(VARIANT, ())
     return Fact(VARIANT, (), contents=(element_shape, counted(length)), resource=maker.context.path)
 
 
@@ -93,6 +95,8 @@ class Reserve(SequenceOp):
 @op("TensorListFromTensor", family="container")
 class FromTensor(Copying):
     def shape(self, tensor: Fact, element_shape: Fact) -> Inferred:
+        if tensor.rank and (declared := described_by(element_shape)) is not None:
+            self.equate_shapes(tensor.dims[1:], opened(self, declared))
         made = _new_list(self, element_shape, tensor.dims[0] if tensor.rank else None)
         self.put_rows(made, tensor)
         return made

@@ -12,11 +12,18 @@ from graphviz_core.ops.declaration import Inferred, KernelError, op
 from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 
+
+def _reciprocal(x: Array) -> Any:
+    if is_integer(x):
+        raise KernelError("TensorFlow has no CPU kernel for the reciprocal of an integer")
+    return np.reciprocal(x)
+
+
 pointwise("Abs", np.abs, formula=lambda size: maximum(size, -size))
 pointwise("Neg", np.negative, formula=operator.neg)
 pointwise("Square", np.square, formula=lambda size: size * size)
 pointwise("Sign", np.sign)
-pointwise("Reciprocal Inv", np.reciprocal)
+pointwise("Reciprocal Inv", _reciprocal)
 pointwise("Sqrt", np.sqrt)
 pointwise("Rsqrt", lambda x: 1 / np.sqrt(x))
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from graphviz_core.ir.dtypes import BOOL, FLOAT32
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.families.neutral import PRODUCTS, QUOTIENTS
-from graphviz_core.rules.intents import PREFIX, Constant, Forward, Redirect, Rewrite, new_constant
+from graphviz_core.rules.intents import PREFIX, Constant, Forward, Gate, Redirect, Rewrite, new_constant
 from graphviz_core.rules.scene import Operand
 from graphviz_core.rules.traits import is_all, require_all, require_either, require_shapes
 
@@ -61,9 +62,10 @@ def matmul_by_zero(node: Node, check: Check) -> Rewrite:
     check.exact_if(False, "it is not quantized", otherwise=WRONG_RANGE)
     check.expendable(node)
     limits = np.iinfo(check.dtype(node).numpy)
+    gates: list[Gate] = [*node.control_inputs, *check.operands(node)]
     ends = {
         port: new_constant(
-            f"{PREFIX}{node.name}-quantized_matmul_{end}_out", Tensor.of(limit, FLOAT32), [node.name]
+            f"{PREFIX}{node.name}-quantized_matmul_{end}_out", Tensor.of(limit, FLOAT32), gates
         )
         for port, end, limit in [(1, "min", limits.min), (2, "max", limits.max)]
     }
@@ -96,6 +98,8 @@ def forward_zeros(node: Node, check: Check) -> Rewrite:
     """Zeros that already have the shape of the result are the result, even if that shape is open."""
     zeros = _zeros_in_product(node, check) if node.op in PRODUCTS else _zeros_in_quotient(node, check)
     check.same_shape(zeros, node)
+    if check.dtype(node).kind == "complex" and is_static(check.result(node).shape):
+        check.fail("a size of the complex result is open", "Grappler tries for a constant, and gives up")
     return Forward(zeros)
 
 

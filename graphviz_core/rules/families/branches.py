@@ -20,7 +20,7 @@ from graphviz_core.rules.intents import (
     Rewrite,
     new_constant,
 )
-from graphviz_core.rules.traits import is_all, is_pure, require_all, require_shapes
+from graphviz_core.rules.traits import is_all, is_pure, require_all, require_shapes, without_a_copy
 
 COND = "x = float32[2]; s = Switch(x, p); m = Merge([Neg(s[0]), Relu(s[1])]); y = Exp(m[0])"
 
@@ -117,7 +117,7 @@ def self_switch(node: Node, check: Check) -> Rewrite:
 def const_select(node: Node, check: Check) -> Rewrite:
     """A condition that is all true, or all false, always picks the same operand."""
     condition, if_true, if_false = check.operands(node)
-    is_false = is_all(condition, 0, check)
+    is_false = is_all(condition, 0, check) and not is_all(condition, 1, check)  # an empty one is both
     require_all(condition, 0 if is_false else 1, check)
     require_shapes(node, check)
     chosen = if_false if is_false else if_true
@@ -126,7 +126,10 @@ def const_select(node: Node, check: Check) -> Rewrite:
     else:
         condition_fits = condition.fact.rank == 0 or shapes_agree(condition.fact, if_true.fact)
         fits = shapes_agree(if_true.fact, if_false.fact) and condition_fits
-    return Forward(chosen) if fits else broadcast_to_result(chosen, node, check)
+    if not fits:
+        return broadcast_to_result(chosen, node, check)
+    made_no_copy = node.op == "Select" and condition.fact.rank == 0
+    return Forward(chosen) if made_no_copy else without_a_copy(chosen, check)
 
 
 @rule(

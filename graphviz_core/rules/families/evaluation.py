@@ -78,6 +78,8 @@ def fold_merge(node: Node, check: Check) -> Rewrite:
     check.require(bool(ready), "an input is a constant with no control input", "{ready}", ready=ready)
     check.require(bool(check.readers(node)), "an output is in use")
     check.expendable(node)
+    if not check.is_safe and check.dtype(node).kind == "string":
+        check.fail("no input is a string", "Grappler never folds strings")
     check.once(f"{PREFIX}{node.name}_const")
     value = new_constant(f"{PREFIX}{node.name}_const", check.constant(ready[0]), [node.name])
     index = new_constant(f"{PREFIX}{node.name}_index", Tensor.of(ready[0].slot, INT32), [node.name])
@@ -94,6 +96,8 @@ def inferred_value(node: Node, check: Check) -> Rewrite:
     """Shape inference has already worked out this foldable node, so no kernel needs to run."""
     fact = check.result(node)
     value = fact.value if fact.elements is None else Fact.holding(fact.dtype, fact.elements).value
+    if fact.elements is None and node.op in ("Pack", "ConcatV2", "Slice", "StridedSlice"):
+        value = None  # sizes that were learned from consumers come too late for Grappler's partial shapes
     check.require(value is not None and node.op != "Identity", "shape inference has found its value")
     assert value is not None
     _foldable(node, check, several_outputs=False)

@@ -7,7 +7,7 @@ from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import PREFIX, Become, Forward, Rewrite, new_constant
 from graphviz_core.rules.scene import Operand
-from graphviz_core.rules.traits import gives_reference
+from graphviz_core.rules.traits import may_share_a_variable, without_a_copy
 
 
 @rule(
@@ -43,7 +43,7 @@ def merge_transposes(node: Node, check: Check) -> Rewrite:
     first = between.producer
     check.require(first.op == "Transpose", "{x} is a Transpose too", "it is {op}", x=between, op=first.op)
     x, inner = check.operands(first)
-    check.require(not gives_reference(x.producer, check.scene.opset), "{x} is not a live variable", x=x)
+    check.require(not may_share_a_variable(x, check), "{x} is not a live variable", x=x)
     inner_order, outer_order = _permutation(inner, check), _permutation(outer, check)
     check.require(len(inner_order) == len(outer_order), "both permutations have one length")
     composed = Tensor.of([inner_order[axis] for axis in outer_order], node.attrs["Tperm"])
@@ -89,7 +89,7 @@ def trivial_reverse(node: Node, check: Check) -> Rewrite:
     check.ranked(x)
     for axis in reversed_axes:
         check.size_is(x, axis, 1, "reversed axis {axis} has size 1")
-    return Forward(x)
+    return without_a_copy(x, check)
 
 
 @rule(

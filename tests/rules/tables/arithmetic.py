@@ -40,7 +40,10 @@ ROWS = [
     *rows(
         "div-by-one",
         ("x = int32[2]; c = Const(1); y = TruncateDiv(x, c)", AS_IS, "safe"),
-        ("x = float32[2]; c = Const(1.0); y = TruncateDiv(x, c)", Becomes("y = Identity(x, ^c)", caution=True)),
+        (
+            "x = float32[2]; c = Const(1.0); y = TruncateDiv(x, c)",
+            Becomes("y = Identity(x, ^c)", caution=True),
+        ),
         ("x = float32[2]; y = TruncateDiv(x, 1.0)", Fails("the numbers are whole already"), "safe"),
     ),
     *rows(
@@ -52,7 +55,10 @@ ROWS = [
         "neutral-broadcast",
         (
             "x = float32[1]; c = Const([1.0, 1.0]); y = Mul(x, c)",
-            Becomes("CF/y-broadcastto_shape-0 = Const([2], ^c)", "y = BroadcastTo(x, CF/y-broadcastto_shape-0, ^c)"),
+            Becomes(
+                "CF/y-broadcastto_shape-0 = Const([2], ^c)",
+                "y = BroadcastTo(x, CF/y-broadcastto_shape-0, ^c)",
+            ),
             "safe",
         ),
         ("x = float32[2]; y = Mul(x, [1.0, 1.0])", Fails("x may be smaller than the result")),
@@ -84,12 +90,30 @@ ROWS = [
     *rows(
         "zero-over-x",
         ("x = int32[1]; c = Const(0); y = Div(c, x)", Becomes("y = Const([0], ^c, ^x)", caution=True)),
-        ("x = int32[1]; y = Div(0, x)", Fails("the profile is aggressive, since the divisor may be 0"), "grappler"),
+        (
+            "x = int32[1]; y = Div(0, x)",
+            Fails("the profile is aggressive, since the divisor may be 0"),
+            "grappler",
+        ),
     ),
     *rows(
         "forward-zeros",
         ("x = int32[None]; c = ZerosLike(x); y = Mul(c, x)", Becomes("y = Identity(c, ^x)"), "safe"),
         ("x = int32[None]; c = Const(0); y = Mul(c, x)", Fails("c has the shape of the result")),
+        ("x = complex64[2]; y = Mul(ZerosLike(x), x)", Fails("a size of the complex result is open")),
+    ),
+    *rows(
+        "matmul-by-zero",
+        (
+            "x = quint8[1, 1]; w = Const([[0]], dtype='quint8'); r = float32[()]; "
+            "y = QuantizedMatMul(x, w, r, r, r, r); z = Neg(y[2])",
+            Becomes(
+                "CF/y-quantized_matmul_max_out = Const(2147483648.0, ^r, ^w, ^x)",
+                "z = Neg(CF/y-quantized_matmul_max_out)",
+                "y = Const([[0]], ^r, ^w, ^x)",
+                caution=True,
+            ),
+        ),
     ),
     *rows(
         "div-by-const",
@@ -105,21 +129,37 @@ ROWS = [
     ),
     *rows(
         "push-const-down",
-        (f"{ABC}; k = AddV2(a, x); y = AddV2(k, b)", Becomes("k = AddV2(b, a)", "y = AddV2(x, k)", caution=True)),
+        (
+            f"{ABC}; k = AddV2(a, x); y = AddV2(k, b)",
+            Becomes("k = AddV2(b, a)", "y = AddV2(x, k)", caution=True),
+        ),
         (f"{ABC}; k = Sub(x, a); y = Sub(k, b)", Becomes("k = Add(a, b)", "y = Sub(x, k)", caution=True)),
         (f"{ABC}; k = Sub(x, a); y = Sub(b, k)", Becomes("k = Add(b, a)", "y = Sub(k, x)", caution=True)),
         (f"{ABC}; k = Div(x, a); y = Mul(k, b)", Becomes("k = Div(b, a)", "y = Mul(x, k)", caution=True)),
-        ("x = int32[3]; a = Const(2); k = Mul(x, a); y = Mul(k, a)", Becomes("k = Mul(a, a)", "y = Mul(x, k)"), "safe"),
+        (
+            "x = int32[3]; a = Const(2); k = Mul(x, a); y = Mul(k, a)",
+            Becomes("k = Mul(a, a)", "y = Mul(x, k)"),
+            "safe",
+        ),
         (f"{ABC}; y = AddV2(AddV2(a, x), b)", INTEGERS, "safe"),
         (f"{ABC}; k = Mul(a, x); y = AddV2(k, b)", Fails("k is the same kind of op")),
         (f"{ABC}; k = AddV2(a, x); y = AddV2(k, b); z = Neg(k)", Fails("nothing else uses k")),
-        (f"{ABC}; k = AddV2(a, x); y = AddV2(k, Const(1.0, after=[k]))", Fails("the constant does not wait for it")),
+        (
+            f"{ABC}; k = AddV2(a, x); y = AddV2(k, Const(1.0, after=[k]))",
+            Fails("the constant does not wait for it"),
+        ),
         (f"{ABC}; k = AddV2(a, a); y = AddV2(k, b)", Fails("k cannot fold by itself")),
         (f"{ABC}; y = AddV2(AddV2(a, x), b, device='/gpu:0')", Fails("all five nodes are on one device")),
         ("x = int32[3]; y = Sub(Sub(x, 1), 2)", Fails("the numbers are floats, as it subtracts or divides")),
-        ("x = float16[3]; y = AddV2(AddV2(x, 1), 2)", Fails("the elements are numbers, and not 16-bit floats")),
+        (
+            "x = float16[3]; y = AddV2(AddV2(x, 1), 2)",
+            Fails("the elements are numbers, and not 16-bit floats"),
+        ),
         ("x = int32[1]; c = Const([1, 2]); y = AddV2(AddV2(x, x), c)", Fails("c is no larger than x")),
-        ("x = int32[1]; c = Const(1); k = Add(x, x); y = Add(k, c)", Becomes("k = Add(c, x)", "y = Add(x, k)")),
+        (
+            "x = int32[1]; c = Const(1); k = Add(x, x); y = Add(k, c)",
+            Becomes("k = Add(c, x)", "y = Add(x, k)"),
+        ),
     ),
     *rows(
         "push-bias-down",
@@ -129,7 +169,10 @@ ROWS = [
             "m = float32[1, 2]; c = Const([3.0, 4.0]); y = BiasAdd(BiasAdd(m, c), c)",
             Fails("c, which it replaces, is not a constant"),
         ),
-        ("m = float32[1, 2]; k = AddV2(m, m); y = BiasAdd(k, [1.0, 2.0])", Fails("an operand of k is a vector")),
+        (
+            "m = float32[1, 2]; k = AddV2(m, m); y = BiasAdd(k, [1.0, 2.0])",
+            Fails("an operand of k is a vector"),
+        ),
         (
             "b = float32[2]; y = BiasAdd(Const([[1.0, 2.0]]), AddV2(b, b))",
             Fails("the constant is not what the bias is added to"),
@@ -152,12 +195,24 @@ ROWS = [
         "mul-into-conv",
         (
             f"{IMAGE}; {CONV}; c = Const([2.0, 3.0]); y = Mul(k, c); z = NoOp(after=[k])",
-            Becomes("k/merged_input = Mul(w, c)", "y = Conv2D(x, k/merged_input)", "k is gone", "z = NoOp(^y)", caution=True),
+            Becomes(
+                "k/merged_input = Mul(w, c)",
+                "y = Conv2D(x, k/merged_input)",
+                "k is gone",
+                "z = NoOp(^y)",
+                caution=True,
+            ),
         ),
-        (f"{IMAGE}; {CONV}; y = Mul(k, [[2.0], [3.0]])", Fails("the scale is one number, or one for each output channel")),
+        (
+            f"{IMAGE}; {CONV}; y = Mul(k, [[2.0], [3.0]])",
+            Fails("the scale is one number, or one for each output channel"),
+        ),
         (f"{IMAGE}; {CONV}; y = Mul(k, 2.0); z = Neg(k)", Fails("nothing else reads k")),
         (f"{IMAGE}; {CONV}; y = Mul(k, 2.0, device='/gpu:0')", Fails("all four nodes are on one device")),
         (f"{IMAGE}; y = Mul(x, 2.0)", Fails("x is a convolution")),
-        (f"x = Const([[[[1.0]]]]); w = Const([[[[2.0]]]]); {CONV}; y = Mul(k, 2.0)", Fails("k cannot fold by itself")),
+        (
+            f"x = Const([[[[1.0]]]]); w = Const([[[[2.0]]]]); {CONV}; y = Mul(k, 2.0)",
+            Fails("k cannot fold by itself"),
+        ),
     ),
 ]

@@ -14,7 +14,12 @@ ROWS = [
         ("x = float32[None, 2]; c = Const([0, 1]); y = Transpose(x, c)", Becomes(AS_IS)),
         ("x = float32[1, 3]; y = Transpose(x, [1, 0])", Fails("axis 1, which moves, has size 1")),
         ("x = float32[1, None]; y = Transpose(x, [1, 0])", Unknown("axis 1, which moves, has size 1")),
-        ("x = float32[...]; y = Shuffle(x, [0]); z = Const(0)", Unknown("the rank of x is known"), "safe", ["z"]),
+        (
+            "x = float32[...]; y = Shuffle(x, [0]); z = Const(0)",
+            Unknown("the rank of x is known"),
+            "safe",
+            ["z"],
+        ),
         ("x = float32[1, 1]; c = int32[2]; y = Transpose(x, c)", Fails("c is a constant")),
         ("x = float32[1, 1]; y = Transpose(x, [0])", Fails("the permutation lists all 2 axes")),
         ("x = float32[1, 1]; c = Const([0, 0]); y = Transpose(x, c)", Fails("c is a permutation")),
@@ -31,6 +36,12 @@ ROWS = [
         "trivial-reverse",
         ("x = float32[1, 2, 1]; c = Const([0, 2]); y = ReverseV2(x, c)", Becomes(AS_IS)),
         ("x = float32[2, 1]; c = Const([-1], dtype='int64'); y = ReverseV2(x, c)", Becomes(AS_IS)),
+        (
+            "v = VariableV2(shape=[1], dtype='float32'); x = Identity(v); c = Const([0]); y = ReverseV2(x, c); "
+            "u = AssignAdd(v, [1.0], after=[y])",
+            Becomes("y = Snapshot(x, ^c)"),
+            "safe",
+        ),
         ("x = float32[2, 3]; y = ReverseV2(x, [0])", Fails("reversed axis 0 has size 1")),
         ("x = float32[None, 3]; y = ReverseV2(x, [0])", Unknown("reversed axis 0 has size 1")),
         ("x = float32[...]; y = ReverseV2(x, [0])", Unknown("the rank of x is known")),
@@ -45,7 +56,10 @@ ROWS = [
         ),
         ("x = bool[2, 3]; y = Transpose(x, [1, 0])", Fails("x is a Transpose too")),
         (f"{VARIABLE}; y = Transpose(Transpose(x, [1, 0]), [1, 0])", Fails("x is not a live variable")),
-        ("x = bool[2, 3]; y = Transpose(Transpose(x, [1, 0]), [0])", Fails("both permutations have one length")),
+        (
+            "x = bool[2, 3]; y = Transpose(Transpose(x, [1, 0]), [0])",
+            Fails("both permutations have one length"),
+        ),
     ),
     *rows(
         "single-split",
@@ -100,7 +114,11 @@ ROWS = [
             Becomes("CF/y_shape = Const([-1, 6], ^t)", "y = Reshape(x, CF/y_shape)"),
             "safe",
         ),
-        ("x = bool[None, None]; y = Reshape(x, Shape(x))", Unknown("at most one size of the result is open"), "safe"),
+        (
+            "x = bool[None, None]; y = Reshape(x, Shape(x))",
+            Unknown("at most one size of the result is open"),
+            "safe",
+        ),
         ("x = bool[None, 0]; y = Reshape(x, Shape(x))", Fails("no other size is 0"), "safe"),
         ("x = bool[None]; y = Reshape(x, [-1])", Fails("the target is not a constant yet"), "safe"),
     ),
@@ -124,23 +142,38 @@ ROWS = [
         ("x = bool[2, 3]; y = StridedSlice(x, [0], [2], [1])", Becomes(SLICED)),
         ("x = bool[None]; y = StridedSlice(x, [0], [0], [1], end_mask=1)", Becomes(SLICED), "safe"),
         ("x = bool[2]; y = StridedSlice(x, [0], [0], [1], ellipsis_mask=1)", Becomes(SLICED), "safe"),
-        ("x = bool[2]; y = StridedSlice(x, [0], [0], [1], ellipsis_mask=1)", Fails("its end, 0, is the end of axis 0")),
-        ("x = bool[3]; y = StridedSlice(x, [0, 0], [3, 1], [1, 1], ellipsis_mask=1)", Becomes(SLICED, caution=True)),
+        (
+            "x = bool[2]; y = StridedSlice(x, [0], [0], [1], ellipsis_mask=1)",
+            Fails("its end, 0, is the end of axis 0"),
+        ),
+        (
+            "x = bool[3]; y = StridedSlice(x, [0, 0], [3, 1], [1, 1], ellipsis_mask=1)",
+            Becomes(SLICED, caution=True),
+        ),
         (
             "x = bool[3]; y = StridedSlice(x, [0, 0], [3, 1], [1, 1], ellipsis_mask=1)",
             Fails("its end, 1, is the end of axis 0"),
             "safe",
         ),
         ("x = bool[2]; y = StridedSlice(x, [0], [2], [2])", Fails("on axis 0 it starts at 0, with stride 1")),
-        ("x = bool[1]; y = StridedSlice(x, [0], [1], [1], shrink_axis_mask=1)", Fails("it neither adds nor removes an axis")),
+        (
+            "x = bool[1]; y = StridedSlice(x, [0], [1], [1], shrink_axis_mask=1)",
+            Fails("it neither adds nor removes an axis"),
+        ),
     ),
     *rows(
         "merge-concats",
-        (f"{NESTED}; c = Const(0); z = ConcatV2([x, y], c)", Becomes("z = ConcatV2(x, x, r, c)", "y = NoOp()")),
+        (
+            f"{NESTED}; c = Const(0); z = ConcatV2([x, y], c)",
+            Becomes("z = ConcatV2(x, x, r, c)", "y = NoOp()"),
+        ),
         (f"{NESTED}; z = ConcatV2([x, y], -2)", Fails("both name the axis by the same number")),
         (f"{NESTED}; z = Neg(y)", Fails("its only user is another ConcatV2")),
         (f"{NESTED}; z = ConcatV2([x, x], 0, after=[y])", Fails("that user joins it to others")),
-        ("c = Const([1]); y = ConcatV2([c, c], 0); z = ConcatV2([y, c], 0)", Fails("it cannot fold by itself")),
+        (
+            "c = Const([1]); y = ConcatV2([c, c], 0); z = ConcatV2([y, c], 0)",
+            Fails("it cannot fold by itself"),
+        ),
         (
             f"{NESTED}; a = Neg(x, device='/task:0'); b = Neg(x, device='/task:1'); z = ConcatV2([a, b, y], 0)",
             Fails("the parts are on one task"),
@@ -152,7 +185,10 @@ ROWS = [
             "x = int32[1]; a = Const([1]); c = Const(0); y = ConcatV2([x, a, a], c)",
             Becomes("CF/y_partial_split_1 = ConcatV2(a, a, c)", "y = ConcatV2(x, CF/y_partial_split_1, c)"),
         ),
-        ("x = int32[1]; a = Const([1]); y = ConcatV2([a, x, a], 0)", Fails("two constants or more stand side by side")),
+        (
+            "x = int32[1]; a = Const([1]); y = ConcatV2([a, x, a], 0)",
+            Fails("two constants or more stand side by side"),
+        ),
         ("a = Const([1]); y = ConcatV2([a, a], 0)", Fails("it has three parts or more")),
         ("a = Const([1]); y = ConcatV2([a, a, a], 0)", Fails("some part is not a constant")),
     ),

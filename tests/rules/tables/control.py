@@ -18,7 +18,11 @@ ROWS = [
             "safe",
         ),
         (SWITCH, Fails("nothing that it would remove is fetched"), "safe"),
-        (f"{SWITCH}; m = Merge([no, yes]); z = Neg(m[1])", Fails("nobody asks m which input it took"), "safe"),
+        (
+            f"{SWITCH}; m = Merge([no, yes]); z = Neg(m[1])",
+            Fails("nobody asks m which input it took"),
+            "safe",
+        ),
         (
             f"{SWITCH}; m = Merge([no, yes, next]); next = NextIteration(x); z = Exp(m[0])",
             Fails("m is not the head of a loop"),
@@ -43,30 +47,57 @@ ROWS = [
     ),
     *rows(
         "const-select",
-        ("a = int32[2]; b = int32[2]; c = Const(False); y = SelectV2(c, a, b)", Becomes("y = Identity(b, ^a, ^c)")),
+        (
+            "v = VariableV2(shape=[2], dtype='int32'); c = Const(True); y = SelectV2(c, v, v); u = Assign(v, [1, 2])",
+            Becomes("y = Snapshot(v, ^c)"),
+            "safe",
+        ),
+        (
+            "a = int32[2]; b = int32[2]; c = Const(False); y = SelectV2(c, a, b)",
+            Becomes("y = Identity(b, ^a, ^c)"),
+        ),
         (
             "a = int32[1]; b = int32[2]; c = Const(True); y = SelectV2(c, a, b)",
-            Becomes("CF/y-broadcastto_shape-1 = Const([2], ^b, ^c)", "y = BroadcastTo(a, CF/y-broadcastto_shape-1, ^b, ^c)"),
+            Becomes(
+                "CF/y-broadcastto_shape-1 = Const([2], ^b, ^c)",
+                "y = BroadcastTo(a, CF/y-broadcastto_shape-1, ^b, ^c)",
+            ),
         ),
-        ("a = int32[1]; b = int32[None]; y = SelectV2(True, a, b)", Unknown("every size of y is known"), "safe"),
+        (
+            "a = int32[1]; b = int32[None]; y = SelectV2(True, a, b)",
+            Unknown("every size of y is known"),
+            "safe",
+        ),
         ("a = int32[2]; c = Const([True, False]); y = SelectV2(c, a, a)", Fails("c is all ones")),
     ),
     *rows(
         "const-case",
         (f"x = bool[()]; y = Case(1, {CASES}", Becomes("y = PartitionedCall(x)")),
-        (f"x = bool[()]; c = Const(1); y = Case(c, {CASES}", Becomes("y = StatefulPartitionedCall(x, ^c)"), "safe"),
+        (
+            f"x = bool[()]; c = Const(1); y = Case(c, {CASES}",
+            Becomes("y = StatefulPartitionedCall(x, ^c)"),
+            "safe",
+        ),
         (f"x = bool[()]; y = Case(2, {CASES}", Fails("the index names one of the 2 branches")),
         (f"x = bool[()]; y = StatelessCase(1, {CASES}", Fails("it is a Case")),
     ),
     *rows(
         "const-if",
-        (f"x = bool[()]; c = Const(True); y = StatelessIf(c, {SIDES}", Becomes("y = PartitionedCall(x, ^c)"), "safe"),
+        (
+            f"x = bool[()]; c = Const(True); y = StatelessIf(c, {SIDES}",
+            Becomes("y = PartitionedCall(x, ^c)"),
+            "safe",
+        ),
         (f"x = bool[()]; y = If([True], {SIDES}", Fails("the predicate is a scalar"), "safe"),
     ),
     *rows(
         "bypass-identity",
         ("x = bool[2]; y = Identity(x); z = Shape(y)", Becomes("y is gone", "z = Shape(x)"), "safe"),
-        (f"{EFFECT}; y = Identity(x, after=[ok]); z = Neg(y)", Becomes("y is gone", "z = Neg(x, ^ok)"), "safe"),
+        (
+            f"{EFFECT}; y = Identity(x, after=[ok]); z = Neg(y)",
+            Becomes("y is gone", "z = Neg(x, ^ok)"),
+            "safe",
+        ),
         (
             f"{EFFECT}; y = Identity(x, after=[ok]); z = Merge([y, x])",
             Fails("its users can take over its control inputs"),
@@ -77,19 +108,34 @@ ROWS = [
             Fails("v is not a variable, which it reads at a set moment"),
             "safe",
         ),
-        ("x = bool[2]; y = Identity(x, device='/gpu:0'); z = Shape(y)", Fails("it does not copy to another device"), "safe"),
+        (
+            "x = bool[2]; y = Identity(x, device='/gpu:0'); z = Shape(y)",
+            Fails("it does not copy to another device"),
+            "safe",
+        ),
         (
             "p = bool[()]; y = Identity(Switch(p, p)[1]); z = Const(1, after=[y])",
             Fails("it is not the anchor of a branch"),
             "safe",
         ),
-        ("x = bool[2]; y = Identity(x); z = _Retval(y, index=0)", Fails("it is not a result of a function"), "safe"),
-        (f"x = int32[2]; y = Identity(x); z = AddN([{'y, ' * 257}])", Fails("no user has more than 256 inputs"), "safe"),
+        (
+            "x = bool[2]; y = Identity(x); z = _Retval(y, index=0)",
+            Fails("it is not a result of a function"),
+            "safe",
+        ),
+        (
+            f"x = int32[2]; y = Identity(x); z = AddN([{'y, ' * 257}])",
+            Fails("no user has more than 256 inputs"),
+            "safe",
+        ),
     ),
     *rows(
         "const-past-identity-n",
         ("x = int32[2]; c = Const(1); y = IdentityN([x, c]); z = Neg(y[1])", Becomes("z = Neg(c, ^y)")),
-        ("x = int32[2]; y = IdentityN([x, Const(1)]); z = Neg(y[0])", Fails("that constant is read through it")),
+        (
+            "x = int32[2]; y = IdentityN([x, Const(1)]); z = Neg(y[0])",
+            Fails("that constant is read through it"),
+        ),
         ("x = int32[2]; y = IdentityN([x, x])", Fails("an input is a constant")),
         ("x = int32[2]; y = IdentityN([Const(1)], after=[x])", Fails("it has no control input")),
     ),
@@ -134,6 +180,10 @@ ROWS = [
         "idle-variable-update",
         (f"{HANDLE}; c = Const(0.0); y = AssignSubVariableOp(v, c)", Becomes("y = NoOp(^c, ^v)")),
         (f"{HANDLE}; c = Const(0.0); y = ResourceScatterMul(v, [0], c)", Fails("c is all ones")),
+        (
+            f"{HANDLE}; i = int32[0]; c = Const([], dtype='float32'); y = ResourceScatterMul(v, i, c)",
+            Becomes("y = NoOp(^c, ^i, ^v)"),
+        ),
         (BUFFER, Becomes("y = Identity(v, ^c)"), "safe"),
         (f"{BUFFER}; z = Assign(y, 1.0)", Fails("no further update goes through its output"), "safe"),
     ),

@@ -26,8 +26,12 @@ ROWS = [
         ("y = StringLength(Const('fold'))", Fails("no input is a string")),
         ("y = StringLength(Const('fold'))", Becomes("y = Const(4)"), "safe"),
         ("y = SparseToDense([0], [2], Const(1), 0)", Fails("Grappler does not shun the name SparseToDense")),
+        ("y = Reciprocal(Const(2))", Fails("its kernel runs")),
         ("y = Neg(Const(1), _tpu_replicate='a')", Fails("it is not marked for a TPU")),
-        ("y = Neg(Const(1), _grappler_do_not_remove=True); z = Abs(y)", Fails("y is neither fetched nor an input")),
+        (
+            "y = Neg(Const(1), _grappler_do_not_remove=True); z = Abs(y)",
+            Fails("y is neither fetched nor an input"),
+        ),
         ("y = Neg(Const(1)); z = Const(0)", Fails("its result is in use"), "safe", ["z"]),
         (HALVES, Fails("it has one output")),
     ),
@@ -46,9 +50,15 @@ ROWS = [
         "fold-merge",
         (
             "x = int32[()]; y = Merge([x, Const(7)]); z = AddV2(y[0], y[1])",
-            Becomes("CF/y_const = Const(7, ^y)", "CF/y_index = Const(1, ^y)", "z = AddV2(CF/y_const, CF/y_index)"),
+            Becomes(
+                "CF/y_const = Const(7, ^y)", "CF/y_index = Const(1, ^y)", "z = AddV2(CF/y_const, CF/y_index)"
+            ),
         ),
-        ("x = int32[()]; y = Merge([x, Const(7, after=[x])])", Fails("an input is a constant with no control input")),
+        (
+            "x = int32[()]; y = Merge([x, Const(7, after=[x])])",
+            Fails("an input is a constant with no control input"),
+        ),
+        ("y = Merge([Const('a')]); z = Identity(y[0])", Fails("no input is a string")),
         ("y = Merge([Const(7)]); z = NoOp(after=[y])", Fails("an output is in use")),
         (
             "y = Merge([Const(7)]); z = Neg(y[0]); ConstantFolding.y_const = Const(7)",
@@ -58,12 +68,25 @@ ROWS = [
     *rows(
         "inferred-value",
         ("a = Const(2); y = Pack([a, a])", Becomes("y = Const([2, 2], ^a)")),
+        (
+            "x = int32[None]; s = Shape(x); y = ConcatV2([s, s], 0); z = AddN([x, [1, 2]])",
+            Fails("shape inference has found its value"),
+        ),
         ("a = Const(-1); y = Pack([a, a])", Fails("shape inference has found its value")),
         ("a = Const([-1]); y = ConcatV2([a, a], 0)", Fails("shape inference has found its value")),
     ),
     *rows(
         "known-element",
-        ("x = bool[None, 8]; s = Shape(x); i = Const(1); y = Gather(s, i)", Becomes("y = Const(8, ^i, ^s)"), "safe"),
+        (
+            "x = PlaceholderWithDefault(False, shape=[]); y = LogicalNot(x)",
+            Unknown("inference knows its value, although its inputs vary"),
+            "safe",
+        ),
+        (
+            "x = bool[None, 8]; s = Shape(x); i = Const(1); y = Gather(s, i)",
+            Becomes("y = Const(8, ^i, ^s)"),
+            "safe",
+        ),
         (
             "x = bool[None, 8]; y = Gather(Shape(x), 0)",
             Unknown("inference knows its value, although its inputs vary"),
@@ -75,6 +98,12 @@ ROWS = [
     *rows(
         "static-shape",
         ("x = float32[2, 3]; y = Shape(x)", Becomes("y = Const([2, 3], ^x)")),
+        ("x = float32[2]; y = Shape(x, _tpu_replicate='a')", Becomes("y = Const([2], ^x)")),
+        (
+            "x = PlaceholderWithDefault([1.0], shape=[None]); y = Shape(x)",
+            Unknown("every size of x is known"),
+            "safe",
+        ),
         ("x = float32[2, 3]; y = Size(x)", Becomes("y = Const(6, ^x)")),
         ("x = float32[None, 3]; y = Rank(x)", Becomes("y = Const(2, ^x)")),
         (
@@ -88,7 +117,10 @@ ROWS = [
         ("x = float32[0, 3]; y = Shape(x)", Becomes("y = Const([0, 3], ^x)"), "safe"),
         ("x = float32[65536, 65536]; y = Size(x)", Fails("the answer fits in int32")),
         *(
-            ("x = float32[1, None]; p = bool[()]; m = MatMul(Switch(x, p)[1], [[1.0]]); y = Shape(x)", *outcome)
+            (
+                "x = float32[1, None]; p = bool[()]; m = MatMul(Switch(x, p)[1], [[1.0]]); y = Shape(x)",
+                *outcome,
+            )
             for outcome in [
                 (Becomes("y = Const([1, 1], ^x)", caution=True), "aggressive"),
                 (Unknown("every size of x is known"), "safe"),
@@ -101,7 +133,10 @@ ROWS = [
             "a = bool[None]; b = bool[3]; y = ShapeN([a, b]); z = AddV2(y[0], y[1])",
             Becomes("CF/y-matshapes-1 = Const([3], ^y)", "z = AddV2(y, CF/y-matshapes-1)"),
         ),
-        ("a = bool[None]; b = bool[3]; y = ShapeN([a, b]); z = Neg(y[0])", Unknown("every size of a is known")),
+        (
+            "a = bool[None]; b = bool[3]; y = ShapeN([a, b]); z = Neg(y[0])",
+            Unknown("every size of a is known"),
+        ),
         ("a = bool[3]; y = ShapeN([a, a])", Fails("an output is in use")),
     ),
     *rows(
