@@ -69,7 +69,10 @@ def gives(test: Experiment, node: str, answer: str, when: str, input: str, value
     if not is_static(declared.shape):
         raise FoldlensError(f"Every size of {input!r} must be known.")
     model = test.model if when == "before" else test.history.result
-    fed = Tensor.splat(read_values(value)[0], declared.shape, declared.dtype)
+    try:
+        fed = Tensor.splat(read_values(value)[0], declared.shape, declared.dtype)
+    except (ValueError, OverflowError):
+        raise FoldlensError(f"{input!r} is {declared}, which cannot hold {value}.") from None
     values = run(model, {input: fed}, [node]).values
     subject = model.main[node]
     if subject.output() not in values or not _matches(values[subject.output()], claimed):

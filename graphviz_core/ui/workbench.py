@@ -13,7 +13,6 @@ from graphviz_core.formats.notation import NotationError
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import printable
 from graphviz_core.rules.conditions import Condition
-from graphviz_core.view.playground import MAX_CHARACTERS
 
 Tone = Literal["good", "bad", "unsure"]
 
@@ -56,14 +55,12 @@ def listing(code: str, language: str = "python") -> None:
 
 
 def editor(key: str, text: str, on_edit: Callable[[str], None], least_lines: int = 0) -> None:
-    """It shows `text`, and tells of an edit on Ctrl+Enter or when it loses the focus."""
-    if st.session_state.get(key) != text:  # else this would undo what is being typed meanwhile
-        st.session_state[key] = text
+    """It starts on `text`, afresh for each new key, and tells of an edit on Ctrl+Enter or on being left."""
     st.text_area(
         "The graph",
+        text,
         key=key,
         height=LINE_HEIGHT * (min(max(text.count("\n"), least_lines), MOST_LINES) + 2) + PADDING,
-        max_chars=MAX_CHARACTERS,
         on_change=lambda: on_edit(st.session_state[key]),
         label_visibility="collapsed",
     )

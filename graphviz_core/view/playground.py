@@ -70,7 +70,7 @@ class Playground:
         self.sketch = Sketch(WELCOME)  # without the user's rules, which may be broken
         self.mistake: FoldlensError | None = None
         self.lost: list[Attempt] = []
-        self.starts = 0
+        self.starts = 0  # counts the times that the text was replaced
         self.edit(WELCOME)
 
     def edit(self, text: str, profile: str | None = None) -> None:

@@ -18,6 +18,7 @@ class Study:
         self.settled: dict[Prediction, bool] = {}  # true if the student found the answer
         self._unanswered = Picture(QuestionViewer(lesson))
         self._answers: dict[Prediction, Picture] = {}
+        self.starts = 0  # counts the times that the text was replaced
         self.start_again()
 
     @property
@@ -52,6 +53,7 @@ class Study:
             self._settle(self.prediction, found=False)
 
     def start_again(self) -> None:
+        self.starts += 1
         self.text = self.lesson.graph
         self.mistake: FoldlensError | None = None
         self.outcomes: list[Outcome] = []

@@ -99,6 +99,7 @@ def test_every_form_is_judged_above():
         ("y costs 9**9**9 operations", "whole number"),
         ("y costs 1.5 operations", "whole number"),
         (f"y costs {'9' * 200} operations", "at most 120 characters"),
+        ("z gives 1 before folding if n is nan", "cannot hold nan"),
         ("b folds to minus two", "Write a number"),
         ("y gives 1 before folding if x is 1", "Every size of 'x' must be known"),
     ],

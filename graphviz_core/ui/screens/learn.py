@@ -150,7 +150,7 @@ def _check_answer(study: Study, answer: str) -> None:
 def _challenge(study: Study) -> None:
     challenge = study.lesson.challenge
     workbench.prose(challenge.task)
-    workbench.editor(f"challenge-{id(study)}", study.text, study.edit)
+    workbench.editor(f"challenge-{id(study)}-{study.starts}", study.text, study.edit)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Check", type="primary", on_click=study.check)
         st.button("Start again", type="tertiary", on_click=study.start_again)

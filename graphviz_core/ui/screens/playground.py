@@ -31,7 +31,9 @@ def show(session: Session) -> None:
             st.space("stretch")
             _download_menu(playground)
             _share_menu(playground)
-        workbench.editor("playground-text", playground.text, playground.edit, least_lines=14)
+        workbench.editor(
+            f"playground-text-{playground.starts}", playground.text, playground.edit, least_lines=14
+        )
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             st.button("Run", type="primary")  # leaving the editor is what runs it
             st.caption("Ctrl+Enter", width="stretch")

@@ -1,0 +1,166 @@
+"""The Learn, Playground and Rules pages, as a student uses them."""
+
+import pytest
+from playwright.sync_api import expect
+
+from graphviz_core.formats.loading import load
+from tests.lessons.folders import TEXT, write_lesson
+from tests.ui.driver import App, foldlens_view
+
+pytestmark = pytest.mark.browser
+
+
+def verdict(app):
+    return app.page.locator(".st-key-column .verdict")
+
+
+def editor(app):
+    return app.page.get_by_role("textbox", name="The graph")
+
+
+def edit(app, old, new):
+    text = editor(app).input_value()
+    assert old in text
+    editor(app).fill(text.replace(old, new))
+    editor(app).press("Control+Enter")
+
+
+def download(app, label):
+    with app.page.expect_download() as started:
+        app.page.get_by_role("button", name=label).filter(visible=True).click()
+    return started.value
+
+
+def test_a_student_finishes_a_lesson(app):
+    app.open("?page=learn&lesson=05-size-one-axes")
+    assert app.cards(key="learn")["swap"]["shape"] == "[…]"
+    app.press("Next")
+    answer = app.page.get_by_role("textbox", name="Your answer")
+    answer.fill("[1, 4, 2, 1]")
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("Not true: axis 0 has size 1")
+    answer.fill("4, 1, 2, 1")
+    answer.press("Enter")
+    expect(verdict(app)).to_contain_text("Right")
+    expect(app.panel).to_contain_text("[4,1,2,1]")
+
+    app.press("Next")
+    choices = app.page.locator(".st-key-choices")
+    for name in ("ends", "shuffle", "flip"):
+        choices.get_by_text(name).click()
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("Not true: reversed axis 2 has size 1")
+    choices.get_by_text("flip").click()
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("Right")
+    app.wait_for_step(1)
+
+    app.press("Next")
+    edit(app, "1, 4, 2, 1]", "1, 4, 1, 1]")
+    expect(verdict(app)).to_contain_text("Not true: axis 1, which moves, has size 1")
+    app.press("Start again")
+    expect(verdict(app)).to_have_count(0)
+    editor(app).fill(editor(app).input_value().replace("1, 4, 2, 1]", "1, 1, 2, 1]"))
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("Solved")
+    expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(3)
+    app.press("Next lesson")
+    expect(app.page.get_by_role("heading", name="Why a dropped input")).to_be_visible()
+
+
+def test_a_handout_steps_offline(app, tmp_path):
+    app.open("?page=learn&lesson=02-folding-feeds-folding")
+    download(app, "Handout").save_as(tmp_path / "handout.html")
+    app.page.goto((tmp_path / "handout.html").as_uri())
+    explanation = app.page.get_by_text("3.5 + 0.5 is 4")
+    expect(explanation).to_be_hidden()
+    app.page.get_by_text("Answer", exact=True).nth(1).click()
+    expect(explanation).to_be_visible()
+    app.page.locator("iframe").scroll_into_view_if_needed()
+    stepper = app.page.frame_locator("iframe").locator("[data-foldlens=drawn]")
+    expect(stepper).to_have_attribute("data-step", "1")
+    stepper.click()
+    app.page.keyboard.press("ArrowRight")
+    expect(stepper).to_have_attribute("data-step", "4")  # steps 2 and 3 only remove what step 1 left unused
+
+
+def test_a_teachers_folder_loads_although_one_lesson_is_broken(context, tmp_path):
+    write_lesson(tmp_path, "broken", TEXT.replace("[2, 6]", "[2, 3]"))
+    write_lesson(tmp_path, "whole", TEXT.replace("*this*", "<b id=markup>this</b>"))
+    with foldlens_view(tmp_path, "--lessons=.") as address, context.new_page() as page:
+        App(page, address).open("?page=learn&lesson=whole")
+        expect(page.get_by_text("Read <b id=markup>this</b>.")).to_be_visible()
+        page.get_by_text("1 lesson could not be loaded").click()
+        expect(page.get_by_text("broken.md: line 5: its answer is wrong")).to_be_visible()
+
+
+def test_a_graph_is_edited_until_a_rule_stops_firing(app):
+    app.open("?page=playground")
+    fired = app.page.locator(".st-key-fired")
+    fired.get_by_role("button", name="at scale").click()
+    expect(app.panel).to_contain_text("fold-node")
+    expect(fired).to_contain_text("at swap")
+    edit(app, "None, 1, 1, 8", "None, 1, 2, 8")
+    expect(verdict(app)).to_contain_text("trivial-transpose no longer fires at swap")
+    expect(verdict(app)).to_contain_text("Not true: axis 2, which moves, has size 1")
+    expect(fired).not_to_contain_text("at swap")
+
+
+def test_a_mistake_is_pointed_at_and_the_last_good_drawing_stays(app):
+    app.open("?page=playground")
+    editor(app).fill("x = float32[3]\nfirst = Relu(x)")
+    app.press("Run")
+    app.wait_for_card("first", "playground")
+    edit(app, "first = Relu(x)", "second = Rleu(x)  # <b>")
+    expect(verdict(app)).to_contain_text("Line 2, column 10")
+    expect(verdict(app)).to_contain_text("Did you mean 'Relu'?")
+    expect(verdict(app)).to_contain_text("# <b>")
+    assert set(app.cards(key="playground")) == {"x", "first"}
+
+
+def test_a_graph_is_shared_as_a_link_and_downloaded(app):
+    text = "größe = float32[2]\ny = Mul(größe, 0.0)"
+    app.open("?page=playground")
+    editor(app).fill(text)
+    app.press("Run")
+    app.wait_for_card("größe", "playground")
+    app.page.get_by_text("aggressive", exact=True).click()
+    expect(app.page.locator(".st-key-fired")).to_contain_text("1 rewrite")
+    link = app.open_menu("Share").locator("code")
+    expect(link).to_contain_text("profile=aggressive")
+
+    app.page.goto(link.inner_text())
+    expect(editor(app)).to_have_value(text)
+    expect(app.page.locator(".st-key-fired")).to_contain_text("1 rewrite")
+    app.open_menu("Download")
+    assert download(app, ".fl").path().read_text("utf-8") == text
+    assert load(download(app, ".pbtxt").path().read_bytes(), name="graph.pbtxt").main["y"].op == "Mul"
+
+
+def test_a_damaged_link_says_so(app):
+    app.open("?page=playground&graph=eNqrULBV")
+    expect(verdict(app)).to_contain_text("damaged")
+
+
+def test_the_playground_starts_from_a_cut_out_of_the_open_model(app):
+    app.open("?page=playground")
+    app.open_menu("Start from").get_by_placeholder("The name of a node").fill("head/swap")
+    app.press("Cut it out")
+    expect(app.page.locator(".st-key-fired")).to_contain_text("at head/swap")
+    assert "Transpose" in editor(app).input_value()
+
+
+def test_a_rule_is_found_stepped_and_taken_to_the_playground(app):
+    app.open("?page=rules")
+    column = app.page.locator(".st-key-column")
+    app.page.get_by_placeholder("Search by rule or op").fill("reversev2")
+    expect(column).to_contain_text("Drop a reversal that moves nothing")
+    expect(column).to_contain_text("reversed axis 3 has size 1")
+    app.wait_for_step(1)
+    column.get_by_text("Source").click()
+    expect(app.page.locator(".st-key-source")).to_contain_text("def trivial_reverse")
+    column.get_by_text("Near miss").click()
+    expect(column).to_contain_text("Not true: reversed axis 1 has size 1")
+    app.wait_for_step(0)
+    column.get_by_role("button", name="Edit").click()
+    expect(editor(app)).to_have_value("x = float32[1, 2, 4, 1]\ny = ReverseV2(x, [0, 1])")
