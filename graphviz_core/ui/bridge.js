@@ -3,6 +3,7 @@
 import { Answers } from "../view/canvas/answers.js";
 import { Viewer } from "../view/canvas/viewer.js";
 
+const REPEAT_DELAY = 500;
 const PLACE_DELAY = 250; // so that a run of key presses costs one rerun
 
 class Bridge {
@@ -24,22 +25,23 @@ class Bridge {
     if (isRemounted) {
       component.parentElement.adoptedStyleSheets = [this.#styles()];
       component.parentElement.append(this.viewer.root);
+      this.viewer.stage.repaint();
     }
+    if (data.stamp >= this.awaitedStamp) clearTimeout(this.repeatTimer);
     const isNew = data.viewer !== previous?.viewer;
     if (isNew) {
-      this.#pending = null;
+      this.#pending = this.#place = null;
       const never = new Promise(() => {}); // the answer to anything still asked about an earlier viewer
       const answers = new Answers((asked) => (answers === this.viewer.answers ? this.#send(asked) : never));
-      answers.learn(data.first.questions, data.first.answers);
+      answers.learn(data.first?.questions ?? [], data.first?.answers ?? []);
       this.viewer.open(answers, data.features, data.source === previous?.source);
     } else if (this.#pending && data.serial === this.#pending.serial) {
       const { resolve } = this.#pending;
       this.#pending = null;
       resolve(data.answers);
-    } else if (isRemounted && this.#pending) {
-      this.#publish();
     }
-    if (isNew || isRemounted || data.order !== previous.order) this.viewer.goTo(data.place);
+    if (isRemounted && !isNew) this.#publish();
+    if (isNew || data.order !== previous.order) this.viewer.goTo(data.place);
   }
 
   #styles() {
@@ -59,16 +61,23 @@ class Bridge {
     if (JSON.stringify(place) === JSON.stringify(this.#place)) return;
     const turnsPage = place.page !== this.#place?.page;
     this.#place = place;
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.#publish(), turnsPage ? 0 : PLACE_DELAY);
+    clearTimeout(this.placeTimer);
+    this.placeTimer = setTimeout(() => this.#publish(), turnsPage ? 0 : PLACE_DELAY);
   }
 
-  /** The state always says everything, because Streamlit may merge two changes into one rerun. */
-  #publish() {
+  /**
+   * Streamlit may merge two changes of state into one rerun, or drop one that crosses a full rerun.
+   * So the state always says everything, and is sent again until its stamp comes back.
+   */
+  #publish(isRepeat = false) {
+    clearTimeout(this.repeatTimer);
     if (!this.viewer.root.isConnected) return;
     const { viewer, order } = this.data;
     const { serial, questions } = this.#pending ?? {};
-    this.component.setStateValue("call", { viewer, order, serial, questions, place: this.#place });
+    const stamp = ++this.#serial;
+    if (!isRepeat) this.awaitedStamp = stamp;
+    this.component.setStateValue("call", { viewer, order, serial, questions, stamp, place: this.#place });
+    this.repeatTimer = setTimeout(() => this.#publish(true), REPEAT_DELAY);
   }
 }
 

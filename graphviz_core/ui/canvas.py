@@ -104,7 +104,7 @@ def _exchange(
 ) -> None:
     line = line_of(key)
     call = st.session_state.get(key, {}).get("call") or {}
-    data = fixed | {"order": line.order}
+    data = fixed | {"order": line.order, "stamp": call.get("stamp")}
     if call.get("viewer") != viewer.id:
         questions = [FIRST_QUESTION] if line.place.page == "graph" else []
         data["first"] = {"questions": questions, "answers": [_answer(viewer, asked) for asked in questions]}

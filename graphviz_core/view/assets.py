@@ -9,6 +9,7 @@ from pathlib import Path
 from graphviz_core.view.palette import css_variables
 
 CANVAS = Path(__file__).with_name("canvas")
+SHEETS = ("viewer.css", "stage.css", "bars.css", "panel.css", "blocks.css")
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";$', re.MULTILINE)
 
@@ -30,7 +31,7 @@ def script(entry: Path) -> str:
 
 @cache
 def styles() -> str:
-    sheets = [(CANVAS / name).read_text("utf-8") for name in ("viewer.css", "panel.css")]
+    sheets = [(CANVAS / name).read_text("utf-8") for name in SHEETS]
     return "\n".join([f":host {{ {css_variables()} }}", *sheets])
 
 

@@ -114,11 +114,11 @@ class Document:
             freeze=options.freeze,
             as_saved=options.as_saved,
         )
-        self.model = model = with_sizes(self.loaded, options.inputs, options.dims)
-        unwanted = choose_fetches(model, options.no_fetch) if options.no_fetch else ()
-        fetch = [name for name in choose_fetches(model, options.fetch) if name not in unwanted]
+        unwanted = choose_fetches(self.loaded, options.no_fetch) if options.no_fetch else ()
+        fetch = [name for name in choose_fetches(self.loaded, options.fetch) if name not in unwanted]
         if unwanted and not fetch:
             raise FoldlensError("--no-fetch leaves nothing to fetch. Name another node with --fetch.")
+        self.model = model = with_sizes(self.loaded, options.inputs, options.dims, fetch)
         can_freeze = model.container.startswith("SavedModel") and not options.freeze
         profile_named(options.profile).adjusted(options.disable, options.rules)
         self.viewer = ModelViewer(

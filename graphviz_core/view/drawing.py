@@ -21,6 +21,8 @@ from graphviz_core.view.subjects import Json, Subject
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.78
+SMALLEST_SHARE = 0.1  # of the nodes; a smaller group stays closed at first
+BULK_SHARE, SCALE_FOR_THE_BULK = 0.7, 0.58  # a group that is most of the graph is worth smaller text
 FIRST_VIEW_CARDS = 36
 FIRST_VIEW_TRIES = 10
 LARGE_GRAPH = 10_000  # nodes; each try reads every edge
@@ -86,20 +88,19 @@ class Drawing:
         best = self._arrange([])
         refused: set[Item] = set()
         for _ in range(FIRST_VIEW_TRIES if len(self.outline.graph) < LARGE_GRAPH else 3):
-            closed = [item for item in best.boxes if item not in best.opened and item not in refused]
-            groups = [item for item in closed if self.outline.opens(item) and not item.beside and item.parent]
+            closed = [item for item in best.boxes if item.parent and item not in {*best.opened, *refused}]
+            groups = [item for item in closed if self.outline.opens(item) and not item.beside]
             if not groups:
                 break
             group = max(groups, key=self._weight)
+            share = self._weight(group) / len(self.outline.graph)
             is_bare = len(best.boxes) - len(best.opened) < TOO_FEW_CARDS
-            must_open = is_bare or self._weight(group) > 0.7 * len(self.outline.graph.nodes)
-            if not must_open and self._weight(group) < 0.1 * len(self.outline.graph.nodes):
+            if share < SMALLEST_SHARE and not is_bare:
                 break
-            if must_open and (is_bare or not group.is_series):
-                best = self._arrange([*best.opened, group])
-            elif self._count([*best.opened, group]) <= FIRST_VIEW_CARDS:
+            if is_bare or self._count([*best.opened, group]) <= FIRST_VIEW_CARDS:
                 trial = self._arrange([*best.opened, group])
-                best = trial if trial.scale >= READABLE_SCALE else best
+                if is_bare or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
+                    best = trial
             refused.add(group)
         return best
 

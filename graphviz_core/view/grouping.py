@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.ir.graphs import Graph
 
 FEW = 12  # so few parts need no grouping
@@ -16,8 +17,10 @@ LONGEST_SERIES = 20
 LONGEST_SERIES_IN_ONE_COLUMN = 6
 LOOSE_SIZE = 3  # cards; a scope so small is one operation, not a layer
 LONGEST_SPAN = 22  # letters
+MOST_LONE_VARIABLES = 3
 RUNS = 16  # how many runs to aim for when there is nothing else to go by
 
+_STORAGE = VARIABLES | {"Identity", "ReadVariableOp"}
 _NUMBERED_STEM = re.compile(r"\d+[a-z]?(?=[_.-])")  # ends `conv2` and `conv2_block1` in `conv2_block1_bn`
 
 
@@ -47,8 +50,10 @@ class Crowd:
         if len(inputs) > FEW:
             inputs = []
         self.parts = [part for part in self.parts if part not in inputs]
+        self._gather(self._variables())
         if len(self.parts) + len(inputs) > FEW:
             self._gather(self._by_stem())
+            self._gather(self._namesakes())
             self._gather(self._series(LONGEST_SERIES_IN_ONE_COLUMN if narrow else LONGEST_SERIES))
         if len(self.parts) > FEW - 2:
             self._gather(self._glue())
@@ -127,6 +132,26 @@ class Crowd:
         long = [sorted(found, key=lambda pair: pair[0]) for found in series.values() if len(found) > longest]
         middles = [[part for _, part in found[1:-1]] for found in long]
         return [self._group(_span(parts), parts, is_series=True) for parts in middles]
+
+    def _namesakes(self) -> list[Part]:
+        """Nodes that nobody named, such as `Assign` to `Assign_9`."""
+        by_op = defaultdict(list)
+        for part in self.parts:
+            op = self.graph[part.members[-1]].op
+            if len(part.members) == 1 and part.label.rstrip("_0123456789") == op:
+                by_op[op].append(part)
+        return [self._group(_span(parts), parts) for parts in by_op.values() if len(parts) > FEW // 2]
+
+    def _variables(self) -> list[Part]:
+        """A saved model keeps its variables outside its layers, where they would make one long row."""
+
+        def only_stores(part: Part) -> bool:
+            nodes = [self.graph[name] for name in part.members[:MOST_IN_DETAIL]]
+            return any(node.op in VARIABLES for node in nodes) and all(node.op in _STORAGE for node in nodes)
+
+        stores = list(filter(only_stores, self.parts))
+        is_crowd = MOST_LONE_VARIABLES < len(stores) < len(self.parts)
+        return [self._group("variables", stores)] if is_crowd else []
 
     def _glue(self) -> list[Part]:
         """Where a model is mostly large scopes, the few loose nodes that hang together between them."""

@@ -110,7 +110,7 @@ def _label(subject: Subject, tensors: Sequence[Ref], link: Link) -> str:
         is_main_output = not ref.port and subject.family(subject.graph[ref.node]) == "normalization"
         if len(ports) > max(ref.port, 1) and not is_main_output:
             text = f"{ports[ref.port]} {text}".strip()
-    return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
+    return text if len(text) <= LONGEST_LABEL else ""  # the card has it
 
 
 class _Labels:

@@ -113,14 +113,13 @@ def _series(label: str, values: Sequence[int]) -> Json:
 
 
 def _rewired(graphs: Sequence[Graph], names: Sequence[str]) -> list[str]:
-    """The nodes that these read on one side only, or in another way on each."""
+    """The nodes that these wait for on one side only, or in another way on each."""
     found = []
     for name in names:
         old, new = (graph.get(name) for graph in graphs)
         if old and new:
-            found += [
-                ref.node for ref in old.inputs + new.inputs if (ref in old.inputs) != (ref in new.inputs)
-            ]
+            found += sorted(ref.node for ref in set(old.inputs) ^ set(new.inputs))
+            found += sorted(set(old.control_inputs) ^ set(new.control_inputs))[:CONTEXT_CARDS]
     return found
 
 

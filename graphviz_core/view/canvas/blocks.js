@@ -20,6 +20,17 @@ function scopedName(name) {
   return el("span.scoped", { title: name }, el("bdi", {}, parts));
 }
 
+/** Names in a ranking tend to end alike and differ in their outer scopes, so these lose their middle. */
+function rankedName(name) {
+  const cut = name.lastIndexOf("/");
+  const parts = cut < 0 ? [name] : [name.slice(0, cut), name.slice(cut)];
+  return el(
+    "span.ranked-name",
+    { title: name },
+    parts.map((part) => el("span", {}, part)),
+  );
+}
+
 const BLOCKS = {
   title: ({ text, badge, colour, note, action }, act) => [
     el(
@@ -100,7 +111,7 @@ const BLOCKS = {
         action,
         act,
         el("span.muted", {}, String(index + 1)),
-        scopedName(name),
+        rankedName(name),
         el("b", {}, value),
         el("code.muted", {}, detail),
         el(".meter", {}, sized(el(`i.heat-${Math.max(1, Math.ceil(share * 4))}`), "width", share)),

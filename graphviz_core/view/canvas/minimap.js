@@ -4,6 +4,7 @@ import { Brush } from "./brush.js";
 import { el } from "./dom.js";
 
 const MAP_SIZE = 150;
+const NARROWEST_PANE = 520; // in a narrower one, the map would hide more than it shows
 const MAP_MARGIN = 6;
 
 export class Minimap {
@@ -26,7 +27,9 @@ export class Minimap {
   paint({ width, height }, pane, picked) {
     const { element } = this;
     const [left, top, right, bottom] = pane.sight;
-    element.hidden = !width || (left < 24 && top < 24 && right > width - 24 && bottom > height - 24);
+    const isCramped = pane.element.clientWidth < NARROWEST_PANE;
+    element.hidden =
+      !width || isCramped || (left < 24 && top < 24 && right > width - 24 && bottom > height - 24);
     if (element.hidden) return;
     this.#scale = MAP_SIZE / Math.max(width, height);
     const [mapWidth, mapHeight] = [width, height].map((size) => size * this.#scale + 2 * MAP_MARGIN);

@@ -108,7 +108,18 @@ function paintRow(brush, { x, w }, row, top, look) {
   else brush.path(new Path2D(`M${x + PAD},${middle}l3,-3l3,3l-3,3z`), { fill: "wire" });
   const label = brush.text(row.label, x + 22, middle, { font: FONTS.small, colour: "muted", room: w / 2 });
   const value = { font: FONTS.code, colour: "text", align: "right", room: w - label - 40 };
-  brush.text(row.value, x + w - PAD, middle, value);
+  brush.text(fewerElements(brush, row.value, value), x + w - PAD, middle, value);
+}
+
+/** A list that is too long loses whole elements from its end, since half a number would read as another. */
+function fewerElements(brush, text, { font, room }) {
+  const elements = text.split(", ");
+  let shown = text;
+  while (elements.length > 1 && brush.measure(shown, font) > room) {
+    elements.pop();
+    shown = `${elements.join(", ")}, …]`;
+  }
+  return shown;
 }
 
 function paintGroup(brush, card, look) {

@@ -70,6 +70,11 @@ export class Pane {
     return [start.x, start.y, end.x, end.y];
   }
 
+  /** In the next frame, and once however often it is asked for. The public `redraw` paints at once. */
+  repaint() {
+    this.network.emit("_requestRedraw");
+  }
+
   resize() {
     this.network.setSize(`${this.element.clientWidth}px`, `${this.element.clientHeight}px`);
   }

@@ -6,7 +6,8 @@ import { Minimap } from "./minimap.js";
 import { Pane } from "./pane.js";
 
 const FIT_MARGIN = 22;
-const READABLE = 0.62; // a first view is never further out than this
+const READABLE = 0.55; // a first view is never further out than this
+const CLOSE_UP = [0.62, 0.8]; // the range of scales for a picture that is too large for that
 const CLOSEST_FIT = 1.1;
 
 export class Stage {
@@ -16,8 +17,8 @@ export class Stage {
   #leader = null;
   #refit = null; // how to frame the picture again after a resize, until the user moves the camera
 
-  constructor({ onPick, onToggle, onZoom }) {
-    Object.assign(this, { onPick, onToggle, onZoom });
+  constructor({ onPick, onToggle, onPaint }) {
+    Object.assign(this, { onPick, onToggle, onPaint });
     this.element = el(".stage");
     this.theme = new Theme(this.element, () => this.repaint());
     this.panes = [new Pane(this), new Pane(this)];
@@ -66,7 +67,7 @@ export class Stage {
   }
 
   repaint() {
-    for (const pane of this.#shown) pane.network.redraw();
+    for (const pane of this.#shown) pane.repaint();
   }
 
   /** Frame the whole picture. If `readable`, stay close enough to read, and show `area` or the top. */
@@ -80,7 +81,7 @@ export class Stage {
     if (readable && scale < READABLE) {
       const first = this.panes[0].content.cards.reduce((a, b) => (b.y < a.y ? b : a));
       const target = area ?? { ...first, h: 0 };
-      scale = Math.min(Math.max(area ? scaleFor(area.w, area.h) : scaleFor(width, 1), READABLE), 0.85);
+      scale = Math.min(Math.max(scaleFor(width, area?.h ?? 1), CLOSE_UP[0]), CLOSE_UP[1]);
       position.x = clampCentre(target.x + target.w / 2, roomX / scale, width);
       position.y = clampCentre(target.y + target.h / 2, roomY / scale, height);
     }
@@ -156,7 +157,7 @@ export class Stage {
     }
     if (pane !== this.panes[0]) return;
     this.minimap.paint(this.scene, pane, this.look.picked);
-    this.onZoom(pane.camera.scale);
+    this.onPaint(pane.camera.scale);
   }
 
   hover(pane, hit) {

@@ -24,7 +24,10 @@ export class Viewer {
     this.stage = new Stage({
       onPick: (hit, side) => this.#pickCard(hit, side),
       onToggle: (card) => this.view?.toggle(card),
-      onZoom: (scale) => fill(this.zoomLevel, `${Math.round(scale * 100)}%`),
+      onPaint: (scale) => {
+        fill(this.zoomLevel, `${Math.round(scale * 100)}%`);
+        this.#markHost();
+      },
     });
     this.search = new Search(this);
     this.panel = new SidePanel(this);
@@ -110,7 +113,12 @@ export class Viewer {
     this.stage.show(scene);
     this.#note([...notes, ...scene.notes]);
     this.#refresh();
-    Object.assign(this.root.getRootNode().host.dataset, { foldlens: "drawn", step: scene.step });
+  }
+
+  /** Scripts read from the host element that a picture is drawn, and of which step. */
+  #markHost() {
+    const { host } = this.root.getRootNode();
+    if (host && this.picture) Object.assign(host.dataset, { foldlens: "drawn", step: this.stage.scene.step });
   }
 
   renderChrome() {

@@ -7,4 +7,5 @@ def render(template: str, **values: object) -> str:
     import jinja2  # slow to import, and the app starts without it
 
     source = Path(__file__).with_name(template).read_text("utf-8")
-    return jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True).render(values)
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.from_string(source).render(values)

@@ -144,12 +144,10 @@ class _Layout:
     def _run_across(self, wire: Wire) -> None:
         """A wire into the next lane is straight, if it stays in its row and nothing is in the way."""
         tail, head = wire.tail, wire.head
-        tops = [chain[-1] for chain in self.chains[wire]]
-        row = [box for top in (self.root, *self.lanes) for box in top.children if box.y == tail.y]
-        if (
-            head in row
-            and tuple(tops) in pairwise((self.root, *self.lanes))
-            and not any(tail.x < box.x < head.x for box in row)
-        ):
+        tails, heads = self.chains[wire]
+        columns = [self.root, *self.lanes]
+        is_next = columns.index(heads[-1]) == columns.index(tails[-1]) + 1
+        row = [box for column in columns for box in column.children if box.y == tail.y]
+        if is_next and head in row and not any(tail.x < box.x < head.x for box in row):
             y = tail.y + 28
             wire.points = [(tail.x + tail.width, y), (head.x, y)]

@@ -1,7 +1,7 @@
 """Giving each box a row."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from graphviz_core.view.layout.boxes import Box
 
@@ -29,7 +29,7 @@ def rank(boxes: Sequence[Box], pairs: Iterable[tuple[Box, Box]]) -> dict[Box, in
     return ranks | _shelve([box for box in boxes if box not in connected], ranks)
 
 
-def rank_beside(boxes: Sequence[Box], others: dict[Box, int]) -> dict[Box, int]:
+def rank_beside(boxes: Sequence[Box], others: Mapping[Box, int]) -> dict[Box, int]:
     """Each box in the row of the one that it stands beside or, if that is taken, in the nearest free row."""
     wanted = {box: others[box.beside] if box.beside else 0 for box in boxes}
     winners = {wanted[box]: box for box in sorted(boxes, key=lambda box: box.weight)}

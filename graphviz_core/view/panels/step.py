@@ -23,7 +23,7 @@ def step_panel(story: StepStory, before: Graph, after: Graph) -> Json:
     action = None if step.function else {"node": step.node}
     head = [
         blocks.title(rule.title, badge=rule.name, note=step.node, action=action),
-        blocks.text(rule.summary),
+        blocks.text(rule.summary.replace("`", "")),
     ]
     if step.function:
         head.append(blocks.text(f"This is in the function {step.function}."))
@@ -76,7 +76,7 @@ def _diff(story: StepStory, before: Graph, after: Graph) -> Section:
     lines = [
         (
             "removed" if sign == "-" else "added",
-            f"{sign}\N{NO-BREAK SPACE}{format_node(_renamed(node, near) if is_scoped else node)}",
+            f"{sign} {format_node(_renamed(node, near) if is_scoped else node)}",
         )
         for sign, node in shown
     ]

@@ -1,0 +1,46 @@
+"""Retake the pictures in docs/images from the running app: python -m scripts.take_screenshots"""
+
+from pathlib import Path
+
+from playwright.sync_api import Browser, expect
+
+from tests.ui.driver import App, chromium, foldlens_view
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+SETTLING_MS = 800
+
+
+def take(app: App, name: str) -> None:
+    expect(app.page.locator(".st-key-tab-rewrites")).not_to_have_text("Rewrites")  # it has its count
+    app.page.mouse.move(0, 0)
+    app.page.wait_for_timeout(SETTLING_MS)
+    app.page.screenshot(path=IMAGES / f"{name}.png")
+
+
+def new_tab(browser: Browser, address: str) -> App:
+    return App(browser.new_page(viewport={"width": 1600, "height": 950}), address)
+
+
+def main() -> None:
+    with foldlens_view(IMAGES) as address, chromium() as browser:
+        app = new_tab(browser, address)
+        app.open()
+        take(app, "graph")
+
+        app.open("?step=1")
+        app.press("Chains")
+        app.wait_for_card("norm/offset")
+        take(app, "step")
+
+        app.open("?sample=conv3d_training.pb")
+        take(app, "training")
+
+        app.page.emulate_media(color_scheme="dark")
+        app.open("?sample=transformer_block.pb")
+        app.find("Shape")
+        expect(app.panel).to_contain_text("each was tried")
+        take(app, "why-not")
+
+
+if __name__ == "__main__":
+    main()
