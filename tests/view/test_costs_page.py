@@ -124,7 +124,7 @@ def test_boxes_fill_their_room_in_proportion(weights, width, height):
 def test_a_large_scope_opens_in_the_treemap():
     sheet = sheet_of(NETWORK)
     tiles = {tile.entry.name: tile for tile in treemap(sheet, sheet.home, "ops")}
-    assert list(tiles) == ["net/large/", "net/small/", "net/large/inner/", "net/large/act"]
+    assert list(tiles) == ["net/large/", "net/small/product", "net/large/inner/product", "net/large/act"]
     large = tiles["net/large/"]
     assert large.is_open
     assert large.box.width * large.box.height == pytest.approx(WIDTH * HEIGHT * 1260 / 1660)

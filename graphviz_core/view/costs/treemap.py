@@ -51,12 +51,17 @@ def _tiles(sheet: CostSheet, scope: Entry, room: Box, measure: str) -> list[Tile
     ranked = sorted(weights, key=weights.__getitem__, reverse=True)
     large = [child for child in ranked if weights[child] >= least]
     small = ranked[len(large) :]
-    tiles = [Tile(sheet.unwrapped(e) if e.kind == "scope" else e, scope, room) for e in large]
+    tiles = [Tile(_innermost(sheet, child), scope, room) for child in large]
     if small:
         rest = Entry("scope", scope.name, [name for child in small for name in child.members])
         tiles.append(Tile(rest, scope, room, merged=len(small)))
     boxes = squarify([sheet.weight(tile.entry, measure) for tile in tiles], room)
     return [tile._replace(box=box) for tile, box in zip(tiles, boxes, strict=True)]
+
+
+def _innermost(sheet: CostSheet, entry: Entry) -> Entry:
+    first, *others = entry.members
+    return sheet.unwrapped(entry) if others else Entry("node", first, [first])
 
 
 def squarify(weights: Sequence[float], room: Box) -> Iterator[Box]:
