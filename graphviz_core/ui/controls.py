@@ -31,16 +31,20 @@ def file_menu(session: Session) -> None:
     name = document.source.name
     short = name if len(name) <= LONGEST_NAME else f"{name[:12]}…{name[-13:]}"
     label = f"{plain(short)} :gray[{plural(len(document.model.main), 'node')}]"
-    with st.container(key="file-menu", width="content"), st.popover(label, key=f"file-{session.changes}"):
+    with (
+        st.container(key="file-menu", width="content"),
+        st.popover(label, icon=":material/folder_open:", key=f"file-{session.changes}"),
+    ):
         key = f"upload-{session.changes}"  # a new key lets go of the last upload
         st.file_uploader(
-            "Open a GraphDef, MetaGraph, event file, .fl file or zipped SavedModel",
+            "Open a GraphDef, MetaGraph, event file, .fl file or zipped SavedModel; .gz too",
             key=key,
             on_change=lambda: _open_upload(session, key),
         )
+        st.caption("Or a sample")
         launched = [LAUNCH.document.source] if LAUNCH.document else []
         with st.container(key="samples", gap=None):
-            for index, source in enumerate([*launched, *samples().values()]):
+            for index, source in enumerate(dict.fromkeys([*launched, *samples().values()])):
                 st.button(
                     f"**{plain(source.name)}**  \n:gray[{plain(source.about or 'From the command line.')}]",
                     key=f"sample-{index}",
@@ -52,7 +56,10 @@ def file_menu(session: Session) -> None:
 
 
 def _open_upload(session: Session, key: str) -> None:
-    if upload := st.session_state[key]:
+    is_fresh = (
+        key == f"upload-{session.changes}"
+    )  # Streamlit may call back again for an uploader that has gone
+    if is_fresh and (upload := st.session_state[key]):
         _open(session, Source(upload.name, upload.getvalue()))
 
 
@@ -67,11 +74,14 @@ def sizes_menu(session: Session) -> None:
     options, sizes = document.options, document.open_sizes
     given = [f"{name} {size:,}" for name, size in options.dims.items()]
     label = plain(given[0]) + f" +{len(given) - 1}" * (len(given) > 1) if given else "Sizes"
-    with st.popover(label, key=f"sizes-{session.changes}"):
+    with st.popover(label, icon=":material/folder_open:", key=f"sizes-{session.changes}"):
         if not sizes.symbols and not sizes.inputs:
             st.caption("Every input of this graph has a fixed shape.")
             return
         with st.form(f"sizes-form-{session.changes}", border=False, width=300):
+            st.caption(
+                "An open size counts as 1 in costs. Giving it a value can also let more of the graph fold."
+            )
             dims = {
                 name: st.number_input(plain(name), 0, value=options.dims.get(name), placeholder="open")
                 for name in sizes.symbols[:MOST_FIELDS]

@@ -36,6 +36,8 @@ def node_card(subject: Subject, outline: Outline, item: Item, statuses: Mapping[
     }
     if outputs:
         return card | tensor_line(outputs[0])
+    if node.inputs:
+        return card | {"shape": "no output"}
     return card | {"shape": f"waits for {plural(len(node.producers), 'node')}" if node.producers else ""}
 
 

@@ -21,6 +21,7 @@ from graphviz_core.view.subjects import Json, Subject
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.78
+SCALE_FOR_EVERYTHING = 0.68  # and a picture with nothing closed is worth somewhat smaller text
 SMALLEST_SHARE = 0.1  # of the nodes; a smaller group stays closed at first
 BULK_SHARE, SCALE_FOR_THE_BULK = 0.7, 0.58  # a group that is most of the graph is worth smaller text
 FIRST_VIEW_CARDS = 36
@@ -83,7 +84,7 @@ class Drawing:
     def first_view(self) -> Arrangement:
         """Open the largest groups, for as long as the whole stays readable on one screen."""
         everything = self._all_groups()
-        if everything and (whole := self._arrange(everything)).scale >= READABLE_SCALE:
+        if everything and (whole := self._arrange(everything)).scale >= SCALE_FOR_EVERYTHING:
             return whole
         best = self._arrange([])
         refused: set[Item] = set()

@@ -7,6 +7,7 @@ from functools import cached_property
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.steps import Group, group_steps, tell_step
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.atlas import Atlas, label_panes, statuses_of
 from graphviz_core.view.drawing import Drawing
@@ -47,8 +48,12 @@ class Stepping:
         sides = [subject_at(self.stages, moment, step.function) for moment in (index - 1, last)]
         graphs = [side.graph for side in sides]
         touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
+        rows = _removed_constants(graphs[0], story.removed) if len(touched) > FEWEST_CARDS else set()
+        touched = [name for name in touched if name not in rows] or touched
         seeds = touched[:MOST_TOUCHED]
-        pinned = list(dict.fromkeys(seeds + _rewired(graphs, seeds)))[: MOST_TOUCHED + CONTEXT_CARDS]
+        pinned = list(dict.fromkeys(seeds + [name for name in _rewired(graphs, seeds) if name not in rows]))[
+            : MOST_TOUCHED + CONTEXT_CARDS
+        ]
         for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
             names = neighbourhood(graphs, pinned, cards, hops=3)
             scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
@@ -105,11 +110,15 @@ def _stop(group: Group) -> Json:
 
 
 def _series(label: str, values: Sequence[int]) -> Json:
-    """Heights that use the chart's whole range, since folding often changes a total by little."""
     samples = [values[round(point * (len(values) - 1) / CHART_POINTS)] for point in range(CHART_POINTS + 1)]
-    low, high = min(samples), max(samples)
-    heights = [round(0.15 + 0.8 * ((x - low) / (high - low)), 3) if high > low else 0.95 for x in samples]
-    return {"label": label, "heights": heights}
+    highest = max(*samples, 1)
+    return {"label": label, "heights": [round(value / highest, 3) for value in samples]}
+
+
+def _removed_constants(graph: Graph, removed: Sequence[str]) -> set[str]:
+    """Those that a crowded picture can show as rows of the nodes that read them."""
+    constants = [name for name in removed if graph[name].op == "Const"]
+    return {name for name in constants if any(Ref(name) in user.inputs for user in graph.consumers(name))}
 
 
 def _rewired(graphs: Sequence[Graph], names: Sequence[str]) -> list[str]:

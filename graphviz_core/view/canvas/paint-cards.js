@@ -59,7 +59,7 @@ export function paintFrameHeading(brush, frame, look) {
   if (frame.opens)
     brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
   const title = { font: FONTS.title, colour: "text", room: w - 50, backing: frame.ground };
-  const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 20);
+  const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 30);
   const [kind, cost] = [frame.op ?? frame.count, frame.costs[look.measure]?.text];
   const notes = [kind && cost && `${kind} · ${cost}`, cost, kind].filter(Boolean);
   const note = notes.find((text) => brush.measure(text, FONTS.small) <= room);
@@ -69,7 +69,7 @@ export function paintFrameHeading(brush, frame, look) {
 }
 
 function paintGhost(brush, card) {
-  brush.box(card, RADIUS, { stroke: "border", dash: [4, 4] });
+  brush.box(card, RADIUS, { stroke: "wire", alpha: 0.55, dash: [4, 4] });
   const style = { font: FONTS.small, colour: "muted", align: "center", room: card.w - 2 * PAD };
   brush.text(card.label, card.x + card.w / 2, card.y + card.h / 2 - 8, style);
   brush.text(card.ghost, card.x + card.w / 2, card.y + card.h / 2 + 9, { ...style, colour: "wire" });

@@ -64,8 +64,7 @@ def titled_rows(words: str, items: Sequence[Json]) -> Section:
 
 def checks(conditions: Iterable[Condition]) -> Json:
     items = [
-        _fitted({"text": _condition_text(condition), "detail": condition.detail})
-        | {"holds": condition.holds, "action": _blamed(condition)}
+        _fitted(_condition_words(condition)) | {"holds": condition.holds, "action": _blamed(condition)}
         for condition in conditions
     ]
     return {"type": "checks", "items": items}
@@ -92,9 +91,15 @@ def _blamed(condition: Condition) -> Json | None:
     return {"node": condition.blame.node} if condition.blame and not condition.holds else None
 
 
-def _condition_text(condition: Condition) -> str:
+def _condition_words(condition: Condition) -> dict[str, str]:
+    """A condition that does not hold must not read like a statement of fact."""
+    if not condition.holds:
+        return {"text": f"Needs: {condition.text}", "detail": condition.detail and f"But {condition.detail}"}
     starts_with_a_name = condition.template.startswith("{")
-    return condition.text if starts_with_a_name else _sentence(condition.text)
+    return {
+        "text": condition.text if starts_with_a_name else _sentence(condition.text),
+        "detail": condition.detail,
+    }
 
 
 def _sentence(words: str) -> str:

@@ -84,7 +84,9 @@ def remedies_panel(remedies: Sequence[Remedy]) -> Json:
     for remedy in remedies:
         outcome = f"{remedy.rule} fires" if remedy.rule else "it is no longer needed"
         section.append(blocks.buttons((remedy.text, {"apply": remedy.argv})))
-        section.append(blocks.text(f"With {' '.join(remedy.argv)}, {outcome}."))
+        section.append(
+            blocks.text(f"Then {outcome}." + " Other sizes can be set under Sizes." * bool(remedy.dims))
+        )
         if remedy.caution:
             section.append(blocks.text(f"Caution: {remedy.caution}", "warning"))
     return blocks.panel(section if remedies else [*section, blocks.text("No option does.")])

@@ -53,7 +53,7 @@ def _outputs(subject: Subject, node: Node) -> Section:
     for label, fact in zip(subject.output_labels(node), facts, strict=True):
         items.append(blocks.row(label, tensor_text(fact)))
         if node.op != "Const" and (value := _known_value(fact)):
-            items.append(blocks.row("always", value))
+            items.append(blocks.row("its value", value))
     section = [blocks.heading("Output" if len(facts) == 1 else "Outputs"), blocks.rows(items)]
     sizes = [size for fact in facts if fact.rank for size in fact.dims if isinstance(size, Expr)]
     if symbols := sorted({symbol for size in sizes for symbol in size.symbols}):

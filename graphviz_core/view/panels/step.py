@@ -57,7 +57,7 @@ def effect_section(effect: Effect) -> Section:
 
 
 def signed(change: int, size: str) -> str:
-    return f"{'+' if change > 0 else '−'}{size}" if change else "0"
+    return f"{'+' if change > 0 else '−'}{size}" if change else size
 
 
 def _diff(story: StepStory, before: Graph, after: Graph) -> Section:

@@ -39,10 +39,11 @@ def summary_panel(inspection: Inspection, atlas: Atlas, measure: str, ranking: s
         ranked = _costliest_nodes(subject, running, measure, whole, drawing.outline.wrapper)
     options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
     switch = blocks.choice(options, int(ranking == "scopes"))
+    folding = blocks.buttons(("What folds", {"tab": "whole"}), ("What does not, and why", {"tab": "missed"}))
     inputs = [node.name for node in inspection.model.main if node.op in INPUT_OPS]
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
-        _totals(inspection) + _by_role(drawing, measure),
+        [*_totals(inspection), *_by_role(drawing, measure), folding],
         _problems(subject, list(subject.diagnostics)),
         [blocks.heading("Costliest", f"by {MEASURES[measure].label}"), switch, ranked],
         blocks.titled_rows("Inputs", _with_shapes(subject, inputs)),
@@ -81,15 +82,17 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
 def _totals(inspection: Inspection) -> Section:
     totals, memory = inspection.fetched, inspection.memory
     symbols = [symbol.text for symbol in inspection.inference.symbols() if symbol.axis is not None]
-    open_sizes = f"with {', '.join(symbols) if len(symbols) < 3 else 'open sizes'} at 1" if symbols else ""
     section = [
-        blocks.heading("One run", open_sizes),
+        blocks.heading("One run"),
         blocks.stats(
             (amounts_of(totals)["ops"].text("ops"), "operations"),
             (format_count(totals.parameters), "parameters"),
             ("≥ " * (not memory.is_exact) + format_bytes(memory.peak_bytes), "peak memory"),
         ),
     ]
+    if symbols:
+        named = ", ".join(symbols[:4] + ["…"] * (len(symbols) > 4))
+        section.append(blocks.text(f"Counted with {named} at 1, until set under Sizes."))
     if totals.per_iteration:
         section.append(blocks.text("Each loop is counted for one iteration."))
     if totals.unmodelled:
@@ -145,7 +148,7 @@ def _costliest_nodes(
 
 
 def _costliest_groups(drawing: Drawing, measure: str, whole: Amount) -> Json:
-    """The outermost groups that are not most of the model by themselves."""
+    """The outermost groups, and the parts of any that is most of the model by itself."""
     outline = drawing.outline
     pending = [item for top in (outline.root, *outline.lanes) for item in outline.children(top)]
     entries = []
@@ -157,7 +160,7 @@ def _costliest_groups(drawing: Drawing, measure: str, whole: Amount) -> Json:
         is_most = (amount.value or 0) > 0.7 * (whole.value or 0) and any(not child.node for child in children)
         if item.is_series or is_most:
             pending += children
-        else:
+        if not item.is_series:
             name = "/".join(part.label for part in item.trail() if part.label and not part.is_series)
             entries.append((name, plural(len(outline.nodes_in(item)), "node"), amount, {"group": item.id}))
     return _ranking(heapq.nlargest(RANKED, entries, key=lambda entry: entry[2].value or 0), measure, whole)
