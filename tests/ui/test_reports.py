@@ -88,7 +88,7 @@ def test_compare_opens_on_the_folded_result_and_verifies_it(app):
     expect(app.panel).to_contain_text("No difference")
 
 
-def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys):
+def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys, monkeypatch):
     open_page(app, "compare", NETWORK)
     upload_side(app, "After", "next.fl", NETWORK.replace("Relu(", "Tanh("))
     expect(cell(app, "changes", 2, 0)).to_have_text("Relu → Tanh")
@@ -98,10 +98,11 @@ def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys):
     expect(app.panel.locator("pre .added").first).to_have_text("+ op: Tanh")
 
     (tmp_path / "bad.fl").write_text("y = Relu(")
-    main(["inspect", str(tmp_path / "bad.fl")])
+    monkeypatch.chdir(tmp_path)
+    main(["inspect", "bad.fl"])
     upload_side(app, "After", "bad.fl", "y = Relu(")
     message = app.page.locator(".st-key-error").get_by_test_id("stText").inner_text()
-    assert message in capsys.readouterr().err
+    assert capsys.readouterr().err == f"foldlens: error: {message}\n"
     expect(app.page.locator(".st-key-side-1")).to_contain_text("next")
     expect(cell(app, "changes", 2, 0)).to_have_text("Relu → Tanh")
 
