@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 class Knowledge:
     declared_inputs: bool = True  # trust the shape that a placeholder declares
     saved_shapes: bool = True  # fall back on `_output_shapes` where nothing else is known
+    follows_defaults: bool = True  # take it that a default stays in place, where it is no real input
     kernels: bool = True  # run kernels on small tensors; else only a few ops carry values
     arithmetic: bool = True  # keep formulas over symbols; else each derived size is a new symbol
     looks_inside: bool = True  # into functions, tensor arrays and stacks
@@ -15,7 +16,7 @@ class Knowledge:
 
 
 EVERYTHING = Knowledge()
-CERTAIN = replace(EVERYTHING, saved_shapes=False)  # enough to rewrite by
+CERTAIN = replace(EVERYTHING, saved_shapes=False, follows_defaults=False)  # enough to rewrite by
 
 GRAPPLER_AGGRESSIVE = Knowledge(
     saved_shapes=False,

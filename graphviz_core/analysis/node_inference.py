@@ -55,6 +55,7 @@ class NodeInference:
         self.depth = depth  # the number of loops around its outputs
         self.inner_depth = depth + (node.op in WHILE_OPS)  # and around the functions that it calls
         self.thorough = around.knowledge.looks_inside
+        self.follows_defaults = around.knowledge.follows_defaults
         self.diagnostics: list[Diagnostic] = []
         self.demands: list[Demand] = []
         self._fresh_count = 0
@@ -171,6 +172,7 @@ class NodeInference:
     def _work_out(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
         meaning = self.around.opset.meaning(self.node)
         meaning.context = self
+        self._check_dtypes(signature, inputs)
         seen = inputs if self.around.knowledge.kernels else as_grappler_sees(self.node, inputs)
         try:
             outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
@@ -179,6 +181,15 @@ class NodeInference:
         if not self.around.knowledge.kernels:
             return carry_like_grappler(meaning, inputs, outputs)
         return outputs if signature.stateful else carry_values(meaning, inputs, outputs)
+
+    def _check_dtypes(self, signature: OpSignature, inputs: Sequence[Fact]) -> None:
+        needed = signature.input_dtypes(self.node.attrs)
+        if len(needed) == len(inputs) == len(self.node.inputs):
+            for ref, fact, dtype in zip(self.node.inputs, inputs, needed, strict=True):
+                if fact.dtype is not dtype and UNKNOWN not in (fact.dtype, dtype):
+                    self.report(
+                        "error", f"{self.node.op} needs {dtype} here, but {ref.short} is {fact.dtype}"
+                    )
 
     def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
         origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]

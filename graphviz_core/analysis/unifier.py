@@ -31,13 +31,14 @@ class Contradiction(Exception):
 class Unifier:
     def __init__(self) -> None:
         self.sizes: dict[Atom, Size] = {}
+        self.formulas: dict[Expr, int] = {}  # that equal a number, but cannot be solved for a symbol
         self.ranks: dict[Unranked, Shape] = {}
         self._resolved: dict[Expr, Size] = {}
         self._resolved_dims: dict[Dims, Dims] = {}
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sizes or self.ranks)
+        return not (self.sizes or self.ranks or self.formulas)
 
     def learn_all(self, demands: Iterable[Demand]) -> None:
         for a, b in demands:
@@ -54,10 +55,13 @@ class Unifier:
 
     def learn_like_grappler(self, a: Size | Shape, b: Size | Shape) -> None:
         """The first node that gives a rank to a shape settles it, and what the others say is lost."""
-        if isinstance(a, Unranked) and isinstance(b, tuple | Unranked):
-            if isinstance(self.shape(a), tuple) and isinstance(self.shape(b), tuple):
-                return
-        self.learn(a, b)
+        is_too_late = (
+            isinstance(a, Unranked)
+            and isinstance(b, tuple | Unranked)
+            and all(isinstance(self.shape(side), tuple) for side in (a, b))
+        )
+        if not is_too_late:
+            self.learn(a, b)
 
     def size(self, size: Size) -> Size:
         if isinstance(size, int):
@@ -66,7 +70,7 @@ class Unifier:
             result: Size = size
             while isinstance(result, Expr) and not self.sizes.keys().isdisjoint(result.atoms):
                 result = substitute(result, self.sizes)
-            self._resolved[size] = result
+            self._resolved[size] = result if isinstance(result, int) else self.formulas.get(result, result)
         return self._resolved[size]
 
     def shape(self, shape: Shape) -> Shape:
@@ -109,9 +113,17 @@ class Unifier:
             self._note(*settled)
         elif _has_no_whole_solution(gap):
             raise Contradiction(f"Dimensions must be equal, but {a} can never be {b}")
+        else:
+            for formula, number in ((a, b), (b, a)):
+                if isinstance(formula, Expr) and isinstance(number, int):
+                    self.formulas[formula] = number
+                    self._forget_resolved()
 
     def _note(self, unknown: Atom, size: Size) -> None:
         self.sizes[unknown] = size
+        self._forget_resolved()
+
+    def _forget_resolved(self) -> None:
         self._resolved.clear()
         self._resolved_dims.clear()
 

@@ -48,6 +48,7 @@ class Context(Protocol):
     """What inference offers to the shape function of the node in hand."""
 
     path: str  # the node's name, after those of the calls that it is in: a name for what it creates
+    follows_defaults: bool  # false if what is inferred must hold whatever is fed in place of a default
 
     @property
     def thorough(self) -> bool:

@@ -47,6 +47,25 @@ def test_a_consumer_gives_a_rank_away_to_earlier_nodes():
     assert shapes(graph, "x", "t") == "[batch,3] [3,batch]"
 
 
+def test_a_formula_that_cannot_be_solved_is_still_learned():
+    graph = "x = float32[None, None]; flat = Reshape(x, [1, -1]); w = float32[6, 2]; y = MatMul(flat, w)"
+    assert shapes(graph, "x", "flat") == "[batch,length] [1,6]"
+
+
+@pytest.mark.parametrize(
+    ("default", "declared", "shown", "certain"),
+    [
+        ("Neg(x)", "[None, 3]", "[2,3]", "[batch,3]"),
+        ("0.5", "None", "[]", "[…]"),
+        ("[0.5]", "[None]", "[batch]", "[batch]"),
+    ],
+)
+def test_a_default_lends_its_shape_but_never_to_a_rewrite(default, declared, shown, certain):
+    graph = f"x = float32[2, 3]; y = PlaceholderWithDefault({default}, shape={declared})"
+    assert shapes(graph, "y") == shown
+    assert shapes(graph, "y", knowledge=CERTAIN) == certain
+
+
 def test_nothing_is_learned_from_a_node_that_the_fetches_do_not_need():
     assert shapes(PRODUCT, "x", fetches=["early"]) == "[batch,length]"
 

@@ -48,6 +48,7 @@ ROWS = [
     ("x:[?,3]; z:[?,3]; y = Equal(x, z, incompatible_shape_error=False)", "y", "[a,3]"),
     ("x:[?,3]; z:[2,3]; y = Equal(x, z, incompatible_shape_error=False)", "y", "*"),
     ("x:[2,3]; y = PlaceholderWithDefault(x, shape=[None, 3])", "y", "[2,3]"),
+    ("x:[2]; y = Tile(PlaceholderWithDefault(x, shape=[None]), [2])", "y", "[a]"),
     # Containers and variables.
     (f"x:[3]; a = TensorArrayV3(2, {FLOAT}, identical_element_shapes=True); {WRITE_AND_READ}", "y", "[3]"),
     (f"x:[3]; a = TensorArrayV3(2, {FLOAT}, element_shape=[None]); {WRITE_AND_READ}", "y", "*"),

@@ -4,7 +4,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, op
-from graphviz_core.ops.joining import opened
+from graphviz_core.ops.joining import best_of, opened, partial
 
 
 @op("Const", "HostConst", family="constant")
@@ -32,13 +32,21 @@ class Placeholder(Op):
 
 @op("PlaceholderWithDefault", family="input")
 class PlaceholderWithDefault(Op):
-    """It can be fed, so its default tells nothing about its value or its shape, whatever Grappler thinks."""
+    """It can be fed, so its default is never sure to be its value, or to have its shape."""
 
     def shape(self, default: Fact) -> Inferred:
         declared: StoredShape = self.attrs["shape"]
-        if self.context.thorough:
+        if not self.context.thorough:  # in the end, Grappler takes it that it is not fed
+            shape = opened(self, declared.dims)
+            self.equate_shapes(default.shape, shape)
+            return shape
+        # A constant only stands in for an input. A computed default is the graph's usual path.
+        is_an_input = declared.original is not None or (
+            default.value is not None and declared.dims is not None
+        )
+        if is_an_input or not self.context.follows_defaults:
             return declared.dims
-        return self.equate_shapes(default.shape, opened(self, declared.dims))
+        return best_of(declared.dims, partial(default.shape))
 
     def kernel(self, default: Array) -> Array:
         return default

@@ -37,8 +37,8 @@ ROWS = [
         ("x = float32[1, 2, 1]; c = Const([0, 2]); y = ReverseV2(x, c)", Becomes(AS_IS)),
         ("x = float32[2, 1]; c = Const([-1], dtype='int64'); y = ReverseV2(x, c)", Becomes(AS_IS)),
         (
-            "v = VariableV2(shape=[1], dtype='float32'); x = Identity(v); c = Const([0]); y = ReverseV2(x, c); "
-            "u = AssignAdd(v, [1.0], after=[y])",
+            "v = VariableV2(shape=[1], dtype='float32'); x = Identity(v); c = Const([0]); "
+            "y = ReverseV2(x, c); u = AssignAdd(v, [1.0], after=[y])",
             Becomes("y = Snapshot(x, ^c)"),
             "safe",
         ),
@@ -51,7 +51,8 @@ ROWS = [
     *rows(
         "merge-transposes",
         (
-            "x = bool[2, 3, 4]; a = Const([1, 0, 2]); b = Const([0, 2, 1]); y = Transpose(Transpose(x, a), b)",
+            "x = bool[2, 3, 4]; a = Const([1, 0, 2]); b = Const([0, 2, 1]); "
+            "y = Transpose(Transpose(x, a), b)",
             Becomes("CF/y_perm = Const([1, 2, 0], ^a, ^b)", "y = Transpose(x, CF/y_perm)"),
         ),
         ("x = bool[2, 3]; y = Transpose(x, [1, 0])", Fails("x is a Transpose too")),
@@ -175,7 +176,8 @@ ROWS = [
             Fails("it cannot fold by itself"),
         ),
         (
-            f"{NESTED}; a = Neg(x, device='/task:0'); b = Neg(x, device='/task:1'); z = ConcatV2([a, b, y], 0)",
+            f"{NESTED}; a = Neg(x, device='/task:0'); b = Neg(x, device='/task:1'); "
+            "z = ConcatV2([a, b, y], 0)",
             Fails("the parts are on one task"),
         ),
     ),

@@ -48,7 +48,8 @@ ROWS = [
     *rows(
         "const-select",
         (
-            "v = VariableV2(shape=[2], dtype='int32'); c = Const(True); y = SelectV2(c, v, v); u = Assign(v, [1, 2])",
+            "v = VariableV2(shape=[2], dtype='int32'); c = Const(True); y = SelectV2(c, v, v); "
+            "u = Assign(v, [1, 2])",
             Becomes("y = Snapshot(v, ^c)"),
             "safe",
         ),
