@@ -45,7 +45,7 @@ def treemap_chart(sheet: CostSheet, scope: Entry, measure: str) -> Json | None:
     lines = [
         {
             "transform": [{"filter": f"datum.{field}"}],
-            "mark": text | style,
+            "mark": text | style | {"fillOpacity": {"expr": f"{room} >= datum.{field}_needs ? 1 : 0"}},
             "encoding": {"text": {"field": field}, "color": {"value": "var(--text)"}},
         }
         for field, style in (
@@ -76,8 +76,10 @@ def _tile_row(sheet: CostSheet, tile: Tile, measure: str) -> Json:
         "fill": _tint(colour, 38) if colour else _tint("wire", 14),
         "colour": colour,
         "label": "\n".join(lines),
+        "label_needs": min(max(map(len, lines), default=0), 6) * LETTER_WIDTH,  # else it is hidden
+        "figure_needs": len(figure) * LETTER_WIDTH * 0.9,
         "below": 6 + LINE_HEIGHT * len(lines),
-        "figure": figure * (0 < len(lines) < rows and len(figure) <= letters + 1 and not tile.is_open),
+        "figure": figure * (0 < len(lines) < rows and not tile.is_open),
         "target": f"{entry.kind}:{entry.name}",
         "Name": name if tile.merged else label(entry, sheet.root),
         "Share": share,
@@ -85,13 +87,13 @@ def _tile_row(sheet: CostSheet, tile: Tile, measure: str) -> Json:
 
 
 def _wrapped(name: str, letters: int, rows: int) -> list[str]:
-    """Broken after underscores and slashes. A stump of a name says nothing, and is left out."""
+    """Broken after underscores and slashes."""
     lines = [""]
     for word in re.split(r"(?<=[_/])", name):
         if lines[-1] and len(lines[-1] + word) > letters and len(lines) < rows:
             lines.append("")
         lines[-1] += word
-    return lines if rows > 0 and letters >= min(len(name), 5) else []
+    return lines if rows > 0 else []
 
 
 def _colour(sheet: CostSheet, entry: Entry, measure: str) -> str:

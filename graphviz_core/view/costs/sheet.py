@@ -125,12 +125,16 @@ def amounts_on(device: Device, totals: Totals) -> dict[str, Amount]:
 
 
 def _children(scope: Entry) -> list[Entry]:
+    """Scopes are in the order in which they finish, since their constants may all come first."""
     is_deepest = scope.name.count("/") >= MAX_SCOPE_DEPTH
-    nodes, scopes = [], defaultdict(list)
+    nodes = []
+    scopes: dict[str, list[str]] = {}
     for name in scope.members:
         end = name.find("/", len(scope.name))
         if end < 0 or is_deepest:
             nodes.append(Entry("node", name, [name]))
         else:
-            scopes[name[: end + 1]].append(name)
+            inner = name[: end + 1]
+            scopes[inner] = scopes.pop(inner, [])
+            scopes[inner].append(name)
     return [*(Entry("scope", name, members) for name, members in scopes.items()), *nodes]
