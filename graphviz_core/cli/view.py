@@ -77,7 +77,7 @@ def _free_port(asked: int | None) -> int:
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flags = {}
+    flags: dict[str, Any] = {}
     for name, value in table.items():
         flags |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flags

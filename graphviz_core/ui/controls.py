@@ -56,10 +56,8 @@ def file_menu(session: Session) -> None:
 
 
 def _open_upload(session: Session, key: str) -> None:
-    is_fresh = (
-        key == f"upload-{session.changes}"
-    )  # Streamlit may call back again for an uploader that has gone
-    if is_fresh and (upload := st.session_state[key]):
+    # Streamlit may call back a second time for one upload, by when the uploader has a new key.
+    if key == f"upload-{session.changes}" and (upload := st.session_state[key]):
         _open(session, Source(upload.name, upload.getvalue()))
 
 
@@ -74,7 +72,7 @@ def sizes_menu(session: Session) -> None:
     options, sizes = document.options, document.open_sizes
     given = [f"{name} {size:,}" for name, size in options.dims.items()]
     label = plain(given[0]) + f" +{len(given) - 1}" * (len(given) > 1) if given else "Sizes"
-    with st.popover(label, icon=":material/folder_open:", key=f"sizes-{session.changes}"):
+    with st.popover(label, key=f"sizes-{session.changes}"):
         if not sizes.symbols and not sizes.inputs:
             st.caption("Every input of this graph has a fixed shape.")
             return
@@ -115,7 +113,7 @@ def options_menu(session: Session) -> None:
 
 def _options_form(session: Session) -> Options:
     options, model = session.document.options, session.document.loaded
-    names = [profile.name for profile in profiles()]
+    names: list[str] = [profile.name for profile in profiles()]
     profile = st.radio("Profile", names, names.index(options.profile), horizontal=True)
     rules = sorted([*built_in_rules(), *(rule.name for rule in options.rules)])
     disable = st.multiselect("Rules turned off", rules, options.disable, placeholder="None")

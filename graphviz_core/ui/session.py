@@ -1,5 +1,6 @@
 """What one browser tab has open, and where in it the user is."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -57,6 +58,7 @@ class Session:
 
     def _replace(self, make: Callable[[], Document]) -> bool:
         self.changes += 1
+        gc.collect()  # earlier documents hold cycles, and the app otherwise collects rarely
         try:
             self.document = make()
         except FoldlensError as refusal:

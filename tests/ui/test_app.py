@@ -64,6 +64,9 @@ def test_debug_a_rewrite(app):
     expect(app.panel).to_contain_text(re.compile("Folding (removes|rewrites) it"))
     app.panel.get_by_role("button", name="static-shape").first.click()
     app.press("Turn off static-shape")
+    app.page.wait_for_function(
+        "foldlens.viewer('main').stepper.run?.rules.includes('static-shape') === false"
+    )
     expect(app.open_menu("Options")).to_contain_text("open_batch.fl --dim=batch=1 --disable=static-shape")
 
 

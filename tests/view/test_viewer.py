@@ -56,6 +56,7 @@ def test_a_remedy_from_the_panel_makes_the_node_fold():
     document = Document(Source("open.fl", OPEN_BATCH.encode()), Options())
     fate = document.viewer.answer({"kind": "fate", "name": "s"})
     assert {"node:x", "node:r", "node:s"} <= set(fate["lit"])
+    assert "Needs: every size of r is known" in words_of(fate)
     (section,) = document.viewer.answer(fate["later"])["sections"]
     argv = next(block for block in section if block["type"] == "buttons")["items"][0]["action"]["apply"]
     fixed = document.reopened(document.options.extended(argv))

@@ -31,8 +31,10 @@ export class GraphView {
   }
 
   async drawAfresh(changes = {}) {
+    const { opened, aside, focus } = this;
     Object.assign(this, changes);
     if (await this.draw()) this.viewer.stage.fit({ readable: true });
+    else Object.assign(this, { opened, aside, focus });
   }
 
   /** The card stays where it is on the screen, and the rest makes room. */

@@ -24,9 +24,11 @@ export function listenForKeys(root, viewer) {
 function onKey(event) {
   const [target] = event.composedPath();
   const isTyping = target.matches("textarea, select, input:not([type=range], [type=checkbox])");
-  const isInDialog = target.closest("[role=dialog], [data-testid=stPopoverBody]");
+  const isInWidget = target.closest(
+    "[role=dialog], [role=menu], [role=slider], [data-testid=stDataFrame], [data-testid=stPopoverBody]",
+  );
   const pressesControl = event.key === " " && target.matches(":is(button, input):focus-visible");
-  if (isTyping || isInDialog || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTyping || isInWidget || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
   const handle = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
   const root = [...roots.keys()].findLast((element) => element.isConnected);
   if (!handle || !root) return;

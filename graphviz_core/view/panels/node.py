@@ -116,7 +116,7 @@ def _value(tensor: Tensor) -> Section:
 
 def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> Section:
     finite = values[np.isfinite(values)]
-    counts = {"zeros": np.count_nonzero(values == 0), "NaN or infinite": values.size - finite.size}
+    counts = {"zeros": int(np.count_nonzero(values == 0)), "NaN or infinite": values.size - finite.size}
     shares = [blocks.row(label, f"{count / values.size:.1%}") for label, count in counts.items() if count]
     if not finite.size:
         return [blocks.rows(shares)]
