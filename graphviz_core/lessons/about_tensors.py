@@ -70,10 +70,10 @@ def gives(test: Experiment, node: str, answer: str, when: str, input: str, value
         raise FoldlensError(f"Every size of {input!r} must be known.")
     model = test.model if when == "before" else test.history.result
     try:
-        fed = Tensor.splat(read_values(value)[0], declared.shape, declared.dtype)
+        number = np.array(read_values(value)[0], declared.dtype.numpy)
     except (ValueError, OverflowError):
         raise FoldlensError(f"{input!r} is {declared}, which cannot hold {value}.") from None
-    values = run(model, {input: fed}, [node]).values
+    values = run(model, {input: Tensor.splat(number, declared.shape, declared.dtype)}, [node]).values
     subject = model.main[node]
     if subject.output() not in values or not _matches(values[subject.output()], claimed):
         known = [

@@ -36,9 +36,9 @@ def keep_choice(key: str, names: Collection[str], default: str) -> str:
     """The choice in the widget of this key, which outlasts a visit to another page and is in the URL."""
     state = st.session_state
     earlier = (state.get(key), state.get(f"last-{key}"), st.query_params.get(key))
-    chosen = next((name for name in earlier if name in names), default)
+    chosen = next((str(name) for name in earlier if name in names), default)
     state[key] = state[f"last-{key}"] = st.query_params[key] = chosen
-    return str(chosen)
+    return chosen
 
 
 def prose(html: str) -> None:

@@ -28,7 +28,7 @@ WELCOME = """\
 # None leaves a size open.
 x = float32[None, 1, 1, 8]
 
-# Make a 1 above a 2, and this has to stay.
+# This moves nothing. Put a 2 for a 1 in x.
 swap = Transpose(x, [0, 2, 1, 3])
 
 scale = Sqrt(Const(16.0))

@@ -15,7 +15,7 @@ def verdict(app):
 
 
 def editor(app):
-    return app.page.get_by_role("textbox", name="The graph")
+    return app.page.get_by_role("textbox", name="The graph", exact=True)
 
 
 def edit(app, old, new):

@@ -144,7 +144,10 @@ def _check_answer(study: Study, answer: str) -> None:
         return
     if not objections:
         st.rerun()
-    workbench.verdict("bad", "Not quite. Try again.", _evidence(objections))
+    # One at a time, so that the student is left something to work out. A failed condition teaches most.
+    first = min(objections, key=lambda objection: all(found.holds for found in objection.conditions))
+    title = "Not quite." if len(objections) == 1 else f"Not quite: this is one of {len(objections)} mistakes."
+    workbench.verdict("bad", title, _evidence([first]))
 
 
 def _challenge(study: Study) -> None:

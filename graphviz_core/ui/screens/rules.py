@@ -26,7 +26,7 @@ def show(session: Session) -> None:
     parts = [*(part for part, text in graphs.items() if text), SOURCE]
     with column:
         _describe(entry)
-        bar = st.container(horizontal=True, wrap=False, vertical_alignment="center")
+        bar = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap=None)
         part = bar.segmented_control(
             "Show", parts, default=parts[0], required=True, label_visibility="collapsed"
         )
