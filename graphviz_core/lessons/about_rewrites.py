@@ -50,8 +50,8 @@ def waits_for(test: Experiment, node: str, answer: str, choices: Sequence[str] =
     for name in _misjudged(test, answer, choices, awaited):
         evidence = condition(
             name in awaited,
-            f"a control input of {node} is {name}, or needs it",
-            f"it has {', '.join(controls) or 'none'}",
+            f"{node} has a control edge that leads back to {name}",
+            f"its control inputs: {', '.join(controls) or 'none'}",
         )
         verb = "waits" if name in awaited else "does not wait"
         yield Objection(f"After folding, `{node}` {verb} for `{name}`.", [evidence])

@@ -60,7 +60,8 @@ def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
         yield test.tell_fate(node)
     elif not _matches(after.attrs["value"], claimed):
         text = f"`{node}` does not fold to {answer}. This is what `{step.rule}` has to work with."
-        yield Objection(text, test.history.replay(step).conditions)
+        conditions = test.history.replay(step).conditions
+        yield Objection(text, [found for found in conditions if found.lacks] or conditions)
 
 
 def gives(test: Experiment, node: str, answer: str, when: str, input: str, value: str) -> Iterator[Objection]:

@@ -18,8 +18,8 @@ Tone = Literal["good", "bad", "unsure"]
 
 MARKS = {
     True: ("good", "✓", ""),
-    False: ("bad", "✕", "<b>Not true:</b> "),
-    None: ("unsure", "?", "<b>Not known:</b> "),
+    False: ("bad", "✕", "<b>Not met:</b> "),
+    None: ("unsure", "?", "<b>Not proven:</b> "),
 }
 EXCERPT_REACH = 24  # characters on each side of a mistake
 LINE_HEIGHT, PADDING = 20, 10  # of the editor, in pixels

@@ -28,10 +28,11 @@ WELCOME = """\
 # None leaves a size open.
 x = float32[None, 1, 1, 8]
 
-# This moves nothing. Put a 2 for a 1 in x.
+# Change a 1 in x to 2, and see what stops.
 swap = Transpose(x, [0, 2, 1, 3])
 
-scale = Sqrt(Const(16.0))
+sixteen = Const(16.0)
+scale = Sqrt(sixteen)
 scaled = Mul(swap, scale)
 y = Reshape(scaled, [-1, 4])
 """

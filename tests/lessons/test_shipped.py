@@ -55,6 +55,8 @@ def test_it_explains_each_answer_and_fits_its_column(lesson):
     [
         ("01-what-folding-is", "bias = float32[()]", "bias = Sqrt(Const(4.0))", None),
         ("01-what-folding-is", "Neg(bias)", "Neg(sixteen)", "Leave `shift` as it was"),
+        ("01-what-folding-is", "float32[()]", "Const(2)", "int32"),
+        ("02-folding-feeds-folding", "Const(6.0)", "Const(2)", "int32"),
         ("02-folding-feeds-folding", "Const(6.0)", "Const(1.0)", "scale is all ones"),
         ("03-shapes-as-constants", "None, 4, 6", "1, 20, 6", "changed 2 sizes"),
         ("03-shapes-as-constants", "None, 4, 6", "120, 4, 6", "does not fold to 120"),

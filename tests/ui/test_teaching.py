@@ -1,5 +1,7 @@
 """The Learn, Playground and Rules pages, as a student uses them."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -18,10 +20,13 @@ def editor(app):
     return app.page.get_by_role("textbox", name="The graph", exact=True)
 
 
+def type_over(app, old, new):
+    expect(editor(app)).to_have_value(re.compile(re.escape(old)))  # a new editor is empty for a frame
+    editor(app).fill(editor(app).input_value().replace(old, new))
+
+
 def edit(app, old, new):
-    text = editor(app).input_value()
-    assert old in text
-    editor(app).fill(text.replace(old, new))
+    type_over(app, old, new)
     editor(app).press("Control+Enter")
 
 
@@ -38,7 +43,7 @@ def test_a_student_finishes_a_lesson(app):
     answer = app.page.get_by_role("textbox", name="Your answer")
     answer.fill("[1, 4, 2, 1]")
     app.press("Check")
-    expect(verdict(app)).to_contain_text("Not true: axis 0 has size 1")
+    expect(verdict(app)).to_contain_text("Not met: axis 0 has size 1")
     answer.fill("4, 1, 2, 1")
     answer.press("Enter")
     expect(verdict(app)).to_contain_text("Right")
@@ -49,7 +54,7 @@ def test_a_student_finishes_a_lesson(app):
     for name in ("ends", "shuffle", "flip"):
         choices.get_by_text(name).click()
     app.press("Check")
-    expect(verdict(app)).to_contain_text("Not true: reversed axis 2 has size 1")
+    expect(verdict(app)).to_contain_text("Not met: reversed axis 2 has size 1")
     choices.get_by_text("flip").click()
     app.press("Check")
     expect(verdict(app)).to_contain_text("Right")
@@ -57,10 +62,10 @@ def test_a_student_finishes_a_lesson(app):
 
     app.press("Next")
     edit(app, "1, 4, 2, 1]", "1, 4, 1, 1]")
-    expect(verdict(app)).to_contain_text("Not true: axis 1, which moves, has size 1")
+    expect(verdict(app)).to_contain_text("Not met: axis 1, which moves, has size 1")
     app.press("Start again")
     expect(verdict(app)).to_have_count(0)
-    editor(app).fill(editor(app).input_value().replace("1, 4, 2, 1]", "1, 1, 2, 1]"))
+    type_over(app, "1, 4, 2, 1]", "1, 1, 2, 1]")
     app.press("Check")
     expect(verdict(app)).to_contain_text("Solved")
     expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(3)
@@ -102,7 +107,7 @@ def test_a_graph_is_edited_until_a_rule_stops_firing(app):
     expect(fired).to_contain_text("at swap")
     edit(app, "None, 1, 1, 8", "None, 1, 2, 8")
     expect(verdict(app)).to_contain_text("trivial-transpose no longer fires at swap")
-    expect(verdict(app)).to_contain_text("Not true: axis 2, which moves, has size 1")
+    expect(verdict(app)).to_contain_text("Not met: axis 2, which moves, has size 1")
     expect(fired).not_to_contain_text("at swap")
 
 
@@ -160,7 +165,7 @@ def test_a_rule_is_found_stepped_and_taken_to_the_playground(app):
     column.get_by_text("Source").click()
     expect(app.page.locator(".st-key-source")).to_contain_text("def trivial_reverse")
     column.get_by_text("Near miss").click()
-    expect(column).to_contain_text("Not true: reversed axis 1 has size 1")
+    expect(column).to_contain_text("Not met: reversed axis 1 has size 1")
     app.wait_for_step(0)
     column.get_by_role("button", name="Edit").click()
     expect(editor(app)).to_have_value("x = float32[1, 2, 4, 1]\ny = ReverseV2(x, [0, 1])")
