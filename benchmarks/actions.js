@@ -25,7 +25,10 @@
   }
 
   function showNode(node, isDone) {
-    return timed(() => viewer().act({ node }), () => viewer().panel.topic === node && isDone());
+    return timed(
+      () => viewer().act({ node }),
+      () => viewer().panel.topic === node && isDone(),
+    );
   }
 
   globalThis.bench = {
@@ -34,13 +37,18 @@
     isFolded: () => viewer().answers !== lastAnswers && Boolean(viewer().stepper.run),
     totalSteps: () => viewer().stepper.run.total,
     stops: () => viewer().stepper.run.stops.map(({ index }) => index),
-    nodesOnScreen: () => viewer().stage.scene.panes.flatMap(({ cards }) => cards.flatMap(({ node }) => node ?? [])),
+    nodesOnScreen: () =>
+      viewer().stage.scene.panes.flatMap(({ cards }) => cards.flatMap(({ node }) => node ?? [])),
 
     /** Call it before the key is pressed. `bench.keyPress` then resolves to the seconds. */
     timeNextKey() {
       const before = stepOnScreen();
-      const pressed = new Promise((resolve) => addEventListener("keydown", resolve, { capture: true, once: true }));
-      this.keyPress = pressed.then(({ timeStamp }) => secondsUntil(() => stepOnScreen() !== before, timeStamp));
+      const pressed = new Promise((resolve) =>
+        addEventListener("keydown", resolve, { capture: true, once: true }),
+      );
+      this.keyPress = pressed.then(({ timeStamp }) =>
+        secondsUntil(() => stepOnScreen() !== before, timeStamp),
+      );
     },
 
     /** Null if every scope is open. */
@@ -52,7 +60,11 @@
 
     select: (node) => showNode(node, () => true),
     askWhyNot: (name) => showNode(name, () => viewer().answers.knows({ kind: "fate", name })),
-    jump: (step) => timed(() => viewer().act({ step }), () => stepOnScreen() === step),
+    jump: (step) =>
+      timed(
+        () => viewer().act({ step }),
+        () => stepOnScreen() === step,
+      ),
 
     search(text) {
       const { search } = viewer();

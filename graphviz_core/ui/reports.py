@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import pandas as pd
 import streamlit as st
 
 from graphviz_core.ir.wording import UNKNOWN
 from graphviz_core.view.jobs import Job, Pending
 from graphviz_core.view.measures import Amount
 from graphviz_core.view.tables import Table
+
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
 
 Result = TypeVar("Result")
 
@@ -75,8 +77,10 @@ def show_table(
     )
 
 
-def _styled(table: Table) -> "pd.io.formats.style.Styler":
+def _styled(table: Table) -> "Styler":
     """The cells hold numbers, to be sorted by. Their wording is only how they are shown."""
+    import pandas as pd  # slow to import, so not before the top of the page is drawn
+
     figures = {name: [amount.value for amount in amounts] for name, (_, amounts) in table.amounts.items()}
     figures |= {name: [share and 100 * share for share in shares] for name, shares in table.shares.items()}
     numbers = {name: pd.Series(values, dtype=float) for name, values in figures.items()}

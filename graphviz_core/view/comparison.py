@@ -7,8 +7,7 @@ from typing import Literal, TypeAlias
 
 from graphviz_core.analysis.devices import DEFAULT_DEVICE
 from graphviz_core.analysis.inputs import with_sizes
-from graphviz_core.explain.attribution import Attribution, attribute
-from graphviz_core.explain.attribution import _attribute_to as attribute_to
+from graphviz_core.explain.attribution import Attribution, attribute, attribute_to
 from graphviz_core.explain.diff import Change, Diff, Kind
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.folding.history import History

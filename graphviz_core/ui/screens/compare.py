@@ -79,7 +79,8 @@ def _side_menu(session: Session, pair: Pair, index: int) -> None:
 
 
 def _open_upload(session: Session, pair: Pair, index: int, key: str) -> None:
-    if upload := st.session_state[key]:
+    # Streamlit may call back a second time for one upload, by when the uploader has a new key.
+    if key == f"side-{index}-{pair.changes}-upload" and (upload := st.session_state[key]):
         try:
             side, session.error = load(upload.getvalue(), name=upload.name), None
             pair.choose(index, side)

@@ -208,7 +208,7 @@ def _roofline(session: Session, study: Study, scope: Entry) -> None:
 
 def _memory(session: Session, study: Study) -> None:
     memory = study.viewer.inspection.memory
-    _head("memory", "Memory over the run")
+    _head("memory", "Memory over the run, above the weights")
     _chart(session, study, "memory", charts.memory_chart(study.viewer.inspection), LOWER_HEIGHT)
     _remark(f"On top of {format_bytes(memory.resident_bytes)} in constants and variables, which always stay.")
 

@@ -225,7 +225,8 @@ def memory_chart(inspection: Inspection) -> Json | None:
         "mark": {"type": "circle", "color": "var(--heat-4)", "opacity": 1, "size": 60},
     }
     align = "left" if top["x"] < len(moments) / 2 else "right"
-    note = _note(top, f"Peak {Amount(most, memory.is_exact).text('bytes')}", align=align, dy=-12)
+    above = Amount(most, memory.is_exact).text("bytes")
+    note = _note(top, f"Peak {above}, {peak['In all']} in all", align=align, dy=-12)
     return _chart(points, axes, [columns | _PICKABLE, dot, note])
 
 
