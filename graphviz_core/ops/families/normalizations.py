@@ -114,8 +114,7 @@ class FusedBatchNormGrad(PerChannel):
         dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
         dims, channels = self.with_channels(dims, vectors[:3])
         # Outputs 3 and 4 are unused, and their shape depends on the device.
-        unused = None if self.context.thorough else (0,)
-        return [dims, (channels,), (channels,), unused, unused, *[dims] * (len(self.dtypes) - 5)]
+        return [dims, (channels,), (channels,), None, None, *[dims] * (len(self.dtypes) - 5)]
 
     def kernel(
         self, gradient: Array, x: Array, scale: Array, mean: Array, variance: Array, *workspace: Array
