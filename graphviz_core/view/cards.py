@@ -32,6 +32,7 @@ def node_card(subject: Subject, outline: Outline, item: Item, statuses: Mapping[
         "op": printable(node.op),
         "colour": header_colour(subject.family(node)),
         "rows": _rows(subject, outline, node, statuses),
+        "constants": outline.guests.get(node.name, []),  # those of its rows, and any behind an Identity
         "status": statuses.get(node.name),
     }
     if outputs:

@@ -44,6 +44,11 @@ def test_a_card_has_its_shape_its_cost_and_its_constants():
     assert [edge["label"]["text"] for edge in scene["panes"][0]["edges"]] == ["2×3", "2×5"]
 
 
+def test_a_constant_behind_an_identity_belongs_to_the_card_that_reads_it():
+    cards = cards_of(draw("c = Const(1.0)\nread = Identity(c)\ny = Neg(read)"))
+    assert {name: card["constants"] for name, card in cards.items()} == {"y": ["c", "read"]}
+
+
 def test_a_constant_with_two_consumers_has_a_card():
     assert "c" in cards_of(draw("c = Const(1.0)\na = Neg(c)\nb = Abs(c)"))
 

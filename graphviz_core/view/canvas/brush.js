@@ -2,7 +2,7 @@
 
 import { el } from "./dom.js";
 
-export const SANS = '"Source Sans", system-ui, sans-serif';
+export const SANS = '"Source Sans", "Segoe UI", Helvetica, Arial, sans-serif';
 export const MONO = '"Source Code Pro", ui-monospace, monospace';
 
 /** Turns the name of a CSS variable into a colour, and says when the theme changes. */

@@ -33,6 +33,7 @@ export class GraphView {
   async drawAfresh(changes = {}) {
     const { opened, aside, focus } = this;
     Object.assign(this, changes);
+    if (this.viewer.picked?.id) this.viewer.picked = null; // a group of the last picture
     if (await this.draw()) this.viewer.stage.fit({ readable: true });
     else Object.assign(this, { opened, aside, focus });
   }

@@ -91,7 +91,7 @@ export class Viewer {
   }
 
   cardOf(name) {
-    const holds = (card) => card.node === name || card.rows?.some((row) => row.node === name);
+    const holds = (card) => card.node === name || card.constants?.includes(name);
     return this.stage.cardFor(holds);
   }
 

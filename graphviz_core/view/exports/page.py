@@ -14,7 +14,7 @@ from graphviz_core.view.viewer import Viewer, refusal
 MOST_STEPS = 1000
 MOST_GROUPS = 300
 MOST_NODES = 4000
-MOST_FATES = 1000
+FATE_BUDGET = 1_000_000  # fates times nodes, since working out one fate reads the whole run
 STEPS_BEFORE = 100  # recorded before the step that a page opens on, where it cannot hold all
 MISSING = "This file leaves that out to stay small. Open the graph in foldlens to see it."
 
@@ -91,9 +91,10 @@ class _Recorder:
 
     def record_nodes(self) -> None:
         self.names = dict.fromkeys(list(self.names)[:MOST_NODES])
+        most_fates = max(FATE_BUDGET // max(len(self.viewer.index.entries), 1), 1)
         for count, name in enumerate(self.names):
             panel = self.ask(kind="node", name=name)
-            if "later" in panel and count < MOST_FATES:
+            if "later" in panel and count < most_fates:
                 self.ask(**panel["later"]).pop("later", None)  # each remedy would cost a folding run
 
     def _cards(self, scene: Json) -> list[Json]:
@@ -106,4 +107,4 @@ class _Recorder:
 
 
 def _nodes_on(card: Json) -> list[str]:
-    return [part["node"] for part in (card, *card.get("rows", ())) if "node" in part]
+    return [card["node"], *card["constants"]] if "node" in card else []

@@ -123,7 +123,7 @@ def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> 
     low, high = finite.min(), finite.max()
     places = np.nan_to_num((finite / 2 - low / 2) / (high / 2 - low / 2)) * (HISTOGRAM_BINS - 1)
     heights = np.bincount(places.round().astype(int), minlength=HISTOGRAM_BINS).tolist()
-    moments = {"mean": finite.mean(), "standard deviation": finite.std()}
+    moments = {"mean": finite.mean(), "std. deviation": finite.std()}
     return [
         {"type": "histogram", "counts": heights, "low": format_element(low), "high": format_element(high)},
         blocks.rows([*(blocks.row(label, format_element(x)) for label, x in moments.items()), *shares]),

@@ -46,7 +46,7 @@ def _rules(stages: Stages) -> Section:
         {
             "label": summary.rule,
             "value": f"{'⚠ ' * bool(summary.cautions)}{summary.steps:,}× · "
-            f"{signed(summary.effect.nodes, f'{abs(summary.effect.nodes):,}')} nodes",
+            f"{signed(summary.effect.nodes, plural(abs(summary.effect.nodes), 'node'))}",
             "on": True,
             "action": {"tab": "list", "rule": summary.rule},
             "toggle": {"apply": [f"--disable={summary.rule}"]},
