@@ -21,7 +21,7 @@ WRONG_RANGE = "The quantized range becomes the limits of the dtype, not what the
 @rule(
     "or-true",
     ops=["LogicalOr"],
-    title="Replace an `or` with true by true",
+    title="Replace a disjunction with true by true",
     example="p = bool[3]; y = LogicalOr(p, True)",
     near_miss="p = bool[None]; y = LogicalOr(p, True)",
 )

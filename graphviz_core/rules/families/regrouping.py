@@ -36,7 +36,7 @@ class Tree(NamedTuple):
     near_miss="x = float32[3]; inner = Mul(x, 3.0); y = AddV2(inner, 2.0)",
 )
 def push_const_down(node: Node, check: Check) -> Rewrite:
-    """`(x + a) + b` is `x + (a + b)`, and then the two constants can fold. Products work alike."""
+    """(x + a) + b is x + (a + b), and then the two constants can fold. Products work alike."""
     tree = _tree(node, ADDITIVE if node.op in ADDITIVE else MULTIPLICATIVE, check)
     constant, branch, child, (left, right) = tree
     x, y = (right, left) if left.value is not None else (left, right)

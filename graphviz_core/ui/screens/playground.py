@@ -20,23 +20,33 @@ from graphviz_core.view.samples import samples
 
 CANVAS = "playground"
 MOST_LISTED = 8
+SYNTAX = """\
+x = float32[None, 3]            # an input; None leaves a size open
+c = Const([1.0, 2.0, 3.0])      # 1.0 is a float, and 1 an integer
+y = Mul(x, c)                   # any TensorFlow op, by its name
+s = Sum(y, [1], keep_dims=True) # a literal becomes a constant
+p = Split(1, y, num_split=3)
+z = AddV2(p[0], p[2])           # one of several outputs
+block.r = Relu(z, after=[s])    # a scope, and a control input
+"""
 
 
 def show(session: Session) -> None:
     playground = playground_of(session)
     column, beside = workbench.split_window()
     with column:
-        with st.container(horizontal=True, wrap=False):
+        with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
             _start_menu(session, playground)
-            st.space("stretch")
+            with st.popover("Syntax"):
+                workbench.listing(SYNTAX)
             _download_menu(playground)
             _share_menu(playground)
         workbench.editor(
             f"playground-text-{playground.starts}", playground.text, playground.edit, least_lines=14
         )
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            st.button("Run", type="primary")  # leaving the editor is what runs it
-            st.caption("Ctrl+Enter", width="stretch")
+            st.button("Run", type="primary", help="Ctrl+Enter")  # leaving the editor is what runs it
+            st.caption("Profile", width="stretch", text_alignment="right")
             _profile_choice(playground)
         _report(playground)
     with beside:
