@@ -128,6 +128,8 @@ def _split_off_neutral(node: Node, check: Check) -> tuple[Operand, Operand]:
     else:
         other, neutral = check.operands(node)
         require_all(neutral, number, check)
+    if number and neutral.value is not None and neutral.value.size == 0:
+        check.fail("{x} is not empty", "in arithmetic, an empty tensor counts as zeros", x=neutral)
     require_shapes(node, check)
     dtype = check.dtype(node)
     if node.op == "TruncateDiv":

@@ -12,6 +12,7 @@ BIASED = "b = float32[2]; m = float32[1, 2]; c = Const([3.0, 4.0]); k = BiasAdd(
 ROWS = [
     *rows(
         "mul-by-one",
+        ("x = float32[0]; c = Const([], dtype='float32'); y = Mul(x, c)", Fails("c is not empty")),
         ("x = float32[None, 3]; c = Const(1.0); y = Mul(x, c)", AS_IS),
         ("x = float32[None]; c = OnesLike(x); y = Mul(c, x)", AS_IS),
         ("x = float32[None]; c = Const([1.0, 1.0]); y = Mul(c, x)", Unknown(FITS)),
