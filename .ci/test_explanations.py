@@ -24,7 +24,9 @@ RULES, REPORTS, MODELS, WILD = map(cases, ["rules", "reports", "models", "wild"]
 @pytest.fixture
 def foldlens(capsys):
     def run(command, case, *argv):
-        status = main([command, str(case["path"]), *argv, *(f"--fetch={name}" for name in case["fetch"]), "--json"])
+        status = main(
+            [command, str(case["path"]), *argv, *(f"--fetch={name}" for name in case["fetch"]), "--json"]
+        )
         return status, json.loads(capsys.readouterr().out)
 
     return run

@@ -119,7 +119,12 @@ def _step_row(step: Step, history: History, *, short: bool) -> list[str]:
     else:
         result = f"{old.op} rewired" if new is not old else f"{plural(len(step.changed), 'user')} rewired"
     name = f"{step.function}/{step.node}" if step.function else step.node
-    return [f"{step.index:,}", step.rule, short_name(name, 32) if short else name, result + (" (!)" if step.caution else "")]
+    return [
+        f"{step.index:,}",
+        step.rule,
+        short_name(name, 32) if short else name,
+        result + (" (!)" if step.caution else ""),
+    ]
 
 
 def _print_cautions(steps: list[Step]) -> None:

@@ -225,7 +225,10 @@ def _mentioned(fact: Fact) -> set[Symbol]:
 def _knows_more(ours: Fact, theirs: Fact) -> bool:
     if ours.rank is None or theirs.rank is None:
         return ours.rank is not None
-    pairs = [*zip(ours.dims, theirs.dims, strict=False), *zip(_elements(ours), _elements(theirs), strict=False)]
+    pairs = [
+        *zip(ours.dims, theirs.dims, strict=False),
+        *zip(_elements(ours), _elements(theirs), strict=False),
+    ]
     return any(isinstance(mine, int) and not isinstance(other, int) for mine, other in pairs)
 
 

@@ -24,7 +24,9 @@ def results_of(model: Model, fetches: Sequence[str], feeds: Mapping[str, Tensor]
     fetched = set(fetches)
     failed = {ref.node: failure for ref, failure in ran.failures.items()}
     unchecked = {name: _in_words(failed[name], name) for name in fetches if name in failed}
-    returned = {ref for name in fetches if model.main[name].op == "_Retval" for ref in model.main[name].inputs}
+    returned = {
+        ref for name in fetches if model.main[name].op == "_Retval" for ref in model.main[name].inputs
+    }
     outputs = [ref for ref in ran.values if ref.node in fetched or ref in returned]
     opset = OpSet.of(model)
 

@@ -67,7 +67,12 @@ class Stages:
         if node is None:
             return NodeCost()
         original = self.history.model.main.get(name) if function is None else None
-        if original and original.op == node.op and original.attrs is node.attrs and name not in self._regrouped:
+        if (
+            original
+            and original.op == node.op
+            and original.attrs is node.attrs
+            and name not in self._regrouped
+        ):
             return self.inspection.costs[name]  # at most it has been rewired to the same values
         if node not in self._costs:
             inputs = [self.fact(ref, step, function) for ref in node.inputs]

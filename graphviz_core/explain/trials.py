@@ -140,9 +140,7 @@ def _edge_trials(plain: dict[str, Tensor]) -> Iterator[Trial]:
 
     for label in next(iter(edges.values())):
         yield trial(f"every float is {label}", {name: edges[name][label] for name in floats})
-    mixed = {
-        name: generator(name).choice(list(edges[name].values()), floats[name].shape) for name in floats
-    }
+    mixed = {name: generator(name).choice(list(edges[name].values()), floats[name].shape) for name in floats}
     yield trial("edge values, mixed", mixed)
 
 

@@ -64,7 +64,9 @@ class GraphFolder:
         }
         in_place = any(updates_in_place(node, opset) for node in graph)
         on_cycles = {name for cycle in known.first.cycles for name in cycle}
-        scene = Scene(self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, on_cycles, in_place)
+        scene = Scene(
+            self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, on_cycles, in_place
+        )
         self.record = Record(Timeline(graph), known, scene)
         self._check = Check(scene)
         self._position = {

@@ -13,9 +13,9 @@ from typing import Any
 from graphviz_core.folding.attempts import BrokenRule
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.evaluation import MALFORMED
-from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.check import Check, Miss
+from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
 
@@ -82,7 +82,9 @@ def _require_readable(conditions: list[Condition], culprit: str) -> None:
             _ = condition.text, condition.detail
         except MALFORMED as error:
             fault = f"{type(error).__name__}: {error}"
-            raise BrokenRule(f"{culprit} cannot fill in its condition {condition.template!r}: {fault}") from error
+            raise BrokenRule(
+                f"{culprit} cannot fill in its condition {condition.template!r}: {fault}"
+            ) from error
 
 
 def _described(error: BaseException, filename: str) -> str:

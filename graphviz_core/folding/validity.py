@@ -36,7 +36,9 @@ def fault_at(node: Node, graph: Graph, opset: OpSet) -> str | None:
     signature = opset.signature(node.op)
     if signature is None:
         return None if node.source else f"has the unknown op {node.op!r}"
-    if missing := [name for name in signature.attr_kinds if name not in node.attrs and name not in signature.defaults]:
+    if missing := [
+        name for name in signature.attr_kinds if name not in node.attrs and name not in signature.defaults
+    ]:
         return f"lacks the attribute {missing[0]!r} of {node.op}"
     expected = signature.input_dtypes(node.attrs)
     if UNKNOWN in signature.output_dtypes(node.attrs):

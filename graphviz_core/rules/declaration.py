@@ -47,7 +47,14 @@ def rule(
     def declare(function: RuleFunction) -> Rule:
         graphs = [inspect.cleandoc(text).replace("; ", "\n") for text in (example, near_miss)]
         return Rule(
-            name, tuple(sorted(ops) if isinstance(ops, frozenset) else ops), tuple(lookalikes), title or name, caution, graphs[0], graphs[1], function
+            name,
+            tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
+            tuple(lookalikes),
+            title or name,
+            caution,
+            graphs[0],
+            graphs[1],
+            function,
         )
 
     return declare

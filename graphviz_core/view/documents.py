@@ -114,10 +114,7 @@ class Document:
             freeze=options.freeze,
             as_saved=options.as_saved,
         )
-        unwanted = choose_fetches(self.loaded, options.no_fetch) if options.no_fetch else ()
-        fetch = [name for name in choose_fetches(self.loaded, options.fetch) if name not in unwanted]
-        if unwanted and not fetch:
-            raise FoldlensError("--no-fetch leaves nothing to fetch. Name another node with --fetch.")
+        fetch = choose_fetches(self.loaded, options.fetch, options.no_fetch)
         self.model = model = with_sizes(self.loaded, options.inputs, options.dims, fetch)
         can_freeze = model.container.startswith("SavedModel") and not options.freeze
         profile_named(options.profile).adjusted(options.disable, options.rules)

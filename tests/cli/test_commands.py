@@ -38,7 +38,9 @@ def test_fold_lists_its_steps_and_writes_the_result(foldlens):
     assert (report["version"], report["profile"], report["verify"]) == (1, "safe", None)
     assert (report["before"]["nodes"], report["before"]["ops"]) == (7, 1 + 6)
     assert (report["after"]["nodes"], report["after"]["ops"]) == (4, 6)
-    assert report["steps"][0].items() >= {"index": 1, "rule": "fold-node", "node": "k", "changed": ["k"]}.items()
+    assert (
+        report["steps"][0].items() >= {"index": 1, "rule": "fold-node", "node": "k", "changed": ["k"]}.items()
+    )
     assert [node.op for node in fl.load("out.pb").main] == ["Placeholder", "Const", "Const", "Mul"]
 
 
@@ -60,7 +62,11 @@ def test_adding_a_remedy_makes_the_node_fold(foldlens):
     answer = foldlens("why", "g.fl", "size", "--json")
     assert answer["fate"] == "kept"
     (condition,) = answer["attempts"][0]["conditions"]
-    assert (condition["text"], condition["holds"], condition["blame"]) == ("every size of x is known", None, "x:0")
+    assert (condition["text"], condition["holds"], condition["blame"]) == (
+        "every size of x is known",
+        None,
+        "x:0",
+    )
     assert [blocker["node"] for blocker in answer["blockers"]] == ["x"]
     (remedy,) = answer["remedies"]
     assert foldlens("why", "g.fl", "size", "--json", *remedy["argv"])["fate"] == "rewritten"
@@ -80,7 +86,11 @@ def test_diff_explains_and_verifies(foldlens):
 
 def test_rules(foldlens):
     (rule,) = foldlens("rules", "unit-tile", "--json")["rules"]
-    assert (rule["ops"], rule["profiles"], rule["caution"]) == (["Tile"], ["safe", "grappler", "aggressive"], None)
+    assert (rule["ops"], rule["profiles"], rule["caution"]) == (
+        ["Tile"],
+        ["safe", "grappler", "aggressive"],
+        None,
+    )
     assert "✗ every multiple is 1" in foldlens("rules", "unit-tile")
     assert "prune-branch" in foldlens("rules")
 
@@ -115,7 +125,14 @@ def test_without_tensorflow_the_comparison_says_how_to_get_it(foldlens, monkeypa
 @pytest.mark.tensorflow
 def test_against_tensorflow(foldlens):
     assert "Every node agrees" in foldlens("fold", "g.fl", "--profile=grappler", "--against-tensorflow")
-    argv = ["fold", "g.fl", "--profile=aggressive", "--disable=trivial-reverse", "--against-tensorflow", "--json"]
+    argv = [
+        "fold",
+        "g.fl",
+        "--profile=aggressive",
+        "--disable=trivial-reverse",
+        "--against-tensorflow",
+        "--json",
+    ]
     (difference,) = foldlens(*argv, status=1)["tensorflow"]["differences"]
     assert (difference["foldlens"]["op"], difference["tensorflow"]["op"]) == ("ReverseV2", "Identity")
 
@@ -137,4 +154,6 @@ def test_a_name_cannot_steer_the_terminal(foldlens, tmp_path, command):
     ],
 )
 def test_heavy_modules_are_not_imported_needlessly(code, unwanted):
-    subprocess.run([sys.executable, "-c", f"import sys; {code}; assert {unwanted!r} not in sys.modules"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", f"import sys; {code}; assert {unwanted!r} not in sys.modules"], check=True
+    )

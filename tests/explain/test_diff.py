@@ -7,11 +7,16 @@ BASE = "x = float32[2, 3]; w = Const([1.0, 2.0, 3.0]); m = Mul(x, w); y = Sum(m,
 
 
 def kinds(before, after):
-    return {change.name: (change.kind, change.what) for change in fl.diff(fl.parse(before), fl.parse(after)).changes}
+    return {
+        change.name: (change.kind, change.what)
+        for change in fl.diff(fl.parse(before), fl.parse(after)).changes
+    }
 
 
 def test_a_rename_is_not_a_change():
-    renamed = "image = float32[2, 3]; k = Const([1.0, 2.0, 3.0]); scaled = Mul(image, k); out = Sum(scaled, [1])"
+    renamed = (
+        "image = float32[2, 3]; k = Const([1.0, 2.0, 3.0]); scaled = Mul(image, k); out = Sum(scaled, [1])"
+    )
     diff = fl.diff(fl.parse(BASE), fl.parse(renamed))
     assert not diff
     assert diff.renamed == {
@@ -20,7 +25,9 @@ def test_a_rename_is_not_a_change():
 
 
 def test_a_change_is_found_among_renamed_nodes():
-    renamed = "image = float32[2, 3]; k = Const([1.0, 2.0, 4.0]); scaled = Mul(image, k); out = Sum(scaled, [1])"
+    renamed = (
+        "image = float32[2, 3]; k = Const([1.0, 2.0, 4.0]); scaled = Mul(image, k); out = Sum(scaled, [1])"
+    )
     assert kinds(BASE, renamed) == {"k": ("edited", ["value"])}
 
 
@@ -50,8 +57,12 @@ def test_a_value_is_the_same_however_it_is_stored():
     assert kinds("c = Const(1.0, shape=[3])", "c = Const([1.0, 1.0, 1.0])") == {}
 
 
-TRANSPOSED = "x = float32[1, 4, 1]; p = Const([2, 1, 0]); t = Transpose(x, p); k = Neg(Const(2.0)); y = Mul(t, k)"
-AS_GRAPPLER_LEAVES_IT = "x = float32[1, 4, 1]; p = Const([2, 1, 0]); t = Identity(x, after=[p]); y = Mul(t, k)"
+TRANSPOSED = (
+    "x = float32[1, 4, 1]; p = Const([2, 1, 0]); t = Transpose(x, p); k = Neg(Const(2.0)); y = Mul(t, k)"
+)
+AS_GRAPPLER_LEAVES_IT = (
+    "x = float32[1, 4, 1]; p = Const([2, 1, 0]); t = Identity(x, after=[p]); y = Mul(t, k)"
+)
 
 
 def test_each_change_is_put_down_to_a_rule():

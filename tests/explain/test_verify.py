@@ -48,7 +48,11 @@ def test_a_feed_is_used_in_place_of_the_made_up_inputs():
 
 @pytest.mark.parametrize(
     ("feed", "message"),
-    [({"z": [1.0]}, "no input named 'z'"), ({"x": [1.0]}, r"declared as \[2\]"), ({"x": ["a", "b"]}, "takes float32")],
+    [
+        ({"z": [1.0]}, "no input named 'z'"),
+        ({"x": [1.0]}, r"declared as \[2\]"),
+        ({"x": ["a", "b"]}, "takes float32"),
+    ],
 )
 def test_a_feed_that_does_not_fit_is_refused(feed, message):
     with pytest.raises(fl.FoldlensError, match=message):

@@ -17,7 +17,9 @@ def test_a_rewritten_node_has_its_conditions_and_the_steps_before_it():
     answer = why(CHAIN, "c")
     (event,) = answer.events
     assert (answer.fate, event.step.rule) == ("rewritten", "fold-node")
-    assert ("b is a constant", "it is 4") in [(condition.text, condition.detail) for condition in event.conditions]
+    assert ("b is a constant", "it is 4") in [
+        (condition.text, condition.detail) for condition in event.conditions
+    ]
     assert [step.node for step in answer.enablers] == ["b"]
 
 
@@ -70,8 +72,16 @@ def test_root_causes(graph, options, node, kind):
     ("graph", "options", "argvs"),
     [
         ("x = float32[None, 4]; y = Shape(x)", {}, [["--dim=batch=1"]]),
-        ("x = float32[None, 4]; y = Shape(x)", {"profile": "grappler"}, [["--dim=batch=1", "--profile=aggressive"]]),
-        ("x = float32[2]; y = Shape(x)", {"profile": "grappler"}, [["--profile=safe"], ["--profile=aggressive"]]),
+        (
+            "x = float32[None, 4]; y = Shape(x)",
+            {"profile": "grappler"},
+            [["--dim=batch=1", "--profile=aggressive"]],
+        ),
+        (
+            "x = float32[2]; y = Shape(x)",
+            {"profile": "grappler"},
+            [["--profile=safe"], ["--profile=aggressive"]],
+        ),
         ("x = float32[...]; y = Rank(x)", {}, [["--input=x=1,1"]]),
         ("x = float32[None]; y = Slice(x, [0], [7])", {}, [["--dim=batch=7"]]),
         ("y = Neg(Const(1.0))", {"disable": "fold-node"}, [["--enable=fold-node"]]),
@@ -108,14 +118,22 @@ def test_a_fold_is_told_with_its_removals():
     assert [(group.first, group.last) for group in group_steps(stages.history)] == [(1, 2), (3, 4)]
     assert [(group.first, group.last) for group in group_steps(stages.history, chains=True)] == [(1, 4)]
     story = tell_step(stages, 1, 2)
-    assert [line.sign + line.text for line in story.diff] == ["-b = Sqrt(a)", "+b = Const(4.0)", "-a = Const(16.0)"]
+    assert [line.sign + line.text for line in story.diff] == [
+        "-b = Sqrt(a)",
+        "+b = Const(4.0)",
+        "-a = Const(16.0)",
+    ]
     assert [(value.node, value.is_result) for value in story.values] == [("a", False), ("b", True)]
     assert (story.effect.nodes, story.effect.ops, story.effect.bytes) == (-1, -1, -8)
     assert stages.nodes_left == [5, 5, 4, 4, 3]
-    assert [(rule.rule, rule.steps, rule.effect.nodes) for rule in summarize_rules(stages)] == [("fold-node", 2, -2)]
+    assert [(rule.rule, rule.steps, rule.effect.nodes) for rule in summarize_rules(stages)] == [
+        ("fold-node", 2, -2)
+    ]
 
 
-LAYERS = "x = float32[None, 1, 4]; " + "; ".join(f"h{n} = Relu({f'h{n - 1}' if n else 'x'})" for n in range(30))
+LAYERS = "x = float32[None, 1, 4]; " + "; ".join(
+    f"h{n} = Relu({f'h{n - 1}' if n else 'x'})" for n in range(30)
+)
 
 
 @pytest.mark.parametrize("profile", ["safe", "aggressive"])

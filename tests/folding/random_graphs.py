@@ -45,7 +45,9 @@ def graphs(draw):
     lines += ["yes = Const(True)", "no = Const(False)"]
     values = ["x"]
     for index, number in enumerate(draw(st.lists(st.sampled_from(CONSTANTS), min_size=1, max_size=3))):
-        lines.append(f"c{index} = Const({number}, dtype='{dtype}', shape=[1, 1, {draw(st.sampled_from([1, 3]))}])")
+        lines.append(
+            f"c{index} = Const({number}, dtype='{dtype}', shape=[1, 1, {draw(st.sampled_from([1, 3]))}])"
+        )
         values.append(f"c{index}")
 
     def expression(operands):
@@ -69,7 +71,11 @@ def graphs(draw):
         else:
             body = expression(values)
         after = draw(st.lists(st.sampled_from(values), max_size=2, unique=True))
-        lines.append(f"{name} = Identity({body}, after=[{', '.join(after)}])" if after or body.endswith("]") else f"{name} = {body}")
+        lines.append(
+            f"{name} = Identity({body}, after=[{', '.join(after)}])"
+            if after or body.endswith("]")
+            else f"{name} = {body}"
+        )
         values.append(name)
     lines.append(f"out = AddV2({values[-1]}, {draw(st.sampled_from(values))})")
     return "\n".join(lines)

@@ -21,13 +21,23 @@ def story(history):
 
 def test_safe_removes_a_node_as_soon_as_it_is_unused():
     history = fold(parse(CHAIN))
-    assert story(history) == [("fold-node", "b"), ("drop-unused", "a"), ("fold-node", "c"), ("drop-unused", "b")]
+    assert story(history) == [
+        ("fold-node", "b"),
+        ("drop-unused", "a"),
+        ("fold-node", "c"),
+        ("drop-unused", "b"),
+    ]
     assert [step.cause for step in history.steps] == [None, 1, None, 3]
 
 
 def test_grappler_folds_first_and_removes_afterwards():
     history = fold(parse(CHAIN), profile="grappler")
-    assert story(history) == [("fold-node", "b"), ("fold-node", "c"), ("drop-unused", "a"), ("drop-unused", "b")]
+    assert story(history) == [
+        ("fold-node", "b"),
+        ("fold-node", "c"),
+        ("drop-unused", "a"),
+        ("drop-unused", "b"),
+    ]
 
 
 def test_grappler_removes_one_layer_of_unused_nodes_in_each_round():
@@ -73,7 +83,9 @@ y = Reshape(x, Pack([n, Const(6)]))"""
 
 
 def test_safe_infers_again_once_a_branch_is_gone():
-    graph = """x = float32[4]; s = Switch(x, True); m = Merge([Tile(s[0], [2]), Neg(s[1])]); y = Shape(m[0])"""
+    graph = (
+        """x = float32[4]; s = Switch(x, True); m = Merge([Tile(s[0], [2]), Neg(s[1])]); y = Shape(m[0])"""
+    )
     assert sketches(fold(parse(graph)).result) == ["x = Placeholder()", "y = Const([4])"]
 
 
@@ -94,7 +106,12 @@ lost = Neg(node('gone'), T='int32'); good = Neg(Const(1))"""
 
 
 def test_a_cycle_is_left_alone():
-    assert fold(parse("a = Reshape(b, [2], T='bool'); b = Reshape(a, [1, 2], T='bool'); y = Size(b)")).result.main["a"].op == "Reshape"
+    assert (
+        fold(parse("a = Reshape(b, [2], T='bool'); b = Reshape(a, [1, 2], T='bool'); y = Size(b)"))
+        .result.main["a"]
+        .op
+        == "Reshape"
+    )
 
 
 def test_inputs_stay_feedable():
@@ -109,7 +126,9 @@ def test_the_result_names_no_node_that_has_gone():
 
 def test_a_taken_name_gets_a_number():
     graph = "x = float32[2]; ConstantFolding.y_recip = Neg(x); y = RealDiv(x, 4.0)"
-    assert fold(parse(graph), profile="grappler").result.main["y"].inputs[1].node == "ConstantFolding/y_recip_1"
+    assert (
+        fold(parse(graph), profile="grappler").result.main["y"].inputs[1].node == "ConstantFolding/y_recip_1"
+    )
 
 
 @pytest.mark.parametrize("profile", ["safe", "grappler"])
@@ -117,7 +136,9 @@ def test_the_bodies_of_called_functions_fold_and_the_others_are_dropped(profile)
     body = parse("""a = _Arg(T='float32', index=0); k = Neg(Const(2.0)); r = _Retval(Mul(a, k), index=0)
 check = Assert(True, [a])""").main
     functions = {name: Function(name, body, ("a",), ("r",)) for name in ("used", "unused")}
-    model = replace(parse("x = float32[2]; y = PartitionedCall([x], Tout=['float32'], f='used')"), functions=functions)
+    model = replace(
+        parse("x = float32[2]; y = PartitionedCall([x], Tout=['float32'], f='used')"), functions=functions
+    )
     history = fold(model, profile=profile)
     assert {step.function for step in history.steps} == {"used"}
     assert list(history.result.functions) == ["used"]

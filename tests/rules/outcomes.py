@@ -69,7 +69,9 @@ def sketch(name, node):
     inputs = [ref.short for ref in node.inputs] + [f"^{control}" for control in sorted(node.control_inputs)]
     if node.op == "Const":
         value = node.attrs["value"]
-        inputs.insert(0, str(value.array.tolist()) if value.size <= 8 else f"{value.dtype}{list(value.shape)}")
+        inputs.insert(
+            0, str(value.array.tolist()) if value.size <= 8 else f"{value.dtype}{list(value.shape)}"
+        )
     return f"{name} = {node.op}({', '.join(inputs)})".replace("ConstantFolding/", "CF/")
 
 
