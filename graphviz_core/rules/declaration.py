@@ -45,16 +45,19 @@ def rule(
     """Declare a function as a rule. In `example` and `near_miss`, a semicolon and a space end a line."""
 
     def declare(function: RuleFunction) -> Rule:
-        graphs = [inspect.cleandoc(text).replace("; ", "\n") for text in (example, near_miss)]
         return Rule(
-            name,
-            tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
-            tuple(lookalikes),
-            title or name,
-            caution,
-            graphs[0],
-            graphs[1],
-            function,
+            name=name,
+            ops=tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
+            lookalikes=tuple(lookalikes),
+            title=title or name,
+            caution=caution,
+            example=_as_lines(example),
+            near_miss=_as_lines(near_miss),
+            apply=function,
         )
 
     return declare
+
+
+def _as_lines(graph: str) -> str:
+    return inspect.cleandoc(graph).replace("; ", "\n")

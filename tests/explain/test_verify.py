@@ -71,7 +71,8 @@ def test_what_goes_into_a_node_that_cannot_run_is_still_compared():
 
 
 def test_a_graph_dumped_from_a_function_is_compared_on_what_it_returns():
-    graph = "x = _Arg(T='float32', index=0, _output_shapes=[shape([1])]); y = _Retval(TruncateDiv(x, 1.0), index=0)"
+    graph = """x = _Arg(T='float32', index=0, _output_shapes=[shape([1])])
+y = _Retval(TruncateDiv(x, 1.0), index=0)"""
     history = fl.fold(fl.parse(graph), profile="grappler")
     assert (history.verify({"x": [2.0]}).ok, history.verify({"x": [2.5]}).ok) == (True, False)
 

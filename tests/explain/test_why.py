@@ -54,7 +54,8 @@ def test_the_nearest_miss_comes_first_and_the_blame_leads_to_the_input():
         ("x = float32[2]; y = Neg(x)", {}, "x", "input"),
         ("x = float32[...]; y = Shape(Neg(x))", {}, "x", "open-rank"),
         ("x = float32[4]; u = Unique(x); y = Shape(u[0])", {}, "u", "data-size"),
-        ("v = VarHandleOp(shape=[], dtype='int32'); y = Neg(ReadVariableOp(v, dtype='int32'))", {}, "v", "variable"),
+        ("v = VarHandleOp(shape=[], dtype='int32'); y = Neg(ReadVariableOp(v, dtype='int32'))",
+         {}, "v", "variable"),
         ("r = RandomUniform([2], dtype='float32'); y = Neg(r)", {}, "r", "stateful"),
         ("m = op('Mystery')(); y = Neg(m, T='int32')", {}, "m", "unknown-op"),
         ("big = Range(0, 99999, 1); y = Neg(big)", {}, "big", "refused"),
@@ -107,7 +108,8 @@ def test_an_op_that_a_rule_overlooks_is_named():
 
 
 def test_missed_folds_are_ranked_by_the_nodes_they_hold_back():
-    graph = """x = float32[None, 4]; n = Cast(Size(x), DstT='float32'); v = VariableV2(shape=[], dtype='float32')
+    graph = """x = float32[None, 4]; n = Cast(Size(x), DstT='float32')
+v = VariableV2(shape=[], dtype='float32')
 both = Mul(Sqrt(n), v); y = Mul(x, both)"""
     missed = fl.fold(fl.parse(graph)).missed_folds()
     assert [(miss.cause.node, miss.nodes, miss.alone) for miss in missed] == [("x", 4, 3), ("v", 1, 0)]

@@ -98,7 +98,8 @@ step = AssignSub(v, OnesLike(loss))"""
 
 @pytest.mark.parametrize("profile", ["safe", "grappler", "aggressive"])
 def test_a_fault_stops_one_fold_and_not_the_run(profile):
-    graph = """bad = FloorDiv(Const(1), 0); clash = AddV2(Const([1, 2]), [1, 2, 3]); odd = op('Mystery')(Const(1))
+    graph = """bad = FloorDiv(Const(1), 0); clash = AddV2(Const([1, 2]), [1, 2, 3])
+odd = op('Mystery')(Const(1))
 lost = Neg(node('gone'), T='int32'); good = Neg(Const(1))"""
     history = fold(parse(graph), profile=profile)
     assert [step.node for step in history.steps if step.rule == "fold-node"] == ["good"]

@@ -57,7 +57,7 @@ def treemap_chart(sheet: CostSheet, scope: Entry, measure: str) -> Json | None:
         "x": _number("x", scale={"domain": [0, WIDTH], "nice": False}, axis=None),
         "y": _number("y", scale={"domain": [HEIGHT, 0], "nice": False}, axis=None),
     }
-    return _chart(tiles, axes, [rectangles | _PICKABLE, *lines]) if tiles else None
+    return _chart(tiles, axes, [{**rectangles, **_PICKABLE}, *lines]) if tiles else None
 
 
 def _tile_row(sheet: CostSheet, tile: Tile, measure: str) -> Json:
