@@ -1,6 +1,7 @@
 """The answers to "why?", "why not?" and "did it change?", checked on the reference suites."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from graphviz_core.cli import main
 from graphviz_core.explain.against_tensorflow import run_grappler
 from graphviz_core.explain.attribution import attribute
 
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+REFERENCE = Path(os.environ["FOLDLENS_REFERENCE"])
 
 
 def cases(suite):
@@ -81,7 +82,7 @@ def test_safe_verifies_on_real_models(foldlens, name):
 @pytest.mark.parametrize("name", MODELS)
 def test_diff_explains_what_real_grappler_did(name):
     model = fl.load(MODELS[name]["path"], as_saved=True)
-    found = attribute(fl.diff(model, run_grappler(model, tuple(MODELS[name]["fetch"]), "grappler")))
+    found = attribute(fl.diff(model, run_grappler(model, tuple(MODELS[name]["fetch"]), "default")))
     assert len(found.unexplained) <= 0.01 * (len(found.explained) + len(found.unexplained))
 
 

@@ -122,7 +122,7 @@ def test_every_example_on_the_page_runs(page, run_page):
         ("python no-run", "def", "invalid syntax"),
         ("sh", "foldlens inspect missing.pb", "missing.pb"),
         ("sh", "foldlens rules unit-tile  # exits with 1", "0 == 1"),
-        ("sh no-run", "foldlens fold model.pb --no-such-option", "2"),
+        ("sh no-run", "foldlens fold model.pb --no-such-option", r"\A2\n"),
         ("console", "$ foldlens rules unit-tile\nsomething else", "lacks"),
     ],
 )

@@ -71,6 +71,7 @@ def test_verification_catches_the_unsound_rule_although_ordinary_inputs_do_not(r
         ("pass", "returned nothing"),
         ("while True: node = node", "did not return within"),
         ("return fl.Become('Sqrt', [x])", "does not end"),
+        ("return fl.Become('Sqrt', [fl.New('n', 'Sqrt', [x], node.attrs)])", "does not end"),
         ("return 42", "invalid graph"),
         ("return fl.Become('Mul', [x])", "Mul takes 2"),
         ("return fl.Become('Nonsense', [x])", "unknown op"),

@@ -3,6 +3,7 @@
 import math
 
 from graphviz_core.analysis.inference import Inference
+from graphviz_core.formats.housekeeping import ASSIGNS
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
@@ -10,7 +11,6 @@ from graphviz_core.ir.shapes import is_static
 CONSTANTS = frozenset({"Const", "HostConst"})
 REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
 HANDLE_SOURCES = frozenset({"VarHandleOp", "Placeholder"})  # a traced function is fed its variables
-ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 
 
 def stored_tensor(inference: Inference, node: Node) -> Fact | None:
@@ -37,4 +37,4 @@ def parameters_of(inference: Inference, node: Node) -> int:
 
 def _only_initialises(inference: Inference, constant: Node) -> bool:
     consumers = inference.graph.consumers(constant.name)
-    return bool(consumers) and all(consumer.op in ASSIGNMENTS for consumer in consumers)
+    return bool(consumers) and all(consumer.op in ASSIGNS for consumer in consumers)

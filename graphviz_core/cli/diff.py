@@ -17,7 +17,7 @@ from graphviz_core.cli.verifying import print_verification, read_feed_option
 from graphviz_core.explain.attribution import Attribution, attribute
 from graphviz_core.explain.diff import Change, Diff
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.ir.wording import format_ops, plural
+from graphviz_core.ir.wording import clipped, format_ops, plural
 
 SHOWN = 12  # changes of each kind, without --all
 KINDS = {
@@ -92,11 +92,7 @@ def _row(change: Change, attribution: Attribution | None) -> list[str]:
         f"{part.label}: {part.before} → {part.after}" for part in change.details if part.aspect not in hidden
     ]
     rule = [attribution.explained.get(change.name, "?")] if attribution else []
-    return [change.name, ops, "; ".join(_clipped(detail) for detail in details), *rule]
-
-
-def _clipped(detail: str, length: int = 160) -> str:
-    return detail if len(detail) <= length else f"{detail[:length]}…"
+    return [change.name, ops, "; ".join(clipped(detail) for detail in details), *rule]
 
 
 def _print_attribution(attribution: Attribution, limit: int | None) -> None:

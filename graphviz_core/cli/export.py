@@ -5,8 +5,8 @@ from pathlib import Path
 from shlex import join
 
 from graphviz_core.cli import SUCCESS
+from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_json, print_line, progress
-from graphviz_core.cli.view import open_document
 from graphviz_core.explain.cutout import cut_out
 from graphviz_core.formats.saving import serialize, write_whole
 from graphviz_core.ir.errors import FoldlensError

@@ -17,7 +17,11 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.explain.against_tensorflow import Comparison, compare_with_tensorflow, require_tensorflow
+from graphviz_core.explain.against_tensorflow import (
+    GrapplerComparison,
+    compare_with_tensorflow,
+    require_tensorflow,
+)
 from graphviz_core.explain.run_summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.verify import verify_history
@@ -140,10 +144,9 @@ def _print_cautions(steps: list[Step]) -> None:
         )
 
 
-def _print_comparison(comparison: Comparison, limit: int | None) -> None:
-    level = "default" if comparison.level == "grappler" else comparison.level
+def _print_comparison(comparison: GrapplerComparison, limit: int | None) -> None:
     differing = comparison.disagreements
-    print_heading(f"Against real Grappler at its {level} level")
+    print_heading(f"Against real Grappler at its {comparison.level} level")
     print_line(
         f"  {plural(len(differing), 'node differs', 'nodes differ')}."
         if differing
@@ -155,7 +158,7 @@ def _print_comparison(comparison: Comparison, limit: int | None) -> None:
     print_more(len(differing) - len(differing[:limit]), "node")
 
 
-def _comparison_json(comparison: Comparison) -> dict[str, Any]:
+def _comparison_json(comparison: GrapplerComparison) -> dict[str, Any]:
     def described(node: Node | None) -> dict[str, Any] | None:
         return {"op": node.op, "inputs": node.input_names} if node else None
 

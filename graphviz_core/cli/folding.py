@@ -15,15 +15,18 @@ def own_rules(args: Namespace) -> list[Rule]:
     return [rule for path in args.rules for rule in load_rules(path)]
 
 
+def disabled_rules(args: Namespace) -> list[str]:
+    return [rule for rule in args.disable if rule not in args.enable]
+
+
 def fold_as_asked(model: Model, args: Namespace) -> History:
-    disabled = [rule for rule in args.disable if rule not in args.enable]
     fetches = chosen_fetches(model, args)
     with progress("Folding") as show:
         history = fold(
             model,
             fetches,
             args.profile,
-            disabled,
+            disabled_rules(args),
             args.stop_after,
             progress=lambda steps: show(f"step {steps:,}"),
             rules=own_rules(args),

@@ -14,7 +14,15 @@ from graphviz_core.analysis.totals import Totals
 from graphviz_core.analysis.traffic import is_open
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
 from graphviz_core.ir.sizes import Expr
-from graphviz_core.ir.wording import UNKNOWN, format_bytes, format_count, format_ops, format_seconds, plural
+from graphviz_core.ir.wording import (
+    UNKNOWN,
+    format_bytes,
+    format_count,
+    format_ops,
+    format_seconds,
+    only_if,
+    plural,
+)
 
 AT_LEAST = "≥"
 PER_ITERATION = "↻"
@@ -159,7 +167,7 @@ class Report:
     def _outputs(self, name: str) -> str:
         facts = self.inspection.inference.outputs[name]
         shown = [f"{fact}{' (as saved)' * fact.saved}" for fact in facts[:OUTPUTS_SHOWN]]
-        return ", ".join(shown + ["…"] * (len(facts) > OUTPUTS_SHOWN))
+        return ", ".join(shown + only_if(len(facts) > OUTPUTS_SHOWN, "…"))
 
 
 def _telling_scopes(scopes: Mapping[str, Totals]) -> dict[str, Totals]:

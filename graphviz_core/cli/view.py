@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from graphviz_core.cli import SUCCESS
-from graphviz_core.cli.folding import own_rules
+from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import load_course
-from graphviz_core.view.documents import Document, Options, Source
 from graphviz_core.view.layout.dot import WORKER
-from graphviz_core.view.samples import FIRST_SAMPLE, samples, shipped
+from graphviz_core.view.samples import shipped
 from graphviz_core.view.viewer import FIRST_QUESTION
 
 ADDRESS = "127.0.0.1"
@@ -44,26 +43,6 @@ def run(args: Namespace) -> int:
     bootstrap.load_config_options(flags)
     bootstrap.run(str(Path(session.__file__).with_name("script.py")), False, [], flags)
     return SUCCESS
-
-
-def open_document(args: Namespace) -> Document:
-    """The graph that a command line names, or else the first sample, with that command line's options."""
-    options = Options(
-        signature=args.signature,
-        freeze=args.freeze,
-        as_saved=args.as_saved,
-        fetch=args.fetch,
-        inputs=dict(args.input),
-        dims=dict(args.dim),
-        profile=args.profile,
-        disable=[rule for rule in args.disable if rule not in args.enable],
-        rules=own_rules(args),
-        no_fetch=args.no_fetch,
-        stop_after=args.stop_after,
-    )
-    if args.graph is None:
-        return Document(samples()[FIRST_SAMPLE], options)
-    return Document(Source(Path(args.graph).absolute().name, Path(args.graph)), options)
 
 
 def _free_port(asked: int | None) -> int:

@@ -23,7 +23,7 @@ from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.why import Event, Why
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ir.wording import format_value, plural, short_name
+from graphviz_core.ir.wording import format_value, only_if, plural, short_name
 from graphviz_core.rules.conditions import Condition
 
 MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
             _print_missed(missed, None if args.all else SHOWN)
         return SUCCESS
 
-    can_freeze = model.container.startswith("SavedModel") and not args.freeze
+    can_freeze = model.is_saved_model and not args.freeze
     why = Why(stages, args.node, partial(open_model, args.graph, args, freeze=True) if can_freeze else None)
     with progress("Trying remedies"):
         remedies = why.remedies
@@ -83,7 +83,7 @@ def _sketch(node: Node) -> str:
     if node.op == "Const" and isinstance(value, Tensor):
         return f"Const({format_value(value)})"
     inputs = [short_name(name) for name in node.input_names]
-    return f"{node.op}({', '.join(inputs[:4] + ['…'] * (len(inputs) > 4))})"
+    return f"{node.op}({', '.join(inputs[:4] + only_if(len(inputs) > 4, '…'))})"
 
 
 def _print_event(event: Event, name: str, *, in_full: bool) -> None:

@@ -27,8 +27,8 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    level: str  # of real Grappler
+class GrapplerComparison:
+    level: str  # of real Grappler: "default" or "aggressive"
     theirs: Model
     disagreements: list[Disagreement]  # about the nodes of the original graph
 
@@ -40,15 +40,17 @@ def require_tensorflow() -> None:
         )
 
 
-def compare_with_tensorflow(history: History) -> Comparison:
+def compare_with_tensorflow(history: History) -> GrapplerComparison:
     """`safe` trusts declared shapes, so its nearest counterpart is the aggressive level."""
-    level = "grappler" if history.profile.name == "grappler" else "aggressive"
+    level = "default" if history.profile.name == "grappler" else "aggressive"
     theirs = run_grappler(history.model, history.fetches, level)
     original = history.model.main
     pairs = (
         Disagreement(name, history.result.main.get(name), theirs.main.get(name)) for name in original.nodes
     )
-    return Comparison(level, theirs, [pair for pair in pairs if not agree(pair.ours, pair.theirs, original)])
+    return GrapplerComparison(
+        level, theirs, [pair for pair in pairs if not agree(pair.ours, pair.theirs, original)]
+    )
 
 
 def run_grappler(model: Model, fetches: tuple[str, ...], level: str) -> Model:

@@ -10,6 +10,7 @@ from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.explain.stages import Stages
 from graphviz_core.folding.attempts import attempt
+from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.sizes import Expr, Size, Symbol
@@ -24,7 +25,6 @@ Kind = Literal[
 ]  # fmt: skip
 
 READS_ONLY_SHAPES = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
-VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
 READS_A_VARIABLE = frozenset({"ReadVariableOp", "ResourceGather", "ResourceGatherNd"})
 
 

@@ -9,7 +9,8 @@ from graphviz_core.explain.remedies import deciding_step
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.why import Why
 from graphviz_core.folding.driver import fold
-from graphviz_core.folding.history import History, reachable_functions
+from graphviz_core.folding.history import History
+from graphviz_core.formats.calls import reachable_functions
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
@@ -35,9 +36,7 @@ def cut_out(stages: Stages, name: str) -> Cutout:
     outcome = _outcome(why)
     for graph in _ever_wider(scene, why.name):
         fetches = tuple(node.name for node in graph if _is_fetched(node.name, graph, scene))
-        functions = {
-            function.name: function for function in reachable_functions(graph, history.model.functions)
-        }
+        functions = reachable_functions(replace(history.model, main=graph))
         model = replace(
             history.model, main=graph, functions=functions, signatures={}, signature=None, diagnostics=()
         )

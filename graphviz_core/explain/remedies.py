@@ -13,9 +13,10 @@ from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 
 GUESSED_RANKS = (2, 4, 1, 3)  # for an input that declares none, the commonest first
-HOUSEKEEPING = ("drop-unused", "drop-idle-control")  # rules whose firing is not what anyone means by "fold"
+HOUSEKEEPING = (DROP_UNUSED, "drop-idle-control")  # rules whose firing is not what anyone means by "fold"
 
 
 @dataclass(frozen=True)

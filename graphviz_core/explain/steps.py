@@ -78,8 +78,8 @@ def _belongs(step: Step, group: Group, history: History, chains: bool) -> bool:
     lead = group.lead
     if step.function != lead.function or step.index - lead.index >= MAX_GROUP:
         return False
-    if step.rule == "drop-unused":
-        return lead.rule == "drop-unused" or (step.cause or 0) >= lead.index
+    if step.is_removal:
+        return lead.is_removal or (step.cause or 0) >= lead.index
     if not chains or not step.rule == lead.rule == "fold-node":
         return False
     node = history.timeline(step.function).node_at(step.node, step.index - 1)
@@ -97,7 +97,7 @@ def tell_step(stages: Stages, index: int, last: int | None = None) -> StepStory:
     covered = history.steps[index - 1 : last]
     names = dict.fromkeys(name for part in covered for name in (*part.added, *part.changed, *part.removed))
     versions = {name: (timeline.node_at(name, index - 1), timeline.node_at(name, last)) for name in names}
-    subjects = [timeline.node_at(part.node, index - 1) for part in covered if part.rule != "drop-unused"]
+    subjects = [timeline.node_at(part.node, index - 1) for part in covered if not part.is_removal]
     read = dict.fromkeys(ref.node for node in subjects if node for ref in node.inputs)
     made = [new for old, new in versions.values() if not (old and old.op == "Const")]
     return StepStory(

@@ -117,7 +117,7 @@ def verify_history(
 
     trials = make_trials(history.model, history.fetches, feed)
     verification, changes = _verify(trials, both, same_name, report)
-    suspects = [step.index for step in history.steps if step.rule != "drop-unused"]
+    suspects = [step.index for step in history.steps if not step.is_removal]
     if changes and suspects:
         earliest = blame(changes[0], suspects)
         for other in changes[1:]:  # another input may go wrong at an earlier step

@@ -18,6 +18,7 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 
 Fate = Literal["kept", "rewritten", "removed"]
 
@@ -82,7 +83,7 @@ class Why:
         """Each rule for the node's op, with the condition that stopped it. The nearest miss is first."""
         node = self._scene.graph[self.name]
         if (self.survivor is None or node.op == "Const") and not self._outlived_its_use(node):
-            return [] if self.fate != "kept" else [self._miss(built_in_rules()["drop-unused"], node)]
+            return [] if self.fate != "kept" else [self._miss(built_in_rules()[DROP_UNUSED], node)]
         rules = dict.fromkeys([*self.history.profile.rules(), *built_in_rules().values()])
         tried = [self._miss(rule, node) for rule in rules if self._is_relevant(rule, node)]
         return sorted((miss for miss in tried if self.survivor or not miss.fires), key=self._distance)

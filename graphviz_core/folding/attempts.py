@@ -10,13 +10,20 @@ from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.scene import Scene
 
 # Grappler looks for the marks only when it evaluates or simplifies a node.
 IGNORE_TPU_MARKS = {
-    *("static-shape", "static-shape-n", "tensor-array-size", "broadcast-gradient-axes"),
-    *("full-reduction-axes", "fill-to-const", "like-to-const", "drop-unused"),
+    "static-shape",
+    "static-shape-n",
+    "tensor-array-size",
+    "broadcast-gradient-axes",
+    "full-reduction-axes",
+    "fill-to-const",
+    "like-to-const",
+    DROP_UNUSED,
 }
 
 
@@ -37,7 +44,7 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
     check.caution = None
     try:
         rewrite = rule.apply(node, check)
-        if rule.name != "drop-unused":
+        if rule.name != DROP_UNUSED:
             _require_well_formed(node, check)
         if rule.name not in IGNORE_TPU_MARKS:
             _require_unmarked(node, check)

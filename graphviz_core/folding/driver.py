@@ -1,11 +1,13 @@
 """Folding a model: its main graph, and then each function that is still called."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from graphviz_core.folding.graph_folder import GraphFolder, Record, Stop
-from graphviz_core.folding.history import History, reachable_functions
+from graphviz_core.folding.history import History
 from graphviz_core.folding.profiles import profile_named
 from graphviz_core.folding.timeline import Step
+from graphviz_core.formats.calls import reachable_functions
 from graphviz_core.formats.fetches import choose_fetches
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
@@ -47,7 +49,7 @@ def fold(
 
     try:
         main = fold_graph(model.main, fetches)
-        for function in reachable_functions(main, model.functions):
+        for function in reachable_functions(replace(model, main=main)).values():
             fold_graph(function.body, _must_run(function, opset), function.name)
     except Stop:
         return History(model, chosen, fetches, disabled, steps, records, is_complete=False)

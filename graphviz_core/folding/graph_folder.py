@@ -17,6 +17,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.scene import Scene
 from graphviz_core.rules.traits import updates_in_place
@@ -96,8 +97,9 @@ class GraphFolder:
             names = agenda.sweep() if agenda.phase.walk == "sweep" else agenda.queue()
         for name in names:
             node = self.graph.nodes.get(name)
-            for rule in agenda.rules_for(node.op) if node else ():
-                assert node is not None
+            if node is None:
+                continue
+            for rule in agenda.rules_for(node.op):
                 if (rewrite := try_rule(rule, node, self._check)) is not None:
                     self._tidy_after(self._take_step(rule, node, rewrite))
                     break
@@ -139,7 +141,7 @@ class GraphFolder:
             raise BrokenRule(f"Folding does not end: the rule {rule.name!r} keeps firing at {node.name!r}")
 
     def _describe(self, index: int, rule: Rule, node: Node, changes: Changes) -> Step:
-        is_removal = rule.name == "drop-unused"
+        is_removal = rule.name == DROP_UNUSED
         cause = self._orphaned_by.get(node.name) if is_removal else None
         self._orphaned_by.update(dict.fromkeys(_former_producers(changes), cause if is_removal else index))
         nodes, before = self.graph.nodes, changes.before

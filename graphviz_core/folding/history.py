@@ -8,12 +8,12 @@ from graphviz_core.folding.attempts import Attempt, attempt
 from graphviz_core.folding.graph_folder import Record
 from graphviz_core.folding.profiles import Profile
 from graphviz_core.folding.timeline import Step, Timeline
+from graphviz_core.formats.calls import reachable_functions
 from graphviz_core.formats.naming import with_colocation
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.models import Function, Model
+from graphviz_core.ir.models import Model
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.rules.traits import called_functions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +55,7 @@ class History:
             )
             if function.name in self._changed
             else function
-            for function in reachable_functions(main, model.functions)
+            for function in reachable_functions(replace(model, main=main)).values()
         }
         return replace(model, main=main, functions=functions)
 
@@ -93,19 +93,6 @@ class History:
 
     def __repr__(self) -> str:
         return f"<History of {self.model.name!r}: {len(self.steps):,} steps under {self.profile.name}>"
-
-
-def reachable_functions(graph: Graph, functions: Mapping[str, Function]) -> list[Function]:
-    """Those that the graph calls, directly or not, in the library's order."""
-    reached: set[str] = set()
-    pending = [graph] if functions else []
-    while pending:
-        for node in pending.pop():
-            for name in (node.op, *called_functions(node)):
-                if name in functions and name not in reached:
-                    reached.add(name)
-                    pending.append(functions[name].body)
-    return [function for name, function in functions.items() if name in reached]
 
 
 def _detached(graph: Graph, original: Graph) -> Graph:

@@ -43,8 +43,8 @@ class Profile:
             if names.count(rule.name) > 1:
                 raise FoldlensError(f"There are two rules named {rule.name!r}. Give yours another name.")
         disabled = set(disable)
-        for name in sorted(disabled - set(names)):
-            raise no_such("rule", name, names)
+        if unknown := disabled - set(names):
+            raise no_such("rule", min(unknown), names)
         phases = [
             Phase(phase.walk, tuple(rule for rule in phase.rules if rule.name not in disabled))
             for phase in (Phase("sweep", own), *self.phases)

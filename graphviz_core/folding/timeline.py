@@ -7,6 +7,7 @@ from operator import itemgetter
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +25,10 @@ class Step:
     round: int  # the pass over the graph that it was part of, from 1
     function: str | None = None  # the function whose body it changed, if not the main graph
     cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused
+
+    @property
+    def is_removal(self) -> bool:
+        return self.rule == DROP_UNUSED
 
 
 class Timeline:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from graphviz_core.formats.protos import Proto, message_class
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import FunctionRef, Node
 
 
 def functions_of(node: Node, library: Mapping[str, Function]) -> list[str]:
     """The functions that the node runs or names in an attribute, as far as the library has them."""
-    return [name for name in [node.op, *_named_in(node.attrs.values())] if name in library]
+    return [name for name in [node.op, *functions_named_in(node.attrs.values())] if name in library]
 
 
 def users(nodes: Iterable[Node], library: Mapping[str, Function]) -> dict[str, str]:
@@ -48,13 +49,21 @@ def call_order(library: Mapping[str, Function]) -> tuple[list[str], set[str]]:
 def reachable_functions(model: Model, also: Iterable[str] = ()) -> dict[str, Function]:
     """The functions that the main graph or the functions in `also` lead to, in the library's order."""
     kept = users([*model.main, *(Node("", name) for name in also)], model.functions)
+    gradients = [Node("", entry.gradient_func) for entry in _gradients(model) if entry.function_name in kept]
+    kept |= users(gradients, model.functions)
     return {name: function for name, function in model.functions.items() if name in kept}
 
 
-def _named_in(values: Iterable[Any]) -> Iterator[str]:
+def _gradients(model: Model) -> Iterable[Proto]:
+    """The library's table of which function is the gradient of which."""
+    source: Proto = model.source
+    return source.library.gradient if isinstance(source, message_class("GraphDef")) else ()
+
+
+def functions_named_in(values: Iterable[Any]) -> Iterator[str]:
     for value in values:
         if type(value) is FunctionRef:
             yield value.name
-            yield from _named_in(value.attrs.values())
+            yield from functions_named_in(value.attrs.values())
         elif type(value) is tuple and value and type(value[0]) is FunctionRef:
-            yield from _named_in(value)
+            yield from functions_named_in(value)

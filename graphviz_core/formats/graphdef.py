@@ -59,4 +59,7 @@ def write_graphdef(model: Model) -> Proto:
         write_node(node, proto.node.add())
     for function in model.functions.values():
         write_function(function, model.functions, proto.library.function.add())
+    for entry in list(proto.library.gradient):  # TensorFlow refuses one that names a missing function
+        if entry.function_name not in model.functions:
+            proto.library.gradient.remove(entry)
     return proto

@@ -1,7 +1,5 @@
 """Telling a model from the nodes that only save, restore and initialise it."""
 
-from collections.abc import Iterable
-
 from graphviz_core.formats.calls import call_order, functions_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -32,7 +30,7 @@ def result_sinks(model: Model) -> list[str]:
     """The nodes that nothing waits for, apart from savers and initialisers, unless there are no others."""
     graph = model.main
     sinks = _sinks(graph)
-    chores = downstream(graph, users_of_ops(model, SAVES | RESTORES))
+    chores = graph.downstream(users_of_ops(model, SAVES | RESTORES))
     chores.update(users_of_ops(model, FILLS_A_TABLE))
     if any(node.op in VARIABLES for node in graph):
         chores |= _variable_chores(graph, sinks)
@@ -55,16 +53,6 @@ def users_of_ops(model: Model, ops: frozenset[str]) -> list[str]:
         if any(map(uses, library[name].body)):
             holders.add(name)
     return [node.name for node in model.main if uses(node)]
-
-
-def downstream(graph: Graph, names: Iterable[str]) -> set[str]:
-    """These nodes, and all that wait for them."""
-    found = set(pending := list(names))
-    while pending:
-        fresh = [node.name for node in graph.consumers(pending.pop()) if node.name not in found]
-        found.update(fresh)
-        pending += fresh
-    return found
 
 
 def _sinks(graph: Graph) -> list[str]:
@@ -95,8 +83,8 @@ def _variable_chores(graph: Graph, sinks: list[str]) -> set[str]:
         if node.op in VARIABLES or (node.op in ("Identity", "ReadVariableOp") and is_in_scope(node)):
             chores.add(node.name)
     if probes := [node.name for node in graph if node.op in PROBES]:
-        fed = downstream(graph, [node.name for node in graph if node.op in INPUTS])
-        chores |= downstream(graph, probes) - fed
+        fed = graph.downstream([node.name for node in graph if node.op in INPUTS])
+        chores |= graph.downstream(probes) - fed
     return chores
 
 

@@ -53,6 +53,15 @@ class Graph:
                 pending += node.producers
         return needed
 
+    def downstream(self, names: Iterable[str]) -> set[str]:
+        """These nodes, and all that wait for them."""
+        found = set(pending := list(names))
+        while pending:
+            fresh = [node.name for node in self.consumers(pending.pop()) if node.name not in found]
+            found.update(fresh)
+            pending += fresh
+        return found
+
     @cached_property
     def digraph(self) -> "nx.MultiDiGraph[str]":
         """The graph in networkx.

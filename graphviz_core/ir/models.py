@@ -45,7 +45,6 @@ class Model:
     signature: str | None = None  # the one that `main` was cut out for
     name: str = "graph"  # for titles: the file's name, without its folder
     container: str = "GraphDef"  # what kind of file it came from
-    opset: str = "tensorflow"
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
     source: object = field(default=None, repr=False)  # the rest of the file, to be written back
 
@@ -53,6 +52,10 @@ class Model:
     def graph(self) -> "nx.MultiDiGraph[str]":
         """The main graph in networkx."""
         return self.main.digraph
+
+    @property
+    def is_saved_model(self) -> bool:
+        return self.container.startswith("SavedModel")
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.main):,} nodes, {len(self.functions):,} functions>"

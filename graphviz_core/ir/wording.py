@@ -1,6 +1,6 @@
 """Numbers and values as people read them. The command line and the app use the same words."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.tensors import Tensor
 
 UNKNOWN = "unknown"
+
+Part = TypeVar("Part")
 
 
 def printable(text: str) -> str:
@@ -25,6 +27,15 @@ def short_name(name: str, limit: int = 40) -> str:
     while len(parts) > 2 and len("/".join(parts)) > limit:
         del parts[0]
     return "/".join(["…", *parts])
+
+
+def only_if(condition: object, part: Part) -> list[Part]:
+    """An optional part of a message or a panel, as a list to splice in."""
+    return [part] if condition else []
+
+
+def clipped(text: str, length: int = 160) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
@@ -67,7 +78,7 @@ def format_value(tensor: Tensor, limit: int = 6) -> str:
     if tensor.size > limit and tensor.is_splat:
         return f"all {format_element(array.flat[0])}"
     shown = [format_element(element) for element in array.flat[:limit]]
-    return f"[{', '.join(shown + ['…'] * (tensor.size > limit))}]"
+    return f"[{', '.join(shown + only_if(tensor.size > limit, '…'))}]"
 
 
 def _scaled(amount: float | None, step: int, units: list[str]) -> str:

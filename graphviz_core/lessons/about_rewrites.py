@@ -8,6 +8,7 @@ from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.lessons.answers import read_names
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
 from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.rules.families.pruning import DROP_UNUSED
 
 
 def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
@@ -33,7 +34,7 @@ def removes(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Itera
     ):
         if name in left:
             scene = test.history.records[None].scene_at(len(test.history.steps))
-            tried = attempt(built_in_rules()["drop-unused"], left[name], scene)
+            tried = attempt(built_in_rules()[DROP_UNUSED], left[name], scene)
             yield Objection(f"`{name}` is still there after folding.", tried.conditions)
         else:
             yield test.tell_fate(name)

@@ -96,9 +96,9 @@ def sharpened(fact: Fact, declared: PartialShape) -> Output:
     return replace(fact, shape=()) if best == () else best  # a scalar may be a handle, with contents
 
 
-def declared_shapes(op: Op, attr: str = "output_shapes") -> list[PartialShape]:
+def declared_shapes(op: Op) -> list[PartialShape]:
     """One for each output. TensorFlow lets the attribute be empty."""
-    shapes: Sequence[StoredShape] = op.attrs.get(attr, ())
+    shapes: Sequence[StoredShape] = op.attrs.get("output_shapes", ())
     return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)
 
 

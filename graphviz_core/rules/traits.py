@@ -7,8 +7,9 @@ import numpy as np
 from graphviz_core.analysis.frames import ENTERS, EXITS, SWITCHES
 from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
 from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.formats.calls import functions_named_in
 from graphviz_core.ir.dtypes import FLOAT32, FLOAT64, UINT32, UINT64
-from graphviz_core.ir.nodes import FunctionRef, Node
+from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
@@ -40,17 +41,7 @@ def is_ordinary(node: Node, opset: OpSet) -> bool:
     """Pure, and runs exactly when all of its inputs have: not an input, a call or control flow."""
     if node.op in CONTROL_FLOW_OPS or node.op in INPUT_OPS or node.op in opset.functions:
         return False
-    return is_pure(node, opset) and not called_functions(node)
-
-
-def called_functions(node: Node) -> list[str]:
-    """The names in its attributes. Its op may name a function too."""
-    names = []
-    for attr in node.attrs.values():
-        for element in attr if isinstance(attr, tuple) else (attr,):
-            if isinstance(element, FunctionRef):
-                names.append(element.name)
-    return names
+    return is_pure(node, opset) and not any(functions_named_in(node.attrs.values()))
 
 
 def gives_reference(node: Node, opset: OpSet) -> bool:

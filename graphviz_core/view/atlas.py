@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from graphviz_core.formats.housekeeping import downstream
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.cards import MARKS
@@ -116,7 +115,7 @@ class Atlas:
         if reach == "around":
             return neighbourhood(graphs, [node], NEIGHBOURS, hops=4)
         found = (
-            graph.needed_by([node]) if reach == "inputs" else downstream(graph, [node]) for graph in graphs
+            graph.needed_by([node]) if reach == "inputs" else graph.downstream([node]) for graph in graphs
         )
         reached = set().union(*found)
         in_order = [name for graph in graphs for name in graph.nodes if name in reached]

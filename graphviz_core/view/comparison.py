@@ -15,7 +15,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ir.wording import format_value, plural, printable, short_name
+from graphviz_core.ir.wording import clipped, format_value, only_if, plural, printable, short_name
 from graphviz_core.view.costs.headline import figures
 from graphviz_core.view.documents import Document, Options
 from graphviz_core.view.jobs import Job
@@ -37,7 +37,6 @@ KINDS: dict[Kind, str] = {
     "added": "Added",
     "pruned": "Pruned",
 }
-LONGEST_DETAIL = 160
 
 
 def side_name(document: Document, side: Side) -> str:
@@ -110,7 +109,7 @@ class Comparison(PairViewer):
             for kind in KINDS
             if diff.counts[kind]
         ]
-        counts += [blocks.row(name="Renamed", value=f"{len(diff.renamed):,}")] * bool(diff.renamed)
+        counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
         counts.append(blocks.row(name="Unchanged", value=f"{diff.unchanged:,}"))
         same = f"The graphs are the same{', apart from names' * bool(diff.renamed)}."
         head = blocks.title(f"{len(diff.before.main):,} → {plural(len(diff.after.main), 'node')}")
@@ -172,7 +171,7 @@ def _rule(change: Change, attribution: Attribution | None) -> str:
 def _details(change: Change) -> str:
     old, new = change.old, change.new
     parts = [
-        f"{detail.label}: {_clipped(detail.before)} → {_clipped(detail.after)}"
+        f"{detail.label}: {clipped(detail.before)} → {clipped(detail.after)}"
         for detail in change.details
         if detail.aspect not in ("op", "inputs")
     ]
@@ -188,11 +187,7 @@ def _inputs_not_in(node: Node, other: Node) -> str:
     is_reordered = set(node.input_names) == set(other.input_names)
     shared = set() if is_reordered else set(other.input_names)
     in_order = [short_name(name, 24) for name in node.input_names if name not in shared]
-    return _clipped(", ".join(in_order)) or "none"
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= LONGEST_DETAIL else f"{text[:LONGEST_DETAIL]}…"
+    return clipped(", ".join(in_order)) or "none"
 
 
 def _change_section(change: Change) -> Section:
@@ -204,7 +199,7 @@ def _change_section(change: Change) -> Section:
             ("added", f"+ {detail.label}: {detail.after}"),
         )
     ]
-    return [blocks.heading(KINDS[change.kind]), *[blocks.code(lines)] * bool(lines)]
+    return [blocks.heading(KINDS[change.kind]), *only_if(lines, blocks.code(lines))]
 
 
 def _explanation(attribution: Attribution) -> Section:

@@ -15,6 +15,7 @@ from graphviz_core.formats.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.wording import only_if
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.view.viewer import ModelViewer
 
@@ -44,16 +45,16 @@ class Options:
 
     def argv(self) -> list[str]:
         return [
-            *[f"--signature={self.signature}"] * (self.signature is not None),
-            *["--freeze"] * self.freeze,
-            *["--as-saved"] * self.as_saved,
+            *only_if(self.signature is not None, f"--signature={self.signature}"),
+            *only_if(self.freeze, "--freeze"),
+            *only_if(self.as_saved, "--as-saved"),
             *(f"--fetch={name}" for name in self.fetch),
             *(f"--no-fetch={name}" for name in self.no_fetch),
             *(f"--input={name}={_shape_text(dims)}" for name, dims in self.inputs.items()),
             *(f"--dim={name}={size}" for name, size in self.dims.items()),
-            *[f"--profile={self.profile}"] * (self.profile != "safe"),
+            *only_if(self.profile != "safe", f"--profile={self.profile}"),
             *(f"--disable={rule}" for rule in self.disable),
-            *[f"--stop-after={self.stop_after}"] * (self.stop_after is not None),
+            *only_if(self.stop_after is not None, f"--stop-after={self.stop_after}"),
         ]
 
     def extended(self, argv: Iterable[str]) -> "Options":
@@ -84,7 +85,8 @@ class Options:
 
 def parse_shape(text: str) -> list[int | None]:
     """`2,?,3`, with or without brackets."""
-    sizes = text.strip("[] ").replace(",", " ").split()
+    typed = text.strip("[]() ").replace(",", " ").replace("x", " ").split()
+    sizes = ["?" if size in ("-1", "None") else size for size in typed]
     if not all(size == "?" or (size.isdecimal() and len(size) < 20) for size in sizes):
         raise FoldlensError(f"Write a shape as sizes between commas, such as 2,?,3, not {text!r}")
     return [None if size == "?" else int(size) for size in sizes]
@@ -116,7 +118,7 @@ class Document:
         )
         fetch = choose_fetches(self.loaded, options.fetch, options.no_fetch)
         self.model = model = with_sizes(self.loaded, options.inputs, options.dims, fetch)
-        can_freeze = model.container.startswith("SavedModel") and not options.freeze
+        can_freeze = model.is_saved_model and not options.freeze
         profile_named(options.profile).adjusted(options.disable, options.rules)
         self.viewer = ModelViewer(
             model,

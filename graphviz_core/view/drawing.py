@@ -7,7 +7,7 @@ from functools import cached_property
 from graphviz_core.analysis.ordering import run_order
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.view import cards
 from graphviz_core.view.layout.boxes import Box
 from graphviz_core.view.layout.nesting import lay_out
@@ -76,7 +76,7 @@ class Drawing:
         kept = self._within_limit(items)
         is_first = opened is None and set(kept) == set(self.first_view.opened)
         arrangement = self.first_view if is_first else self._arrange(kept)
-        notes = ["Other scopes were closed to keep the view small."] * (len(kept) < len(items))
+        notes = only_if(len(kept) < len(items), "Other scopes were closed to keep the view small.")
         notes += ["Graphviz could not lay this out, so the layout is a simpler one."] * arrangement.simplified
         return self._describe(arrangement) | {"notes": notes}
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphviz_core.analysis.costs import NodeCost
-from graphviz_core.formats.housekeeping import downstream
 from graphviz_core.ir.facts import Fact
 from graphviz_core.lessons.lesson import Lesson, Prediction
 from graphviz_core.view.atlas import Atlas
@@ -33,7 +32,7 @@ class QuestionViewer(Viewer):
         graph = lesson.model.main
         pending = [prediction.claim for prediction in lesson.predictions if prediction not in answered]
         asked = [claim.blanks["node"] for claim in pending if claim.form.hides == "shape"]
-        self._shapeless = downstream(graph, asked)
+        self._shapeless = graph.downstream(asked)
         priced = {name for name in graph.nodes if self._whole.cost(name).ops}
         self._costless = priced & self._shapeless
         if any(claim.form.hides == "cost" for claim in pending):  # one cost may give away another

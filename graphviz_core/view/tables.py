@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from graphviz_core.ir.wording import only_if
 from graphviz_core.view.measures import Amount
 
 
@@ -25,4 +26,4 @@ def elided(name: str, limit: int) -> str:
     tail = len(parts) - 1
     while tail > head + 1 and len("/".join([parts[head], *parts[tail - 1 :]])) + 4 <= limit:
         tail -= 1
-    return "/".join([*["…"] * (head > 0), parts[head], *["…"] * (tail > head + 1), *parts[tail:]])
+    return "/".join([*only_if(head > 0, "…"), parts[head], *only_if(tail > head + 1, "…"), *parts[tail:]])

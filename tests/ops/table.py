@@ -61,7 +61,6 @@ class Case:
     outcome: str  # what TensorFlow does with it: "runs", "refused" or "not run"
     tolerance: float | None = None
     ops: int | None = None
-    vaguer_in: tuple[str, ...] = ()
 
     def within(self, tolerance):
         """Allow this error, relative and absolute, in place of the usual one for the dtype."""
@@ -70,10 +69,6 @@ class Case:
     def costing(self, ops):
         """Expect this count of operations."""
         return replace(self, ops=ops)
-
-    def vaguer(self, *views):
-        """In these views TensorFlow infers more than is sure to be true, so foldlens need not."""
-        return replace(self, vaguer_in=views)
 
     @property
     def key(self):

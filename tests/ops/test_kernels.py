@@ -109,7 +109,7 @@ def test_op_agrees_with_tensorflow(table, case):
         inference = infer(case.model(view))
         assert errors(inference) == []
         assert_true(case, inference, answer)
-        if inferred is not None and view not in case.vaguer_in:
+        if inferred is not None:
             assert_as_precise(inference.outputs[SUBJECT], inferred, answer["shapes"])
     assert_true(case, infer(case.model("open data"), knowledge=GRAPPLER_AGGRESSIVE), answer)
 

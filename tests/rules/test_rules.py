@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from graphviz_core.explain.catalogue import catalogue
@@ -22,7 +24,8 @@ def test_every_rule_has_a_hit_and_a_miss():
 
 def test_every_condition_can_be_put_into_words():
     conditions = [condition for row in ROWS for condition in row.conditions()]
-    assert not [condition.template for condition in conditions if "{x}" in condition.text + condition.detail]
+    words = [condition.text + condition.detail for condition in conditions]
+    assert not [text for text in words if re.search(r"\{\w+\}", text)]
 
 
 def test_every_condition_has_a_near_miss():

@@ -16,6 +16,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.wording import only_if
 from graphviz_core.ops.signatures import OpSignature, signature_of
 
 
@@ -73,8 +74,8 @@ def _statement(
     attrs = _worth_writing(
         node, implied | {a.number_attr for a in signature.inputs} if signature else implied
     )
-    options = [f"name={quote(node.name)}"] * (not _is_dotted(node.name))
-    options += [f"device={quote(node.device)}"] * bool(node.device)
+    options = only_if(not _is_dotted(node.name), f"name={quote(node.name)}")
+    options += only_if(node.device, f"device={quote(node.device)}")
     if node.control_inputs:
         options.insert(0, f"after=[{', '.join(_reference(Ref(n), labels) for n in node.control_inputs)}]")
 

@@ -13,6 +13,7 @@ from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import FunctionRef, OpaqueAttr, StoredShape
 from graphviz_core.ir.tensors import Array, Tensor, compact
+from graphviz_core.ir.wording import only_if
 
 MAX_WRITTEN_ELEMENTS = 10_000
 SHOWN_ELEMENTS = 12
@@ -41,14 +42,14 @@ class Speller:
         values = {name: self.attribute(attrs[name], kind_known=name in plain) for name in sorted(attrs)}
         odd = [name for name in values if not is_word(name) or name in reserved]
         table = ", ".join(f"{quote(name)}: {values.pop(name)}" for name in odd)
-        return [f"{name}={value}" for name, value in values.items()] + [f"**{{{table}}}"] * bool(odd)
+        return [f"{name}={value}" for name, value in values.items()] + only_if(odd, f"**{{{table}}}")
 
     def attribute(self, value: Any, *, kind_known: bool) -> str:
         match value:
             case tuple():
                 shown = value[:SHOWN_ELEMENTS] if self.short else value
                 items = [self.attribute(item, kind_known=kind_known) for item in shown]
-                return _listed(items + ["…"] * (len(shown) < len(value)))
+                return _listed(items + only_if(len(shown) < len(value), "…"))
             case DType():
                 return quote(value.name) if kind_known else value.name
             case StoredShape(dims):

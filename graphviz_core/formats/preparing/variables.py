@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from graphviz_core.formats.housekeeping import ASSIGNS, RESTORES, downstream, users_of_ops
+from graphviz_core.formats.housekeeping import ASSIGNS, RESTORES, users_of_ops
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -19,7 +19,7 @@ def shared_name(variable: Node) -> str:
 
 def checkpoint_keys(saved: Model) -> dict[str, tuple[str, str]]:
     """The key and slice of each variable, by shared name, as the model's own restore ops assign them."""
-    needed = saved.main.needed_by(downstream(saved.main, users_of_ops(saved, RESTORES)))
+    needed = saved.main.needed_by(saved.main.downstream(users_of_ops(saved, RESTORES)))
     restoring = Graph.of(node for node in saved.main if node.name in needed)
     graph = inline_calls(replace(saved, main=restoring)).main
     keys = {}

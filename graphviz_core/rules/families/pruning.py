@@ -8,6 +8,7 @@ from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Become, Forward, Remove, Rewrite
 from graphviz_core.rules.traits import is_ordinary, require_all, updates_in_place
 
+DROP_UNUSED = "drop-unused"  # its steps are told apart from real rewrites
 MAX_LOOKED_THROUGH = 64  # nodes behind one control edge
 MAX_EXTRA_CONTROLS = 8  # that a node may gain when one edge gives way to several
 
@@ -23,7 +24,7 @@ LOOP = """
 
 
 @rule(
-    "drop-unused",
+    DROP_UNUSED,
     title="Remove an unused node",
     example="x = float32[3]; half = Sqrt(Const(0.25)); y = Mul(x, half)",
     near_miss="x = float32[3]; half = Const(0.5); y = Mul(x, half)",

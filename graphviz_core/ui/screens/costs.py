@@ -33,7 +33,7 @@ NAME_WIDTH = 262
 
 
 @dataclass
-class Study:
+class CostsState:
     """What the page keeps of the open model between reruns."""
 
     viewer: ModelViewer
@@ -82,13 +82,13 @@ def show(session: Session) -> None:
             st.text(str(refusal))
 
 
-def _study(session: Session, device: Device) -> Study:
+def _study(session: Session, device: Device) -> CostsState:
     viewer = session.document.viewer
-    study: Study | None = st.session_state.get("study")
+    study: CostsState | None = st.session_state.get("study")
     if study is None or study.viewer is not viewer:
         sheet = CostSheet(viewer.inspection, device)
         is_same_file = study and study.viewer.title == viewer.title
-        study = Study(viewer, sheet, study.scope if study and is_same_file else sheet.home.name)
+        study = CostsState(viewer, sheet, study.scope if study and is_same_file else sheet.home.name)
     elif study.sheet.device != device:
         study.sheet = CostSheet(viewer.inspection, device)
     st.session_state.study = study
@@ -140,7 +140,7 @@ def _device_fields() -> Device:
     return Device("custom", *(rate * GIGA for rate in rates))
 
 
-def _totals(place: DeltaGenerator, study: Study, folded: Inspection | None) -> None:
+def _totals(place: DeltaGenerator, study: CostsState, folded: Inspection | None) -> None:
     device = study.sheet.device
     after = headline.figures(folded, device) if folded else {}
     cells = []
@@ -154,7 +154,7 @@ def _totals(place: DeltaGenerator, study: Study, folded: Inspection | None) -> N
     place.html(f"<div class='figures'>{''.join(cells)}</div>")
 
 
-def _treemap(session: Session, study: Study, trail: list[Entry], measure: str) -> None:
+def _treemap(session: Session, study: CostsState, trail: list[Entry], measure: str) -> None:
     head = _head("treemap", f"{tables.HEADINGS[measure]} by scope")
     with head.container(key="trail", horizontal=True, width="content"):
         for outer, scope in zip([None, *trail], trail, strict=False):
@@ -173,7 +173,7 @@ def _treemap(session: Session, study: Study, trail: list[Entry], measure: str) -
     )
 
 
-def _table(session: Session, study: Study, scope: Entry, measure: str) -> None:
+def _table(session: Session, study: CostsState, scope: Entry, measure: str) -> None:
     sheet = study.sheet
     with _head("table", "Costliest"):
         kinds = {kind: f"{word}s" for kind, word in tables.KINDS.items()}
@@ -199,14 +199,14 @@ def _table(session: Session, study: Study, scope: Entry, measure: str) -> None:
     _remark(f"{listed}. Click one to {leads}, or a heading to sort. Shares are of the whole run.")
 
 
-def _roofline(session: Session, study: Study, scope: Entry) -> None:
+def _roofline(session: Session, study: CostsState, scope: Entry) -> None:
     _head("roofline", "Roofline")
     chart = charts.roofline_chart(study.sheet, scope)
     _chart(session, study, "roofline", chart, LOWER_HEIGHT)
     _legend(charts.legend(chart) if chart else {}, "A dot’s area is the time of nodes that cost the same.")
 
 
-def _memory(session: Session, study: Study) -> None:
+def _memory(session: Session, study: CostsState) -> None:
     memory = study.viewer.inspection.memory
     _head("memory", "Memory over the run, above the weights")
     _chart(session, study, "memory", charts.memory_chart(study.viewer.inspection), LOWER_HEIGHT)
@@ -230,7 +230,7 @@ def _alive(session: Session, sheet: CostSheet) -> None:
     _remark(f"{plural(len(memory.alive), 'tensor')}{running}.{inside}")
 
 
-def _go(session: Session, study: Study, kind: str, name: str) -> None:
+def _go(session: Session, study: CostsState, kind: str, name: str) -> None:
     if kind == "node":
         session.go("graph", node=name)
     elif kind == "op":
@@ -239,7 +239,7 @@ def _go(session: Session, study: Study, kind: str, name: str) -> None:
         study.scope, st.session_state["costs-filter"] = name, ""
 
 
-def _chart(session: Session, study: Study, name: str, chart: Json | None, height: int) -> None:
+def _chart(session: Session, study: CostsState, name: str, chart: Json | None, height: int) -> None:
     key = f"chart-{name}-{study.picks}"
 
     def picked() -> None:

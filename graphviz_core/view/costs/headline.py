@@ -5,7 +5,7 @@ from typing import NamedTuple
 from graphviz_core.analysis.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.folding.history import History
-from graphviz_core.ir.wording import UNKNOWN, format_count, plural, printable
+from graphviz_core.ir.wording import UNKNOWN, format_count, only_if, plural, printable
 from graphviz_core.view.costs.sheet import amounts_on
 from graphviz_core.view.measures import Amount
 
@@ -49,7 +49,7 @@ def change(before: Figure, after: Figure) -> str:
 def caveats(inspection: Inspection) -> list[str]:
     totals = inspection.fetched
     unneeded = len(inspection.model.main) - totals.nodes
-    unmodelled = [*totals.unmodelled[:MOST_OPS_NAMED], *["…"] * (len(totals.unmodelled) > MOST_OPS_NAMED)]
+    unmodelled = [*totals.unmodelled[:MOST_OPS_NAMED], *only_if(len(totals.unmodelled) > MOST_OPS_NAMED, "…")]
     sentences = {
         "≥ marks a lower bound: an open size counts as 1, and what is unknown adds nothing.": not (
             totals.is_exact and inspection.memory.is_exact

@@ -64,7 +64,7 @@ class _Recorder:
         if node is not None:
             self.names[node] = None
         foci: list[Json | None] = [None]
-        for focus in foci:
+        for focus in foci:  # the list grows, as `_note` finds groups to open
             for card in self._cards(self.ask(kind="graph", focus=focus)):
                 self._note(card, focus, foci)
         if node is not None and node not in self.homes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.view.exports.templates import render
 from graphviz_core.view.labels import tensor_text, wire_text
 from graphviz_core.view.measures import amounts_of
@@ -32,7 +32,7 @@ def dot(subject: Subject, names: Sequence[str]) -> str:
         node = subject.graph[name]
         cost = amounts_of(subject.add_up([name]))["ops"]
         words = [node.op, name, *map(tensor_text, subject.outputs(name)[:1])]
-        words += [cost.text("ops")] * (cost.value != 0)
+        words += only_if(cost.value != 0, cost.text("ops"))
         colour = light(header_colour(subject.family(node)))
         lines.append(f'  {index} [label={_label(words)}, color="{colour}"];')
         lines += [

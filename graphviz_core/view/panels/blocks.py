@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeAlias
 
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.view.subjects import Json
 
@@ -53,7 +53,7 @@ def link(name: str, label: str = "", value: str = "") -> Json:
 
 
 def rows(items: Sequence[Json], most: int = MOST_ROWS) -> Json:
-    more = [row(f"and {len(items) - most:,} more")] * (len(items) > most)
+    more = only_if(len(items) > most, row(f"and {len(items) - most:,} more"))
     return {"type": "rows", "items": [*items[:most], *more]}
 
 

@@ -1,6 +1,6 @@
 """The outcome of checking a run: by running the graph, or against real Grappler."""
 
-from graphviz_core.explain.against_tensorflow import Comparison
+from graphviz_core.explain.against_tensorflow import GrapplerComparison
 from graphviz_core.explain.verify import Finding, Verification
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_value, plural
@@ -46,7 +46,7 @@ def _finding(finding: Finding) -> Section:
     return section
 
 
-def comparison_panel(comparison: Comparison) -> Json:
+def comparison_panel(comparison: GrapplerComparison) -> Json:
     head = blocks.heading("Real Grappler", f"at its {comparison.level} level")
     if not comparison.disagreements:
         return blocks.panel([head, blocks.text("It does the same to every node.", "good")])

@@ -10,7 +10,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import FunctionRef, Node, OpaqueAttr, StoredShape
 from graphviz_core.ir.sizes import Expr, Symbol
 from graphviz_core.ir.tensors import Tensor, compact
-from graphviz_core.ir.wording import format_bytes, format_element, format_value, plural
+from graphviz_core.ir.wording import format_bytes, format_element, format_value, only_if, plural
 from graphviz_core.view.labels import tensor_text
 from graphviz_core.view.measures import amounts_of
 from graphviz_core.view.palette import header_colour
@@ -111,7 +111,7 @@ def _value(tensor: Tensor) -> Section:
     stride = -(-stored.size // MOST_SAMPLED)
     with np.errstate(all="ignore"):
         section += _statistics(stored.flat[::stride].astype(np.float64))
-    return section + [blocks.text(f"From one element in {stride:,}.")] * (stride > 1)
+    return section + only_if(stride > 1, blocks.text(f"From one element in {stride:,}."))
 
 
 def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> Section:
@@ -163,7 +163,7 @@ def _attributes(node: Node) -> list[Json]:
 def _attr_text(value: object) -> str:
     match value:
         case tuple():
-            return f"[{', '.join([*map(_attr_text, value[:12]), *['…'] * (len(value) > 12)])}]"
+            return f"[{', '.join([*map(_attr_text, value[:12]), *only_if(len(value) > 12, '…')])}]"
         case StoredShape(None):
             return "unknown rank"
         case StoredShape(tuple(dims)):

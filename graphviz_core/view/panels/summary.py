@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from graphviz_core.analysis.costs import NodeCost
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.symbols import INPUT_OPS
-from graphviz_core.ir.wording import format_bytes, format_count, plural, printable
+from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.atlas import Atlas
 from graphviz_core.view.drawing import Drawing
 from graphviz_core.view.labels import tensor_text
@@ -59,7 +59,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     amounts = drawing.amounts(item)
     parameters = subject.add_up(names).parameters
     figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
-    figures += [(format_count(parameters), "parameters")] * bool(parameters)
+    figures += only_if(parameters, (format_count(parameters), "parameters"))
     scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
     changes = [
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
@@ -91,7 +91,7 @@ def _totals(inspection: Inspection) -> Section:
         ),
     ]
     if symbols:
-        named = ", ".join(symbols[:4] + ["…"] * (len(symbols) > 4))
+        named = ", ".join(symbols[:4] + only_if(len(symbols) > 4, "…"))
         section.append(blocks.text(f"Counted with {named} at 1, until set under Sizes."))
     if totals.per_iteration:
         section.append(blocks.text("Each loop is counted for one iteration."))
@@ -118,7 +118,7 @@ def _problems(subject: Subject, names: Sequence[str]) -> Section:
     found = [(name, problem) for name in names for problem in subject.diagnostics.get(name, ())]
     section = [blocks.heading("Problems", f"{len(found):,}")]
     for name, problem in sorted(found, key=lambda pair: pair[1].severity)[:MOST_PROBLEMS]:
-        section += [blocks.rows([blocks.link(name)])] * (name in subject.graph)
+        section += only_if(name in subject.graph, blocks.rows([blocks.link(name)]))
         section.append(blocks.text(problem.message, problem.severity))
     return section if found else []
 
