@@ -158,8 +158,6 @@ class NodeInference:
         return self._unknown(signature.output_dtypes(self.node.attrs))
 
     def _solve(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
-        if not inputs:
-            return self._work_out(signature, inputs)
         problem = problem_of(self.node, inputs)
         if solution := self.around.solved.get(problem):
             self.demands = list(solution[1])

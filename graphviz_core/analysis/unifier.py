@@ -35,6 +35,7 @@ class Unifier:
         self.ranks: dict[Unranked, Shape] = {}
         self._resolved: dict[Expr, Size] = {}
         self._resolved_dims: dict[Dims, Dims] = {}
+        self._resolved_facts: dict[Fact, Fact] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -84,15 +85,17 @@ class Unifier:
 
     def fact(self, fact: Fact) -> Fact:
         """The fact with all that has been learned put in."""
-        return fact if self.is_empty else restated(fact, self.size, self.shape)
+        if (resolved := self._resolved_facts.get(fact)) is None:
+            resolved = self._resolved_facts[fact] = restated(fact, self.size, self.shape)
+        return resolved
 
     def _learn_shapes(self, a: Shape, b: Shape) -> None:
         if a is b:
             return
         if isinstance(a, Unranked):
-            self.ranks[a] = b
+            self._note_rank(a, b)
         elif isinstance(b, Unranked):
-            self.ranks[b] = a
+            self._note_rank(b, a)
         elif len(a) != len(b):
             raise Contradiction(f"Shapes must be equal rank, but are {len(a)} and {len(b)}")
         else:
@@ -123,7 +126,12 @@ class Unifier:
         self.sizes[unknown] = size
         self._forget_resolved()
 
+    def _note_rank(self, unknown: Unranked, shape: Shape) -> None:
+        self.ranks[unknown] = shape
+        self._resolved_facts.clear()
+
     def _forget_resolved(self) -> None:
+        self._resolved_facts.clear()
         self._resolved.clear()
         self._resolved_dims.clear()
 

@@ -117,8 +117,7 @@ class Stages:
         return effect
 
     def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
-        value = node.attrs.get("value") if node.op == "Const" else None
-        if isinstance(value, Tensor):
+        if value := _value_of(node):
             return Effect(sign, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
         cost = self.cost(node.name, step, function)
         return Effect(sign, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
@@ -135,7 +134,9 @@ class Stages:
 
     def _outputs_after(self, step: Step, node: Node) -> tuple[Fact, ...]:
         """A rewrite keeps the value under each name, unless it regroups the operands."""
-        if node.name in step.added or node.name in step.regrouped or node.op == "Const":
+        if value := _value_of(node):
+            return (Fact.constant(value),)
+        if node.name in step.added or node.name in step.regrouped:
             inputs = [self._fact_so_far(ref, step) for ref in node.inputs]
             return self._engine.infer_node(node, inputs)[0]
         count = len(self._opset.output_dtypes(node)) if self._opset.signature(node.op) else None
@@ -145,3 +146,8 @@ class Stages:
         """While a step is being followed, a node that it wrote may not have its facts yet."""
         producer = self.history.timeline(step.function).node_at(ref.node, step.index)
         return self.fact(ref, step.index if producer in self._outputs else step.index - 1, step.function)
+
+
+def _value_of(node: Node) -> Tensor | None:
+    value = node.attrs.get("value") if node.op == "Const" else None
+    return value if isinstance(value, Tensor) else None

@@ -3,12 +3,12 @@
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from graphviz_core.folding.commit import Changes
 from graphviz_core.folding.profiles import Phase
 from graphviz_core.folding.working_graph import WorkingGraph
 from graphviz_core.ir.nodes import Node
-from graphviz_core.rules.declaration import Rule
 
 FEW_USERS = 8  # no rule cares exactly how many users a node has beyond this
 
@@ -18,27 +18,20 @@ class Agenda:
         self.phase = phase
         self.pending: set[str] = set()
         self._position = position
-        self._rules: dict[str, list[Rule]] = {}
+        self.rules_for = cache(phase.rules_for)
         self._ahead: list[tuple[int, str]] = []  # a heap of what the sweep under way will still reach
         self._reached: int | None = None
 
-    def rules_for(self, op: str) -> list[Rule]:
-        if op not in self._rules:
-            self._rules[op] = [rule for rule in self.phase.rules if rule.is_for(op)]
-        return self._rules[op]
+    def add(self, name: str) -> None:
+        if self._reached is not None and name not in self.pending and self._position[name] > self._reached:
+            heapq.heappush(self._ahead, (self._position[name], name))
+        self.pending.add(name)
 
-    def add(self, nodes: Iterable[Node]) -> None:
-        names = {node.name for node in nodes if self.rules_for(node.op)}
-        if self._reached is not None:
-            for name in names - self.pending:
-                if self._position[name] > self._reached:
-                    heapq.heappush(self._ahead, (self._position[name], name))
-        self.pending |= names
-
-    def take_all(self) -> list[str]:
-        names = sorted(self.pending, key=self._position.__getitem__)
+    def take_unused(self, graph: WorkingGraph) -> list[str]:
+        """In order, those that are unused now. The others are forgotten."""
+        unused = [name for name in self.pending if not graph.is_used(name)]
         self.pending.clear()
-        return names
+        return sorted(unused, key=self._position.__getitem__)
 
     def sweep(self) -> Iterator[str]:
         """In order. A node that is added meanwhile is reached if it lies ahead, and else waits."""
@@ -51,8 +44,8 @@ class Agenda:
 
     def queue(self) -> Iterator[str]:
         """In order, and then whatever is added meanwhile, by name."""
-        waiting = deque(self.take_all())
-        queued = set(waiting)
+        queued, self.pending = self.pending, set()
+        waiting = deque(sorted(queued, key=self._position.__getitem__))
         while waiting:
             name = waiting.popleft()
             queued.remove(name)
@@ -81,6 +74,14 @@ def affected_by(changes: Changes, graph: WorkingGraph) -> list[Node]:
             affected.add(producer)
             affected.update(_users_of([producer], graph))
     return [graph.nodes[name] for name in affected if name in graph.nodes]
+
+
+def reads_only_constants(node: Node, graph: WorkingGraph) -> bool:
+    for ref in node.inputs:
+        producer = graph.nodes.get(ref.node)
+        if producer is None or producer.op != "Const":
+            return False
+    return bool(node.inputs)
 
 
 def _users_of(names: Iterable[str], graph: WorkingGraph) -> Iterator[str]:

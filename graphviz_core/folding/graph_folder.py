@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 
-from graphviz_core.folding.agenda import Agenda, affected_by
+from graphviz_core.folding.agenda import Agenda, affected_by, reads_only_constants
 from graphviz_core.folding.attempts import BrokenRule, try_rule
 from graphviz_core.folding.commit import Changes, commit
 from graphviz_core.folding.known import InferredOnce, KeptCurrent, KnownOverTime
@@ -74,6 +75,7 @@ class GraphFolder:
             node.name: index for index, node in enumerate(known.first.order if is_safe else graph)
         }
         self._agendas = [Agenda(phase, self._position) for phase in profile.phases]
+        self._agendas_for = cache(self._find_agendas)
         self._orphaned_by: dict[str, int | None] = {}
         self._firings: Counter[str | None] = Counter()  # of the user's rules; all added nodes are `None`
         self._round = 0
@@ -92,14 +94,14 @@ class GraphFolder:
     def _run_phase(self, agenda: Agenda) -> None:
         names: Iterable[str]
         if agenda.phase.walk == "layer":
-            names = [name for name in agenda.take_all() if not self.graph.is_used(name)]
+            names = agenda.take_unused(self.graph)
         else:
             names = agenda.sweep() if agenda.phase.walk == "sweep" else agenda.queue()
         for name in names:
             node = self.graph.nodes.get(name)
             if node is None:
                 continue
-            for rule in agenda.rules_for(node.op):
+            for rule in agenda.rules_for(node.op, reads_only_constants(node, self.graph)):
                 if (rewrite := try_rule(rule, node, self._check)) is not None:
                     self._tidy_after(self._take_step(rule, node, rewrite))
                     break
@@ -160,8 +162,12 @@ class GraphFolder:
         )
 
     def _schedule(self, nodes: list[Node]) -> None:
-        for agenda in self._agendas:
-            agenda.add(nodes)
+        for node in nodes:
+            for agenda in self._agendas_for(node.op, reads_only_constants(node, self.graph)):
+                agenda.add(node.name)
+
+    def _find_agendas(self, op: str, on_constants: bool) -> list[Agenda]:
+        return [agenda for agenda in self._agendas if agenda.rules_for(op, on_constants)]
 
 
 def _former_producers(changes: Changes) -> list[str]:

@@ -23,6 +23,9 @@ class Phase:
     walk: Walk
     rules: tuple[Rule, ...]  # at each node, the first that matches fires
 
+    def rules_for(self, op: str, on_constants: bool) -> list[Rule]:
+        return [rule for rule in self.rules if rule.is_for(op) and (on_constants or not rule.needs_constants)]
+
 
 @dataclass(frozen=True)
 class Profile:

@@ -17,6 +17,7 @@ class Rule:
     name: str
     ops: tuple[str, ...]  # empty if it is tried on every op
     lookalikes: tuple[str, ...]  # ops that people expect it to handle, so "why not?" says that it does not
+    needs_constants: bool  # it fires only if every input is a constant, so folding tries it nowhere else
     title: str
     caution: str | None  # how it can change results, where the profile lets it
     example: str  # a graph in the notation on which it fires
@@ -37,6 +38,7 @@ def rule(
     *,
     ops: Iterable[str] = (),
     lookalikes: Iterable[str] = (),
+    needs_constants: bool = False,
     title: str = "",
     caution: str | None = None,
     example: str = "",
@@ -49,6 +51,7 @@ def rule(
             name=name,
             ops=tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
             lookalikes=tuple(lookalikes),
+            needs_constants=needs_constants,
             title=title or name,
             caution=caution,
             example=_as_lines(example),

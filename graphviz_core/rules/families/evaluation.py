@@ -30,6 +30,7 @@ SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 @rule(
     "fold-node",
+    needs_constants=True,
     title="Fold a constant computation",
     example="x = float32[3]; scale = Sqrt(Const(16.0)); y = Mul(x, scale)",
     near_miss="x = float32[3]; variance = float32[1]; scale = Sqrt(variance); y = Mul(x, scale)",
@@ -43,6 +44,7 @@ def fold_node(node: Node, check: Check) -> Rewrite:
 
 @rule(
     "fold-multi-output",
+    needs_constants=True,
     title="Fold a node with several outputs",
     example="x = float32[2]; s = Split(0, Const([1.0, 2.0, 3.0, 4.0]), num_split=2); y = Mul(x, s[1])",
     near_miss="x = float32[2]; w = float32[4]; s = Split(0, w, num_split=2); y = Mul(x, s[1])",
@@ -88,6 +90,7 @@ def fold_merge(node: Node, check: Check) -> Rewrite:
 
 @rule(
     "inferred-value",
+    needs_constants=True,
     title="Use a value that inference found",
     example="x = float32[6]; target = Pack([Const(2), Const(3)]); y = Reshape(x, target)",
     near_miss="x = float32[6]; n = int32[()]; target = Pack([Const(2), n]); y = Reshape(x, target)",
