@@ -46,11 +46,13 @@ class RunSummary:
 
 def summarize_run(stages: Stages) -> RunSummary:
     history = stages.history
-    before = _size(stages.inspection)
-    if stages.inspection.inference.places or history.model.functions:
-        after = _size(Inspection(history.result, history.fetches))  # branches and calls do not just add up
+    if stages.inspection.inference.places or history.model.functions:  # branches and calls do not just add up
+        before, after = _size(stages.inspection), _size(Inspection(history.result, history.fetches))
     else:
-        after = GraphSize(stages.nodes_left[-1], stages.ops_left[-1], before.is_exact)
+        is_exact = not any(
+            cost.unknown_shapes or cost.unmodelled for cost in stages.inspection.costs.values()
+        )
+        before, after = (GraphSize(stages.nodes_left[end], stages.ops_left[end], is_exact) for end in (0, -1))
     return RunSummary(
         history.profile.name, before, after, summarize_rules(stages), history.steps, history.warnings
     )

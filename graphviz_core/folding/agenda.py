@@ -56,6 +56,11 @@ class Agenda:
                 self.pending = set()
 
 
+def agendas_for(agendas: Iterable[Agenda], op: str, on_constants: bool) -> list[Agenda]:
+    """Those whose phase has a rule to try at such a node."""
+    return [agenda for agenda in agendas if agenda.rules_for(op, on_constants)]
+
+
 def affected_by(changes: Changes, graph: WorkingGraph) -> list[Node]:
     """The nodes at which a rule may now decide otherwise.
 

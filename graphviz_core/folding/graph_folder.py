@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
-from graphviz_core.folding.agenda import Agenda, affected_by, reads_only_constants
+from graphviz_core.folding.agenda import Agenda, affected_by, agendas_for, reads_only_constants
 from graphviz_core.folding.attempts import BrokenRule, try_rule
 from graphviz_core.folding.commit import Changes, commit
 from graphviz_core.folding.known import InferredOnce, KeptCurrent, KnownOverTime
@@ -75,7 +75,7 @@ class GraphFolder:
             node.name: index for index, node in enumerate(known.first.order if is_safe else graph)
         }
         self._agendas = [Agenda(phase, self._position) for phase in profile.phases]
-        self._agendas_for = cache(self._find_agendas)
+        self._agendas_for = cache(partial(agendas_for, self._agendas))
         self._orphaned_by: dict[str, int | None] = {}
         self._firings: Counter[str | None] = Counter()  # of the user's rules; all added nodes are `None`
         self._round = 0
@@ -165,9 +165,6 @@ class GraphFolder:
         for node in nodes:
             for agenda in self._agendas_for(node.op, reads_only_constants(node, self.graph)):
                 agenda.add(node.name)
-
-    def _find_agendas(self, op: str, on_constants: bool) -> list[Agenda]:
-        return [agenda for agenda in self._agendas if agenda.rules_for(op, on_constants)]
 
 
 def _former_producers(changes: Changes) -> list[str]:

@@ -145,6 +145,14 @@ def exact_quotient(dividend: Size, divisor: Size) -> Size | None:
     """The quotient if the polynomials divide with no remainder, by long division."""
     if divisor == 0:
         return None
+    if isinstance(divisor, int):
+        terms = terms_of(dividend).items()
+        divides = all(coefficient % divisor == 0 for _, coefficient in terms)
+        return (
+            collect((monomial, coefficient // divisor) for monomial, coefficient in terms)
+            if divides
+            else None
+        )
     leading, factor = _leading_term(divisor)
     quotient: Size = 0
     while dividend != 0:

@@ -47,7 +47,7 @@ MAX_PROOF_DEPTH = 4  # calls that one proof may look into; each can double the w
 
 def product(sizes: Iterable[Size]) -> Size:
     result: Size = 1
-    for size in sizes:
+    for size in sorted(sizes, key=lambda size: isinstance(size, Expr)):  # numbers first, which is cheaper
         result = result * size
     return result
 

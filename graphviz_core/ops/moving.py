@@ -5,7 +5,7 @@ from typing import TypeGuard
 import numpy as np
 
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.sizes import Size, exact_quotient
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
 
@@ -86,6 +86,8 @@ def at_least_rank(x: Fact, rank: int) -> tuple[Size, ...]:
 
 def divide_evenly(size: Size, parts: Size) -> Size:
     """One of the equal parts of a size that the op can only cut without a remainder."""
+    if (quotient := exact_quotient(size, parts)) is not None:
+        return quotient
     if parts == 0 or (isinstance(remainder := size % parts, int) and remainder):
         raise ShapeError(f"The size {size} is not evenly divisible by {parts}")
     return size // parts

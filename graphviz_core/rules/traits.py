@@ -23,6 +23,7 @@ ADDS = ("Add", "AddV2")
 BIAS_ADDS = ("BiasAdd", "BiasAddV1")
 HANDS_ON_ITS_BUFFER = {"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze", "Switch", "Enter"}
 MAX_HANDOVERS = 16
+SMALLEST_NORMAL = 2.0**-126  # of float32; what is smaller may be flushed to zero
 
 
 def updates_in_place(node: Node, opset: OpSet) -> bool:
@@ -84,8 +85,9 @@ def is_all(operand: Operand, number: Literal[0, 1], check: Check) -> bool:
         return True
     stored = compact(value.array)
     # Most constants are weights, and their first element settles it.
-    parts = (stored.flat[:1], stored)
-    return all(np.all((part if check.is_safe else flushed(part)) == number) for part in parts)
+    if abs(stored.item(0) - number) > SMALLEST_NORMAL:
+        return False
+    return bool(np.all((stored if check.is_safe else flushed(stored)) == number))
 
 
 def require_all(operand: Operand, number: Literal[0, 1], check: Check) -> None:
