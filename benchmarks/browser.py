@@ -101,6 +101,7 @@ def launch_seconds(browser: Browser, app: App) -> float:
 def upload(page: Page, graph: GraphFile) -> None:
     """It does not wait. `wait_for_folding` then waits for this graph, not for the last one."""
     page.evaluate("bench.expectAnotherGraph()")
+    page.wait_for_selector("input[type=file]", state="detached")  # the menu of the last upload
     page.locator(".st-key-file-menu button:visible").click()
     page.locator("input[type=file]").set_input_files(graph.path)
 

@@ -10,6 +10,7 @@ from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.ui.navigation import PAGES
 from graphviz_core.ui.session import LAUNCH, Session
+from graphviz_core.ui.uploads import uploader
 from graphviz_core.view.documents import Options, Source, parse_shape
 from graphviz_core.view.samples import samples
 
@@ -35,11 +36,10 @@ def file_menu(session: Session) -> None:
         st.container(key="file-menu", width="content"),
         st.popover(label, icon=":material/folder_open:", key=f"file-{session.changes}"),
     ):
-        key = f"upload-{session.changes}"  # a new key lets go of the last upload
-        st.file_uploader(
+        uploader(
             "Open a GraphDef, MetaGraph, event file, .fl file or zipped SavedModel; .gz too",
-            key=key,
-            on_change=lambda: _open_upload(session, key),
+            f"upload-{session.changes}",
+            lambda source: _open(session, source),
         )
         st.caption("Or a sample")
         launched = [LAUNCH.document.source] if LAUNCH.document else []
@@ -53,12 +53,6 @@ def file_menu(session: Session) -> None:
                     on_click=_open,
                     args=(session, source),
                 )
-
-
-def _open_upload(session: Session, key: str) -> None:
-    # Streamlit may call back a second time for one upload, by when the uploader has a new key.
-    if key == f"upload-{session.changes}" and (upload := st.session_state[key]):
-        _open(session, Source(upload.name, upload.getvalue()))
 
 
 def _open(session: Session, source: Source) -> None:

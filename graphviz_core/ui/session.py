@@ -31,6 +31,7 @@ LAUNCH = Launch()
 @dataclass
 class Session:
     document: Document
+    owns_document: bool = False  # the one that a tab starts with is shared with other tabs
     page: str = "graph"
     error: str | None = None  # why the last file or option was refused
     steps: int | None = None  # once folding has ended
@@ -60,10 +61,13 @@ class Session:
         self.changes += 1
         gc.collect()  # earlier documents hold cycles, and the app otherwise collects rarely
         try:
-            self.document = make()
+            document = make()
         except FoldlensError as refusal:
             self.error = str(refusal)
             return False
+        if self.owns_document:
+            self.document.viewer.close()
+        self.document, self.owns_document = document, True
         self.error = self.steps = None
         return True
 

@@ -127,6 +127,7 @@ class ModelViewer(Viewer):
         self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
         self._folding = Job(self._fold, "Folding…")
         self._frozen = frozen
+        self._is_closed = False
         self._why = lru_cache(maxsize=16)(self._ask_why)
         self._remedies = lru_cache(maxsize=16)(self._remedy_job)
         self._missed = Job(lambda: missed_panel(missed_folds(self.stages)), "Looking for missed folds…")
@@ -138,6 +139,10 @@ class ModelViewer(Viewer):
     @staticmethod
     def of(history: History, about: str = "") -> "ModelViewer":
         return ModelViewer(history.model, history.fetches, lambda _: history, about)
+
+    def close(self) -> None:
+        """Nobody will look at it again, so folding that is under way can stop."""
+        self._is_closed = True
 
     @cached_property
     def inspection(self) -> Inspection:
@@ -161,6 +166,8 @@ class ModelViewer(Viewer):
 
     def _fold(self) -> Stepping:
         def report(steps: int) -> None:
+            if self._is_closed:
+                raise FoldlensError("Folding was stopped, because another graph was opened.")
             self._folding.progress = f"Folding: {steps:,} steps so far"
 
         history = self._folder(report)

@@ -167,6 +167,15 @@ def test_bad_input_leaves_the_open_graph_alone(app):
     assert "probabilities" in app.cards()
 
 
+def test_the_server_does_not_keep_an_upload_once_it_is_open(app):
+    app.open()
+    app.upload("first.fl", OPEN_BATCH)
+    app.wait_for_card("zeros")
+    metrics = app.page.request.get(f"{app.address}_stcore/metrics").text()
+    assert "cache_memory_bytes" in metrics
+    assert "UploadedFileManager" not in metrics
+
+
 def test_awkward_names_stay_text_and_tabs_stay_apart(app, context):
     other = App(context.new_page(), app.address)
     other.open()

@@ -27,6 +27,12 @@ def test_a_step_shows_its_removals_and_moves_no_card():
     assert "b = Const([-1.0, -2.0])" in words_of(scene["sections"])
 
 
+def test_a_closed_viewer_stops_folding():
+    viewer = ModelViewer(parse(FOLDS))
+    viewer.close()
+    assert "Folding was stopped" in viewer.answer({"kind": "run"})["refusal"]
+
+
 def test_a_node_is_seen_as_it_is_at_a_step():
     viewer = viewer_of(FOLDS)
     badges = [

@@ -1,6 +1,7 @@
 """The Compare page: two graphs side by side, and a list of what differs."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 
@@ -10,8 +11,9 @@ from graphviz_core.ui.canvas import Place, canvas, send_to
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.reports import load_styles, result_if_ready, show_table
 from graphviz_core.ui.session import Session
+from graphviz_core.ui.uploads import uploader
 from graphviz_core.view.comparison import KINDS, Comparison, Side, change_table, compare, side_name
-from graphviz_core.view.documents import Document
+from graphviz_core.view.documents import Document, Source
 from graphviz_core.view.jobs import Job
 
 CANVAS = "compare"
@@ -26,7 +28,7 @@ class Pair:
     """What the page keeps between reruns."""
 
     sides: list[Side] = field(default_factory=lambda: ["open", "folded"])
-    changes: int = 0  # a menu with a new key is closed, and has let go of its upload
+    changes: int = 0  # a menu with a new key is closed and empty
     compared: tuple[Document, list[Side], Job[Comparison]] | None = None
 
     def choose(self, index: int, side: Side) -> None:
@@ -66,27 +68,19 @@ def _side_menu(session: Session, pair: Pair, index: int) -> None:
     with st.container(key=f"side-{index}", width="content"):
         menu = st.popover(f":gray[{TITLES[index]}]\u2002**{plain(name)}**", key=key)
     with menu:
-        st.file_uploader(
-            "Upload a graph",
-            key=f"{key}-upload",
-            on_change=_open_upload,
-            args=(session, pair, index, f"{key}-upload"),
-            width=400,
-        )
+        uploader("Upload a graph", f"{key}-upload", partial(_open_upload, session, pair, index), width=400)
         with st.container(horizontal=True):
             st.button("The open graph", key=f"{key}-open", on_click=pair.choose, args=(index, "open"))
             st.button("Its folded result", key=f"{key}-folded", on_click=pair.choose, args=(index, "folded"))
 
 
-def _open_upload(session: Session, pair: Pair, index: int, key: str) -> None:
-    # Streamlit may call back a second time for one upload, by when the uploader has a new key.
-    if key == f"side-{index}-{pair.changes}-upload" and (upload := st.session_state[key]):
-        try:
-            side, session.error = load(upload.getvalue(), name=upload.name), None
-            pair.choose(index, side)
-        except FoldlensError as refusal:
-            session.error = str(refusal)
-            pair.choose(index, pair.sides[index])
+def _open_upload(session: Session, pair: Pair, index: int, source: Source) -> None:
+    try:
+        side, session.error = load(source.content, name=source.name), None
+        pair.choose(index, side)
+    except FoldlensError as refusal:
+        session.error = str(refusal)
+        pair.choose(index, pair.sides[index])
 
 
 def _changes(comparison: Comparison) -> None:
