@@ -7,13 +7,12 @@ from typing import Literal, NamedTuple
 from graphviz_core.explain.stages import Effect, Stages
 from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
-from graphviz_core.formats.notation import format_node
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 
-MAX_GROUP = 40  # steps, so that a group can still be drawn
+MAX_GROUP = 40  # steps, so that a group can still be drawn; a run of mere removals may be any length
 
 
 class Group(NamedTuple):
@@ -29,8 +28,7 @@ class Group(NamedTuple):
 
 class DiffLine(NamedTuple):
     sign: Literal["-", "+"]
-    node: str
-    text: str  # in the notation
+    node: Node
 
 
 class Value(NamedTuple):
@@ -76,10 +74,14 @@ def group_steps(history: History, *, chains: bool = False) -> list[Group]:
 
 def _belongs(step: Step, group: Group, history: History, chains: bool) -> bool:
     lead = group.lead
-    if step.function != lead.function or step.index - lead.index >= MAX_GROUP:
+    if step.function != lead.function:
+        return False
+    if step.is_removal and lead.is_removal:
+        return True
+    if step.index - lead.index >= MAX_GROUP:
         return False
     if step.is_removal:
-        return lead.is_removal or (step.cause or 0) >= lead.index
+        return (step.cause or 0) >= lead.index
     if not chains or not step.rule == lead.rule == "fold-node":
         return False
     node = history.timeline(step.function).node_at(step.node, step.index - 1)
@@ -115,8 +117,8 @@ def tell_step(stages: Stages, index: int, last: int | None = None) -> StepStory:
 
 
 def _diff_lines(old: Node | None, new: Node | None) -> list[DiffLine]:
-    removed = [DiffLine("-", old.name, format_node(old))] if old else []
-    return removed + ([DiffLine("+", new.name, format_node(new))] if new else [])
+    removed = [DiffLine("-", old)] if old else []
+    return removed + ([DiffLine("+", new)] if new else [])
 
 
 def _values(nodes: list[Node | None], is_result: bool) -> list[Value]:

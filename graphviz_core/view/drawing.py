@@ -207,7 +207,8 @@ class Drawing:
     def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float]) -> Json:
         subject = self.sides[side]
         problems, results = self._problems(subject), self._results(arrangement.links, side)
-        pane: Json = {"cards": [], "frames": [], "edges": draw_links(arrangement.links, self.sides, side)}
+        edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
+        pane: Json = {"cards": [], "frames": [], "edges": edges}
         for item, box in arrangement.boxes.items():
             face = arrangement.faces[item][side] if item.parent else self._face(item, side)
             card = face | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}

@@ -18,6 +18,7 @@ MOST_CONTROL_WIRES = 6
 LONGEST_LABEL = 26
 LETTER_WIDTH = 6.6  # of a label's monospaced font
 LABEL_HEIGHT = 14
+OVERHANG = 18  # how far a label may reach into the margin around the picture
 
 
 @dataclass(eq=False)
@@ -75,10 +76,10 @@ def wire_up(links: Sequence[Link], boxes: Mapping[Item, Box]) -> list[Wire]:
     return [link.wire for link in links if link.wire]
 
 
-def draw_links(links: Sequence[Link], sides: Sequence[Subject], side: int) -> list[Json]:
+def draw_links(links: Sequence[Link], sides: Sequence[Subject], side: int, width: float) -> list[Json]:
     """An edge with no `path` is drawn only while one of its cards is picked."""
     edges = []
-    labels = _Labels(link.wire.points for link in links if link.wire and side in link.tensors)
+    labels = _Labels((link.wire.points for link in links if link.wire and side in link.tensors), width)
     for link in links:
         if side not in link.tensors:
             continue
@@ -116,7 +117,8 @@ def _label(subject: Subject, tensors: Sequence[Ref], link: Link) -> str:
 class _Labels:
     """Puts each label by the start of its wire, or else by the end, clear of other labels and of bends."""
 
-    def __init__(self, wires: Iterable[Sequence[Point]]) -> None:
+    def __init__(self, wires: Iterable[Sequence[Point]], picture_width: float) -> None:
+        self._right_edge = picture_width + OVERHANG
         self._taken: dict[int, list[tuple[float, float]]] = defaultdict(list)  # spans of x, by line
         self._said: set[tuple[Point, str]] = set()
         for points in filter(None, wires):
@@ -132,7 +134,8 @@ class _Labels:
         width = LETTER_WIDTH * len(text)
         for left, y in _spots(points, width):
             line = self._taken[round(y / LABEL_HEIGHT)]
-            if all(left + width + 5 < start or stop + 5 < left for start, stop in line):
+            is_in_sight = left >= -OVERHANG and left + width <= self._right_edge
+            if is_in_sight and all(left + width + 5 < start or stop + 5 < left for start, stop in line):
                 line.append((left, left + width))
                 self._said.add((points[0], text))
                 return {"text": text, "x": round(left), "y": round(y)}

@@ -16,6 +16,7 @@ from graphviz_core.view.panels.step import step_panel
 from graphviz_core.view.subjects import Json, subject_at
 
 MOST_TOUCHED = 16  # cards in the picture of one step
+MOST_UNUSED = 5  # if it only removes, a few stand for the rest
 CONTEXT_CARDS = 3  # untouched ones around them
 FEWEST_CARDS = 8
 WIDEST_WITH_CONTEXT = 860  # three cards abreast; a wider picture is tried again with less around it
@@ -50,7 +51,7 @@ class Stepping:
         touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
         rows = _removed_constants(graphs[0], story.removed) if len(touched) > FEWEST_CARDS else set()
         touched = [name for name in touched if name not in rows] or touched
-        seeds = touched[:MOST_TOUCHED]
+        seeds = touched[: MOST_UNUSED if step.is_removal else MOST_TOUCHED]
         pinned = list(dict.fromkeys(seeds + [name for name in _rewired(graphs, seeds) if name not in rows]))[
             : MOST_TOUCHED + CONTEXT_CARDS
         ]
@@ -64,7 +65,7 @@ class Stepping:
         label_panes(
             scene, ("Before", "After"), sizes, statuses, [(index - 1, step.function), (last, step.function)]
         )
-        if left_out := len(touched) - len(seeds):
+        if left_out := len(statuses.keys() - set(names)):
             scene["notes"].append(f"This step also touches {plural(left_out, 'node')} not drawn here.")
         extent = f" · to step {last:,}" if last > index else ""
         position = {
@@ -72,9 +73,7 @@ class Stepping:
             "total": f" of {self.total:,}",
             "note": f"Pass {step.round}{extent}",
         }
-        return (
-            scene | step_panel(story, *graphs) | {"step": index, "area": _area(scene), "position": position}
-        )
+        return scene | step_panel(story) | {"step": index, "area": _area(scene), "position": position}
 
     @cached_property
     def whole(self) -> Atlas:

@@ -4,6 +4,7 @@ import graphviz_core as fl
 from graphviz_core.explain.cutout import cut_out
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.steps import group_steps, summarize_rules, tell_step
+from graphviz_core.formats.notation import format_node
 
 CHAIN = "x = float32[2]; a = Const(16.0); b = Sqrt(a); c = Sqrt(b); y = Mul(x, c)"
 DEEP_SHAPE = "x = float32[None, 4]; h = Relu(Neg(x)); s = Shape(h); y = Neg(s)"
@@ -115,12 +116,18 @@ both = Mul(Sqrt(n), v); y = Mul(x, both)"""
     assert [(miss.cause.node, miss.nodes, miss.alone) for miss in missed] == [("x", 4, 3), ("v", 1, 0)]
 
 
+def test_a_long_run_of_removals_is_one_stop():
+    unused = "; ".join(f"u{index} = Neg(x)" for index in range(100))
+    history = fl.fold(fl.parse(f"x = float32[2]; y = Abs(x); {unused}"), fetch=["y"])
+    assert [(group.first, group.last) for group in group_steps(history)] == [(1, 100)]
+
+
 def test_a_fold_is_told_with_its_removals():
     stages = Stages(fl.fold(fl.parse(CHAIN)))
     assert [(group.first, group.last) for group in group_steps(stages.history)] == [(1, 2), (3, 4)]
     assert [(group.first, group.last) for group in group_steps(stages.history, chains=True)] == [(1, 4)]
     story = tell_step(stages, 1, 2)
-    assert [line.sign + line.text for line in story.diff] == [
+    assert [line.sign + format_node(line.node) for line in story.diff] == [
         "-b = Sqrt(a)",
         "+b = Const(4.0)",
         "-a = Const(16.0)",

@@ -30,6 +30,14 @@ def touches(point, box):
     )
 
 
+@pytest.mark.parametrize("heads", [(0, 1), (1, 0)])
+def test_two_wires_enter_a_frame_without_crossing(heads):
+    left, right, *inside = cards(4)
+    root = Box("root", children=[left, right, Box("frame", children=inside)])
+    lay_out(root, [Wire(left, inside[heads[0]]), Wire(right, inside[heads[1]])])
+    assert (left.x < right.x) == (inside[heads[0]].x < inside[heads[1]].x)
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.integers(0, 3), min_size=2, max_size=24),

@@ -27,6 +27,20 @@ def test_a_step_shows_its_removals_and_moves_no_card():
     assert "b = Const([-1.0, -2.0])" in words_of(scene["sections"])
 
 
+def test_a_diff_leaves_out_the_many_control_inputs_that_stay():
+    inputs = "; ".join(f"{name} = float32[2]" for name in "abcdex")
+    viewer = viewer_of(f"{inputs}; same = Identity(e); y = Neg(x, after=[a, b, c, d, same])")
+    scene = viewer.answer({"kind": "step", "index": 1})
+    assert "- y = Neg(x, after=[same])  # and after 4 more" in words_of(scene["sections"])
+
+
+def test_a_ranking_leaves_out_the_scope_that_all_its_nodes_share():
+    viewer = viewer_of("x = float32[4]; net.a.one.Neg = Neg(x); net.a.two.Abs = Abs(net.a.one.Neg)")
+    panel = viewer.answer({"kind": "summary", "measure": "ops", "ranking": "nodes"})
+    (ranking,) = [block for section in panel["sections"] for block in section if block["type"] == "ranking"]
+    assert [item["name"] for item in ranking["items"]] == ["one/Neg", "two/Abs"]
+
+
 def test_a_closed_viewer_stops_folding():
     viewer = ModelViewer(parse(FOLDS))
     viewer.close()

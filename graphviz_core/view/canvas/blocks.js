@@ -31,6 +31,11 @@ function rankedName(name) {
   );
 }
 
+/** A long name breaks between its scopes, and not in the middle of a word. */
+function breakable(text) {
+  return text.split(/(?<=[(/]|\.(?!\d))/).map((part) => [part, el("wbr")]);
+}
+
 const BLOCKS = {
   title: ({ text, badge, colour, note, action }, act) => [
     el(
@@ -82,7 +87,12 @@ const BLOCKS = {
     items.map(({ holds, text, detail, action }) => {
       const [state, mark] =
         holds === null ? ["unknown", "?"] : holds ? ["holds", icon("check")] : ["fails", icon("close")];
-      const words = el("", {}, el("", {}, text), detail && actor(".detail", action, act, detail));
+      const words = el(
+        "",
+        {},
+        el("", {}, breakable(text)),
+        detail && actor(".detail", action, act, breakable(detail)),
+      );
       return el(".check", {}, el(`span.verdict.${state}`, { title: state }, mark), words);
     }),
 
@@ -90,7 +100,7 @@ const BLOCKS = {
     el(
       "pre",
       {},
-      items.map(([tone, text]) => el(`.${tone}`, {}, text)),
+      items.map(([tone, text]) => el(`.${tone}`, {}, breakable(text))),
     ),
 
   histogram: ({ counts, low, high }) => {

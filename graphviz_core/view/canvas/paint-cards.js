@@ -56,8 +56,10 @@ export function paintFrameHeading(brush, frame, look) {
   const { x, y, w } = frame;
   const middle = y + 18;
   const left = x + (frame.opens ? 30 : 16);
-  if (frame.opens)
+  if (frame.opens) {
+    brush.box({ x: x + 10, y: middle - 9, w: 20, h: 18 }, 0, { fill: frame.ground });
     brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
+  }
   const title = { font: FONTS.title, colour: "text", room: w - 50, backing: frame.ground };
   const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 30);
   const [kind, cost] = [frame.op ?? frame.count, frame.costs[look.measure]?.text];

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import TypeAlias
 
 from graphviz_core.view.layout.boxes import Box, Point
@@ -14,6 +14,7 @@ CARD_MARGIN = 18  # added to a box's width, so that boxes stand further apart th
 ANCHOR_INSET = 36
 ANCHOR_GAP = 16
 
+End: TypeAlias = tuple[str, Hashable]  # "in" or "out", and a trunk
 Arranger: TypeAlias = Callable[[Sequence[Slot], Mapping[tuple[int, int], int]], Sequence[float]]
 
 
@@ -74,14 +75,33 @@ class Block:
         boxes = sum(slot < len(self.boxes) for slot in pair)
         return (16, 1, 2 if leg.control else 6)[boxes]
 
+    def ends_at(self, box: Box | None) -> dict[End, float]:
+        """The x at the border, or just outside a box, of each trunk that goes in and each that comes out."""
+        ends: dict[End, float] = {}
+        for leg in self.legs.values():
+            if leg.lower is box:
+                ends["in" if box else "out", leg.trunk] = self._centres[leg.stops[-2 if box else -1]]
+            if leg.upper is box:
+                ends["out" if box else "in", leg.trunk] = self._centres[leg.stops[1 if box else 0]]
+        return ends
+
+    def face(self, outside: Mapping[End, float]) -> None:
+        """Swap left and right, if fewer wires then cross on their way to the border."""
+        inside = self.ends_at(None)
+        pairs = [(a, b) for a, b in combinations(inside.keys() & outside.keys(), 2) if a[0] == b[0]]
+        slopes = [(inside[a] - inside[b]) * (outside[a] - outside[b]) for a, b in pairs]
+        if sum(slope < 0 for slope in slopes) > sum(slope > 0 for slope in slopes):
+            self._centres = [-centre for centre in self._centres]
+
     def wrapped_rows(self, heights: Sequence[float], room: float | None) -> Rows:
-        crossing: dict[int, set[Hashable]] = defaultdict(set)
+        starts: dict[int, dict[Hashable, float]] = defaultdict(dict)
         reach: Counter[int] = Counter()
         for leg in self.legs.values():
             for upper, lower in pairwise(leg.stops):
                 row = self._slots[lower].row
-                crossing[row].add(leg.trunk)
+                starts[row][leg.trunk] = self._centres[upper]
                 reach[row] = max(reach[row], round(abs(self._centres[upper] - self._centres[lower])))
+        crossing = {row: sorted(xs, key=xs.__getitem__, reverse=True) for row, xs in starts.items()}
         extents = [self._extent(slots) for slots in self._slots_by_row()]
         return wrap(heights, extents, crossing, reach, room=room)
 

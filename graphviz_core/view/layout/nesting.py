@@ -63,6 +63,7 @@ class _Layout:
             self.blocks[frame].arrange(self._arrange)
             if frame in self.parent:
                 self._settle_frame(frame)
+        self._uncross_borders()
         self._settle_top()
         for box, frame in self.parent.items():
             box.x, box.y = box.x + frame.x, box.y + frame.y
@@ -115,6 +116,14 @@ class _Layout:
             except dot.LayoutFailed:
                 self.simplified = True
         return dot.side_by_side(slots)
+
+    def _uncross_borders(self) -> None:
+        """Each frame was arranged without a look outside it. Mirroring one does not change its size."""
+        inner = [frame for frame in self.frames if frame in self.parent]
+        for frame in inner:
+            self.blocks[frame].face(self.blocks[self.parent[frame]].ends_at(frame))
+        for frame in reversed(inner):
+            self._settle_frame(frame)
 
     def _settle_frame(self, frame: Box) -> None:
         block = self.blocks[frame]

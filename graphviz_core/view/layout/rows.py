@@ -1,6 +1,6 @@
 """Stacking rows. A tall, narrow stack is wrapped into columns, as text is, to suit a wide screen."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -34,19 +34,20 @@ class Rows:
         """The way to a row that starts a column: the y below the last one, the gutter's x, the y above."""
         gutter, trunks = self.turns[row]
         track = trunks.index(trunk) * TRACK_GAP
+        rise = (len(trunks) - 1) * TRACK_GAP - track  # the inner wire of one bend is the outer of the next
         bottom = self.tops[row - 1] + self.heights[row - 1]
-        return bottom + TURN_ROOM + track, gutter + track, self.tops[row] - TURN_ROOM - track
+        return bottom + TURN_ROOM + track, gutter + track, self.tops[row] - TURN_ROOM - rise
 
 
 def wrap(
     heights: Sequence[float],
     extents: Sequence[Extent],
-    crossing: Mapping[int, Collection[Hashable]],
+    crossing: Mapping[int, Sequence[Hashable]],
     reach: Mapping[int, int],
     *,
     room: float | None,
 ) -> Rows:
-    """`crossing` has the trunks that enter each row, and `reach` how far sideways they go to do so.
+    """`crossing` has the trunks that enter each row, rightmost first, and `reach` how far sideways they go.
 
     `room` is the height to aim for, or `None` to keep one column.
     """
@@ -63,7 +64,7 @@ def wrap(
     for count in range(2, MAX_COLUMNS + 1):
         marks = [bottoms[-1] * column / count for column in range(1, count)]
         cuts = sorted({min(cuttable, key=lambda row: awkwardness(row, mark)) for mark in marks})
-        trial = _stack(heights, gaps, extents, {row: sorted(crossing.get(row, ()), key=str) for row in cuts})
+        trial = _stack(heights, gaps, extents, {row: list(crossing.get(row, ())) for row in cuts})
         columns = [
             stop - start for start, stop in pairwise([0, *(bottoms[row - 1] for row in cuts), bottoms[-1]])
         ]

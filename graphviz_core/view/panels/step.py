@@ -1,12 +1,11 @@
 """The panel of one step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from graphviz_core.explain.stages import Effect
 from graphviz_core.explain.steps import StepStory
 from graphviz_core.formats.notation import format_node
-from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import format_bytes, format_ops, plural
 from graphviz_core.view.labels import first_elements
@@ -15,10 +14,11 @@ from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.subjects import Json
 
 MOST_DIFF_LINES = 14
+MOST_KEPT_CONTROLS = 3
 LONGEST_WHOLE_NAME = 24
 
 
-def step_panel(story: StepStory, before: Graph, after: Graph) -> Json:
+def step_panel(story: StepStory) -> Json:
     step, rule = story.step, story.rule
     action = None if step.function else {"node": step.node}
     head = [
@@ -40,7 +40,7 @@ def step_panel(story: StepStory, before: Graph, after: Graph) -> Json:
         [blocks.heading("Why it applies", plural(count, "condition")), blocks.checks(story.conditions)],
         [blocks.heading("Values"), blocks.rows(values, most=8)] if values else [],
         [*effect_section(story.effect), turn_off],
-        _diff(story, before, after),
+        _diff(story),
     )
 
 
@@ -60,7 +60,7 @@ def signed(change: int, size: str) -> str:
     return f"{'+' if change > 0 else '−'}{size}" if change else size
 
 
-def _diff(story: StepStory, before: Graph, after: Graph) -> Section:
+def _diff(story: StepStory) -> Section:
     """In the notation, without the scopes that the rewritten node is in, which would bury the rest."""
     scopes = story.step.node.split("/")[:-1]
     prefixes = ["/".join([*scopes[:depth], ""]) for depth in range(len(scopes), 0, -1)]
@@ -68,21 +68,26 @@ def _diff(story: StepStory, before: Graph, after: Graph) -> Section:
     def near(name: str) -> str:
         return next((name.removeprefix(prefix) for prefix in prefixes if name.startswith(prefix)), name)
 
-    shown = [
-        (line.sign, (before if line.sign == "-" else after)[line.node])
-        for line in story.diff[:MOST_DIFF_LINES]
-    ]
     is_scoped = len(story.step.node) > LONGEST_WHOLE_NAME and bool(prefixes)
-    lines = [
-        (
-            "removed" if sign == "-" else "added",
-            f"{sign} {format_node(_renamed(node, near) if is_scoped else node)}",
-        )
-        for sign, node in shown
-    ]
+    shown = story.diff[:MOST_DIFF_LINES]
+    lines = []
+    for sign, whole in shown:
+        node, remark = _without_kept_controls(whole, [other for _, other in shown])
+        text = format_node(_renamed(node, near) if is_scoped else node)
+        lines.append(("removed" if sign == "-" else "added", f"{sign} {text}{remark}"))
     if (more := len(story.diff) - MOST_DIFF_LINES) > 0:
         lines.append(("plain", f"and {more:,} more lines"))
     return [blocks.heading("Diff", "names shortened" * is_scoped), blocks.code(lines)]
+
+
+def _without_kept_controls(node: Node, versions: Sequence[Node]) -> tuple[Node, str]:
+    """A long list of control inputs that both versions have would hide the one that changed."""
+    others = [other for other in versions if other.name == node.name and other is not node]
+    kept = set(node.control_inputs).intersection(others[0].control_inputs if others else ())
+    if len(kept) <= MOST_KEPT_CONTROLS:
+        return node, ""
+    changed = tuple(name for name in node.control_inputs if name not in kept)
+    return replace(node, control_inputs=changed), f"  # and after {len(kept):,} more"
 
 
 def _renamed(node: Node, rename: Callable[[str], str]) -> Node:

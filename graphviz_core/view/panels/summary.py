@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from graphviz_core.analysis.costs import NodeCost
 from graphviz_core.analysis.inspection import Inspection
@@ -135,9 +136,11 @@ def _costliest_nodes(
     subject: Subject, names: Sequence[str], measure: str, whole: Amount, prefix: str, most: int = RANKED
 ) -> Json:
     top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](subject.cost(name)) or 0)
+    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](subject.cost(name))]
+    shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
-            name.removeprefix(prefix),
+            name.removeprefix(prefix).removeprefix(shared),
             _first_output(subject, name),
             amounts_of(subject.add_up([name]))[measure],
             {"node": name},
@@ -145,6 +148,12 @@ def _costliest_nodes(
         for name in top
     ]
     return _ranking(entries, measure, whole)
+
+
+def _shared_scope(names: Sequence[str]) -> str:
+    """What all the names start with, and so would crowd out what tells them apart. One scope is left."""
+    levels = zip(*(name.split("/")[:-2] for name in names), strict=False)
+    return "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
 def _costliest_groups(drawing: Drawing, measure: str, whole: Amount) -> Json:
