@@ -49,7 +49,8 @@ const BLOCKS = {
 
   heading: ({ text, aside }) => el("h3", {}, el("span", {}, text), aside && el("span.muted", {}, aside)),
 
-  text: ({ text, tone }) => el(`p.${tone}`, {}, text),
+  // A hint is about the app's menus, which a lesson or an exported page does not have.
+  text: ({ text, tone, hint }, act) => el(`p.${tone}`, {}, text, act.can({ apply: [] }) && hint),
 
   stats: ({ items }) =>
     el(

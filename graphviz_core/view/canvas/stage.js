@@ -6,6 +6,7 @@ import { Minimap } from "./minimap.js";
 import { Pane } from "./pane.js";
 
 const FIT_MARGIN = 22;
+const HEADING = 42;
 const READABLE = 0.55; // a first view is never further out than this
 const CLOSE_UP = [0.62, 0.8]; // the range of scales for a picture that is too large for that
 const CLOSEST_FIT = 1.1;
@@ -53,7 +54,17 @@ export class Stage {
       const tallies = content.tallies.map(([status, text]) => el(`span.pill.${status}`, {}, text));
       fill(this.headings[side], el("b", {}, content.title), el("span.muted.grow", {}, content.note), tallies);
     });
-    if (splits) this.#resize();
+    if (this.#chooseStacking() || splits) this.#resize();
+  }
+
+  /** On a narrow stage, a wide step is easier to read with Before above After. True if that changed. */
+  #chooseStacking() {
+    const { clientWidth, clientHeight, classList } = this.element;
+    const scaleIn = (w, h) =>
+      Math.min((w - 2 * FIT_MARGIN) / this.scene.width, (h - HEADING - 2 * FIT_MARGIN) / this.scene.height);
+    const [beside, above] = [scaleIn(clientWidth / 2, clientHeight), scaleIn(clientWidth, clientHeight / 2)];
+    const stacks = Boolean(this.scene.area) && beside < READABLE && above > READABLE;
+    return classList.contains("stacked") !== classList.toggle("stacked", stacks);
   }
 
   /** The card of a node or group, or the card that has the node as a row. */
@@ -142,6 +153,7 @@ export class Stage {
 
   #resize() {
     if (!this.element.clientWidth) return;
+    this.#chooseStacking();
     const [{ camera }, refit] = [this.panes[0], this.#refit];
     for (const pane of this.#shown) pane.resize();
     if (refit) refit();

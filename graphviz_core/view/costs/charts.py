@@ -30,7 +30,7 @@ _AXES = {"labelColor": "var(--muted)", "titleColor": "var(--muted)", "gridColor"
 def treemap_chart(sheet: CostSheet, scope: Entry, measure: str) -> Json | None:
     """`None` if nothing has an area."""
     tiles = [_tile_row(sheet, tile, measure) for tile in treemap(sheet, scope, measure)]
-    room = f"(datum.x2 - datum.x) / {WIDTH} * width - 7"
+    room = f"max((datum.x2 - datum.x) / {WIDTH} * width - 7, 1)"  # to Vega, a limit of 0 or less is none
     text = {"type": "text", "align": "left", "baseline": "top", "dx": 5, "limit": {"expr": room}}
     rectangles = {
         "mark": {"type": "rect", "cornerRadius": 4, "cursor": "pointer", "strokeWidth": 1.5},

@@ -93,7 +93,7 @@ def _totals(inspection: Inspection) -> Section:
     ]
     if symbols:
         named = ", ".join(symbols[:4] + only_if(len(symbols) > 4, "…"))
-        section.append(blocks.text(f"Counted with {named} at 1, until set under Sizes."))
+        section.append(blocks.text(f"Counted with {named} at 1.") | {"hint": " The Sizes menu changes that."})
     if totals.per_iteration:
         section.append(blocks.text("Each loop is counted for one iteration."))
     if totals.unmodelled:
