@@ -50,3 +50,10 @@ def _function(name, text, *results):
     ]
     arguments = tuple(node.name for node in nodes if node.op == "_Arg")
     return Function(name, Graph.of(nodes + returns), arguments, tuple(node.name for node in returns))
+
+
+def with_attrs(model, name, **attrs):
+    node = model.main[name]
+    return replace(
+        model, main=Graph({**model.main.nodes, name: replace(node, attrs={**node.attrs, **attrs})})
+    )

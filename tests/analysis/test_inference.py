@@ -10,7 +10,7 @@ from graphviz_core.analysis.knowledge import CERTAIN, EVERYTHING, GRAPPLER, GRAP
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import format_shape
-from tests.analysis.graphs import counting_loop, model_of
+from tests.analysis.graphs import counting_loop, model_of, with_attrs
 
 
 def shapes(model, *names, fetches=(), knowledge=EVERYTHING):
@@ -20,13 +20,6 @@ def shapes(model, *names, fetches=(), knowledge=EVERYTHING):
     text = " ".join(format_shape(inference.fact(Ref.parse(name)).shape) for name in names)
     letters = {}
     return re.sub(r"\bn\d+", lambda found: letters.setdefault(found[0], "abcdef"[len(letters) % 6]), text)
-
-
-def with_attrs(model, name, **attrs):
-    node = model.main[name]
-    return replace(
-        model, main=Graph({**model.main.nodes, name: replace(node, attrs={**node.attrs, **attrs})})
-    )
 
 
 PRODUCT = "x = float32[None, None]; w = float32[3, 5]; early = Neg(x); y = MatMul(x, w)"

@@ -13,6 +13,7 @@ from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Unranked, format_shape, minimum_shape
 from graphviz_core.ir.sizes import Expr, Symbol
 from graphviz_core.ops.opset import OpSet
+from tests.analysis.graphs import with_attrs
 from tests.ops.table import SUBJECT, case, noise
 
 IMAGE, FILTER = [16, 19, 19, 48], [5, 5, 48, 256]
@@ -23,13 +24,6 @@ GRADIENTS = [
     pytest.param(f"Conv2DBackpropInput(sizes, w, dy, {WINDOW})", "image", IMAGE, id="input"),
     pytest.param(f"Conv2DBackpropFilter(image, sizes, dy, {WINDOW})", "w", FILTER, id="filter"),
 ]
-
-
-def with_attrs(model, name, **attrs):
-    node = model.main[name]
-    return replace(
-        model, main=Graph({**model.main.nodes, name: replace(node, attrs={**node.attrs, **attrs})})
-    )
 
 
 def cost_of_y(model):
