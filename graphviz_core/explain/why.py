@@ -141,14 +141,17 @@ class Why:
 
     def _locate(self, asked: str) -> tuple[str | None, str]:
         """A node of a function is named `function/node`."""
-        known = {
-            name if function is None else f"{function}/{name}": (function, name)
-            for function in reversed(list(self.history.records))
-            for name in self.history.timeline(function).names()
-        }
+        prefixes = {function: "" if function is None else f"{function}/" for function in self.history.records}
         for name in (asked, Ref.parse(asked).node):
-            if name in known:
-                return known[name]
+            for function, prefix in prefixes.items():
+                own = name.removeprefix(prefix)
+                if name.startswith(prefix) and self.history.timeline(function).ever_had(own):
+                    return function, own
+        known = [
+            prefix + name
+            for function, prefix in prefixes.items()
+            for name in self.history.timeline(function).names()
+        ]
         raise no_such("node", asked, known)
 
     def _outlived_its_use(self, node: Node) -> bool:

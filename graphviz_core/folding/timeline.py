@@ -53,6 +53,9 @@ class Timeline:
     def steps_touching(self, name: str) -> list[int]:
         return [step for step, _ in self._versions.get(name, ())]
 
+    def ever_had(self, name: str) -> bool:
+        return name in self.original or name in self._versions
+
     def names(self) -> list[str]:
         """Every name that a node has ever had, the original ones first."""
         return [*self.original.nodes, *(name for name in self._versions if name not in self.original)]

@@ -37,7 +37,6 @@ class Arrangement:
     opened: list[Item]
     root: Box
     boxes: dict[Item, Box] = field(default_factory=dict)
-    faces: dict[Item, list[Json]] = field(default_factory=dict)  # by side
     links: list[Link] = field(default_factory=list)
     simplified: bool = False
 
@@ -63,6 +62,7 @@ class Drawing:
         self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
         self.outline = Outline(_union(sides, names), bodies=bodies, roles=roles, pinned=pinned, flat=flat)
+        self._faces: dict[tuple[Item, int], Json] = {}
         self._amounts: dict[tuple[Item, int], dict[str, Amount]] = {}
 
     def scene(self, opened: Sequence[str] | None = None, reveal: Iterable[str] = ()) -> Json:
@@ -156,7 +156,7 @@ class Drawing:
         return result
 
     def _add_box(self, result: Arrangement, item: Item, outer: Box) -> Box:
-        result.faces[item] = faces = [self._face(item, side) for side in range(len(self.sides))]
+        faces = [self._face(item, side) for side in range(len(self.sides))]
         result.boxes[item] = Box(
             item.id,
             cards.WIDTH,
@@ -169,6 +169,11 @@ class Drawing:
         return result.boxes[item]
 
     def _face(self, item: Item, side: int) -> Json:
+        if (item, side) not in self._faces:
+            self._faces[item, side] = self._new_face(item, side)
+        return self._faces[item, side]
+
+    def _new_face(self, item: Item, side: int) -> Json:
         subject, names = self.sides[side], self.outline.nodes_in(item)
         if item.node in subject.graph.nodes:
             return cards.node_card(subject, self.outline, item, self.statuses)
@@ -210,7 +215,7 @@ class Drawing:
         edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
         pane: Json = {"cards": [], "frames": [], "edges": edges}
         for item, box in arrangement.boxes.items():
-            face = arrangement.faces[item][side] if item.parent else self._face(item, side)
+            face = self._face(item, side)
             card = face | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
             card |= {"x": round(box.x), "y": round(box.y), "w": round(box.width), "h": round(box.height)}
             card["opens"] = bool(item.parent) and self.outline.opens(item)
