@@ -11,7 +11,7 @@ SETTLING_MS = 800
 
 
 def take(app: App, name: str) -> None:
-    expect(app.page.locator(".st-key-tab-rewrites")).not_to_have_text("Rewrites")  # it has its count
+    app.step_count()
     app.page.mouse.move(0, 0)
     app.page.wait_for_timeout(SETTLING_MS)
     app.page.screenshot(path=IMAGES / f"{name}.png")

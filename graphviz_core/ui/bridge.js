@@ -2,6 +2,7 @@
 
 import { Answers } from "../view/canvas/answers.js";
 import { Viewer } from "../view/canvas/viewer.js";
+import { inOwnTick } from "./own-tick.js";
 
 const REPEAT_DELAY = 500;
 const PLACE_DELAY = 250; // so that a run of key presses costs one rerun
@@ -76,7 +77,8 @@ class Bridge {
     const { serial, questions } = this.#pending ?? {};
     const stamp = ++this.#serial;
     if (!isRepeat) this.awaitedStamp = stamp;
-    this.component.setStateValue("call", { viewer, order, serial, questions, stamp, place: this.#place });
+    const call = { viewer, order, serial, questions, stamp, place: this.#place };
+    inOwnTick(() => this.component.setStateValue("call", call));
     this.repeatTimer = setTimeout(() => this.#publish(true), REPEAT_DELAY);
   }
 }

@@ -33,9 +33,15 @@ def show_tabs(session: Session) -> None:
     """Buttons, not a radio: the canvas turns pages too, and a radio's stale value would turn them back."""
     with st.container(key="tabs", horizontal=True, wrap=False, width="content", gap=None):
         for name, page in PAGES.items():
-            count = f" :primary[{session.steps:,}]" if name == "rewrites" and session.steps else ""
             kind: Literal["primary", "tertiary"] = "primary" if name == session.page else "tertiary"
-            st.button(page.title + count, key=f"tab-{name}", type=kind, on_click=session.go, args=(name,))
+            st.button(page.title, key=f"tab-{name}", type=kind, on_click=session.go, args=(name,))
+    show_step_count(session)
+
+
+def show_step_count(session: Session) -> None:
+    """As a style, which the canvas can set alone. A full rerun would withdraw a download as it is pressed."""
+    if session.steps:
+        st.html(f'<style>.st-key-tab-rewrites {{ --count: "{session.steps:,}"; }}</style>')
 
 
 def forget_other_pages(session: Session) -> None:

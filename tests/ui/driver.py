@@ -19,6 +19,10 @@ FOLDLENS = [sys.executable, "-c", "import sys; from graphviz_core.cli import mai
 _CARDS = "(key) => foldlens.viewer(key).stage.scene.panes.map((pane) => [...pane.frames, ...pane.cards])"
 _HAS_CARD = """([key, label]) =>
     globalThis.foldlens?.viewer(key)?.stage.cardFor((card) => [card.label, card.node].includes(label))"""
+_STEP_COUNT = """() => {
+    const label = document.querySelector(".st-key-tab-rewrites p");
+    return label && getComputedStyle(label, "::after").content.match(/[\\d,]+/)?.[0];
+}"""
 _ON_SCREEN = """([key, side, point]) => {
     const pane = foldlens.viewer(key).stage.panes[side];
     const [{ x, y }, corner] = [pane.network.canvasToDOM(point), pane.element.getBoundingClientRect()];
@@ -100,6 +104,10 @@ class App:
 
     def wait_for_card(self, label: str, key: str = "main") -> None:
         self.page.wait_for_function(_HAS_CARD, arg=[key, label])
+
+    def step_count(self) -> str:
+        """What the Rewrites tab shows, once folding has ended."""
+        return str(self.page.wait_for_function(_STEP_COUNT).json_value())
 
     def press(self, label: str) -> None:
         self.page.get_by_role("button", name=label, exact=True).filter(visible=True).click()

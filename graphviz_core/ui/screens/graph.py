@@ -3,15 +3,17 @@
 import streamlit as st
 
 from graphviz_core.ui.canvas import Place, canvas
+from graphviz_core.ui.navigation import show_step_count
 from graphviz_core.ui.session import MAIN_CANVAS, Session, write_url
 
 
 def show(session: Session) -> None:
     def on_move(place: Place, steps: int | None) -> None:
-        is_news_for_the_bar = (place.page, steps) != (session.page, session.steps)
+        turns_page = place.page != session.page
         session.page, session.steps = place.page, steps
         write_url(session)
-        if is_news_for_the_bar:
+        show_step_count(session)
+        if turns_page:
             st.rerun()
 
     def on_apply(argv: list[str]) -> None:
