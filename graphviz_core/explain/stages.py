@@ -11,8 +11,7 @@ from graphviz_core.analysis.knowledge import EVERYTHING
 from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.nodes import Node, Ref, constant_value
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +116,7 @@ class Stages:
         return effect
 
     def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
-        if value := _value_of(node):
+        if value := constant_value(node):
             return Effect(sign, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
         cost = self.cost(node.name, step, function)
         return Effect(sign, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
@@ -134,7 +133,7 @@ class Stages:
 
     def _outputs_after(self, step: Step, node: Node) -> tuple[Fact, ...]:
         """A rewrite keeps the value under each name, unless it regroups the operands."""
-        if value := _value_of(node):
+        if value := constant_value(node):
             return (Fact.constant(value),)
         if node.name in step.added or node.name in step.regrouped:
             inputs = [self._fact_so_far(ref, step) for ref in node.inputs]
@@ -146,8 +145,3 @@ class Stages:
         """While a step is being followed, a node that it wrote may not have its facts yet."""
         producer = self.history.timeline(step.function).node_at(ref.node, step.index)
         return self.fact(ref, step.index if producer in self._outputs else step.index - 1, step.function)
-
-
-def _value_of(node: Node) -> Tensor | None:
-    value = node.attrs.get("value") if node.op == "Const" else None
-    return value if isinstance(value, Tensor) else None

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from graphviz_core.explain.stages import Effect, Stages
 from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, constant_value
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
@@ -122,8 +122,8 @@ def _diff_lines(old: Node | None, new: Node | None) -> list[DiffLine]:
 
 
 def _values(nodes: list[Node | None], is_result: bool) -> list[Value]:
-    values = {node.name: node.attrs.get("value") for node in nodes if node and node.op == "Const"}
-    return [Value(name, value, is_result) for name, value in values.items() if isinstance(value, Tensor)]
+    values = {node.name: constant_value(node) for node in nodes if node}
+    return [Value(name, value, is_result) for name, value in values.items() if value]
 
 
 def summarize_rules(stages: Stages) -> list[RuleSummary]:

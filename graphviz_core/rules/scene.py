@@ -7,7 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.nodes import Node, Ref, constant_value
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 
@@ -64,6 +64,4 @@ class Operand:
     @property
     def value(self) -> Tensor | None:
         """Its value, if its producer is a Const."""
-        producer = self._scene.graph.get(self.ref.node)
-        value = producer.attrs.get("value") if producer and producer.op == "Const" else None
-        return value if isinstance(value, Tensor) else None
+        return constant_value(self._scene.graph.get(self.ref.node))
