@@ -12,10 +12,11 @@ from graphviz_core.formats.containers.contents import Choice, Contents
 from graphviz_core.formats.containers.files import open_bytes, open_path
 from graphviz_core.formats.containers.objects import open_object
 from graphviz_core.formats.fetches import default_fetches
+from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.formats.preparing import freezing
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.formats.preparing.signatures import cut_to, open_signature
-from graphviz_core.formats.preparing.tables import with_filled_tables
+from graphviz_core.formats.preparing.state import FileState
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
@@ -54,7 +55,8 @@ def load(
     shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
     try:
         contents = _open(source, name or "", Choice(signature, as_saved))
-        model = contents.model if as_saved else _prepared(contents, signature, freeze=freeze)
+        stored = FileState(contents.model, contents.open_weights)
+        model = contents.model if as_saved else _prepared(contents, stored, signature, freeze=freeze)
     except OSError as error:
         raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
     except RecursionError:
@@ -63,7 +65,17 @@ def load(
         error.args = (printable(f"Cannot open {shown}: {error}"),)  # a NotationError keeps its place
         raise
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
-    return replace(model, name=title, diagnostics=(*model.diagnostics, *check_model(model)))
+    diagnostics = (*model.diagnostics, *check_model(model))
+    has_state = not freeze and _has_state(contents)  # a frozen graph holds its own
+    return replace(model, name=title, diagnostics=diagnostics, stored=stored if has_state else None)
+
+
+def _has_state(contents: Contents) -> bool:
+    """A SavedModel without variables needs no checkpoint, and may still fill tables."""
+    model = contents.model
+    return bool(contents.open_weights) or (
+        model.is_saved_model and not any(node.op in VARIABLES for node in model.main)
+    )
 
 
 def _open(source: object, name: str, choice: Choice) -> Contents:
@@ -74,11 +86,11 @@ def _open(source: object, name: str, choice: Choice) -> Contents:
     return open_object(source, choice)
 
 
-def _prepared(contents: Contents, signature: str | None, *, freeze: bool) -> Model:
+def _prepared(contents: Contents, stored: FileState, signature: str | None, *, freeze: bool) -> Model:
     model = open_signature(contents.model, signature, contents.declared_inputs)
     if not freeze:
         return inline_calls(model)
     inputs = model.signatures[model.signature].inputs.values() if model.signature else ()
     ends = [*default_fetches(model), *(ref.node for ref in inputs)]
-    model = with_filled_tables(inline_calls(cut_to(model, ends)), contents.model)
-    return cut_to(freezing.freeze(model, contents.model, contents.open_weights), ends)
+    model = stored.with_tables(inline_calls(cut_to(model, ends)))
+    return cut_to(freezing.freeze(model, stored), ends)

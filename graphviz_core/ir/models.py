@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.tensors import Tensor
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -37,6 +38,16 @@ class Signature:
     outputs: Mapping[str, Ref]
 
 
+class StoredState(Protocol):
+    """What a file stores beside its graph. It is read when it is asked for."""
+
+    def value_of(self, variable: Node) -> Tensor:
+        """The checkpoint's value for a variable of the main graph. Raises `FoldlensError` with the cause."""
+
+    def with_tables(self, model: "Model") -> "Model":
+        """The model, or a folded form of it, filling each table that the file fills from constants."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     main: Graph
@@ -47,6 +58,7 @@ class Model:
     container: str = "GraphDef"  # what kind of file it came from
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
     source: object = field(default=None, repr=False)  # the rest of the file, to be written back
+    stored: StoredState | None = field(default=None, repr=False)  # none if its checkpoint is not there
 
     @property
     def graph(self) -> "nx.MultiDiGraph[str]":

@@ -51,6 +51,23 @@ def test_a_meta_graph_beside_its_checkpoint(tmp_path):
     assert frozen["other"].attrs["value"].array.tolist() == [9, 9]
 
 
+@pytest.mark.parametrize("as_saved", [False, True])
+def test_an_unfrozen_model_gives_its_stored_values(as_saved):
+    model = load(zipped(export()), as_saved=as_saved)
+    assert model.stored.value_of(model.main["w"]).array.tolist() == [1, 2]
+
+
+def test_weights_are_read_only_when_asked_for():
+    model = load(zipped({**export(), DATA: b""}))
+    with pytest.raises(FoldlensError, match="cut off"):
+        model.stored.value_of(model.main["w"])
+
+
+def test_a_graph_without_a_checkpoint_stores_nothing():
+    assert load(binary(graph_def(SETUP + READ))).stored is None
+    assert load(zipped({"model.meta": binary(meta_graph(SETUP + READ))})).stored is None
+
+
 def test_a_gather():
     frozen = load(zipped(export("y = ResourceGather(w, int32[1], dtype=float32)")), freeze=True)
     assert wiring(frozen.main)["y"] == "GatherV2 w y/Placeholder y/axis"

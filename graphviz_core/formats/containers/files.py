@@ -64,11 +64,14 @@ def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
 
 
 def _with_weights(contents: Contents, path: str, around: Callable[[], Folder]) -> Contents:
-    """The checkpoint lies beside the graph's file, and is opened only for freezing."""
+    """The checkpoint lies beside the graph's file, and is opened only when a value is asked for."""
     prefix = {
         "SavedModel": posixpath.join(posixpath.dirname(path), "variables", "variables"),
         "MetaGraphDef": path.removesuffix(".gz").removesuffix(".meta"),
     }.get(contents.model.container)
     if prefix is None or contents.open_weights:
         return contents
-    return replace(contents, open_weights=lambda: Checkpoint(around(), prefix))
+    folder = around()
+    if not any(name == prefix or name.startswith((f"{prefix}.index", f"{prefix}.data-")) for name in folder):
+        return contents
+    return replace(contents, open_weights=partial(Checkpoint, folder, prefix))

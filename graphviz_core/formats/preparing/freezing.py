@@ -1,19 +1,17 @@
 """Turning variables into constants, and every handle to one into the value itself."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 from graphviz_core.formats.calls import reachable_functions
-from graphviz_core.formats.containers.contents import Weights
 from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.formats.naming import Names
-from graphviz_core.formats.preparing.variables import checkpoint_keys, shared_name
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.models import Function, Model
+from graphviz_core.ir.models import Function, Model, StoredState
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.signatures import signature_of
@@ -27,38 +25,15 @@ PASSED_ON = {"Identity": (0,), "Enter": (0,), "Exit": (0,), "Switch": (0, 1)}
 STALE_HINTS = ("_output_shapes", "_class", "_read_only_resource_inputs", "_handle_dtypes", "_handle_shapes")
 
 
-def freeze(model: Model, saved: Model, open_weights: Callable[[], Weights] | None) -> Model:
-    """`model` is inlined, and has no savers. `saved` still has the ops that restore its variables."""
-    variables = [node for node in model.main if node.op in VARIABLES]
-    if not variables:
+def freeze(model: Model, stored: StoredState) -> Model:
+    """`model` is inlined, and has no savers."""
+    values = {node.name: stored.value_of(node) for node in model.main if node.op in VARIABLES}
+    if not values:
         return model
-    if open_weights is None:
-        raise FoldlensError(
-            "its variables have no values here. --freeze needs a SavedModel with its variables folder, "
-            "or a .meta file beside its checkpoint"
-        )
-    weights, keys = open_weights(), checkpoint_keys(saved)
-    values = {node.name: _value(node, weights, keys) for node in variables}
     freezer = _Freezer(model.functions)
     main = freezer.frozen(model.main, values)
     model = replace(model, main=main, functions=freezer.library)
     return replace(model, functions=reachable_functions(model))
-
-
-def _value(variable: Node, weights: Weights, keys: Mapping[str, tuple[str, str]]) -> Tensor:
-    name = shared_name(variable)
-    value = weights.read(*keys.get(name, (name, "")))
-    if value.dtype is not variable.attrs.get("dtype") or not _has_shape(value, variable.attrs.get("shape")):
-        held = f"{value.dtype}{list(value.shape)}"
-        raise FoldlensError(f"its checkpoint holds {held} for {name!r}, which does not fit that variable")
-    return value
-
-
-def _has_shape(value: Tensor, declared: object) -> bool:
-    if not isinstance(declared, StoredShape) or not declared.dims:  # old graphs write an unknown shape as []
-        return True
-    pairs = zip(declared.dims, value.shape, strict=False)
-    return len(declared.dims) == len(value.shape) and all(size in (None, held) for size, held in pairs)
 
 
 class _Freezer:
