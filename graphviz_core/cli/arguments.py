@@ -91,11 +91,15 @@ def _why(parser: argparse.ArgumentParser) -> None:
 def _diff(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", metavar="BEFORE", help=GRAPH_HELP)
     parser.add_argument("after", metavar="AFTER", help="another")
-    parser.add_argument("--explain", action="store_true", help="name the folding rule behind each change")
+    parser.add_argument(
+        "--explain", action="store_true", help="name a folding rule that can make each change"
+    )
     parser.add_argument("--all", action="store_true", help="list every change, not only the first ones")
     _add_verify(parser)
     _add_json(parser)
     _add_model_options(parser)
+    _add_folding_options(parser)
+    parser.set_defaults(profile=None)  # --explain then tries each
 
 
 def _rules(parser: argparse.ArgumentParser) -> None:
