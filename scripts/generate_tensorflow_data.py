@@ -71,6 +71,8 @@ def attr_entry(attr: Any) -> dict[str, Any]:
         entry["default"] = plain_value(kind, attr.default_value, listed=kind != attr.type)
     if attr.HasField("allowed_values"):
         entry["allowed"] = plain_value(kind, attr.allowed_values, listed=True)
+    if attr.has_minimum:
+        entry["minimum"] = attr.minimum
     return entry
 
 

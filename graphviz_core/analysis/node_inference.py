@@ -19,11 +19,11 @@ from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
 from graphviz_core.ir.shapes import Shape, Unranked
 from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, substitute
+from graphviz_core.ops.conformance import Binding
 from graphviz_core.ops.declaration import Inferred, Output, ShapeError
 from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.ops.families.calls import WHILE_OPS
 from graphviz_core.ops.opset import OpSet
-from graphviz_core.ops.signatures import OpSignature
 
 MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
 MAX_RANK = 254  # TensorFlow's own limit
@@ -69,8 +69,8 @@ class NodeInference:
             self._rests_on_saved = any(fact.saved for fact in inputs)
             if not around.unifier.is_empty:
                 inputs = list(map(around.unifier.fact, inputs))
-        if signature := around.opset.signature(op):
-            outputs = self._infer(signature, inputs)
+        if binding := around.opset.binding(self.node):
+            outputs = self._infer(binding, inputs)
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
             outputs = self._unknown([UNKNOWN] * max(ports_read, len(self._saved_shapes())))
@@ -137,9 +137,9 @@ class NodeInference:
             self.report(problem.severity, f"In {callee.name}, at {problem.node}: {problem.message}")
         return results
 
-    def _infer(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
+    def _infer(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
         try:
-            outputs = self._solve(signature, inputs)
+            outputs = self._solve(binding, inputs)
             if (
                 self.demands
                 and self.sure
@@ -153,24 +153,27 @@ class NodeInference:
         except (ShapeError, Contradiction) as error:
             self._report_shape_error(str(error), inputs)
         except MALFORMED as error:
-            self.report("error", _what_is_malformed(self.node, signature, error))
+            self.report("error", f"Its inputs or attributes do not suit {self.node.op}: {error}")
         self.demands.clear()
-        return self._unknown(signature.output_dtypes(self.node.attrs))
+        return self._unknown(binding.output_dtypes)
 
-    def _solve(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
+    def _solve(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
         problem = problem_of(self.node, inputs)
         if solution := self.around.solved.get(problem):
             self.demands = list(solution[1])
             return list(solution[0])
-        outputs = self._work_out(signature, inputs)
+        outputs = self._work_out(binding, inputs)
         if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
             self.around.solved[problem] = list(outputs), list(self.demands)
         return outputs
 
-    def _work_out(self, signature: OpSignature, inputs: Sequence[Fact]) -> list[Fact]:
+    def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
+        fault = binding.fault(self.node, [fact.dtype for fact in inputs])
+        if fault and fault.fatal:
+            self.report("error", fault.message)
+            raise NotKnown
         meaning = self.around.opset.meaning(self.node)
         meaning.context = self
-        self._check_dtypes(signature, inputs)
         seen = inputs if self.around.knowledge.kernels else as_grappler_sees(self.node, inputs)
         try:
             outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
@@ -178,16 +181,7 @@ class NodeInference:
             outputs = self._unknown(meaning.dtypes)
         if not self.around.knowledge.kernels:
             return carry_like_grappler(meaning, inputs, outputs)
-        return outputs if signature.stateful else carry_values(meaning, inputs, outputs)
-
-    def _check_dtypes(self, signature: OpSignature, inputs: Sequence[Fact]) -> None:
-        needed = signature.input_dtypes(self.node.attrs)
-        if len(needed) == len(inputs) == len(self.node.inputs):
-            for ref, fact, dtype in zip(self.node.inputs, inputs, needed, strict=True):
-                if fact.dtype is not dtype and UNKNOWN not in (fact.dtype, dtype):
-                    self.report(
-                        "error", f"{self.node.op} needs {dtype} here, but {ref.short} is {fact.dtype}"
-                    )
+        return outputs if binding.signature.stateful else carry_values(meaning, inputs, outputs)
 
     def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
         origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]
@@ -286,12 +280,3 @@ def _obscurity(size: Size) -> tuple[int, int]:
     if isinstance(size, int):
         return 0, 0
     return 1 + any(symbol.axis is None for symbol in size.symbols), len(size.text)
-
-
-def _what_is_malformed(node: Node, signature: OpSignature, error: Exception) -> str:
-    if missing := [name for name in signature.attr_kinds if name not in node.attrs]:
-        return f"{node.op} needs the attribute {missing[0]!r}"
-    expected = len(signature.input_dtypes(node.attrs))
-    if expected != len(node.inputs):
-        return f"{node.op} takes {expected} inputs, but this node has {len(node.inputs)}"
-    return f"Its inputs or attributes do not suit {node.op}: {error}"

@@ -10,7 +10,7 @@ from graphviz_core.ir.nodes import Node
 def problem_of(node: Node, inputs: Sequence[Fact]) -> Hashable:
     """All that a shape function can see."""
     attrs = [item for item in node.attrs.items() if item[0] != "_class"]  # a hint that names a node
-    return node.op, *attrs, *map(gist_of, inputs)
+    return node.op, len(node.inputs), *attrs, *map(gist_of, inputs)
 
 
 def gist_of(fact: Fact) -> Hashable:

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
-from graphviz_core.folding.validity import fault_at
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import NotKnown
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.families.pruning import DROP_UNUSED
 from graphviz_core.rules.intents import Rewrite
-from graphviz_core.rules.scene import Scene
+from graphviz_core.rules.scene import Malformed, Scene
 
 # Grappler looks for the marks only when it evaluates or simplifies a node.
 IGNORE_TPU_MARKS = {
@@ -43,18 +42,20 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
     """`None` for a miss. A malformed node is a miss too: it stops this one rewrite, never the run."""
     check.caution = None
     try:
+        if node.name in check.scene.malformed and rule.name != DROP_UNUSED:
+            raise Malformed(node.name)
         rewrite = rule.apply(node, check)
-        if rule.name != DROP_UNUSED:
-            _require_well_formed(node, check)
         if rule.name not in IGNORE_TPU_MARKS:
             _require_unmarked(node, check)
     except Miss:
         return None
+    except Malformed as found:
+        _note_malformed(node, found.name, check.scene.malformed[found.name], check)
+        return None
     except BrokenRule:
         raise
     except (NotKnown, *MALFORMED) as error:
-        if check.recording:
-            check.conditions.append(Condition(False, "the node is well formed", "{error}", {"error": error}))
+        _note_malformed(node, node.name, str(error), check)
         return None
     return rewrite
 
@@ -65,12 +66,10 @@ def attempt(rule: Rule, node: Node, scene: Scene) -> Attempt:
     return Attempt(rule, node, check.conditions, fires)
 
 
-def _require_well_formed(node: Node, check: Check) -> None:
-    """Rules take it for granted, and it is asked last because nearly every attempt misses anyway."""
-    scene = check.scene
-    fault = fault_at(node, scene.graph, scene.opset) if scene.opset.signature(node.op) else None
-    if fault or not scene.on_cycles.isdisjoint(node.producers):
-        check.fail("the node is well formed", "it {fault}", fault=fault or "reads from a cycle")
+def _note_malformed(subject: Node, name: str, fault: str, check: Check) -> None:
+    if check.recording:
+        template = "the node is well formed" if name == subject.name else "{node} is well formed"
+        check.conditions.append(Condition(False, template, "{fault}", {"node": Ref(name), "fault": fault}))
 
 
 def _require_unmarked(node: Node, check: Check) -> None:

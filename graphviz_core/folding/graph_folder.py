@@ -11,7 +11,7 @@ from graphviz_core.folding.commit import Changes, commit
 from graphviz_core.folding.known import InferredOnce, KeptCurrent, KnownOverTime
 from graphviz_core.folding.profiles import Profile
 from graphviz_core.folding.timeline import Step, Timeline
-from graphviz_core.folding.validity import InvalidRewrite, commit_checked
+from graphviz_core.folding.validity import InvalidRewrite, commit_checked, malformed_nodes
 from graphviz_core.folding.working_graph import WorkingGraph
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
@@ -65,9 +65,9 @@ class GraphFolder:
             node.name for node in graph if node.op in inputs or node.attrs.get("_grappler_do_not_remove")
         }
         in_place = any(updates_in_place(node, opset) for node in graph)
-        on_cycles = {name for cycle in known.first.cycles for name in cycle}
+        malformed = malformed_nodes(graph, opset, known.first.cycles)
         scene = Scene(
-            self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, on_cycles, in_place
+            self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, malformed, in_place
         )
         self.record = Record(Timeline(graph), known, scene)
         self._check = Check(scene)

@@ -12,12 +12,12 @@ from typing import Any
 
 from graphviz_core.folding.attempts import BrokenRule
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ops.evaluation import MALFORMED
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
+from graphviz_core.rules.scene import Malformed
 
 MAX_SECONDS = 5.0  # for one rule at one node
 
@@ -59,7 +59,7 @@ def supervised(rule: Rule) -> Rule:
         sys.settrace(watch_the_clock)  # unlike a signal, this works in the app's threads too
         try:
             rewrite: Rewrite | None = function(node, check)
-        except Miss:
+        except (Miss, Malformed):
             raise
         except _OutOfTime:
             raise BrokenRule(f"{culprit} did not return within {MAX_SECONDS:g} s at {node.name!r}") from None
@@ -80,7 +80,7 @@ def _require_readable(conditions: list[Condition], culprit: str) -> None:
     for condition in conditions:
         try:
             _ = condition.text, condition.detail
-        except MALFORMED as error:
+        except Exception as error:
             fault = f"{type(error).__name__}: {error}"
             raise BrokenRule(
                 f"{culprit} cannot fill in its condition {condition.template!r}: {fault}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphviz_core.ir.dtypes import UNKNOWN, DType
-from graphviz_core.ir.shapes import Dims, Shape, Unranked, format_shape, is_static
+from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, format_shape, is_static
 from graphviz_core.ir.sizes import Expr, Size, product
 from graphviz_core.ir.tensors import Array, Tensor
 
@@ -94,6 +94,7 @@ class Fact:
 
     def as_int(self) -> int:
         """The one element of an integer tensor. Raises `NotKnown` unless it is a number."""
+        self._require_one_element()
         return int(self.array.item())
 
     def as_ints(self) -> list[int]:
@@ -119,8 +120,12 @@ class Fact:
         """The one element of an integer tensor, or `None` if it is unknown."""
         if self.value is None and self.elements is None:
             return None
-        (size,) = self.as_sizes()
-        return size
+        self._require_one_element()
+        return self.as_sizes()[0]
+
+    def _require_one_element(self) -> None:
+        if is_static(self.shape) and math.prod(self.shape) != 1:
+            raise ShapeError(f"One number is needed, not a tensor of shape {format_shape(self.shape)}")
 
     def without_value(self) -> "Fact":
         if self.value is None and self.elements is None:

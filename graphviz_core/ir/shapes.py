@@ -7,6 +7,10 @@ from graphviz_core.ir.sizes import Size, substitute
 Dims: TypeAlias = tuple[Size, ...]
 
 
+class ShapeError(Exception):
+    """The inputs of a node cannot go together. It becomes a diagnostic on that node."""
+
+
 class Unranked:
     """A shape of unknown rank. Tensors that hold the same object have the same shape."""
 

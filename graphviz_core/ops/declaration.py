@@ -8,6 +8,7 @@ from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.shapes import Dims, Shape, Unranked, format_shape, minimum_shape
+from graphviz_core.ir.shapes import ShapeError as ShapeError
 from graphviz_core.ir.sizes import Size, broadcast_size, must_match
 
 # A family sets the colour of a card, and groups the table of supported ops.
@@ -21,10 +22,6 @@ Family = Literal[
 # `None` is a new unknown: in a tuple a size, and on its own a rank. A Fact passes on a value too.
 Output: TypeAlias = tuple[Size | None, ...] | Unranked | Fact | None
 Inferred: TypeAlias = Output | list[Output]
-
-
-class ShapeError(Exception):
-    """The inputs of a node cannot go together. It becomes a diagnostic on that node."""
 
 
 class KernelError(Exception):

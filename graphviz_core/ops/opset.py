@@ -2,13 +2,14 @@
 
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops import families
+from graphviz_core.ops.conformance import Binding, Fault, bind
 from graphviz_core.ops.declaration import DECLARED, Op
 from graphviz_core.ops.signatures import Argument, OpSignature, signature_of
 
@@ -29,6 +30,7 @@ class OpSet:
         self.functions = functions
         self._declarations = declarations()
         self._signatures: dict[str, OpSignature | None] = {}
+        self._bindings: dict[tuple[str, int], Binding] = {}  # nodes that are alike share their attributes
 
     @staticmethod
     def of(model: Model) -> "OpSet":
@@ -45,12 +47,29 @@ class OpSet:
         """For an op that nobody has declared, the base class, which knows nothing."""
         return self._declarations.get(DIRECT_CALL if op in self.functions else op, Op)
 
+    def binding(self, node: Node) -> Binding | None:
+        """`None` for an unknown op."""
+        key = node.op, id(node.attrs)
+        binding = self._bindings.get(key)
+        if binding is None and (signature := self.signature(node.op)):
+            binding = self._bindings[key] = bind(signature, node.attrs)
+        return binding
+
+    def fault(self, node: Node, input_dtypes: Sequence[DType] = ()) -> Fault | None:
+        """How the node departs from its signature, if it does."""
+        binding = self.binding(node)
+        return binding.fault(node, input_dtypes) if binding else None
+
     def output_dtypes(self, node: Node) -> list[DType]:
-        signature = self.signature(node.op)
-        return signature.output_dtypes(node.attrs) if signature else []
+        binding = self.binding(node)
+        return list(binding.output_dtypes) if binding else []
 
     def meaning(self, node: Node) -> Op:
-        return self.declaration(node.op)(node, self.output_dtypes(node))
+        """Its shape function, kernel and cost take it for granted that the node has no fatal `fault`."""
+        meaning = self.declaration(node.op)(node, self.output_dtypes(node))
+        if binding := self.binding(node):
+            meaning.attrs = binding.attrs
+        return meaning
 
 
 def _call_signature(function: Function) -> OpSignature:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -50,6 +50,7 @@ class OpSignature:
     defaults: Attrs
     allowed: Mapping[str, tuple[Any, ...]]  # for the attributes that take only certain values
     stateful: bool
+    minimums: Mapping[str, int] = field(default_factory=dict)  # of an int, or of the length of a list
 
     def input_dtypes(self, attrs: Attrs) -> list[DType]:
         return [dtype for argument in self.inputs for dtype in argument.dtypes(attrs)]
@@ -95,6 +96,7 @@ def _signature(op: str) -> OpSignature:
             if "allowed" in attr
         },
         stateful=entry["stateful"],
+        minimums={name: attr["minimum"] for name, attr in attrs.items() if "minimum" in attr},
     )
 
 

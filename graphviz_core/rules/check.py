@@ -39,7 +39,7 @@ class Check:
     def readers(self, node: Node, port: int | None = None) -> list[Node]:
         """The nodes that read an output, or any output, once for each input that does."""
         return [
-            user
+            self.scene.node(user.name)
             for user in self.graph.consumers(node.name)
             for ref in user.inputs
             if ref.node == node.name and port in (None, ref.port)

@@ -1,6 +1,6 @@
 """What a rule can see: the graph at one step, and what the profile knows about it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
@@ -12,6 +12,13 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 
 Level: TypeAlias = Literal["safe", "grappler", "aggressive"]
+
+
+class Malformed(Exception):
+    """A rule came upon a node that TensorFlow would refuse, and so does not fire."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 class Known(Protocol):
@@ -37,8 +44,14 @@ class Scene:
     level: Level
     fetches: AbstractSet[str]
     preserved: AbstractSet[str]  # the fetches, the inputs and whatever else must keep its name
-    on_cycles: AbstractSet[str]  # nodes that depend on themselves, other than through a loop
+    malformed: Mapping[str, str]  # the nodes that TensorFlow would refuse, each with the reason
     updates_in_place: bool  # some op writes into a buffer that others may share
+
+    def node(self, name: str) -> Node:
+        """A node that a rule may take to fit its signature. Raises `Malformed`."""
+        if name in self.malformed:
+            raise Malformed(name)
+        return self.graph[name]
 
 
 class Operand:
@@ -54,7 +67,7 @@ class Operand:
 
     @property
     def producer(self) -> Node:
-        return self._scene.graph[self.ref.node]
+        return self._scene.node(self.ref.node)
 
     @property
     def fact(self) -> Fact:
@@ -64,4 +77,5 @@ class Operand:
     @property
     def value(self) -> Tensor | None:
         """Its value, if its producer is a Const."""
-        return constant_value(self._scene.graph.get(self.ref.node))
+        scene, name = self._scene, self.ref.node
+        return None if name in scene.malformed else constant_value(scene.graph.get(name))

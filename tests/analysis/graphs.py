@@ -42,11 +42,14 @@ next_ = NextIteration(new)
 
 def _function(name, text, *results):
     nodes = [
-        Node(node.name, "_Arg", attrs={"T": node.attrs["dtype"]}) if node.op == "Placeholder" else node
+        Node(node.name, "_Arg", attrs={"T": node.attrs["dtype"], "index": 0})
+        if node.op == "Placeholder"
+        else node
         for node in parse(dedent(text)).main
     ]
     returns = [
-        Node(f"result{index}", "_Retval", (Ref.parse(result),)) for index, result in enumerate(results)
+        Node(f"result{index}", "_Retval", (Ref.parse(result),), attrs={"index": index})
+        for index, result in enumerate(results)
     ]
     arguments = tuple(node.name for node in nodes if node.op == "_Arg")
     return Function(name, Graph.of(nodes + returns), arguments, tuple(node.name for node in returns))

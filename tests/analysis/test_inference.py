@@ -299,7 +299,7 @@ def test_an_error_is_reported_once_at_its_cause(graph, node, message):
     [
         ((Ref("absent"),), "'absent' is not in the graph"),
         ((Ref("x", 4),), "no such output"),
-        ((Ref("x"), Ref("x")), "takes 1 inputs, but this node has 2"),
+        ((Ref("x"), Ref("x")), "takes 1 input, but this node has 2"),
         ((Ref("z"),), "cycle that is not a loop: y, z"),
     ],
 )
