@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from graphviz_core.cli import FINDING, SUCCESS
+from graphviz_core.cli.folding import disabled_rules, own_rules
 from graphviz_core.cli.opening import chosen_fetches, open_model
 from graphviz_core.cli.terminal import (
     print_heading,
@@ -14,10 +15,13 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.explain.attribution import Attribution, attribute
+from graphviz_core.explain.attribution import PROFILES, Attribution, Replay, attribute
 from graphviz_core.explain.diff import Change, Diff
+from graphviz_core.explain.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.ir.wording import clipped, format_ops, plural
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.wording import clipped, format_ops
 
 SHOWN = 12  # changes of each kind, without --all
 KINDS = {
@@ -33,12 +37,13 @@ KINDS = {
 
 def run(args: Namespace) -> int:
     feed = read_feed_option(args)
-    diff = Diff(open_model(args.before, args), open_model(args.after, args))
+    replays = _replays(args)
+    diff = Diff(open_model(args.before, args), _open_after(args))
     fetches = chosen_fetches(diff.before, args) if args.fetch or args.no_fetch else ()
     attribution = verification = None
     if args.explain:
-        with progress("Replaying Grappler"):
-            attribution = attribute(diff, fetches)
+        with progress("Folding the first graph"):
+            attribution = attribute(diff, fetches, replays)
     if args.verify or feed:
         with progress("Verifying") as show:
             verification = verify_diff(diff, fetches, feed, show)
@@ -56,6 +61,19 @@ def run(args: Namespace) -> int:
         if verification:
             print_verification(verification)
     return FINDING if diff or (verification and not verification.ok) else SUCCESS
+
+
+def _open_after(args: Namespace) -> Model:
+    """Folding the first graph may have used up a size or dropped a node, so the second need not have them."""
+    plain = Namespace(**vars(args) | {"input": [], "dim": [], "no_fetch": []})
+    return sized_alike(open_model(args.after, plain), dict(args.input), dict(args.dim))
+
+
+def _replays(args: Namespace) -> list[Replay]:
+    if not args.explain and (args.profile or args.disable or args.rules or args.stop_after is not None):
+        raise FoldlensError("diff folds a graph only to explain the changes. Add --explain.")
+    options = tuple(disabled_rules(args)), args.stop_after, tuple(own_rules(args))
+    return [Replay(profile, *options) for profile in ([args.profile] if args.profile else PROFILES)]
 
 
 def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) -> None:
@@ -76,12 +94,12 @@ def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) 
         if changes := [change for change in diff.changes if change.kind == kind]:
             print_heading(f"{heading}: {len(changes):,}")
             rows = [_row(change, attribution) for change in changes[:limit]]
-            print_table(["Node", "Op", "Change", *(["Rule"] if attribution else [])], rows)
+            print_table(["Node", "Op", "Change", *(["Can be made by"] if attribution else [])], rows)
             print_more(len(changes) - len(rows), "node")
     if diff.functions:
         print_heading(f"Functions: {len(diff.functions):,}")
         print_table(["Function", "Change"], list(diff.functions.items())[:limit])
-    if attribution and diff.changes:
+    if attribution and diff:
         _print_attribution(attribution, limit)
 
 
@@ -91,14 +109,15 @@ def _row(change: Change, attribution: Attribution | None) -> list[str]:
     details = [
         f"{part.label}: {part.before} → {part.after}" for part in change.details if part.aspect not in hidden
     ]
-    rule = [attribution.explained.get(change.name, "?")] if attribution else []
+    rule = [attribution.rule_for(change)] if attribution else []
     return [change.name, ops, "; ".join(clipped(detail) for detail in details), *rule]
 
 
 def _print_attribution(attribution: Attribution, limit: int | None) -> None:
-    explained, unexplained = attribution.explained, attribution.unexplained
-    changes = plural(len(explained) + len(unexplained), "change")
-    print_heading(f"The {attribution.profile} profile explains {len(explained):,} of {changes}")
+    unexplained = attribution.unexplained
+    print_heading(attribution.summary)
     for name in unexplained[:limit]:
         print_line(f"  not explained: {name}")
     print_more(len(unexplained) - len(unexplained[:limit]), "node")
+    for caveat in attribution.caveats:
+        print_line(text(f"  {caveat}", "dim"))

@@ -1,14 +1,13 @@
 """Two graphs and what differs between them, as the Compare page shows it."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from graphviz_core.analysis.devices import DEFAULT_DEVICE
-from graphviz_core.analysis.inputs import with_sizes
-from graphviz_core.explain.attribution import Attribution, attribute, attribute_to
+from graphviz_core.explain.attribution import PLAIN_REPLAYS, Attribution, Replay, attribute, attribute_to
 from graphviz_core.explain.diff import Change, Diff, Kind
+from graphviz_core.explain.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.folding.history import History
 from graphviz_core.ir.errors import FoldlensError
@@ -17,7 +16,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import clipped, format_value, only_if, plural, printable, short_name
 from graphviz_core.view.costs.headline import figures
-from graphviz_core.view.documents import Document, Options
+from graphviz_core.view.documents import Document
 from graphviz_core.view.jobs import Job
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
@@ -46,30 +45,30 @@ def side_name(document: Document, side: Side) -> str:
 
 
 def compare(document: Document, before: Side, after: Side) -> "Comparison":
+    options = document.options
+
     def model_of(side: Side) -> Model:
         if isinstance(side, Model):
-            return _sized_like(side, document.options)
+            return sized_alike(side, options.inputs, options.dims)
         model = document.model if side == "open" else document.viewer.history.result
         return replace(model, name=side_name(document, side))
 
     history = document.viewer.history if (before, after) == ("open", "folded") else None
-    return Comparison(model_of(before), model_of(after), history)
-
-
-def _sized_like(model: Model, options: Options) -> Model:
-    """With those of the open graph's sizes that fit it, so that a size alone makes no difference."""
-    for name, shape in options.inputs.items():
-        with suppress(FoldlensError):
-            model = with_sizes(model, inputs={name: shape})
-    for name, size in options.dims.items():
-        with suppress(FoldlensError):
-            model = with_sizes(model, dims={name: size})
-    return model
+    first = model_of(before)
+    fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
+    own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)
+    return Comparison(first, model_of(after), history, (own, *PLAIN_REPLAYS))
 
 
 class Comparison(PairViewer):
-    def __init__(self, before: Model, after: Model, history: History | None = None) -> None:
-        """`history` is the run that made one of the other, if there was one. Else Grappler is replayed."""
+    def __init__(
+        self,
+        before: Model,
+        after: Model,
+        history: History | None = None,
+        replays: Sequence[Replay] = PLAIN_REPLAYS,
+    ) -> None:
+        """`history` is the run that made one of the other, if there was one. Else the replays are tried."""
         self.diff = diff = Diff(before, after)
         self.changes = sorted(diff.changes, key=lambda change: list(KINDS).index(change.kind))
         self._changes = {node.name: each for each in diff.changes for node in (each.old, each.new) if node}
@@ -79,7 +78,8 @@ class Comparison(PairViewer):
         super().__init__(*diff.inspections, statuses, notes)
         self._fetches = history.fetches if history else ()
         self.attribution = Job(
-            lambda: attribute_to(history, diff) if history else attribute(diff), "Replaying Grappler…"
+            lambda: attribute_to(history, diff) if history else attribute(diff, (), replays),
+            "Folding the first graph…",
         )
         self._verifying = Job(self._verify, "Running both graphs…")
 
@@ -148,7 +148,7 @@ def change_table(changes: Sequence[Change], attribution: Attribution | None) -> 
         "Node": lambda change: elided(change.name, 60),
         "Change": lambda change: change.kind,
         "Op": _ops,
-        "Rule": lambda change: _rule(change, attribution),
+        "Can be made by": lambda change: attribution.rule_for(change) if attribution else "",
         "Details": _details,
     }
     return Table({name: [printable(cell(change)) for change in changes] for name, cell in columns.items()})
@@ -160,12 +160,6 @@ def _status(change: Change) -> str:
 
 def _ops(change: Change) -> str:
     return " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
-
-
-def _rule(change: Change, attribution: Attribution | None) -> str:
-    if attribution is None or change.kind == "reshaped":
-        return ""
-    return attribution.explained.get(change.name, "not explained")
 
 
 def _details(change: Change) -> str:
@@ -203,11 +197,8 @@ def _change_section(change: Change) -> Section:
 
 
 def _explanation(attribution: Attribution) -> Section:
-    explained, unexplained = len(attribution.explained), len(attribution.unexplained)
-    changes = plural(explained + unexplained, "change")
-    share = f"{explained:,} of {changes}" if unexplained else "every change"
-    if explained:
-        words = f"Folding with the {attribution.profile} profile explains {share}."
-    else:
-        words = "Constant folding explains none of these changes."
-    return [blocks.text(words, "muted" if unexplained else "good")]
+    is_whole = attribution.explained and not attribution.unexplained
+    return [
+        blocks.text(f"{attribution.summary}.", "good" if is_whole else "muted"),
+        *(blocks.text(caveat, "muted") for caveat in attribution.caveats),
+    ]

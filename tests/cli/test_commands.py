@@ -79,9 +79,9 @@ def test_diff_explains_and_verifies(foldlens):
     foldlens("fold", "g.fl", "--profile=aggressive", "-o", "out.pbtxt")
     report = foldlens("diff", "g.fl", "out.pbtxt", "--explain", "--verify", "--json", status=1)
     assert (report["added"], report["removed"], report["unchanged"]) == ([], ["k/Const"], 4)
-    assert report["explained"] == {"k": "fold-node", "k/Const": "drop-unused", "flip": "trivial-reverse"}
+    assert report["explained"] == {"k": "fold-node", "k/Const": "fold-node", "flip": "trivial-reverse"}
     assert (report["unexplained"], report["verify"]["ok"]) == ([], True)
-    assert "explains 3 of 3 changes" in foldlens("diff", "g.fl", "out.pbtxt", "--explain", status=1)
+    assert "can make 3 of 3 changes" in foldlens("diff", "g.fl", "out.pbtxt", "--explain", status=1)
 
 
 def test_rules(foldlens):

@@ -68,7 +68,7 @@ AS_GRAPPLER_LEAVES_IT = (
 def test_each_change_is_put_down_to_a_rule():
     found = attribute(fl.diff(fl.parse(TRANSPOSED), fl.parse(f"k = Const(-2.0); {AS_GRAPPLER_LEAVES_IT}")))
     assert (found.profile, found.unexplained) == ("aggressive", [])
-    assert found.explained == {"t": "trivial-transpose", "k": "fold-node", "k/Const": "drop-unused"}
+    assert found.explained == {"t": "trivial-transpose", "k": "fold-node", "k/Const": "fold-node"}
 
 
 def test_a_wrong_value_is_not_explained():

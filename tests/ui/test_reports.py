@@ -82,7 +82,7 @@ def test_the_device_sets_the_time_and_a_tile_leads_to_its_node(app):
 
 def test_compare_opens_on_the_folded_result_and_verifies_it(app):
     open_page(app, "compare", NETWORK)
-    expect(app.panel).to_contain_text("explains every change")
+    expect(app.panel).to_contain_text("The safe profile can make")
     expect(cell(app, "changes", 3, 0)).to_have_text("fold-node")
     app.press("Verify the results")
     expect(app.panel).to_contain_text("No difference")

@@ -28,10 +28,10 @@ def test_the_open_graph_against_its_folded_result_names_each_rule():
     comparison = compare(document(FOLDABLE), "open", "folded")
     assert rows(comparison) == [
         ("four", "folded", "Square → Const", "fold-node", "value: 4 · cost: 1 FLOP → 0 FLOP"),
-        ("two", "pruned", "Const", "drop-unused", ""),
+        ("two", "pruned", "Const", "fold-node", ""),
     ]
     assert comparison.statuses == {"four": "changed", "two": "removed"}
-    assert "explains every change" in words(comparison, "explanation")
+    assert "can make 2 of 2 changes" in words(comparison, "explanation")
     assert "No difference" in words(comparison, "verify")
 
 
@@ -48,7 +48,7 @@ def test_a_change_that_folding_did_not_make(before, after, kind, details):
     comparison = Comparison(*(parse(f"a = float32[2]\nb = float32[2]\n{text}") for text in (before, after)))
     ((name, found, _, rule, told),) = rows(comparison)
     assert (name, found, rule, told) == ("y", kind, "not explained", details)
-    assert "explains none" in words(comparison, "explanation")
+    assert "No replay" in words(comparison, "explanation")
 
 
 def test_a_node_panel_has_the_change_in_shape_and_cost():
@@ -80,3 +80,25 @@ def test_a_rename_is_no_change():
 )
 def test_changes_are_found_by_kind_name_or_op(kind, text, names):
     assert [change.name for change in compare(document(FOLDABLE), "open", "folded").find(kind, text)] == names
+
+
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [
+        (
+            {"disable": ["bypass-identity", "fold-node"]},
+            "safe profile (without bypass-identity, fold-node) can",
+        ),
+        ({"stop_after": 2}, "safe profile (up to step 2) can"),
+        ({"fetch": ["same", "y"], "dims": {"batch": 3}}, "safe profile can"),
+    ],
+)
+def test_our_own_download_is_replayed_with_the_options_that_made_it(options, told):
+    opened = document(
+        f"{FOLDABLE}\nsame = Mul(x, 1.0)\nz = Reshape(same, Shape(x))\nout = Relu(z)", **options
+    )
+    comparison = compare(opened, "open", opened.viewer.history.result)
+    attribution = comparison.attribution.result()
+    assert attribution.explained
+    assert attribution.unexplained == []
+    assert told in words(comparison, "explanation")

@@ -111,7 +111,7 @@ def _changes(comparison: Comparison) -> None:
         "change-table",
         lambda row: send_to(CANVAS, Place(node=changes[row].name)),
         height=TABLE_HEIGHT,
-        widths={"Node": 340, "Change": 76, "Op": 150, "Rule": 130, "Details": 500},
+        widths={"Node": 340, "Change": 76, "Op": 150, "Can be made by": 150, "Details": 500},
     )
     if len(changes) > MOST_ROWS:
         st.caption(f"The first {MOST_ROWS:,} of {len(changes):,}. Filter them to see the others.")
