@@ -1,16 +1,16 @@
 """Printing for people and for scripts. Text from a file stays text: it never steers the terminal."""
 
 import json
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO, cast
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from graphviz_core.cli.streams import stderr, stdout
 from graphviz_core.ir.wording import plural, printable
 
 JSON_VERSION = 1
@@ -18,13 +18,14 @@ PIPED_WIDTH = 160  # where no terminal sets the width
 
 
 def console() -> Console:
-    """Made anew each time, since a caller may have redirected standard output."""
-    width = None if sys.stdout.isatty() else PIPED_WIDTH
-    return Console(markup=False, emoji=False, highlight=False, width=width)
+    output = stdout()
+    width = None if output.isatty() else PIPED_WIDTH
+    return Console(file=cast(TextIO, output), markup=False, emoji=False, highlight=False, width=width)
 
 
 def text(content: str, style: str = "") -> Text:
-    return Text(printable(content), style)
+    """As it will be written, so that a table measures its columns rightly."""
+    return Text(stdout().legible(printable(content)), style)
 
 
 def print_line(*parts: str | Text) -> None:
@@ -45,22 +46,20 @@ def print_table(
     flush_right = set(numbers)
     for column in columns:
         is_number = column in flush_right
-        table.add_column(column, justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
+        table.add_column(
+            text(column), justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
+        )
     for row in rows:
         table.add_row(*(text(cell) if isinstance(cell, str) else cell for cell in row))
     console().print(table)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps({"version": JSON_VERSION, **document}))
+    stdout().write(json.dumps({"version": JSON_VERSION, **document}) + "\n")
 
 
 def print_warning(message: str) -> None:
-    print(f"foldlens: warning: {printable(message)}", file=sys.stderr)
-
-
-def print_error(message: str) -> None:
-    print(f"foldlens: error: {printable(message)}", file=sys.stderr)
+    stderr().write(f"foldlens: warning: {printable(message)}\n")
 
 
 def print_more(count: int, noun: str) -> None:
@@ -72,12 +71,13 @@ def print_more(count: int, noun: str) -> None:
 @contextmanager
 def progress(activity: str) -> Iterator[Callable[[str], None]]:
     """A bar on standard error, if that is a terminal, with a remark that the caller keeps current."""
-    if not sys.stderr.isatty():
+    if not stderr().isatty():
         yield lambda remark: None
         return
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     columns = activity, BarColumn(), "{task.description}", TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    screen = Console(file=cast(TextIO, stderr()))
+    with Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)
         yield lambda remark: bar.update(task, description=remark)
