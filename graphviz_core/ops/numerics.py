@@ -35,6 +35,17 @@ def divide(x: Array, y: Array) -> Array:
     return quotient
 
 
+def special(name: str) -> Callable[..., Any]:
+    """The function of this name in `scipy.special`, in double precision."""
+
+    def apply(*arrays: Array) -> Any:
+        import scipy.special  # it is slow to import, and few graphs need it
+
+        return getattr(scipy.special, name)(*(np.asarray(x, np.float64) for x in arrays))
+
+    return apply
+
+
 def on_sizes(formula: Callable[..., Any], arity: int) -> Any:
     """A function of sizes, applied element by element. A GAP among its arguments gives a GAP."""
 

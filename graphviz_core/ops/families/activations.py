@@ -9,9 +9,8 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
 from graphviz_core.ops.families.unary import Gradient
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.numerics import special, widened
 from graphviz_core.ops.pointwise import Pointwise, pointwise
-from graphviz_core.ops.special_functions import erfc
 
 SELU_SCALE = 1.0507009873554805
 SELU_FLOOR = 1.7580993408473768  # the scale times alpha: how far below zero it can go
@@ -32,7 +31,7 @@ def fused_activation(name: str, x: Array, leak: float) -> Any:
         case "LeakyRelu":
             return leaky_relu(x, leak)
         case "GeluExact":
-            return 0.5 * x * erfc(-x / np.sqrt(2))
+            return 0.5 * x * special("erfc")(-x / np.sqrt(2))
         case "GeluApproximate":
             return 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
     if name not in ACTIVATIONS:

@@ -1,41 +1,53 @@
-"""Special functions, element by element."""
+"""Special functions, element by element. SciPy computes them, in double precision."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops import special_functions as special
+from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, Op, op
+from graphviz_core.ops.numerics import special
 from graphviz_core.ops.pointwise import Pointwise, pointwise
-from graphviz_core.ops.special_functions import on_arrays
 
-pointwise("Erf", special.erf)
-pointwise("Erfc", special.erfc)
-pointwise("Erfinv", on_arrays(special.inverse_erf))
-pointwise("Ndtri", on_arrays(special.normal_quantile))
-pointwise("Lgamma", on_arrays(special.log_gamma))
-pointwise("Digamma", on_arrays(special.digamma))
-pointwise("Polygamma", on_arrays(special.polygamma))
-pointwise("Zeta", on_arrays(special.zeta))
-pointwise("Igamma", on_arrays(special.lower_gamma))
-pointwise("Igammac", on_arrays(special.upper_gamma))
+
+def _polygamma(n: Array, x: Array) -> Array:
+    return np.where(n == np.floor(n), special("polygamma")(n, x), np.nan)
+
+
+def _incomplete_gamma(name: str) -> Callable[[Array, Array], Any]:
+    return lambda a, x: np.where(a > 0, special(name)(a, x), np.nan)
+
+
+def _incomplete_beta(a: Array, b: Array, x: Array) -> Array:
+    return np.where((a > 0) & (b > 0), special("betainc")(a, b, x), np.nan)
+
+
+for name in ("Erf", "Erfc", "Erfinv", "Ndtri", "Digamma", "Zeta", "Dawsn", "Spence"):
+    pointwise(name, special(name.lower()))
+for kind in ("I0", "I0e", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1"):
+    pointwise(f"Bessel{kind}", special(kind.lower()))
+pointwise("Lgamma", special("gammaln"))
+pointwise("Polygamma", _polygamma)
+pointwise("Igamma", lambda a, x: np.where(x == 0, 0, _incomplete_gamma("gammainc")(a, x)))
+pointwise("Igammac", _incomplete_gamma("gammaincc"))
+pointwise("Expint", lambda x: np.where(x < 0, np.nan, special("expi")(x)))
+pointwise("FresnelSin", lambda x: special("fresnel")(x)[0])
+pointwise("FresnelCos", lambda x: special("fresnel")(x)[1])
 
 
 @op("Betainc", family="elementwise")
 class IncompleteBeta(Pointwise):
     """Only a scalar broadcasts."""
 
-    function = on_arrays(special.incomplete_beta)
+    function = staticmethod(_incomplete_beta)
 
     def shape(self, a: Fact, b: Fact, x: Fact) -> Inferred:
         shapes = [z.shape for z in (a, b, x) if z.rank]
         return self.equate_shapes(*shapes) if shapes else self.broadcast_shape(a, b, x)
 
 
-@op(
-    *(
-        f"Bessel{kind}"
-        for kind in ("I0", "I0e", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1")
-    ),
-    *("Dawsn", "Expint", "FresnelCos", "FresnelSin", "Spence", "IgammaGradA", "RandomGammaGrad"),
-    family="elementwise",
-)
+@op("IgammaGradA", "RandomGammaGrad", family="elementwise")
 class WithoutKernel(Pointwise):
     kernel = Op.kernel
