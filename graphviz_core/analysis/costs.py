@@ -14,12 +14,13 @@ from graphviz_core.analysis.traffic import (
     traffic,
     without_scratch,
 )
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import minimum_size
 from graphviz_core.ir.sizes import Expr, Size
 from graphviz_core.ops.declaration import Cost, ShapeError
-from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.ops.families.convolution_gradients import Gradient
 from graphviz_core.ops.opset import OpSet
 
 
@@ -102,10 +103,14 @@ def _count(
     opset: OpSet, node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]
 ) -> tuple[Cost | None, Traffic | None]:
     meaning, signature = opset.meaning(node), opset.signature(node.op)
+    fault = opset.fault(node, [fact.dtype for fact in inputs])
+    # The gradient of a convolution is counted from whatever inputs it has.
+    if fault and fault.fatal and (fault.attr or not isinstance(meaning, Gradient)):
+        return None, None
     meaning.outputs = outputs
     try:
         cost = meaning.cost(*inputs)
-    except (NotKnown, ShapeError, *MALFORMED):
+    except (NotKnown, ShapeError, FoldlensError):  # the last, if the data of a constant is malformed
         return None, None
     if cost is None or signature is None:
         return None, None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.shapes import Shape, is_static
@@ -16,10 +16,14 @@ from graphviz_core.ops.declaration import KernelError, Op, ShapeError
 
 # What a shape function or a kernel raises when a file gives it attributes or inputs that make no sense.
 MALFORMED = (ArithmeticError, AttributeError, FoldlensError, LookupError, MemoryError, TypeError, ValueError)
+# What NumPy raises for an index out of range, a singular matrix, or sizes that do not fit or are too large.
+BAD_VALUES = (IndexError, MemoryError, OverflowError, ValueError)
 
 
 def run_kernel(meaning: Op, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -> list[Tensor]:
     """The outputs, whose `shapes` inference has predicted. Raises `KernelError`."""
+    if UNKNOWN in meaning.dtypes:
+        raise KernelError("the dtype of its result is not known")
     try:
         arrays = [tensor.array for tensor in inputs]
         static = [shape for shape in shapes if is_static(shape)]
@@ -32,7 +36,7 @@ def run_kernel(meaning: Op, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -
                 raise KernelError("an input would take more than 2 GiB")
             results = _as_list(meaning.kernel(*arrays))
             return [_as_tensor(*pair) for pair in zip(results, meaning.dtypes, strict=True)]
-    except (ShapeError, *MALFORMED) as error:
+    except (ShapeError, FoldlensError, *BAD_VALUES) as error:
         raise KernelError(str(error)) from error
 
 

@@ -17,10 +17,11 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import declarations
 from graphviz_core.ops.signatures import signature_of
 
-TRIALS = 6
+TRIALS = 12
 NUMBERS = [0, 1, 1, 1, 2, 2, 3, -1, -3, 2**31 - 1]
 WORDS = ["", "SAME", "VALID", "NHWC", "NCHW", "ij,jk->ik", "\N{SNOWMAN}"]
 DTYPES = [dtypes.FLOAT32, dtypes.INT32, dtypes.INT64, dtypes.STRING, dtypes.BOOL]
+WINDOWS = ("strides", "ksize", "ksizes", "rates")
 KINDS = ["int", "float", "bool", "string", "type", "shape", "tensor", "func", "list(int)"]
 
 
@@ -28,9 +29,11 @@ def odd_dims(rng):
     return tuple(rng.choice([None, None, 0, 1, 2, 3, 2**40]) for _ in range(rng.randrange(6)))
 
 
-def odd_tensor(rng, dtype):
-    shape = rng.choice([(), (), (0,), (1,), (2,), (4,), (2, 2)])
-    return Tensor.of(np.resize(rng.choices(NUMBERS, k=4), shape), dtype)
+def odd_tensor(rng, dtype, shape):
+    if dtype is dtypes.STRING:
+        return Tensor.of(np.resize(np.array(rng.choices([b"", b"1", b"a b"], k=4), object), shape), dtype)
+    numbers = NUMBERS[:-1] + [np.nan, np.inf] * dtype.is_inexact
+    return Tensor.of(np.resize(rng.choices(numbers, k=4), shape).astype(dtype.numpy), dtype)
 
 
 def odd_attr(rng, kind):
@@ -49,31 +52,45 @@ def odd_attr(rng, kind):
 
 
 def odd_attrs(rng, signature):
+    """Most of them pass the check of the signature, and so reach the op."""
     attrs = dict(signature.defaults)
+    counts = {argument.number_attr for argument in (*signature.inputs, *signature.outputs)}
     for name, kind in signature.attr_kinds.items():
         luck = rng.random()
-        if luck < 0.03:
+        if luck < 0.01:
             attrs[name] = odd_attr(rng, rng.choice(KINDS))
-        elif luck < 0.8 and name in signature.allowed and not kind.startswith("list("):
-            attrs[name] = rng.choice(signature.allowed[name])
-        elif luck < 0.4 or (luck < 0.97 and name not in attrs):
+        elif luck < 0.05 or (luck < 0.5 and name in attrs):
+            continue
+        elif name in signature.allowed:
+            listed = tuple(rng.choices(signature.allowed[name], k=rng.randrange(1, 3)))
+            attrs[name] = listed if kind.startswith("list(") else listed[0]
+        elif name in counts:
+            attrs[name] = rng.randrange(4)
+        elif name in WINDOWS and kind == "list(int)" and luck < 0.8:
+            attrs[name] = (1, *rng.choices([1, 2], k=3 if "3D" in signature.name else 2), 1)
+        else:
             attrs[name] = odd_attr(rng, kind)
     return attrs
 
 
-def odd_input(rng, name, dtype):
-    if dtype in (dtypes.INT32, dtypes.INT64) and rng.random() < 0.7:
-        return Node(name, "Const", attrs={"dtype": dtype, "value": odd_tensor(rng, dtype)})
-    shape = StoredShape(None if rng.random() < 0.15 else odd_dims(rng))
-    return Node(name, "Placeholder", attrs={"dtype": dtype, "shape": shape})
+def odd_input(rng, name, dtype, rank, constancy):
+    """The inputs of one node often have the same `rank`, which gets them past the op's first checks."""
+    small = [(), (), (0,), (1,), (2,), (4,), (2, 2), (0, 2), (rank, 2), (0,) * rank, (1,) * rank, (2,) * rank]
+    dtype = rng.choice(DTYPES) if dtype is dtypes.UNKNOWN else dtype
+    is_index = dtype in (dtypes.INT32, dtypes.INT64)
+    if dtype.kind != "handle" and rng.random() < max(constancy, 0.6 * is_index):
+        return Node(name, "Const", attrs={"dtype": dtype, "value": odd_tensor(rng, dtype, rng.choice(small))})
+    shape = rng.choice([None, odd_dims(rng), rng.choice(small), tuple(rng.choices([None, 0, 1, 2], k=rank))])
+    return Node(name, "Placeholder", attrs={"dtype": dtype, "shape": StoredShape(shape)})
 
 
 def odd_model(rng, op):
     signature = signature_of(op)
     subject = Node("subject", op, attrs=odd_attrs(rng, signature))
     wanted = signature.input_dtypes(subject.attrs)
-    wanted = rng.choices([wanted, wanted[:-1], [*wanted, dtypes.INT32]], [8, 1, 1])[0]
-    inputs = [odd_input(rng, f"in{index}", dtype) for index, dtype in enumerate(wanted)]
+    wanted = rng.choices([wanted, wanted[:-1], [*wanted, dtypes.INT32]], [30, 1, 1])[0]
+    rank, constancy = rng.randrange(6), rng.choice([0, 0.3, 1])
+    inputs = [odd_input(rng, f"in{index}", dtype, rank, constancy) for index, dtype in enumerate(wanted)]
     return Model(Graph.of([*inputs, replace(subject, inputs=tuple(node.output() for node in inputs))]))
 
 
@@ -88,4 +105,6 @@ def test_odd_node_gets_a_fact_for_each_output_and_no_negative_size(op):
         assert len(outputs) == len(inference.opset.output_dtypes(subject))
         sizes = [size for fact in outputs if fact.rank for size in fact.dims]
         assert not any(isinstance(size, int) and size < 0 for size in sizes)
+        for fact in outputs:
+            assert fact.elements is None or len(fact.as_sizes()) == fact.size
         node_cost(inference.opset, subject, inference.inputs(subject), outputs)

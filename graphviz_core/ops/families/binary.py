@@ -18,13 +18,19 @@ from graphviz_core.ops.pointwise import Pointwise, pointwise
 MAX_SYMBOLIC_POWER = 4
 
 
+def _real_quotient(x: Array, y: Array) -> Any:
+    if np.iscomplexobj(x):
+        raise KernelError("A complex quotient cannot be rounded")
+    return x / y
+
+
 def _floor_divide(x: Array, y: Array) -> Any:
     # NumPy corrects a float quotient by its remainder, so that 1 // 0.1 is 9. TensorFlow gives 10.
-    return x // divisor(y) if is_integer(x) else np.floor(x / y)
+    return x // divisor(y) if is_integer(x) else np.floor(_real_quotient(x, y))
 
 
 def _truncate_divide(x: Array, y: Array) -> Any:
-    return divide(x, y) if is_integer(x) else np.trunc(x / y)
+    return divide(x, y) if is_integer(x) else np.trunc(_real_quotient(x, y))
 
 
 def _power(x: Array, y: Array) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphviz_core.ir.dtypes import INT32, INT64, DType, from_numpy
-from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError, op
 from graphviz_core.ops.numerics import widened
@@ -61,6 +61,8 @@ class Bitcast(Op):
 
     def shape(self, x: Fact) -> Inferred:
         before, after = self.attrs["T"].itemsize, self.dtypes[0].itemsize
+        if before is None or after is None:
+            raise NotKnown
         if before == after:
             return x.shape
         if before > after:

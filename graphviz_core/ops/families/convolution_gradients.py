@@ -32,6 +32,8 @@ class Gradient(Convolving):
 
     def stated(self, sizes: Fact) -> tuple[Size | None, ...]:
         """What the value of the vector says about the shape of the operand."""
+        if sizes.value is not None and not (self.given_the_operand or sizes.dtype.is_integer):
+            raise ShapeError(f"A shape is made of integers, not of {sizes.dtype}")
         try:
             return sizes.dims if self.given_the_operand else sizes.as_sizes()
         except NotKnown:

@@ -21,6 +21,8 @@ from graphviz_core.ops.windows import (
     warn_of_open_sizes,
 )
 
+MAX_BATCH_AXES = 250  # a tensor has no more than 254 axes
+
 
 class Convolving(Op):
     """What a convolution shares with its gradients. Its methods take images with channels last."""
@@ -104,6 +106,8 @@ class AnyConvolution(Convolving):
 
     def shape(self, x: Fact, filter_: Fact) -> Inferred:
         batch_axes, rank = self.attrs["batch_dims"], len(self.attrs["strides"])
+        if rank < 3 or not 0 <= batch_axes <= MAX_BATCH_AXES:
+            raise ShapeError(f"It cannot convolve with {rank} strides and {batch_axes} batch axes")
         dims = self.ranked(x, rank + batch_axes - 1)
         image = to_channels_last(self.attrs, (1, *dims[batch_axes:]))
         result = self.convolved(image, self.ranked(filter_, rank))

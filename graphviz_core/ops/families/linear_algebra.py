@@ -12,7 +12,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, Op, op
+from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, op
 from graphviz_core.ops.families.products import matrix_dims
 from graphviz_core.ops.numerics import widened
 
@@ -30,7 +30,7 @@ class MatrixOp(Op):
         return tuple(map(self.equate, batch, also_batch)), self.equate(rows, also_rows), columns, count
 
     def cubic_cost(self, x: Fact, thirds: int, rule: str) -> Cost:
-        return Cost(thirds * x.size * x.dims[-1] // 3, f"{rule} per matrix of order n")
+        return Cost(thirds * x.size * matrix_dims(x)[1] // 3, f"{rule} per matrix of order n")
 
     def adjoint_if_asked(self, x: Array) -> Array:
         return widened(x).mT.conj() if self.attrs["adjoint"] else widened(x)
@@ -105,7 +105,7 @@ class Solve(MatrixOp):
         return np.linalg.solve(self.adjoint_if_asked(matrix), widened(right))
 
     def cost(self, matrix: Fact, right: Fact) -> Cost:
-        ops = (2 * matrix.size * matrix.dims[-1]) // 3 + 2 * matrix.size * right.dims[-1]
+        ops = (2 * matrix.size * matrix_dims(matrix)[1]) // 3 + 2 * matrix.size * matrix_dims(right)[1]
         return Cost(ops, "2n³/3 per matrix of order n, and 2n² per right-hand side")
 
 
@@ -128,7 +128,7 @@ class TriangularSolve(MatrixOp):
         return np.linalg.solve(self.adjoint_if_asked(triangle), widened(right))
 
     def cost(self, matrix: Fact, right: Fact) -> Cost:
-        return Cost(self.outputs[0].size * matrix.dims[-1], "n² per right-hand side of length n")
+        return Cost(self.outputs[0].size * matrix_dims(matrix)[1], "n² per right-hand side of length n")
 
 
 @op("BandedTriangularSolve", family="matrix")
@@ -182,6 +182,8 @@ class Eigen(MatrixOp):
 class Cross(Op):
     def shape(self, a: Fact, b: Fact) -> Inferred:
         shape = self.equate_shapes(a.shape, b.shape)
+        if shape == ():
+            raise ShapeError("Scalars have no cross product")
         return (*shape[:-1], self.equate(shape[-1], 3)) if isinstance(shape, tuple) else shape
 
     def kernel(self, a: Array, b: Array) -> Array:

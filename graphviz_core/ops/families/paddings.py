@@ -50,7 +50,8 @@ class Pad(Bordered):
         axes = list(zip(x.shape, border_widths(paddings, x.ndim), strict=True))
         filler = zeros((), x) if filler is None else filler.reshape(())
         result = np.full([size + sum(pair) for size, pair in axes], filler, np.result_type(x, filler))
-        result[tuple(slice(before, before + size) for size, (before, _) in axes)] = x
+        inside = [slice(before, before + size) for size, (before, _) in axes]
+        result[(*inside, ...)] = x  # without the ellipsis, a scalar of sizes would be nested, not copied
         return result
 
 

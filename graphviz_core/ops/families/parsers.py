@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import StoredShape
-from graphviz_core.ops.declaration import Inferred, Op, Output, op
+from graphviz_core.ops.declaration import Inferred, Op, Output, ShapeError, op
 from graphviz_core.ops.joining import PartialShape, partial, prefixed
 
 
 class Parser(Op):
     """`batch` is the shape of the serialized input: a vector of examples, or a single one."""
+
+    def one_per_output(self, *outputs: Output) -> list[Output]:
+        if len(outputs) != len(self.dtypes):
+            raise ShapeError("Its attributes disagree on the number of features")
+        return list(outputs)
 
     def sparse(self, batch: PartialShape, count: int, own_axes: int = 1) -> list[Output]:
         """The indices of all the features, then their values, then their dense shapes."""
@@ -33,11 +38,11 @@ class ParseExample(Parser):
     def shape(self, serialized: Fact, *keys_and_defaults: Fact) -> Inferred:
         rank = {"ParseExample": 1, "ParseSingleExample": 0}.get(self.node.op)
         batch = partial(serialized.shape) if rank is None else self.ranked(serialized, rank)
-        return [
+        return self.one_per_output(
             *self.sparse(batch, len(self.attrs["sparse_types"])),
             *self.dense(batch, self.attrs["dense_shapes"]),
             *self.ragged(batch, len(self.attrs.get("ragged_value_types", ()))),
-        ]
+        )
 
 
 @op("ParseSequenceExample", "ParseSequenceExampleV2", "ParseSingleSequenceExample", family="io")
@@ -50,7 +55,7 @@ class ParseSequenceExample(Parser):
             attrs["feature_list_dense_shapes"],
             attrs.get("feature_list_ragged_value_types", ()),
         )
-        return [
+        return self.one_per_output(
             *self.sparse(batch, len(attrs["context_sparse_types"])),
             *self.dense(batch, attrs["context_dense_shapes"]),
             *self.ragged(batch, len(attrs.get("context_ragged_value_types", ()))),
@@ -59,7 +64,7 @@ class ParseSequenceExample(Parser):
             *[batch] * (0 if is_single else len(lists)),
             *self.ragged(batch, len(ragged_lists)),
             *[(None,)] * len(ragged_lists),
-        ]
+        )
 
 
 @op("ParseTensor", family="io")

@@ -29,7 +29,10 @@ class Pooling(Op):
 
     def window(self, *settings: Fact | Array) -> Window:
         """A V2 op takes the window's sizes and strides as its last two inputs."""
-        listed = [(value.array if isinstance(value, Fact) else value).tolist() for value in settings]
+        arrays = [value.array if isinstance(value, Fact) else value for value in settings]
+        if any(array.ndim != 1 for array in arrays):
+            raise ShapeError("The sizes and the strides of its window must be vectors")
+        listed = [array.tolist() for array in arrays]
         lengths, strides = listed or (self.attrs["ksize"], self.attrs["strides"])
         if len(lengths) != self.rank:
             raise ShapeError(f"Its window needs {self.rank} sizes, but has {list(lengths)}")

@@ -1,7 +1,7 @@
 """Ragged tensors, each passed as its flat values and a partition into rows for every ragged axis."""
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import Inferred, Op, op
+from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
 from graphviz_core.ops.families.sparse import SparseOp
 from graphviz_core.ops.families.tensor_lists import described_by
 from graphviz_core.ops.joining import PartialShape, best_of, prefixed
@@ -35,6 +35,8 @@ class Gather(Op):
 class ToTensor(Op):
     def shape(self, shape: Fact, values: Fact, default: Fact, *partitions: Fact) -> Inferred:
         kinds = self.attrs["row_partition_types"]
+        if len(kinds) != len(partitions):
+            raise ShapeError(f"It has {len(partitions)} row partitions, but names the types of {len(kinds)}")
         rows = None
         if kinds[0] == "FIRST_DIM_SIZE":
             rows = partitions[0].as_size()

@@ -3,7 +3,8 @@
 from typing import ClassVar
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, declare, op
+from graphviz_core.ir.sizes import Size
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, declare, op
 
 
 class Sampler(Op):
@@ -11,11 +12,17 @@ class Sampler(Op):
         return Cost(self.size_for_cost(self.outputs[0]), "1 per sample, however the generator works")
 
 
+def _stated_shape(shape: Fact) -> tuple[Size | None, ...]:
+    if shape.value is not None and not shape.dtype.is_integer:
+        raise ShapeError(f"A shape is made of integers, not of {shape.dtype}")
+    return shape.as_sizes()
+
+
 class OfGivenShape(Sampler):
     shape_input: ClassVar[int]
 
     def shape(self, *inputs: Fact) -> Inferred:
-        return inputs[self.shape_input].as_sizes()
+        return _stated_shape(inputs[self.shape_input])
 
 
 for names, shape_input in [
@@ -36,7 +43,7 @@ for names, shape_input in [
 @op("RandomGamma", "RandomPoisson", "RandomPoissonV2", family="random")
 class ForEachParameter(Sampler):
     def shape(self, shape: Fact, parameters: Fact) -> Inferred:
-        return shape.as_sizes() + parameters.dims
+        return _stated_shape(shape) + parameters.dims
 
 
 @op("Multinomial", "StatelessMultinomial", family="random")

@@ -91,7 +91,7 @@ class Inplace(Updates):
         return x.shape
 
     def kernel(self, x: Array, rows: Array, updates: Array) -> Array:
-        if updates.shape != (len(rows), *x.shape[1:]):
+        if rows.ndim != 1 or not x.ndim or updates.shape != (len(rows), *x.shape[1:]):
             raise KernelError("it needs one row of updates for each index")
         return self.updated(x, rows % len(x), updates) if x.size else x
 

@@ -48,7 +48,8 @@ class Sorted(Segments):
         rest = at_least_rank(x, 1)[1:]
         if count is not None:
             return (count.as_size(), *rest)
-        return (_count_up_to(ids.array) if ids.value and self.context.thorough else None, *rest)
+        is_known = ids.value is not None and ids.dtype.is_integer and self.context.thorough
+        return (_count_up_to(ids.array) if is_known else None, *rest)
 
     def kernel(self, x: Array, ids: Array, count: Array | None = None) -> Array:
         if ids.shape != x.shape[:1] or (ids[1:] < ids[:-1]).any():

@@ -225,7 +225,9 @@ class Bincount(Op):
 @op("EditDistance", family="sparse")
 class EditDistance(Op):
     def shape(self, *inputs: Fact) -> Inferred:
-        pairs = zip(inputs[2].as_sizes()[:-1], inputs[5].as_sizes()[:-1], strict=True)
+        guessed, true = inputs[2].as_sizes(), inputs[5].as_sizes()
+        self.equate(len(guessed), len(true))
+        pairs = zip(guessed[:-1], true[:-1], strict=True)
         return tuple(None if a is None or b is None else maximum(a, b) for a, b in pairs)
 
 

@@ -28,7 +28,7 @@ for name in ("Erf", "Erfc", "Erfinv", "Ndtri", "Digamma", "Zeta", "Dawsn", "Spen
     pointwise(name, special(name.lower()))
 for kind in ("I0", "I0e", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1"):
     pointwise(f"Bessel{kind}", special(kind.lower()))
-pointwise("Lgamma", special("gammaln"))
+pointwise("Lgamma", lambda x: np.where(np.isinf(x), np.inf, special("gammaln")(x)))
 pointwise("Polygamma", _polygamma)
 pointwise("Igamma", lambda a, x: np.where(x == 0, 0, _incomplete_gamma("gammainc")(a, x)))
 pointwise("Igammac", _incomplete_gamma("gammaincc"))

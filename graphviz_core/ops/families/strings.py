@@ -241,7 +241,7 @@ class Fingerprint(Op):
     def shape(self, x: Fact, method: Fact) -> Inferred:
         if x.rank == 0:
             raise ShapeError("A scalar has no rows to take fingerprints of")
-        is_64_bits = method.value is not None and method.array.item() == b"farmhash64"
+        is_64_bits = method.value is not None and method.array.tolist() == b"farmhash64"
         return (x.dims[0] if x.rank else None, 8 if is_64_bits else None)
 
 
