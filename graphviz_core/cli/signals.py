@@ -35,3 +35,10 @@ def stop_signals_raised() -> Iterator[None]:
     finally:
         for number in ours:
             signal.signal(number, signal.SIG_DFL)
+
+
+def hang_up_as_terminate() -> None:
+    """For a server, which shuts down in good order on SIGTERM and knows no other signal."""
+    for number in STOP_SIGNALS:
+        if number != signal.SIGTERM and signal.getsignal(number) is _terminate:
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))

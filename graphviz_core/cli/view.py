@@ -11,6 +11,7 @@ from typing import Any
 
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
+from graphviz_core.cli.signals import hang_up_as_terminate
 from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import load_course
@@ -41,6 +42,7 @@ def run(args: Namespace) -> int:
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))
     flags = _flattened(config) | {"server.port": port, "server.headless": True}
     bootstrap.load_config_options(flags)
+    hang_up_as_terminate()
     bootstrap.run(str(Path(session.__file__).with_name("script.py")), False, [], flags)
     return SUCCESS
 

@@ -19,6 +19,7 @@ from graphviz_core.cli.terminal import (
 )
 from graphviz_core.explain.causes import Cause
 from graphviz_core.explain.missed import MissedFold, missed_folds
+from graphviz_core.explain.remedy import Remedies
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.why import Event, Why
 from graphviz_core.ir.nodes import Node
@@ -43,7 +44,7 @@ def run(args: Namespace) -> int:
             _print_missed(missed, None if args.all else SHOWN)
         return SUCCESS
 
-    can_freeze = model.is_saved_model and not args.freeze
+    can_freeze = (model.is_saved_model or model.stored is not None) and not args.freeze
     why = Why(stages, args.node, partial(open_model, args.graph, args, freeze=True) if can_freeze else None)
     with progress("Trying remedies"):
         remedies = why.remedies
@@ -51,14 +52,23 @@ def run(args: Namespace) -> int:
         print_json(why.to_json())
         return SUCCESS
     _print_fate(why, in_full=args.all)
+    _print_remedies(remedies)
+    return SUCCESS
+
+
+def _print_remedies(remedies: Remedies) -> None:
     if remedies:
         print_heading("What makes it fold (each was tried)")
+    elif remedies.in_vain:
+        print_heading("None of these made it fold")
+        for attempt in remedies.in_vain:
+            print_line(f"  {attempt}")
     for remedy in remedies:
-        outcome = f"{remedy.rule} fires" if remedy.rule else "it is no longer needed"
-        print_line("  ", text(join(remedy.argv), "cyan"), f"  {remedy.text}: {outcome}.")
+        print_line("  ", text(join(remedy.argv), "cyan"), f"  {remedy.text}: {remedy.outcome}.")
         if remedy.caution:
             print_line("    ", text(f"Caution: {remedy.caution}", "yellow"))
-    return SUCCESS
+    if any(remedy.dims or remedy.inputs for remedy in remedies):
+        print_line(text("  The sizes are examples. Put in your real ones.", "dim"))
 
 
 def _print_fate(why: Why, *, in_full: bool) -> None:
@@ -74,7 +84,7 @@ def _print_fate(why: Why, *, in_full: bool) -> None:
         print_heading("Made possible by")
     for step in why.enablers:
         print_line(f"  step {step.index:,}: {step.rule} at {step.node}")
-    if why.fate != "rewritten" or in_full:
+    if why.fate != "rewritten" or not why.is_settled or in_full:
         _print_misses(why, None if in_full else MISSES_IN_FULL)
 
 

@@ -8,11 +8,13 @@ from typing import Literal
 from graphviz_core.analysis.carrying import is_small
 from graphviz_core.analysis.ordering import MERGES
 from graphviz_core.analysis.symbols import INPUT_OPS
+from graphviz_core.explain.origins import Origin, symbols_in
 from graphviz_core.explain.stages import Stages
 from graphviz_core.folding.attempts import attempt
 from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Expr, Size, Symbol
 from graphviz_core.ir.wording import short_name
 from graphviz_core.rules.catalogue import built_in_rules
@@ -96,11 +98,14 @@ class CauseFinder:
         if self.scene.level != "safe" and _knows_more(fact, seen):
             causes.append(self._hidden(ref, fact))
         if fact.rank is None:
-            return [*causes, self._open_rank(ref)]
+            if ref.node not in self.graph and ref.node not in self.stages.history.model.main:
+                return [Cause(ref.node, "refused", "this node is not in the graph", path=(ref.node,))]
+            return [*causes, *self._origins(self._way_to_an_original(ref), paths=paths)]
         axes = [axis for axis in range(seen.rank or 0) if seen.dims[axis] in sizes and seen.rank == fact.rank]
         for symbol in sorted(_symbols([fact.dims[axis] for axis in axes] or fact.dims)):
-            path = self._path_of_symbol(ref, symbol) if paths else ()
-            causes.append(replace(self._birth(symbol), path=path))
+            path = self._path_of_symbol(ref, symbol) if paths else (symbol.node,)
+            found = self._origins(path, paths=paths) if symbol.axis is None else []
+            causes += found or [replace(self._birth(symbol), path=path)]
         return causes
 
     def is_constant(self, name: str) -> bool:
@@ -138,17 +143,38 @@ class CauseFinder:
             symbol.node, "data-size", f"a size of {owner} is not known before it runs ({symbol.text})"
         )
 
-    def _open_rank(self, ref: Ref) -> Cause:
-        path = self._climb(ref.node, lambda source: self._fact(source).rank is None, self.graph.get)
-        node = self.graph.get(path[-1])
-        if node is None:
-            return Cause(path[-1], "refused", "this node is not in the graph", path=path)
-        if node.op in INPUT_OPS:
-            return Cause(node.name, "open-rank", "this input declares no shape", path=path)
-        own = self.own_cause(node)
-        if own and own.kind == "unknown-op":
-            return replace(own, path=path)
-        return Cause(node.name, "data-size", f"the rank of this {node.op} cannot be inferred", path=path)
+    def _origins(self, way: tuple[str, ...], *, paths: bool) -> list[Cause]:
+        """What keeps the shape of the last node on this way open."""
+        origins, name = self.stages.origins, way[-1]
+        return [
+            replace(self._cause_at(origin), path=(*way[:-1], *origins.path(name, origin)) if paths else ())
+            for origin in origins.of(name)
+        ]
+
+    def _cause_at(self, origin: Origin) -> Cause:
+        if isinstance(origin, Symbol):
+            return self._birth(origin)
+        node, outputs = self.stages.history.model.main[origin], self.stages.outputs(origin, 0)
+        is_unranked = any(fact.rank is None for fact in outputs)
+        if node.op in INPUT_OPS and is_unranked:
+            return Cause(origin, "open-rank", "this input declares no shape")
+        own, only_value = self.own_cause(node), all(is_static(fact.shape) for fact in outputs)
+        if own and (only_value or own.kind == "unknown-op"):
+            return own
+        if is_unranked:
+            return Cause(origin, "data-size", f"the rank of this {node.op} cannot be inferred")
+        if born := sorted(symbol for fact in outputs for symbol in symbols_in(fact) if symbol.node == origin):
+            return self._birth(born[0])
+        what = "the value" if only_value else "a size"
+        return Cause(origin, "data-size", f"{what} of this {node.op} is not known before it runs")
+
+    def _way_to_an_original(self, ref: Ref) -> tuple[str, ...]:
+        """From a tensor of unknown rank, which folding may have added, to one that the graph came with."""
+        original = self.stages.history.model.main
+        if ref.node in original:
+            return (ref.node,)
+        way = self._climb(ref.node, lambda source: self._fact(source).rank is None, self.graph.get)
+        return next((way[: index + 1] for index, name in enumerate(way) if name in original), way)
 
     def _hidden(self, ref: Ref, fact: Fact) -> Cause:
         """Grappler inferred the original graph, so that is where its knowledge falls behind."""
@@ -197,7 +223,7 @@ class CauseFinder:
         while pending and symbol.node not in came_from:
             node = self.graph.get(pending.popleft())
             for ref in node.inputs if node else ():
-                if ref.node not in came_from and symbol in _mentioned(self._fact(ref)):
+                if ref.node not in came_from and symbol in symbols_in(self._fact(ref)):
                     came_from[ref.node] = node.name if node else None
                     pending.append(ref.node)
         return _path_to(symbol.node, came_from) if symbol.node in came_from else (start.node, symbol.node)
@@ -215,11 +241,6 @@ def _path_to(name: str, came_from: dict[str, str | None]) -> tuple[str, ...]:
 
 def _symbols(sizes: Iterable[object]) -> set[Symbol]:
     return {symbol for size in sizes if isinstance(size, Expr) for symbol in size.symbols}
-
-
-def _mentioned(fact: Fact) -> set[Symbol]:
-    elements = () if fact.elements is None else fact.elements.flat
-    return _symbols(fact.dims if fact.rank else ()) | _symbols(elements)
 
 
 def _knows_more(ours: Fact, theirs: Fact) -> bool:

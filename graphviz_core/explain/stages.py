@@ -8,6 +8,7 @@ from graphviz_core.analysis.costs import NodeCost, node_cost
 from graphviz_core.analysis.inference import Engine
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.knowledge import EVERYTHING
+from graphviz_core.explain.origins import Origins
 from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
 from graphviz_core.ir.facts import Fact
@@ -81,6 +82,10 @@ class Stages:
     def effect(self, first: int, last: int | None = None) -> Effect:
         """Of one step, or of a run of steps with both ends included."""
         return sum(self._effects[first - 1 : last or first], Effect())
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(self.inspection)
 
     @cached_property
     def nodes_left(self) -> list[int]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from graphviz_core.explain.causes import Cause, CauseFinder
-from graphviz_core.explain.remedies import HOUSEKEEPING, Remedy, deciding_step, find_remedies
+from graphviz_core.explain.causes import READS_ONLY_SHAPES, Cause, CauseFinder
+from graphviz_core.explain.remedies import HOUSEKEEPING, deciding_step, find_remedies
+from graphviz_core.explain.remedy import Remedies
 from graphviz_core.explain.stages import Stages
 from graphviz_core.folding.attempts import Attempt, attempt
 from graphviz_core.folding.profiles import profiles_with
@@ -66,6 +67,13 @@ class Why:
         own = [event.step for event in self.events if event.step.node == self.name]
         return "rewritten" if any(step.rule not in HOUSEKEEPING for step in own) else "kept"
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is no fold left to wish for. A ShapeN can be rewritten in part, and still run."""
+        if self.survivor is None or not self.survivor.inputs:
+            return True
+        return self.fate == "rewritten" and self.survivor.op not in READS_ONLY_SHAPES
+
     @cached_property
     def enablers(self) -> list[Step]:
         """The earlier steps that made the node's own first rewrite, or its removal, possible."""
@@ -107,13 +115,15 @@ class Why:
         return list(found.values())[:MAX_BLOCKERS]
 
     @cached_property
-    def remedies(self) -> list[Remedy]:
-        is_settled = (
-            self.survivor is None or not self.survivor.inputs or deciding_step(self.history, self.name)
-        )
-        if is_settled or self.function is not None or self.name not in self.history.model.main:
-            return []
-        return find_remedies(self.history, self.name, self.misses, self.blockers, self._frozen)
+    def remedies(self) -> Remedies:
+        if self.is_settled or self.function is not None or self.name not in self.history.model.main:
+            return Remedies()
+        node = self._scene.graph[self.name]
+        # A rule that is off may ask for a size too, once it is on.
+        off = [miss.rule for miss in self.misses if miss.rule.name in self.history.disabled]
+        tried = [attempt(rule, node, self._scene) for rule in off if rule.is_for(node.op)]
+        misses = [*self.misses, *(miss for miss in tried if not miss.fires)]
+        return find_remedies(self.stages, self.name, misses, self.blockers, self._frozen)
 
     def to_json(self) -> dict[str, Any]:
         fired = [_attempt_json(event.step.rule, event.step, event.conditions) for event in self.events]
@@ -134,6 +144,7 @@ class Why:
                 {"text": remedy.text, "argv": remedy.argv, "rule": remedy.rule, "caution": remedy.caution}
                 for remedy in self.remedies
             ],
+            "tried_in_vain": self.remedies.in_vain,
         }
 
     def __repr__(self) -> str:

@@ -27,7 +27,7 @@ EVERY_COMMAND = [
 ]
 
 
-# A file that is opened with the locale's encoding reads differently on Windows. The pipe to dot carries ASCII.
+# A file opened with the locale's encoding reads differently on Windows. The pipe to dot carries ASCII.
 PROGRAM = """
 import warnings
 warnings.filterwarnings("error", category=EncodingWarning, module="graphviz_core(?!.view.layout.dot)")

@@ -164,3 +164,8 @@ def test_a_cutout_keeps_a_shape_where_default_grappler_can_see_it():
     graph = "x = float32[...]; h = Relu(EnsureShape(x, shape=[1, 4])); y = ReverseV2(h, [0])"
     cutout = cut_out(Stages(fl.fold(fl.parse(graph), profile="grappler")), "y")
     assert fl.fold(cutout.model, profile="grappler").steps[0].rule == "trivial-reverse"
+
+
+def test_what_was_tried_in_vain_is_listed():
+    remedies = why("x = float32[None]; y = Shape(Unique(x)[0])", "y").remedies
+    assert remedies.in_vain == ["Use the aggressive profile", "Fix batch at 1", "1 combination of these"]

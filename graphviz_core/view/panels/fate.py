@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
 
 from graphviz_core.explain.missed import MissedFold
-from graphviz_core.explain.remedies import Remedy
+from graphviz_core.explain.remedy import Remedies
 from graphviz_core.explain.why import Why
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.wording import plural, short_name
@@ -79,17 +79,21 @@ def _blockers(why: Why) -> Section:
     return section if why.blockers else []
 
 
-def remedies_panel(remedies: Sequence[Remedy]) -> Json:
-    section = [blocks.heading("What makes it fold", "each was tried" if remedies else "")]
+def remedies_panel(remedies: Remedies) -> Json:
+    if not remedies:
+        tried = [blocks.heading("None of these made it fold"), *map(blocks.reason, remedies.in_vain)]
+        return blocks.panel(tried if remedies.in_vain else [])
+    section = [blocks.heading("What makes it fold", "each was tried")]
     for remedy in remedies:
-        outcome = f"{remedy.rule} fires" if remedy.rule else "it is no longer needed"
-        section.append(blocks.buttons((remedy.text, {"apply": remedy.argv})))
-        section.append(
-            blocks.text(f"Then {outcome}." + " Other sizes can be set under Sizes." * bool(remedy.dims))
-        )
+        if remedy.stop_after:  # the app has no control for it
+            section.append(blocks.text(f"{remedy.text}: start the app with {' '.join(remedy.argv)}."))
+        else:
+            section.append(blocks.buttons((remedy.text, {"apply": remedy.argv})))
+        examples = " These sizes are examples: set yours under Sizes." * bool(remedy.dims or remedy.inputs)
+        section.append(blocks.text(f"Then {remedy.outcome}.{examples}"))
         if remedy.caution:
             section.append(blocks.text(f"Caution: {remedy.caution}", "warning"))
-    return blocks.panel(section if remedies else [*section, blocks.text("No option does.")])
+    return blocks.panel(section)
 
 
 def missed_panel(missed: Sequence[MissedFold]) -> Json:
