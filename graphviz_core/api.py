@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy.typing as npt
 
-from graphviz_core.analysis.inputs import InputShapes, with_sizes
+from graphviz_core.analysis.inputs import InputShapes
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.new_inputs import with_inputs
 from graphviz_core.explain.diff import Diff
 from graphviz_core.explain.missed import MissedFold, missed_folds
 from graphviz_core.explain.stages import Stages
@@ -47,7 +48,7 @@ def inspect(
 ) -> Inspection:
     """Shapes, costs and diagnostics. `inputs` gives whole shapes, and `dims` the values of symbols."""
     fetches = choose_fetches(model, _names(fetch))
-    return Inspection(with_sizes(model, inputs, dims, fetches), fetches)
+    return Inspection(with_inputs(model, inputs, dims, fetches), fetches)
 
 
 def fold(
@@ -64,7 +65,7 @@ def fold(
     """Fold constants. The model itself is left as it is."""
     fetches = choose_fetches(model, _names(fetch))
     run = driver.fold(
-        with_sizes(model, inputs, dims, fetches), fetches, profile, _names(disable), stop_after, rules=rules
+        with_inputs(model, inputs, dims, fetches), fetches, profile, _names(disable), stop_after, rules=rules
     )
     return History(**{field.name: getattr(run, field.name) for field in fields(run)})
 

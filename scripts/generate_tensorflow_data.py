@@ -8,13 +8,19 @@ from typing import Any
 from google.protobuf import descriptor_pb2
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2, trackable_object_graph_pb2
-from tensorflow.core.util import event_pb2
+from tensorflow.core.util import event_pb2, saved_tensor_slice_pb2
 from tensorflow.python.client import pywrap_tf_session
 
 from graphviz_core.ir.dtypes import BY_NUMBER
 
 PACKAGE = Path(__file__).parent.parent / "graphviz_core"
-ROOT_PROTOS = (saved_model_pb2, event_pb2, tensor_bundle_pb2, trackable_object_graph_pb2)
+ROOT_PROTOS = (
+    saved_model_pb2,
+    event_pb2,
+    tensor_bundle_pb2,
+    trackable_object_graph_pb2,
+    saved_tensor_slice_pb2,
+)
 LIST_FIELDS = {
     "string": "s",
     "int": "i",

@@ -10,6 +10,7 @@ from graphviz_core.analysis.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.graph_costs import GraphCosts
 from graphviz_core.analysis.inference import infer
 from graphviz_core.analysis.memory import Memory, measure_memory
+from graphviz_core.analysis.parameters import has_unknown_parameters
 from graphviz_core.analysis.totals import Totals
 from graphviz_core.formats.fetches import choose_fetches
 from graphviz_core.ir.errors import Diagnostic
@@ -42,22 +43,30 @@ class Inspection:
     @cached_property
     def totals(self) -> Totals:
         """Of every node, whether or not the fetches need it."""
-        return replace(self.graph_costs.totals, peak_bytes=self.memory.peak_bytes)
+        totals = replace(self.graph_costs.totals, unknown_parameters=bool(self._unsized))
+        return replace(totals, peak_bytes=self.memory.peak_bytes)
 
     @cached_property
     def fetched(self) -> Totals:
         """Of the nodes that the fetches need."""
         needed = self.model.main.needed_by(self.fetches)
         totals = self.graph_costs.add_up(name for name in self.costs if name in needed)
-        return replace(totals, peak_bytes=self.memory.peak_bytes)
+        is_unknown = any(node.name in needed for node in self._unsized)
+        return replace(totals, peak_bytes=self.memory.peak_bytes, unknown_parameters=is_unknown)
 
-    @property
+    @cached_property
     def by_scope(self) -> dict[str, Totals]:
-        return self.graph_costs.by_scope
+        names = [node.name for node in self._unsized]
+        scopes = {name[:end] for name in names for end, letter in enumerate(name) if letter == "/"}
+        return _with_unknown_parameters(self.graph_costs.by_scope, scopes)
 
-    @property
+    @cached_property
     def by_op(self) -> dict[str, Totals]:
-        return self.graph_costs.by_op
+        return _with_unknown_parameters(self.graph_costs.by_op, {node.op for node in self._unsized})
+
+    @cached_property
+    def _unsized(self) -> list[Node]:
+        return [node for node in self.model.main if has_unknown_parameters(self.inference, node)]
 
     @cached_property
     def memory(self) -> Memory:
@@ -106,6 +115,10 @@ class Inspection:
         }
 
 
+def _with_unknown_parameters(groups: dict[str, Totals], unknown: set[str]) -> dict[str, Totals]:
+    return groups | {name: replace(groups[name], unknown_parameters=True) for name in unknown & groups.keys()}
+
+
 def _fact_json(fact: Fact) -> dict[str, Any]:
     shape = (
         None if fact.rank is None else [size if isinstance(size, int) else size.text for size in fact.dims]
@@ -141,7 +154,7 @@ def _totals_json(totals: Totals, device: Device) -> dict[str, Any]:
         "ops": totals.ops,
         "bytes": totals.bytes,
         "seconds": totals.seconds(device),
-        "parameters": totals.parameters,
+        "parameters": totals.known_parameters,
         "unknown_shapes": totals.unknown_shapes,
         "unknown_bytes": totals.unknown_bytes,
         "per_iteration": totals.per_iteration,

@@ -27,6 +27,7 @@ class Totals:
     unmodelled: tuple[str, ...]  # ops with no count
     counted: Sequence[NodeCost] = field(repr=False, compare=False)
     peak_bytes: int | None = None  # only for a whole graph
+    unknown_parameters: bool = False  # some variable has no known shape
 
     @staticmethod
     def of(costs: Sequence[NodeCost], counted: Sequence[NodeCost], parameters: int) -> "Totals":
@@ -49,6 +50,11 @@ class Totals:
     @property
     def bytes(self) -> int:
         return self.bytes_read + self.bytes_written
+
+    @property
+    def known_parameters(self) -> int | None:
+        """`None` in place of a count that leaves a variable out."""
+        return None if self.unknown_parameters else self.parameters
 
     @property
     def is_exact(self) -> bool:

@@ -176,7 +176,8 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_input_shape,
         metavar="NAME=2,?,3",
-        help="an input's shape; ? leaves a size open, and NAME= is a scalar",
+        help="the shape of an input, or of an inner tensor that is to be one; "
+        "? leaves a size open, and NAME= is a scalar",
     )
     group.add_argument(
         "--dim",
@@ -186,8 +187,14 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         metavar="batch=32",
         help="an open size's value",
     )
-    group.add_argument("--signature", metavar="NAME", help="the SavedModel signature to open")
-    group.add_argument("--freeze", action="store_true", help="read a SavedModel's variables as constants")
+    group.add_argument(
+        "--signature",
+        metavar="NAME",
+        help="the signature of a SavedModel, or the function of a trace, to open",
+    )
+    group.add_argument(
+        "--freeze", action="store_true", help="read the variables that the fetches need as constants"
+    )
     group.add_argument(
         "--as-saved", action="store_true", help="the main graph as stored: nothing inlined or left out"
     )

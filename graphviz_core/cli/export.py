@@ -6,17 +6,20 @@ from shlex import join
 
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
-from graphviz_core.cli.terminal import print_json, print_line, progress
+from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
 from graphviz_core.explain.cutout import cut_out
-from graphviz_core.formats.saving import serialize, write_whole
+from graphviz_core.formats.left_behind import left_behind
+from graphviz_core.formats.saving import check_destination, check_writable, serialize, write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes
-from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of
+from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, model_at
 
 
 def run(args: Namespace) -> int:
     name = Path(args.output).name
-    is_cutout = format_of(name) in GRAPH_FORMATS and args.around is not None
+    is_graph = format_of(name) in GRAPH_FORMATS
+    (check_destination if is_graph else check_writable)(args.output)
+    is_cutout = is_graph and args.around is not None
     if is_cutout and args.step:
         raise FoldlensError(
             "A cut-out is taken at the step that decides its node's fate, so leave out --step"
@@ -26,9 +29,12 @@ def run(args: Namespace) -> int:
         cutout = cut_out(viewer.stages, args.around) if is_cutout else None
         data = serialize(cutout.model, name) if cutout else export(viewer, name, args.step, args.around)
     write_whole(args.output, data)
+    missing = left_behind(cutout.model if cutout else model_at(viewer, args.step)) if is_graph else []
+    for sentence in missing:
+        print_warning(sentence)
     if args.json:
         about = cutout and {"fetches": list(cutout.fetches), "outcome": cutout.outcome}
-        print_json({"output": args.output, "bytes": len(data), "cutout": about})
+        print_json({"output": args.output, "bytes": len(data), "cutout": about, "left_behind": missing})
         return SUCCESS
     print_line(f"Wrote {args.output} ({format_bytes(len(data))}).")
     if cutout:

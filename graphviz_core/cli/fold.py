@@ -13,6 +13,7 @@ from graphviz_core.cli.terminal import (
     print_line,
     print_more,
     print_table,
+    print_warning,
     progress,
     text,
 )
@@ -27,6 +28,7 @@ from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.folding.history import History
 from graphviz_core.folding.timeline import Step
+from graphviz_core.formats.left_behind import left_behind
 from graphviz_core.formats.notation import format_node
 from graphviz_core.formats.saving import check_destination, save
 from graphviz_core.ir.nodes import Node
@@ -49,8 +51,12 @@ def run(args: Namespace) -> int:
     if args.against_tensorflow:
         with progress("Running real Grappler"):
             comparison = compare_with_tensorflow(history)
+    missing = None
     if args.output:
         save(history.result, args.output)
+        missing = left_behind(history.result)
+        for sentence in missing:
+            print_warning(sentence)
 
     summary = summarize_run(Stages(history))
     if args.json:
@@ -58,7 +64,7 @@ def run(args: Namespace) -> int:
             "verify": verification and verification.to_json(),
             "tensorflow": comparison and _comparison_json(comparison),
         }
-        print_json(summary.to_json() | checks)
+        print_json(summary.to_json() | checks | {"left_behind": missing})
     else:
         limit = None if args.all else SHOWN
         _print_run(history, summary, limit)

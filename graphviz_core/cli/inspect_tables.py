@@ -9,6 +9,7 @@ from rich.text import Text
 from graphviz_core.analysis.costs import NodeCost
 from graphviz_core.analysis.devices import Device
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.analysis.totals import Totals
 from graphviz_core.analysis.traffic import is_open
@@ -70,7 +71,8 @@ class Report:
         _print_figure("Operations", ops, str(formula) if is_readable else "")
         _print_figure("Bytes moved", moved)
         _print_figure("Time", seconds, f"by the roofline of {self.device}")
-        _print_figure("Parameters", format_count(totals.parameters))
+        remedy = UNKNOWN_PARAMETERS if totals.unknown_parameters else ""
+        _print_figure("Parameters", format_count(totals.known_parameters), remedy)
         peak = _marked(format_bytes, memory.peak_bytes, is_exact=memory.is_exact)
         _print_figure(
             "Peak memory", peak, f"{format_bytes(memory.resident_bytes)} in constants and variables"

@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +11,9 @@ from graphviz_core.formats.checks import check_model
 from graphviz_core.formats.containers.contents import Choice, Contents
 from graphviz_core.formats.containers.files import open_bytes, open_path
 from graphviz_core.formats.containers.objects import open_object
-from graphviz_core.formats.fetches import default_fetches
-from graphviz_core.formats.housekeeping import VARIABLES
+from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.formats.housekeeping import INPUTS
+from graphviz_core.formats.left_behind import LeftBehind
 from graphviz_core.formats.preparing import freezing
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.formats.preparing.signatures import cut_to, open_signature
@@ -42,21 +43,30 @@ def load(
     signature: str | None = None,
     freeze: bool = False,
     as_saved: bool = False,
+    fetch: str | Iterable[str] | None = None,
 ) -> Model:
     """Open a path, the bytes of a file, a GraphDef, a `tf.Graph` or a concrete function.
 
     A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
-    `freeze` reads the variables as constants. Raises `FoldlensError` for what is not a graph.
+    `fetch` cuts it down further, to what these nodes need. Raises `FoldlensError` for what is not a graph.
+
+    `freeze` reads the variables as constants, and is refused if the fetches need a variable to change. An
+    empty `fetch` stands for the model's own results. With no `fetch` at all, a graph without a signature
+    keeps all that does not wait for such a change, so that the fetches can be chosen later.
     """
     if as_saved and (signature is not None or freeze):
         raise FoldlensError("--as-saved changes nothing, so it cannot go with --signature or --freeze")
+    if fetch is not None:
+        fetch = [fetch] if isinstance(fetch, str) else list(fetch)
+    if as_saved and fetch:
+        raise FoldlensError("as_saved leaves nothing out, so it cannot go with fetch")
     if isinstance(source, str | os.PathLike):
         source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
     shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
     try:
         contents = _open(source, name or "", Choice(signature, as_saved))
-        stored = FileState(contents.model, contents.open_weights)
-        model = contents.model if as_saved else _prepared(contents, stored, signature, freeze=freeze)
+        stored = FileState(contents)
+        model = contents.model if as_saved else _prepared(stored, signature, fetch, freeze=freeze)
     except OSError as error:
         raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
     except RecursionError:
@@ -66,16 +76,8 @@ def load(
         raise
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
     diagnostics = (*model.diagnostics, *check_model(model))
-    has_state = not freeze and _has_state(contents)  # a frozen graph holds its own
+    has_state = not freeze and stored.exists  # a frozen graph holds its own
     return replace(model, name=title, diagnostics=diagnostics, stored=stored if has_state else None)
-
-
-def _has_state(contents: Contents) -> bool:
-    """A SavedModel without variables needs no checkpoint, and may still fill tables."""
-    model = contents.model
-    return bool(contents.open_weights) or (
-        model.is_saved_model and not any(node.op in VARIABLES for node in model.main)
-    )
 
 
 def _open(source: object, name: str, choice: Choice) -> Contents:
@@ -86,11 +88,45 @@ def _open(source: object, name: str, choice: Choice) -> Contents:
     return open_object(source, choice)
 
 
-def _prepared(contents: Contents, stored: FileState, signature: str | None, *, freeze: bool) -> Model:
-    model = open_signature(contents.model, signature, contents.declared_inputs)
+def _prepared(
+    stored: FileState, signature: str | None, fetch: Iterable[str] | None, *, freeze: bool
+) -> Model:
+    model = inline_calls(open_signature(stored.contents.model, signature, stored.contents.declared_inputs))
     if not freeze:
-        return inline_calls(model)
+        return cut_to(model, _ends(model, choose_fetches(model, fetch))) if fetch else model
+    results = choose_fetches(model, fetch or ())
+    try:
+        return _frozen(model, stored, results)
+    except freezing.ChangesAVariable as refusal:
+        rest = _apart_from(model, results, refusal.writers) if fetch is None and not model.signature else ()
+        if not rest:
+            raise
+    frozen = _frozen(model, stored, rest)
+    note = LeftBehind(
+        "warning", rest[0], "--freeze leaves out the nodes that update variables, and what follows"
+    )
+    return replace(frozen, diagnostics=(*frozen.diagnostics, note))
+
+
+def _frozen(model: Model, stored: FileState, results: Sequence[str]) -> Model:
+    ends = _ends(model, results)
+    model = stored.with_tables(cut_to(stored.with_assets(model), ends))
+    model = freezing.freeze(model, stored, results, ends)
+    return replace(model, diagnostics=(*model.diagnostics, *stored.asset_notes(model)))
+
+
+def _ends(model: Model, results: Sequence[str]) -> list[str]:
+    """A signature keeps all of its inputs, since its callers feed them."""
     inputs = model.signatures[model.signature].inputs.values() if model.signature else ()
-    ends = [*default_fetches(model), *(ref.node for ref in inputs)]
-    model = stored.with_tables(inline_calls(cut_to(model, ends)))
-    return cut_to(freezing.freeze(model, stored), ends)
+    return [*results, *(ref.node for ref in inputs)]
+
+
+def _apart_from(model: Model, results: Sequence[str], writers: set[str]) -> list[str]:
+    """The last nodes that follow from the inputs without these."""
+    graph = model.main
+    kept = graph.needed_by(results) - graph.downstream(writers)
+    fed = graph.downstream(node.name for node in graph if node.op in INPUTS)
+    waited_for = {name for node in graph if node.name in kept for name in node.producers}
+    return [
+        node.name for node in graph if node.name in kept and node.name in fed and node.name not in waited_for
+    ]

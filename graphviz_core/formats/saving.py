@@ -10,6 +10,7 @@ from pathlib import Path
 from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
+from graphviz_core.formats.destinations import what_would_be_lost
 from graphviz_core.formats.graphdef import encode_graphdef, write_graphdef
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_FILE_BYTES
@@ -36,6 +37,12 @@ def serialize(model: Model, name: str) -> bytes:
 def check_destination(path: str | Path) -> None:
     """Refuses what `save` would, as far as that can be told before there is a model to save."""
     _writer(Path(path).name)
+    if kind := what_would_be_lost(_target(path)):
+        raise _cannot_write(path, f"it is {kind}, which a GraphDef cannot replace. Pick another name")
+
+
+def check_writable(path: str | Path) -> None:
+    """The same for `write_whole`."""
     _target(path)
 
 

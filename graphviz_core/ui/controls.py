@@ -11,7 +11,7 @@ from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.ui.navigation import PAGES
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.ui.uploads import uploader
-from graphviz_core.view.documents import Options, Source, parse_shape
+from graphviz_core.view.documents import Options, Source, parse_input, parse_shape
 from graphviz_core.view.samples import samples
 
 LONGEST_NAME = 26
@@ -66,31 +66,34 @@ def sizes_menu(session: Session) -> None:
     options, sizes = document.options, document.open_sizes
     given = [f"{name} {size:,}" for name, size in options.dims.items()]
     label = plain(given[0]) + f" +{len(given) - 1}" * (len(given) > 1) if given else "Sizes"
-    with st.popover(label, key=f"sizes-{session.changes}"):
-        if not sizes.symbols and not sizes.inputs:
-            st.caption("Every input of this graph has a fixed shape.")
-            return
-        with st.form(f"sizes-form-{session.changes}", border=False, width=300):
-            st.caption(
-                "An open size counts as 1 in costs. Giving it a value can also let more of the graph fold."
-            )
-            dims = {
-                name: st.number_input(plain(name), 0, value=options.dims.get(name), placeholder="open")
-                for name in sizes.symbols[:MOST_FIELDS]
-            }
-            shapes = {
-                name: st.text_input(f"Shape of {plain(name)}", given, placeholder="such as 1,224,224,3")
-                for name, given in list(sizes.inputs.items())[:MOST_FIELDS]
-            }
-            if st.form_submit_button("Apply", type="primary"):
-                session.reopen(
-                    lambda options: replace(
-                        options,
-                        dims={name: size for name, size in dims.items() if size is not None},
-                        inputs={name: parse_shape(text) for name, text in shapes.items() if text},
-                    )
+    with (
+        st.popover(label, key=f"sizes-{session.changes}"),
+        st.form(f"sizes-form-{session.changes}", border=False, width=300),
+    ):
+        st.caption(
+            "An open size counts as 1 in costs. Giving it a value can also let more of the graph fold."
+            if sizes.symbols or sizes.inputs
+            else "Every input of this graph has a fixed shape."
+        )
+        dims = {
+            name: st.number_input(plain(name), 0, value=options.dims.get(name), placeholder="open")
+            for name in sizes.symbols[:MOST_FIELDS]
+        }
+        shapes = {
+            name: st.text_input(f"Shape of {plain(name)}", given, placeholder="such as 1,224,224,3")
+            for name, given in list(sizes.inputs.items())[:MOST_FIELDS]
+        }
+        another = st.text_input("Resize an input, or make a tensor one", placeholder="such as x=8,4")
+        if st.form_submit_button("Apply", type="primary"):
+            session.reopen(
+                lambda options: replace(
+                    options,
+                    dims={name: size for name, size in dims.items() if size is not None},
+                    inputs={name: parse_shape(text) for name, text in shapes.items() if text}
+                    | parse_input(another),
                 )
-                st.rerun()
+            )
+            st.rerun()
 
 
 def options_menu(session: Session) -> None:
@@ -119,7 +122,9 @@ def _options_form(session: Session) -> Options:
     if model.signatures and not options.as_saved:
         signatures = list(model.signatures)
         opened = signatures.index(model.signature) if model.signature else None
-        signature = st.selectbox("Signature", signatures, opened)
+        signature = st.selectbox(
+            "Graph" if model.container == "event file" else "Signature", signatures, opened
+        )
         if signature != model.signature:  # it has other nodes and inputs
             options = replace(options, signature=signature, fetch=(), no_fetch=(), inputs={}, dims={})
     freeze = st.toggle("Freeze: read variables as constants", options.freeze)

@@ -6,11 +6,14 @@ from functools import partial
 import streamlit as st
 
 from graphviz_core.ui.canvas import Line, line_of
+from graphviz_core.ui.controls import plain
 from graphviz_core.ui.session import MAIN_CANVAS, Session
 from graphviz_core.view.exports.files import export
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import svg
 from graphviz_core.view.viewer import ModelViewer
+
+MOST_WARNINGS = 3
 
 
 def export_menu(session: Session) -> None:
@@ -34,6 +37,8 @@ def export_menu(session: Session) -> None:
         offer("SVG picture", "What the canvas shows now.", f"{stem}.svg", picture)
         offer("Cost table", "CSV, with a row for each node at this step.", f"{stem}.csv")
         offer("DOT", "Every node at this step, for Graphviz.", f"{stem}.dot")
+        for sentence in session.document.left_behind[:MOST_WARNINGS]:
+            st.warning(plain(sentence), width=340)
         offer("Graph at this step", "A binary GraphDef.", f"{stem}.step.pb")
         offer("Graph at this step, as text", "A text GraphDef.", f"{stem}.step.pbtxt")
         folded = partial(_folded, viewer)

@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from graphviz_core.analysis.inputs import input_nodes, with_sizes
+from graphviz_core.analysis.inputs import input_nodes
+from graphviz_core.analysis.new_inputs import with_inputs
 from graphviz_core.folding.driver import fold
 from graphviz_core.folding.profiles import profile_named
 from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.formats.left_behind import left_behind
 from graphviz_core.formats.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
@@ -92,6 +94,14 @@ def parse_shape(text: str) -> list[int | None]:
     return [None if size == "?" else int(size) for size in sizes]
 
 
+def parse_input(text: str) -> dict[str, list[int | None]]:
+    """`name=2,?,3`, or nothing."""
+    name, equals, shape = text.rpartition("=")
+    if text.strip() and not equals:
+        raise FoldlensError(f"Write a name and a shape, as in x=2,224,224,3, not {text!r}")
+    return {name.strip(): parse_shape(shape)} if equals else {}
+
+
 def _shape_text(dims: Sequence[int | None]) -> str:
     return ",".join("?" if size is None else str(size) for size in dims)
 
@@ -100,7 +110,7 @@ class OpenSizes(NamedTuple):
     """What the user can set."""
 
     symbols: list[str]
-    inputs: dict[str, str]  # those of unknown rank, each with the shape given so far
+    inputs: dict[str, str]  # those of unknown rank, and any that were given a shape, with that shape
 
 
 class Document:
@@ -115,10 +125,11 @@ class Document:
             signature=options.signature,
             freeze=options.freeze,
             as_saved=options.as_saved,
+            fetch=options.fetch if options.freeze else None,
         )
         fetch = choose_fetches(self.loaded, options.fetch, options.no_fetch)
-        self.model = model = with_sizes(self.loaded, options.inputs, options.dims, fetch)
-        can_freeze = model.is_saved_model and not options.freeze
+        self.model = model = with_inputs(self.loaded, options.inputs, options.dims, fetch)
+        can_freeze = model.stored is not None and not options.as_saved
         profile_named(options.profile).adjusted(options.disable, options.rules)
         self.viewer = ModelViewer(
             model,
@@ -132,7 +143,10 @@ class Document:
 
     def reopened(self, options: Options) -> "Document":
         """The file is read again only if the options ask for another part of it."""
-        old, new = ((each.signature, each.freeze, each.as_saved) for each in (self.options, options))
+        old, new = (
+            (each.signature, each.freeze and list(each.fetch), each.as_saved)
+            for each in (self.options, options)
+        )
         return Document(self.source, options, self.loaded if old == new else None)
 
     @cached_property
@@ -147,6 +161,11 @@ class Document:
         ]
         given = {name: _shape_text(dims) or "[]" for name, dims in self.options.inputs.items()}
         return OpenSizes([*self.options.dims, *symbols], dict.fromkeys(unranked, "") | given)
+
+    @cached_property
+    def left_behind(self) -> list[str]:
+        """What a download of the graph lacks."""
+        return left_behind(self.model)
 
     def command(self) -> str:
         """The command line that opens the same view."""

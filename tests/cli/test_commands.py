@@ -102,7 +102,7 @@ def test_rules(foldlens):
         (["fold", "g.fl", "--fetch=flap"], "Did you mean 'flip'"),
         (["fold", "g.fl", "--disable=unit-tiles"], "Did you mean 'unit-tile'"),
         (["fold", "g.fl", "--dim=bach=1"], "Did you mean 'batch'"),
-        (["fold", "g.fl", "--input=x=1,2,3"], "declared as"),
+        (["fold", "g.fl", "--input=x=1,3"], "declared as"),
         (["fold", "g.fl", "--stop-after=-1"], "whole number"),
         (["fold", "g.fl", "-o", "no/such/folder/out.pb"], "out.pb"),
         (["fold", "g.fl", "--feed=g.fl"], "numpy.savez"),

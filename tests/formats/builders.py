@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from google.protobuf import text_format
 
 from graphviz_core.formats.graphdef import write_graphdef
@@ -65,6 +66,23 @@ def event_file(*events):
     return b"".join(struct.pack("<QI", len(record), 0) + record + bytes(4) for record in records)
 
 
+def summary(plugin, data=b""):
+    value = {
+        "tag": "t",
+        "metadata": {"plugin_data": {"plugin_name": plugin}},
+        "tensor": {"string_val": [data]},
+    }
+    return {"summary": {"value": [value]}}
+
+
+def trace(*texts):
+    def in_field(tag, data):  # a bytes field under another tag
+        return tag + binary(message_class("TensorProto")(tensor_content=data))[1:]
+
+    run = b"".join(in_field(b"\x22", in_field(b"\x12", binary(graph_def(text)))) for text in texts)
+    return event_file(summary("graph_run_metadata_graph", run))
+
+
 def zipped(files):
     with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
@@ -89,22 +107,49 @@ def write_files(root, files):
 
 
 def checkpoint(prefix, arrays, *, snappy=False):
-    """The two files of a checkpoint of float32 arrays, with one block of entries."""
+    """The two files of a checkpoint of float32 arrays. A list of arrays is stored as slices of rows."""
+    entry_of = message_class("BundleEntryProto")
     entries, data = {b"": binary(message_class("BundleHeaderProto")(num_shards=1))}, b""
-    for key, array in sorted(arrays.items()):
-        entry = message_class("BundleEntryProto")(dtype=1, offset=len(data), size=array.nbytes)
-        for size in array.shape:
-            entry.shape.dim.add(size=size)
-        entries[key.encode()], data = binary(entry), data + array.tobytes()
-    block = _block(entries)
+    for key, value in arrays.items():
+        parts = {key.encode(): value}
+        if isinstance(value, list):
+            parts, whole, start = {}, entry_of(dtype=1, shape=_shape(np.concatenate(value))), 0
+            for rows in value:
+                whole.slices.add(extent=[{"start": start, "length": len(rows)}])
+                parts[b"\0%s\0\1\1\1%c%c" % (key.encode(), 0x80 + start, 0x80 + len(rows))] = rows
+                start += len(rows)
+            entries[key.encode()] = binary(whole)
+        for name, array in parts.items():
+            entry = entry_of(dtype=1, shape=_shape(array), offset=len(data), size=array.nbytes)
+            entries[name], data = binary(entry), data + array.tobytes()
+    return {f"{prefix}.index": _table(entries, snappy), f"{prefix}.data-00000-of-00001": data}
+
+
+def old_checkpoint(name, vector):
+    """The one file of a V1 checkpoint that holds a float32 vector."""
+    slices, whole = message_class("SavedTensorSlices"), {"extent": [{}]}
+    listed = slices(meta={"tensor": [{"name": name, "type": 1, "shape": _shape(vector), "slice": [whole]}]})
+    values = slices(data={"name": name, "slice": whole, "data": {"float_val": vector.tolist()}})
+    return _table({b"": binary(listed), b"\0%s\0\1\1\1\x80\x7f" % name.encode(): binary(values)})
+
+
+def _shape(array):
+    return {"dim": [{"size": size} for size in array.shape]}
+
+
+def _table(entries, snappy=False):
+    """With one block of entries."""
+    block = _block(dict(sorted(entries.items())))
     if snappy:  # its length, then one literal run
         block = bytes([len(block), 60 << 2, len(block) - 1]) + block
-    pointers = _block({b"~": bytes([0, len(block)])})
-    footer = bytes([0, 0, len(block) + 5, len(pointers)]).ljust(40, b"\0") + struct.pack(
-        "<Q", 0xDB4775248B80FB57
-    )
-    index = block + bytes([snappy, 0, 0, 0, 0]) + pointers + bytes(5) + footer
-    return {f"{prefix}.index": index, f"{prefix}.data-00000-of-00001": data}
+    pointers = _block({b"~": _varint(0) + _varint(len(block))})
+    footer = (bytes(2) + _varint(len(block) + 5) + _varint(len(pointers))).ljust(40, b"\0")
+    blocks = [block + bytes([snappy]), pointers + b"\0"]
+    return b"".join(each + bytes(4) for each in blocks) + footer + struct.pack("<Q", 0xDB4775248B80FB57)
+
+
+def _varint(number):
+    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + _varint(number // 128)
 
 
 def _block(entries):

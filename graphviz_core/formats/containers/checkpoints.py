@@ -1,137 +1,150 @@
-"""Reading variables from a checkpoint: an index in LevelDB's table format, and files of raw data."""
+"""Reading variables from a checkpoint, in either of TensorFlow's two formats."""
 
 import posixpath
-from collections.abc import Iterator
-from functools import cache
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from graphviz_core.formats.attr_protos import read_shape
+from graphviz_core.formats.containers import slices
+from graphviz_core.formats.containers.contents import Weights
 from graphviz_core.formats.containers.folders import Folder
-from graphviz_core.formats.containers.foreign import TABLE_MAGIC, foreign_text
-from graphviz_core.formats.containers.reading import check_size
+from graphviz_core.formats.containers.foreign import foreign_text
+from graphviz_core.formats.containers.slices import Extents
+from graphviz_core.formats.containers.sorted_tables import read_table
 from graphviz_core.formats.protos import Proto, message_class
-from graphviz_core.formats.tensor_protos import fits_an_array, unpack
-from graphviz_core.formats.wire import read_varint
+from graphviz_core.formats.tensor_protos import fits_an_array, read_tensor, unpack
+from graphviz_core.formats.wire import CutOff
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.tensors import Array, Tensor
 
-FOOTER_BYTES = 48
-SNAPPY = b"\1"  # follows a block that is compressed
 LENGTHS_CHECKSUM_BYTES = 4  # between the lengths of strings and their bytes
-WHOLE_AXIS = (0, -1)  # as a start and a length
 
 
-class Checkpoint:
-    def __init__(self, folder: Folder, prefix: str) -> None:
-        self._folder, self._prefix = folder, prefix
+def find_checkpoint(folder: Folder, prefix: str) -> Callable[[], Weights] | None:
+    """What opens the checkpoint whose files' names begin so, if there are any."""
+    endings = [path.removeprefix(prefix) for path in folder if path.startswith(prefix)]
+    if any(ending.startswith((".index", ".data-")) for ending in endings):
+        return partial(Checkpoint, folder, prefix)
+    shards = [prefix + ending for ending in endings if re.fullmatch(r"(-\d{5}-of-\d{5})?", ending)]
+    return partial(OldCheckpoint, folder, shards) if shards else None
+
+
+class _Entry(NamedTuple):
+    dtype: dtypes.DType
+    shape: tuple[int, ...]
+    slices: list[tuple[Extents, Callable[[tuple[int, ...]], Array]]]  # each is read, given its own shape
+
+
+class _Reader(ABC):
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
         self._file = cache(self._read_file)
-        index = self._file(".index")
-        try:
-            self._entries = dict(_table(index))
-            self._header = message_class("BundleHeaderProto").FromString(self._entries[b""])
-        except (FoldlensError, DecodeError, KeyError, OSError):
-            raise self._damaged(".index") from None
-        if self._header.endianness:
-            raise FoldlensError("its checkpoint is big-endian. Save it again on a little-endian machine")
 
     def read(self, key: str, part: str = "") -> Tensor:
-        entry = self._entry(key.encode(errors="surrogateescape"), key)
-        extents = _extents(part)
-        if entry.slices:
-            return self._tensor(self._entry(_slice_key(key, extents), f"{key} {part}".strip()))
-        whole = self._tensor(entry)
-        if len(extents) != len(whole.shape) or not extents:
-            return whole
-        slices = [slice(start, None if length < 0 else start + length) for start, length in extents]
-        return Tensor.of(whole.array[tuple(slices)], whole.dtype)
+        entry = self._entry(key)
+        if entry is None:
+            raise FoldlensError(f"its checkpoint has no value for {key!r}")
+        if not fits_an_array(entry.dtype, entry.shape):
+            raise FoldlensError(f"its checkpoint is damaged: {key!r} has an impossible shape")
+        boxes = [(slices.box_of(extents, entry.shape), read) for extents, read in entry.slices]
+        stored = [(box, partial(read, tuple(map(len, box)))) for box, read in boxes]
+        array = slices.assembled(slices.box_of(slices.parse_extents(part), entry.shape), stored)
+        if array is None:
+            raise FoldlensError(f"its checkpoint holds only a part of {key!r}")
+        return Tensor.of(array, entry.dtype)
 
-    def _entry(self, key: bytes, shown: str) -> Proto:
-        if key not in self._entries:
-            raise FoldlensError(f"its checkpoint has no value for {shown!r}")
-        try:
-            return message_class("BundleEntryProto").FromString(self._entries[key])
-        except DecodeError:
-            raise self._damaged(".index") from None
+    @abstractmethod
+    def _entry(self, key: str) -> _Entry | None: ...
 
-    def _tensor(self, entry: Proto) -> Tensor:
-        suffix = f".data-{entry.shard_id:05}-of-{self._header.num_shards:05}"
-        dtype = dtypes.BY_NUMBER.get(entry.dtype, dtypes.UNKNOWN)
-        shape = tuple(-1 if size is None else size for size in read_shape(entry.shape).dims or ())
-        if not fits_an_array(dtype, shape) or min(entry.offset, entry.size) < 0:
-            raise self._damaged(".index")
-        content = self._file(suffix)[entry.offset : entry.offset + entry.size]
-        if len(content) != entry.size:
-            raise self._damaged(suffix)
-        return Tensor.of(unpack(content, dtype, shape, LENGTHS_CHECKSUM_BYTES), dtype)
-
-    def _read_file(self, suffix: str) -> memoryview:
-        path = self._prefix + suffix
+    def _read_file(self, path: str) -> memoryview:
         if path not in self._folder:
-            raise FoldlensError(f"its weights are missing: there is no {path}. Open it without --freeze")
+            raise FoldlensError(f"its weights are missing: there is no {path}")
         data = self._folder[path]()
         if data.startswith(b"version https://") and (reason := foreign_text(data[:64].decode("latin-1"))):
             raise FoldlensError(f"{posixpath.basename(path)}: {reason}")
         return memoryview(data)
 
-    def _damaged(self, suffix: str) -> FoldlensError:
-        return FoldlensError(f"its weights cannot be read: {self._prefix}{suffix} is cut off or damaged")
+    def _table(self, path: str) -> dict[bytes, memoryview]:
+        data = self._file(path)
+        with _reading(path):
+            return dict(read_table(data))
 
 
-def _table(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """The footer points to a block of pointers, and those to the blocks of keys and values."""
-    if data[-len(TABLE_MAGIC) :] != TABLE_MAGIC:
-        raise FoldlensError("not a table")
-    footer = data[-FOOTER_BYTES:]
-    _, offset = read_varint(footer, read_varint(footer, 0)[1])  # skips the pointer to a block we do not need
-    for _, pointer in _block(data, footer[offset:]):
-        yield from _block(data, pointer)
+class Checkpoint(_Reader):
+    """An index of entries, and files of raw data."""
+
+    def __init__(self, folder: Folder, prefix: str) -> None:
+        super().__init__(folder)
+        self._prefix, self._index = prefix, f"{prefix}.index"
+        self._entries = self._table(self._index)
+        self._header = self._message("BundleHeaderProto", b"")
+        if self._header.endianness:
+            raise FoldlensError("its checkpoint is big-endian. Save it again on a little-endian machine")
+
+    def _entry(self, key: str) -> _Entry | None:
+        if (encoded := key.encode(errors="surrogateescape")) not in self._entries:
+            return None
+        entry = self._message("BundleEntryProto", encoded)
+        dtype = dtypes.BY_NUMBER.get(entry.dtype, dtypes.UNKNOWN)
+        parts = [
+            (extents, slices.slice_key(key, extents)) for extents in map(slices.read_extents, entry.slices)
+        ]
+        readers = [(extents, partial(self._array, at, dtype)) for extents, at in parts or [([], encoded)]]
+        return _Entry(dtype, tuple(dim.size for dim in entry.shape.dim), [*readers])
+
+    def _message(self, kind: str, key: bytes) -> Proto:
+        with _reading(self._index):
+            return message_class(kind).FromString(self._entries[key])
+
+    def _array(self, key: bytes, dtype: dtypes.DType, shape: tuple[int, ...]) -> Array:
+        entry = self._message("BundleEntryProto", key)
+        path = f"{self._prefix}.data-{entry.shard_id:05}-of-{self._header.num_shards:05}"
+        content = self._file(path)[entry.offset : entry.offset + entry.size]
+        with _reading(path):
+            if len(content) != entry.size:
+                raise CutOff
+        return unpack(content, dtype, shape, LENGTHS_CHECKSUM_BYTES)
 
 
-def _block(data: memoryview, pointer: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """Each key is stored as what it does not share with the one before."""
-    start, offset = read_varint(pointer, 0)
-    end = start + read_varint(pointer, offset)[0]
-    block = _decompressed(data[start:end]) if bytes(data[end : end + 1]) == SNAPPY else data[start:end]
-    restarts = int.from_bytes(block[-4:], "little")  # a list of offsets ends the block
-    key, offset = b"", 0
-    while offset < len(block) - 4 * (restarts + 1):
-        shared, offset = read_varint(block, offset)
-        unshared, offset = read_varint(block, offset)
-        length, offset = read_varint(block, offset)
-        key = key[:shared] + block[offset : offset + unshared]
-        offset += unshared + length
-        yield key, block[offset - length : offset]
+class OldCheckpoint(_Reader):
+    """The V1 format: each shard is one table, which lists its tensors and holds their slices."""
+
+    def __init__(self, folder: Folder, paths: list[str]) -> None:
+        super().__init__(folder)
+        self._tables = {path: self._table(path) for path in paths}
+        self._entries: dict[str, _Entry] = {}
+        for path in paths:
+            for meta in self._message(path, b"").meta.tensor:
+                dtype = dtypes.BY_NUMBER.get(meta.type, dtypes.UNKNOWN)
+                shape = tuple(dim.size for dim in meta.shape.dim)
+                entry = self._entries.setdefault(meta.name, _Entry(dtype, shape, []))
+                for extents in map(slices.read_extents, meta.slice):
+                    key = slices.slice_key(meta.name, extents)
+                    entry.slices.append((extents, partial(self._array, path, key, dtype)))
+
+    def _entry(self, key: str) -> _Entry | None:
+        return self._entries.get(key)
+
+    def _message(self, path: str, key: bytes) -> Proto:
+        with _reading(path):
+            return message_class("SavedTensorSlices").FromString(self._tables[path][key])
+
+    def _array(self, path: str, key: bytes, dtype: dtypes.DType, shape: tuple[int, ...]) -> Array:
+        values = self._message(path, key).data.data  # it has neither a dtype nor a shape of its own
+        values.dtype = dtype.number
+        values.tensor_shape.CopyFrom(type(values.tensor_shape)(dim=[{"size": size} for size in shape]))
+        return read_tensor(values).array
 
 
-def _decompressed(block: memoryview) -> memoryview:
-    import pyarrow  # type: ignore[import-untyped]  # slow to import, and few checkpoints are compressed
-
-    size, _ = read_varint(block, 0)
-    check_size(size)
-    return memoryview(pyarrow.decompress(block, size, "snappy", asbytes=True))
-
-
-def _extents(part: str) -> list[tuple[int, int]]:
-    """In `10 4 0,5:-`, the full shape is followed by a start and a length for each axis."""
-    spelled = [axis.partition(",") for axis in part.rpartition(" ")[2].split(":") if axis]
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
     try:
-        return [(int(start), int(length)) if comma else WHOLE_AXIS for start, comma, length in spelled]
-    except ValueError:
-        raise FoldlensError(f"{part!r} is not a slice of a variable") from None
-
-
-def _slice_key(name: str, extents: list[tuple[int, int]]) -> bytes:
-    """The key of one slice of a partitioned variable, in a code that sorts as its parts do."""
-    rank = b"\1" + bytes([len(extents) % 256]) if extents else b"\0"
-    numbers = [_ordered(number) for extent in extents for number in extent]
-    return b"".join([b"\0", name.encode(errors="surrogateescape"), b"\0\1", rank, *numbers])
-
-
-def _ordered(number: int) -> bytes:
-    """As many leading ones as there are bytes. A negative number is the complement of its own."""
-    if number < 0:
-        return bytes(byte ^ 0xFF for byte in _ordered(~number))
-    length = number.bit_length() // 7 + 1
-    return (((1 << length) - 1) << (7 * length) | number).to_bytes(length)
+        yield
+    except (FoldlensError, DecodeError, KeyError, OSError):
+        raise FoldlensError(f"its weights cannot be read: {path} is cut off or damaged") from None

@@ -3,29 +3,32 @@
 import posixpath
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from graphviz_core.formats.containers import folders
 from graphviz_core.formats.containers.binary import parse_binary
-from graphviz_core.formats.containers.checkpoints import Checkpoint
+from graphviz_core.formats.containers.checkpoints import find_checkpoint
 from graphviz_core.formats.containers.contents import Choice, Contents, contents_of
 from graphviz_core.formats.containers.events import NoGraphLogged, is_event_file, read_events
 from graphviz_core.formats.containers.folders import Folder
 from graphviz_core.formats.containers.foreign import LONE_CHECKPOINT, foreign_binary
 from graphviz_core.formats.containers.reading import check_size, gunzipped, read_file
 from graphviz_core.formats.containers.text import is_text, read_text
+from graphviz_core.formats.housekeeping import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 
 
 def open_path(path: Path, choice: Choice) -> Contents:
     if path.is_dir():
-        return _open_folder(folders.on_disk(path), choice)
+        return _with_assets_in(_open_folder(folders.on_disk(path), choice), path.absolute())
     if not path.exists() and Path(f"{path}.index").exists():  # a checkpoint goes by the start of its names
         raise FoldlensError(LONE_CHECKPOINT)
-    contents = open_bytes(read_file(path), path.name, choice)
+    data = gunzipped(read_file(path))
+    if (archive := folders.in_archive(data)) is not None:
+        return _open_folder(archive, choice)
+    contents = _with_assets_in(_open_plain(data, path.name, choice), path.absolute().parent)
     return _with_weights(contents, path.name, partial(folders.on_disk, path.parent, depth=1))
 
 
@@ -37,14 +40,16 @@ def open_bytes(data: bytes, name: str, choice: Choice) -> Contents:
 
 
 def _open_folder(folder: Folder, choice: Choice) -> Contents:
+    has_layers = False
     for path in folders.graph_files(folder):
         try:
-            with suppress(NoGraphLogged):
-                contents = _open_plain(gunzipped(folder[path]()), path, choice)
-                return _with_weights(contents, path, lambda: folder)
+            contents = _open_plain(gunzipped(folder[path]()), path, choice)
+            return _with_weights(_with_assets_in(contents, posixpath.dirname(path)), path, lambda: folder)
+        except NoGraphLogged as error:
+            has_layers |= error.has_layers
         except FoldlensError as error:
             raise FoldlensError(f"{path}: {error}") from None
-    raise NoGraphLogged
+    raise NoGraphLogged(has_layers=has_layers)
 
 
 def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
@@ -65,13 +70,20 @@ def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
 
 def _with_weights(contents: Contents, path: str, around: Callable[[], Folder]) -> Contents:
     """The checkpoint lies beside the graph's file, and is opened only when a value is asked for."""
-    prefix = {
-        "SavedModel": posixpath.join(posixpath.dirname(path), "variables", "variables"),
-        "MetaGraphDef": path.removesuffix(".gz").removesuffix(".meta"),
-    }.get(contents.model.container)
-    if prefix is None or contents.open_weights:
+    model = contents.model
+    is_plain = model.container in ("GraphDef", "event file") and any(n.op in VARIABLES for n in model.main)
+    if not (is_plain or model.container in ("SavedModel", "MetaGraphDef")):
         return contents
-    folder = around()
-    if not any(name == prefix or name.startswith((f"{prefix}.index", f"{prefix}.data-")) for name in folder):
-        return contents
-    return replace(contents, open_weights=partial(Checkpoint, folder, prefix))
+    folder, parent = around(), posixpath.dirname(path)
+    if model.is_saved_model:
+        prefix: str | None = posixpath.join(parent, "variables", "variables")
+    elif named := re.fullmatch(r"(.+)\.meta(\.gz)?", path):
+        prefix = named[1]
+    else:
+        prefix = folders.latest_checkpoint(folder, parent)
+    return replace(contents, open_weights=find_checkpoint(folder, prefix) if prefix else None)
+
+
+def _with_assets_in(contents: Contents, folder: str | Path) -> Contents:
+    assets = {node: str(Path(folder, path)) for node, path in contents.setup.assets.items()}
+    return replace(contents, setup=replace(contents.setup, assets=assets))

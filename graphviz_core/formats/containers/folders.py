@@ -5,11 +5,13 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TypeAlias
+
+from google.protobuf import text_encoding
 
 from graphviz_core.formats.containers.foreign import EXPORT_KERAS, LONE_CHECKPOINT, PYTORCH
 from graphviz_core.formats.containers.reading import check_size, read_file
@@ -21,8 +23,8 @@ MAX_DEPTH = 3  # as in export/1/variables/
 MAX_FILES = 100_000
 
 # The files that may hold a folder's graph, the likeliest first.
-SAVED_MODEL, EVENTS = r"saved_model\.pb(txt)?", r".*tfevents.*"
-CANDIDATES = (SAVED_MODEL, EVENTS, r".+\.meta", r".+\.pb", r".+\.pbtxt", r".+\.fl")
+SAVED_MODEL, EVENTS, META = r"saved_model\.pb(txt)?", r".*tfevents.*", r".+\.meta"
+CANDIDATES = (SAVED_MODEL, EVENTS, META, r".+\.pb", r".+\.pbtxt", r".+\.fl")
 
 
 def on_disk(root: Path, depth: int = MAX_DEPTH) -> Folder:
@@ -51,14 +53,19 @@ def in_archive(data: bytes) -> Folder | None:
     return {posixpath.normpath(name.replace("\\", "/")): _archive_errors()(read) for name, _, read in members}
 
 
-def graph_files(folder: Folder) -> list[str]:
-    """The files to try in turn. Only a log has several, newest first: most of them hold no graph."""
+def graph_files(folder: Folder) -> Iterator[str]:
+    """The files to try in turn. Most logs hold no graph, so all are listed, the newest first."""
+    has_logs = False
     for pattern in CANDIDATES:
         found = [path for path in folder if _is_named(path, pattern)]
         if found and pattern == EVENTS:
-            return sorted(found, key=posixpath.basename, reverse=True)
-        if found:
-            return [_only_one(found, pattern)]
+            has_logs = True
+            yield from sorted(found, key=posixpath.basename, reverse=True)
+        elif found:
+            yield _only_one(_of_latest_checkpoints(folder, found) if pattern == META else found, pattern)
+            return
+    if has_logs:
+        return
     names = {posixpath.basename(path) for path in folder}
     if "config.json" in names and any(name.startswith("model.weights") for name in names):
         raise FoldlensError(f"it is a Keras .keras file, which holds no graph. {EXPORT_KERAS}")
@@ -67,6 +74,25 @@ def graph_files(folder: Folder) -> list[str]:
     if any(name.endswith(".index") for name in names):
         raise FoldlensError(LONE_CHECKPOINT)
     raise FoldlensError("it holds no saved_model.pb, event file, .meta, .pb, .pbtxt or .fl file")
+
+
+def latest_checkpoint(folder: Folder, parent: str) -> str | None:
+    """The prefix that the file `checkpoint` names, and else the only one. No other folder is looked in."""
+    state = posixpath.join(parent, "checkpoint")
+    if state in folder and (named := re.search(rb'(?m)^model_checkpoint_path: *"(.*)"', folder[state]())):
+        with suppress(ValueError):
+            name = text_encoding.CUnescape(named[1].decode()).decode()
+            name = re.sub(r"-\?{5}-of-\d{5}$", "", name)  # the old format's pattern for its shards
+            return posixpath.join(parent, PureWindowsPath(name).name)  # it splits at either slash
+    indexes = [path for path in folder if path.endswith(".index") and posixpath.dirname(path) == parent]
+    return indexes[0].removesuffix(".index") if len(indexes) == 1 else None
+
+
+def _of_latest_checkpoints(folder: Folder, metas: list[str]) -> list[str]:
+    """Training leaves a .meta file for each step that it saved."""
+    parents = set(map(posixpath.dirname, metas))
+    latest = f"{latest_checkpoint(folder, parents.pop())}.meta" if len(parents) == 1 else None
+    return [path for path in metas if path == latest] or metas
 
 
 def _is_named(path: str, pattern: str) -> bool:

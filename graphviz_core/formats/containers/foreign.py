@@ -7,6 +7,7 @@ LONE_CHECKPOINT = (
     "it is a checkpoint, which holds weights but no graph. Open its .meta file or its SavedModel folder"
 )
 ONNX = "it is an ONNX model, and foldlens reads only TensorFlow graphs. Open the model that it was made from"
+OTHER_JSON = "it is JSON, not a TensorFlow graph. Open the model's .pb file or its SavedModel folder"
 PYTORCH = "it is a PyTorch file or a pickle, and foldlens reads only TensorFlow graphs"
 TABLE_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a checkpoint's index
 
@@ -26,7 +27,7 @@ _TEXT = {
     r'\{.*"(keras_version|class_name|layers-model)"': (
         f"it is a Keras model in JSON, which lists layers but holds no graph. {EXPORT_KERAS}"
     ),
-    r'\{|\[\s*[{"]': "it is JSON, not a TensorFlow graph. Open the model's .pb file or its SavedModel folder",
+    r'\{|\[\s*[{"]': OTHER_JSON,
     r"item\s*:?\s*\{": "it is a label map, not a TensorFlow graph. Open the model's .pb file",
     r"model_checkpoint_path\s*:": LONE_CHECKPOINT,
     r"(model|train_config)\s*:?\s*\{": "it is a training configuration, not a graph. Open the exported model",

@@ -1,4 +1,4 @@
-"""A file of text: protobuf's text format, or the notation."""
+"""A file of text: protobuf's text format or its JSON form, or the notation."""
 
 import io
 import json
@@ -9,7 +9,7 @@ from google.protobuf import text_format
 
 from graphviz_core.formats.containers.binary import ROUTES, nodes_in
 from graphviz_core.formats.containers.contents import Choice, Contents, contents_of
-from graphviz_core.formats.containers.foreign import foreign_text
+from graphviz_core.formats.containers.foreign import OTHER_JSON, foreign_text
 from graphviz_core.formats.graphdef import too_many_nodes
 from graphviz_core.formats.protos import Proto, message_class, pool
 from graphviz_core.ir.errors import FoldlensError
@@ -27,30 +27,52 @@ def is_text(data: bytes) -> bool:
 
 
 def read_text(data: bytes, choice: Choice) -> Contents:
-    if any(islice(re.finditer(rb"node(?:_def)?\s*+:?\s*+[{<]", data), MAX_NODES, None)):
+    if any(islice(re.finditer(rb'node(?:_def)?\s*+:?\s*+[{<]|"op"\s*+:', data), MAX_NODES, None)):
         raise too_many_nodes()  # before decoding, which takes as much memory again
     text = _decoded(data)
-    comments = re.match(r"(?:\s++|#[^\n]*+)*+", text)
-    start = comments.end() if comments else 0
+    start = _after_comments(text)
     opening = text[start : start + SAMPLE_LENGTH]
     if not opening:
         raise FoldlensError("it is empty")
-    if reason := foreign_text(opening):
+    reason = foreign_text(opening)
+    if (kind := _kind(opening)) and reason in (None, OTHER_JSON):
+        message = (_parse_json if opening.startswith("{") else _parse_message)(text, kind)
+        if not any(True for _ in nodes_in(message)):
+            raise FoldlensError(f"it is a {kind} with no nodes")
+        return contents_of(message, choice)
+    if reason:
         raise FoldlensError(reason)
-    if not (field := re.match(r"(\w+)\s*[:{<]", opening)):
+    if re.match(r"[\w.]++\s*[=(,]", opening):
         from graphviz_core.formats.notation import parse  # most files are not in the notation
 
-        if re.match(r"[\w.]++\s*[=(,]", opening):
-            return Contents(parse(text))
-    for kind in ROUTES:
-        if field and field[1] in message_class(kind).DESCRIPTOR.fields_by_name:
-            return contents_of(_parse_message(text, kind), choice)
+        return Contents(parse(text))
     line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
     found = opening.partition("\n")[0][:40]
     raise FoldlensError(
         f"line {line}, column {column}: it is not a TensorFlow graph. "
         f"One begins like `node {{` or `x = float32[2]`, not {found!r}"
     )
+
+
+def kind_of_text(data: bytes) -> str | None:
+    """The message that the text begins like, if any."""
+    sample = data[:SAMPLE_LENGTH].decode(json.detect_encoding(data), errors="replace")
+    return _kind(sample[_after_comments(sample) :])
+
+
+def _after_comments(text: str) -> int:
+    comments = re.match(r"(?:\s++|#[^\n]*+)*+", text)
+    return comments.end() if comments else 0
+
+
+def _kind(opening: str) -> str | None:
+    """By its first field, as the text format or JSON spells it."""
+    first = re.match(r"(\w+)\s*[:{<]", opening) or re.match(r'\{\s*"(\w+)"\s*:', opening)
+    for kind in ROUTES:
+        fields = message_class(kind).DESCRIPTOR.fields
+        if first and any(first[1] in (field.name, field.json_name) for field in fields):
+            return kind
+    return None
 
 
 def _decoded(data: bytes) -> str:
@@ -73,9 +95,21 @@ def _parse_message(text: str, kind: str) -> Proto:
         raise FoldlensError("its messages are nested too deeply") from None
     except (ValueError, TypeError) as error:  # a value that has the right spelling but does not fit
         raise FoldlensError(f"it is not a valid {kind}: {error}") from None
-    if not any(True for _ in nodes_in(message)):
-        raise FoldlensError(f"it is a {kind} with no nodes")
     return message
+
+
+def _parse_json(text: str, kind: str) -> Proto:
+    from google.protobuf import json_format  # few graphs are in JSON
+
+    try:
+        return json_format.ParseDict(json.loads(text), message_class(kind)(), descriptor_pool=pool())
+    except json.JSONDecodeError as error:
+        raise FoldlensError(_located(error.lineno, error.colno, error.msg, text)) from None
+    except RecursionError:
+        raise FoldlensError("its messages are nested too deeply") from None
+    except (json_format.ParseError, ValueError, TypeError) as error:
+        reason = _located(None, None, str(error).partition("\n")[0], text)
+        raise FoldlensError(f"it is JSON, but not a valid {kind}: {reason}") from None
 
 
 def _located(line: int | None, column: int | None, message: str, text: str) -> str:
@@ -83,6 +117,10 @@ def _located(line: int | None, column: int | None, message: str, text: str) -> s
     reason = re.sub(r"^\d+:\d+ : (?:'.*': )?", "", message)
     if len(reason) > MAX_REASON_LENGTH:
         reason = reason[:MAX_REASON_LENGTH] + "…"
-    if line is not None and line >= text.rstrip().count("\n") + 1 and reason.startswith("Expected"):
+    if (
+        line is not None
+        and line >= text.rstrip().count("\n") + 1
+        and reason.startswith(("Expect", "Unterminated"))
+    ):
         reason += " Is the file cut off?"
     return f"line {line}, column {column}: {reason}" if line else reason

@@ -17,6 +17,8 @@ USUAL_SIGNATURES = ("serving_default", "default")  # the second is TensorFlow Hu
 
 def open_signature(model: Model, asked: str | None, declared_inputs: Mapping[Ref, Attrs]) -> Model:
     """Where there are several signatures and none stands out, all of them are kept."""
+    if model.signature:  # one of the graphs of a log, which is whole as it is
+        return model
     if asked is not None and asked not in model.signatures:
         raise no_such("signature", asked, model.signatures)
     usable = [name for name, signature in model.signatures.items() if _is_in(signature, model.main)]

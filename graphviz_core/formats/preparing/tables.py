@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from graphviz_core.formats.housekeeping import FILLS_A_TABLE, users_of_ops
+from graphviz_core.formats.left_behind import FIXED_TABLES, MUTABLE_TABLES
 from graphviz_core.formats.naming import Names, rewired
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.ir.dtypes import RESOURCE
@@ -12,12 +13,10 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.signatures import signature_of
 
-TABLES = frozenset({"HashTable", "HashTableV2", "MutableHashTableV2", "MutableDenseHashTableV2"})
-
 
 def with_filled_tables(model: Model, saved: Model) -> Model:
     """Each table that `saved` fills from constants is looked up only after that. Any other gets a warning."""
-    tables = [node for node in model.main if node.op in TABLES]
+    tables = [node for node in model.main if node.op in FIXED_TABLES or node.op in MUTABLE_TABLES]
     if not tables:
         return model
     needed = saved.main.needed_by(users_of_ops(saved, FILLS_A_TABLE))
@@ -33,6 +32,7 @@ def with_filled_tables(model: Model, saved: Model) -> Model:
         if (
             table.op == "HashTableV2"
             and fills
+            and not any(filling[name].op.startswith("InitializeTableFromTextFile") for name in fills)
             and all(_is_fixed(n) or n.name in (table.name, *fills) for n in steps)
         ):
             ready = Node(

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from graphviz_core.analysis.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.folding.history import History
 from graphviz_core.ir.wording import UNKNOWN, format_count, only_if, plural, printable
 from graphviz_core.view.costs.sheet import amounts_on
@@ -32,7 +33,7 @@ def figures(inspection: Inspection, device: Device) -> dict[str, Figure]:
         "Bytes moved": _figure(amounts["bytes"], "bytes"),
         "Time": _figure(amounts["seconds"], "seconds"),
         "Peak memory": _figure(peak, "bytes"),
-        "Parameters": Figure(totals.parameters, format_count(totals.parameters)),
+        "Parameters": Figure(totals.known_parameters, format_count(totals.known_parameters)),
         "Nodes": Figure(totals.nodes, f"{totals.nodes:,}"),
     }
 
@@ -54,6 +55,7 @@ def caveats(inspection: Inspection) -> list[str]:
         "≥ marks a lower bound: an open size counts as 1, and what is unknown adds nothing.": not (
             totals.is_exact and inspection.memory.is_exact
         ),
+        UNKNOWN_PARAMETERS: totals.unknown_parameters,
         "A loop counts for one iteration.": totals.per_iteration,
         "Of two branches, a total counts the costlier.": totals.skips_branches,
         f"The cost of {printable(', '.join(unmodelled))} is unknown.": unmodelled,

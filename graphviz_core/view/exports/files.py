@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from graphviz_core.formats.saving import serialize
 from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.ir.models import Model
 from graphviz_core.view.atlas import Atlas
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import dot, svg
@@ -25,10 +26,14 @@ def format_of(name: str) -> str:
     return inner
 
 
+def model_at(viewer: ModelViewer, step: int) -> Model:
+    return viewer.history.standalone(step) if step else viewer.model
+
+
 def export(viewer: ModelViewer, name: str, step: int = 0, around: str | None = None) -> bytes:
     """The graph after `step` steps, whole or `around` a node. The SVG of a step has its before and after."""
     suffix = format_of(name)
-    model = viewer.history.standalone(step) if step else viewer.model
+    model = model_at(viewer, step)
     if suffix in GRAPH_FORMATS:
         return serialize(model, name)
     if around is not None and around not in model.main:

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from graphviz_core.analysis.costs import NodeCost
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.parameters import UNKNOWN_PARAMETERS, has_unknown_parameters
 from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.atlas import Atlas
@@ -58,9 +59,9 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     everything = drawing.outline.nodes_in(item)
     names = [name for name in everything if name in subject.graph]
     amounts = drawing.amounts(item)
-    parameters = subject.add_up(names).parameters
+    parameters = _parameters(subject, names)
     figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
-    figures += only_if(parameters, (format_count(parameters), "parameters"))
+    figures += only_if(parameters != 0, (format_count(parameters), "parameters"))
     scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
     changes = [
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
@@ -80,6 +81,14 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     )
 
 
+def _parameters(subject: Subject, names: Sequence[str]) -> int | None:
+    if known := subject.main_costs and subject.main_costs.inference:
+        nodes = (known.graph[name] for name in names if name in known.graph)
+        if any(has_unknown_parameters(known, node) for node in nodes):
+            return None
+    return subject.add_up(names).parameters
+
+
 def _totals(inspection: Inspection) -> Section:
     totals, memory = inspection.fetched, inspection.memory
     symbols = [symbol.text for symbol in inspection.inference.symbols() if symbol.axis is not None]
@@ -87,13 +96,15 @@ def _totals(inspection: Inspection) -> Section:
         blocks.heading("One run"),
         blocks.stats(
             (amounts_of(totals)["ops"].text("ops"), "operations"),
-            (format_count(totals.parameters), "parameters"),
+            (format_count(totals.known_parameters), "parameters"),
             ("≥ " * (not memory.is_exact) + format_bytes(memory.peak_bytes), "peak memory"),
         ),
     ]
     if symbols:
         named = ", ".join(symbols[:4] + only_if(len(symbols) > 4, "…"))
         section.append(blocks.text(f"Counted with {named} at 1.") | {"hint": " The Sizes menu changes that."})
+    if totals.unknown_parameters:
+        section.append(blocks.text(UNKNOWN_PARAMETERS))
     if totals.per_iteration:
         section.append(blocks.text("Each loop is counted for one iteration."))
     if totals.unmodelled:
