@@ -63,7 +63,7 @@ class Case:
     ops: int | None = None
 
     def within(self, tolerance):
-        """Allow this error, relative and absolute, in place of the usual one for the dtype."""
+        """Allow this relative error in place of the usual one for the dtype."""
         return replace(self, tolerance=tolerance)
 
     def costing(self, ops):

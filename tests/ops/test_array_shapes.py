@@ -178,3 +178,9 @@ def test_costs(text, expected):
         str(node_cost(inference.opset, node, inference.inputs(node), inference.outputs["y"]).formula)
         == expected
     )
+
+
+def test_a_padded_scalar_keeps_its_unknown_element():
+    inference = infer(parse("n = int32[()]\ny = Neg(Pad(n, Const([], dtype='int32', shape=[0, 2])))"))
+    (y,) = inference.outputs["y"]
+    assert (y.shape, y.as_sizes()) == ((), (None,))

@@ -11,11 +11,12 @@ from graphviz_core.analysis.inference import infer
 from graphviz_core.analysis.knowledge import GRAPPLER_AGGRESSIVE
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.evaluation import run_kernel
+from graphviz_core.ops.opset import declarations
 from tests.ops.recordings import decode, read_recording
 from tests.ops.table import SUBJECT, VIEWS, load_table, table_names
 from tests.ops.truth import Run
 
-TOLERANCES = {16: 1e-2, 32: 2e-5, 64: 1e-10}  # by the bits of a float; narrower ones must be exact
+ULPS = {16: 2, 32: 8, 64: 64}  # by the bits of a float; narrower ones must be exact
 
 recording = cache(read_recording)
 
@@ -50,15 +51,20 @@ def compute(case, inference):
     return run_kernel(meaning_of(inference), case.inputs, [fact.shape for fact in inference.outputs[SUBJECT]])
 
 
-def assert_close(tensor, expected, tolerance):
+def assert_close(tensor, expected, case):
+    """To a few units in the last place. Where terms can cancel, that is the place of the largest result."""
     assert tensor.shape == expected.shape
     if not tensor.dtype.is_inexact:
         np.testing.assert_array_equal(tensor.array, expected)
         return
-    tolerance = tolerance or TOLERANCES.get(ml_dtypes.finfo(expected.dtype).bits, 0)
+    limits = ml_dtypes.finfo(expected.dtype)
+    tolerance = case.tolerance or ULPS.get(limits.bits, 0) * float(limits.eps)
+    sizes = np.abs(expected.astype(np.complex128))
+    can_cancel = tensor.dtype.kind == "complex" or not declarations()[case.op].elementwise
+    scale = sizes[np.isfinite(sizes)].max(initial=0) if can_cancel else 0
     for part in (np.real, np.imag):  # apart, so that NaN in one part hides nothing in the other
         mine, theirs = (part(array.astype(np.complex128)) for array in (tensor.array, expected))
-        np.testing.assert_allclose(mine, theirs, rtol=tolerance, atol=tolerance)
+        np.testing.assert_allclose(mine, theirs, rtol=tolerance, atol=tolerance * scale)
 
 
 def assert_true(case, inference, answer):
@@ -69,7 +75,7 @@ def assert_true(case, inference, answer):
         if shape is not None:
             run.check(fact, shape)
         if fact.value is not None and "values" in answer:
-            assert_close(fact.value, decode(answer["values"][port], shape, fact.dtype), case.tolerance)
+            assert_close(fact.value, decode(answer["values"][port], shape, fact.dtype), case)
 
 
 def assert_as_precise(facts, inferred, shapes):
@@ -95,7 +101,7 @@ def test_op_agrees_with_tensorflow(table, case):
         for tensor, values, shape in zip(
             compute(case, inference), answer["values"], answer["shapes"], strict=True
         ):
-            assert_close(tensor, decode(values, shape, tensor.dtype), case.tolerance)
+            assert_close(tensor, decode(values, shape, tensor.dtype), case)
 
     if meaning.has("cost") or case.ops is not None:
         cost = node_cost(

@@ -65,7 +65,7 @@ for name, gradient, steps, base in [
     ("ReluGrad", lambda dy, x: dy * (x > 0), 2, Backprop),
     ("Relu6Grad", lambda dy, x: dy * ((x > 0) & (x < 6)), 4, Backprop),
     ("EluGrad", lambda dy, y: np.where(y < 0, (y + 1) * dy, dy), 3, Backprop),
-    ("SeluGrad", lambda dy, y: dy * np.where(y < 0, y + SELU_FLOOR, SELU_SCALE), 3, Backprop),
+    ("SeluGrad", lambda dy, y: dy * np.where(y >= 0, SELU_SCALE, y + SELU_FLOOR), 3, Backprop),
     ("SoftplusGrad", lambda dy, x: dy / (1 + np.exp(-x)), 3, Backprop),
     ("SoftsignGrad", lambda dy, x: dy / np.square(1 + np.abs(x)), 4, Backprop),
     ("SigmoidGrad", lambda y, dy: dy * y * (1 - y), 3, Gradient),

@@ -11,6 +11,16 @@ from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op,
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.pointwise import Pointwise
 
+# For each target, the sources for which TensorFlow heeds `Truncate`. From any other it rounds.
+TRUNCATED_FROM = {
+    "float32": ("float64", "complex128"),
+    "complex64": ("float64", "complex128"),
+    "float16": ("float64", "float32", "complex128", "complex64"),
+    "bfloat16": ("float32",),
+    "float8_e5m2": ("float64", "float32", "float16", "bfloat16", "float8_e4m3fn"),
+    "float8_e4m3fn": ("float64", "float32", "float16", "bfloat16"),
+}
+
 
 @op("Cast", "_HostCast", family="elementwise")
 class Cast(Pointwise):
@@ -23,10 +33,12 @@ class Cast(Pointwise):
             return x
         if x.dtype.hasobject or target.numpy.hasobject:
             raise KernelError(f"There is no cast from {source} to {target}")
+        if self.attrs["Truncate"] and source.base.name in TRUNCATED_FROM.get(target.name, ()):
+            if "complex" in (source.kind, target.kind):
+                raise KernelError("What TensorFlow truncates in a complex number is not defined")
+            x = _without_extra_bits(x, target)
         if source.kind == "complex" and target.kind != "complex":
             x = x.real
-        if self.attrs["Truncate"] and source.is_float and target.is_inexact:
-            x = _without_extra_bits(x, target)
         if source.is_inexact and target.is_integer:
             return _as_integers(widened(x), target)
         return widened(x).astype(target.numpy)

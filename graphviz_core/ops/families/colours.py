@@ -5,9 +5,10 @@ import numpy as np
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
 from graphviz_core.ops.numerics import widened
 
+MAX_TURNS = 4
 OPS_PER_CONVERSION = 4  # per element: about a dozen for the three channels of a pixel
 
 
@@ -39,6 +40,8 @@ class HsvToRgb(OnColours):
 @op("AdjustHue", family="image")
 class AdjustHue(OnColours):
     def kernel(self, images: Array, turn: Array) -> Array:
+        if not abs(turn) <= MAX_TURNS:
+            raise KernelError("TensorFlow takes whole turns off one by one, which loses the hue")
         hue, saturation, value = _to_hsv(images)
         return _to_rgb((hue + turn) % 1, saturation, value)
 

@@ -174,6 +174,8 @@ class ToBool(Op):
         return ()
 
     def kernel(self, x: Array) -> bool:
+        if not x.ndim and x.dtype.name in ("float16", "bfloat16", "uint32", "uint64"):
+            raise KernelError(f"TensorFlow gives no truth value to a {x.dtype}")
         return bool(x.size if x.ndim else x.item())
 
     def cost(self, x: Fact) -> Cost:

@@ -113,7 +113,10 @@ class MaxPoolGradGrad(Pooling):
         return self.equate_shapes(self.window(*settings).stops(self.ranked(x, self.rank)), y.shape)
 
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
-        return gradient.ravel()[_winners(self.window(*settings), x)]
+        winners = _winners(self.window(*settings), x)
+        if not np.array_equal(x.ravel()[winners], y):  # a CPU looks for `y`, and a GPU for the maximum
+            raise KernelError("the pooled image that it is given does not hold the maxima")
+        return gradient.ravel()[winners]
 
     def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
         ops = self.size_for_cost(self.outputs[0]) * self.window(*settings).size

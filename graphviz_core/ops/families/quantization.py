@@ -128,6 +128,8 @@ class FakeQuantizing(Quantizing):
         low, high = bounds or np.array([self.attrs["min"], self.attrs["max"]], np.float32)
         if not 2 <= self.attrs["num_bits"] <= 16 or (not bounds and low >= high):
             raise KernelError("it needs 2 to 16 bits, and a minimum below its maximum")
+        if np.any(low > high) or np.any((low == high) & (low != 0)):
+            raise KernelError("an empty range has no grid, unless it lies at zero")
         first, last = int(self.attrs["narrow_range"]), 2 ** self.attrs["num_bits"] - 1
         step = (high - low) / (last - first)
         zero = round_away(np.clip(first - low / step, first, last))

@@ -162,4 +162,6 @@ class QuantizedInstanceNorm(Op):
 
 def _zero(quantized: Array, low: Array, high: Array) -> np.int64:
     """The level that stands for 0.0, which may lie outside the type."""
-    return np.int64(np.iinfo(quantized.dtype).min - round_away(low / step_size(quantized, low, high)))
+    levels = np.iinfo(quantized.dtype)
+    scale = (levels.max - levels.min) / np.float64(high - low)  # in float32, a tie could round the other way
+    return np.int64(levels.min - round_away(low * scale))

@@ -76,6 +76,8 @@ class SearchSorted(Op):
         return self.equate(count, self.ranked(rows, 2)[0]), columns
 
     def kernel(self, rows: Array, values: Array) -> Array:
+        if (rows[:, 1:] < rows[:, :-1]).any():
+            raise KernelError("A place in a list that is not sorted depends on the search")
         pairs = zip(widened(rows), widened(values), strict=True)
         return np.reshape([np.searchsorted(row, wanted, self.side) for row, wanted in pairs], values.shape)
 

@@ -9,6 +9,7 @@ import numpy as np
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.windows import stated_sizes
 
 CUBIC_STEPS = 1024  # TensorFlow rounds a position to this many steps between two pixels
@@ -134,6 +135,8 @@ class ResizeGradient(Resizing):
         return self.resized(gradient, original) if self.pixels_mixed == 1 else original.shape
 
     def kernel(self, gradient: Array, original: Array) -> Array:
+        if is_integer(gradient):
+            raise KernelError("foldlens resizes only gradients that are floats")
         for old in original.tolist() if self.pixels_mixed == 1 else original.shape[1:3]:
             pixels, weights = _taps(type(self).method, Stretch(old, gradient.shape[1], *self.alignment))
             sums = np.zeros((len(gradient), old, *gradient.shape[2:]))

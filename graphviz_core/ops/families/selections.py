@@ -16,6 +16,7 @@ from graphviz_core.ops.moving import (
     with_size,
     zeros,
 )
+from graphviz_core.ops.numerics import widened
 
 
 class Searches(Op):
@@ -74,7 +75,7 @@ class ListDiff(Searches):
         return [(self.context.fresh(),)] * 2
 
     def kernel(self, x: Array, unwanted: Array) -> list[Array]:
-        kept = np.flatnonzero(~np.isin(x, unwanted))
+        kept = np.flatnonzero(~np.isin(widened(x), widened(unwanted)))
         return [x[kept], kept]
 
 

@@ -1,6 +1,7 @@
 """Elementwise functions of one tensor, and their gradients."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -65,9 +66,14 @@ class Gradient(Pointwise):
         return super().kernel(y, dy.reshape(y.shape))
 
 
-pointwise("ReciprocalGrad InvGrad", lambda y, dy: -dy * np.conj(y * y), steps=3, base=Gradient)
-pointwise("SqrtGrad", lambda y, dy: 0.5 * dy / np.conj(y), steps=2, base=Gradient)
-pointwise("RsqrtGrad", lambda y, dy: -0.5 * (dy * np.conj(y)) * np.conj(y * y), steps=4, base=Gradient)
+def _zero_keeping(gradient: Callable[[Array, Array], Any]) -> Callable[[Array, Array], Array]:
+    """No gradient comes out where none goes in, even if the slope is infinite."""
+    return lambda y, dy: np.where(dy == 0, 0, gradient(np.conj(y), dy))
+
+
+pointwise("ReciprocalGrad InvGrad", _zero_keeping(lambda y, dy: -dy * (y * y)), steps=3, base=Gradient)
+pointwise("SqrtGrad", _zero_keeping(lambda y, dy: 0.5 * dy / y), steps=2, base=Gradient)
+pointwise("RsqrtGrad", _zero_keeping(lambda y, dy: -0.5 * (dy * y) * (y * y)), steps=4, base=Gradient)
 
 
 @op("CheckNumerics", "CheckNumericsV2", family="elementwise")

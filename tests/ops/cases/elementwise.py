@@ -75,6 +75,11 @@ CASES = [
     *(case("Cast", [1j, 2.5 + 0j, 0j], DstT=to) for to in ("float32", "bool")),
     case("Cast", [1.0077, -1.0077], DstT="bfloat16").within(1e-9),
     case("Cast", [1.0077, -1.0077, nan], DstT="bfloat16", Truncate=True).within(1e-9),
+    *(
+        case("Cast", of(source, [79.4375, -1.0077]), DstT=target, Truncate=True).within(1e-9)
+        for source in ("float64", "float32", "float16")
+        for target in ("float32", "float16", "bfloat16")
+    ),
     *(case(name, [-(2**31)], [-1]) for name in ("FloorDiv", "FloorMod")),
     case("Reciprocal", of("float64", [0.0, -0.0, 4.0])),
     case("DivNoNan", of("complex64", [1j, 2]), of("complex64", [0, 1j])),
@@ -87,9 +92,18 @@ CASES = [
     *each("Softmax LogSoftmax", noise(2, 1, 3, dtype="float16")),
     *each("Softmax LogSoftmax", noise(2, 0)),
     refused("Softmax", 1.0),
-    *each("Lgamma Digamma", POSITIVE),
-    *each("Erfinv Ndtri", of("float64", [0.0, 0.001, 0.5, 0.99, 1.0])),
-    *each("Igamma Igammac", of("float64", [[0.5], [3.0], [40.0]]), POSITIVE),
+    *each("Lgamma Digamma Spence Expint FresnelCos FresnelSin", POSITIVE),
+    *(
+        case(f"Bessel{kind}", POSITIVE)
+        for kind in ["I0", "I1", "I1e", "J0", "J1", "K0", "K0e", "K1", "K1e", "Y0", "Y1"]
+    ),
+    *each("SqrtGrad RsqrtGrad ReciprocalGrad", [0.0, 1.0, inf, nan], [0.0, 1.0, 0.0, 0.0]),
+    case("SeluGrad", [1.0], [nan]),
+    *(case(name, of("float64", [0.0, 0.001, 0.5, 0.99, 1.0])).within(1e-12) for name in ("Erfinv", "Ndtri")),
+    *(
+        case(name, of("float64", [[0.5], [3.0], [40.0]]), POSITIVE).within(1e-12)
+        for name in ("Igamma", "Igammac")
+    ),
     case("Zeta", of("float64", [[0.5], [1.0], [1.5], [4.0]]), POSITIVE),
     case("Polygamma", of("float64", [[0.0], [1.0], [4.0]]), POSITIVE),
     case("Betainc", POSITIVE, of("float64", 2.5), of("float64", [0.0, 0.1, 0.5, 0.9, 0.8, 1.0])),
