@@ -11,12 +11,15 @@ from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import KernelError, Op, ShapeError
 from graphviz_core.ops.evaluation import MALFORMED, run_kernel
+from graphviz_core.ops.portability import doubt_about, is_approximate
 
 MAX_READ_ELEMENTS = 4096  # a larger input is a weight, and inference does not decode weights
 
 
-def carry_values(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
-    """The outputs, with all of their values that can be cheaply worked out."""
+def carry_values(
+    meaning: Op, inputs: Sequence[Fact], outputs: list[Fact], *, exactly: bool = False
+) -> list[Fact]:
+    """The outputs, with all of their values that can be cheaply worked out: `exactly`, to the last bit."""
     if not inputs or not outputs or outputs[0].value is not None or outputs[0].elements is not None:
         return outputs
     if meaning.node.op == "PlaceholderWithDefault":  # what is fed takes the place of a default
@@ -27,9 +30,12 @@ def carry_values(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> li
     if any(value.size > MAX_READ_ELEMENTS for value in values) or not all(map(_may_be_small, outputs)):
         return outputs
     try:
-        return list(map(Fact.constant, run_kernel(meaning, values, [fact.shape for fact in outputs])))
+        results = run_kernel(meaning, values, [fact.shape for fact in outputs])
     except KernelError:
         return outputs
+    if doubt_about(meaning, values, results) or (exactly and is_approximate(meaning, values, results)):
+        return outputs
+    return list(map(Fact.constant, results))
 
 
 def _carry_elements(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:

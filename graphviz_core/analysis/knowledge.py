@@ -9,6 +9,7 @@ class Knowledge:
     saved_shapes: bool = True  # fall back on `_output_shapes` where nothing else is known
     follows_defaults: bool = True  # take it that a default stays in place, where it is no real input
     kernels: bool = True  # run kernels on small tensors; else only a few ops carry values
+    approximates: bool = True  # keep a value whose last digits depend on the implementation
     arithmetic: bool = True  # keep formulas over symbols; else each derived size is a new symbol
     looks_inside: bool = True  # into functions, tensor arrays and stacks
     learns_in_branches: bool = False  # from nodes that may never run, which is unsound
@@ -16,7 +17,8 @@ class Knowledge:
 
 
 EVERYTHING = Knowledge()
-CERTAIN = replace(EVERYTHING, saved_shapes=False, follows_defaults=False)  # enough to rewrite by
+# Enough to rewrite by.
+CERTAIN = replace(EVERYTHING, saved_shapes=False, follows_defaults=False, approximates=False)
 
 GRAPPLER_AGGRESSIVE = Knowledge(
     saved_shapes=False,

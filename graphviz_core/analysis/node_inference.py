@@ -181,7 +181,9 @@ class NodeInference:
             outputs = self._unknown(meaning.dtypes)
         if not self.around.knowledge.kernels:
             return carry_like_grappler(meaning, inputs, outputs)
-        return outputs if binding.signature.stateful else carry_values(meaning, inputs, outputs)
+        if binding.signature.stateful:
+            return outputs
+        return carry_values(meaning, inputs, outputs, exactly=not self.around.knowledge.approximates)
 
     def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
         origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]
