@@ -9,62 +9,37 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import tensorflow as tf
-
-from graphviz_core.formats.graphdef import write_graphdef
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.signatures import signature_of
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 tables = importlib.import_module("tests.ops.table")
 recordings = importlib.import_module("tests.ops.recordings")
-
-REFUSALS = (tf.errors.OpError, ValueError)
-NO_KERNEL = ("No OpKernel was registered", "No registered '")
+oracle = importlib.import_module("tests.ops.oracle")
 
 
 class BadCase(Exception):
     """TensorFlow did not do what the table says that it does."""
 
 
-def subject_of(model: Model) -> Any:
-    graphdef = tf.compat.v1.GraphDef.FromString(write_graphdef(model).SerializeToString())
-    with tf.Graph().as_default():
-        return tf.import_graph_def(graphdef, return_elements=[tables.SUBJECT], name="")[0]
-
-
 def inferred_shapes(model: Model) -> list[list[int | None] | None] | None:
     """`None` if TensorFlow's shape function cannot cope with so little knowledge."""
     try:
-        outputs = subject_of(model).outputs
-    except REFUSALS:
+        outputs = oracle.subject_of(model).outputs
+    except oracle.REFUSALS:
         return None
     return [None if output.shape.rank is None else output.shape.as_list() for output in outputs]
-
-
-def run(model: Model) -> list[Array]:
-    """The results of the op's own kernel: nothing is folded or rewritten first."""
-    config = tf.compat.v1.ConfigProto()
-    config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    subject = subject_of(model)
-    with tf.compat.v1.Session(graph=subject.graph, config=config) as session:
-        results, _ = session.run([list(subject.outputs), subject])
-    arrays = [np.asarray(result, object if isinstance(result, bytes) else None) for result in results]
-    return [array[array.dtype.names[0]] if array.dtype.names else array for array in arrays]  # quantized
 
 
 def answer(case: Any) -> dict[str, object]:
     try:
         if case.outcome == "not run":
-            shapes = [None] * len(subject_of(case.model()).outputs)
+            shapes = [None] * len(oracle.subject_of(case.model()).outputs)
             return {"key": case.key, "inferred": inferred_in_each_view(case), "shapes": shapes}
-        arrays = run(case.model())
-    except REFUSALS as error:
+        arrays = oracle.run(case.model())
+    except oracle.REFUSALS as error:
         message = str(getattr(error, "message", error))
-        if case.outcome != "refused" or any(words in message for words in NO_KERNEL):
+        if case.outcome != "refused" or any(words in message for words in oracle.NO_KERNEL):
             raise BadCase(" ".join(message.split("Graph execution error")[-1].split())[:400]) from error
         return {"key": case.key}
     if case.outcome == "refused":

@@ -16,15 +16,19 @@ from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.evaluation import run_kernel
+from graphviz_core.ops.portability import doubt_about, is_approximate
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import PREFIX, Constant, Redirect, Rewrite, new_constant
+from graphviz_core.rules.lookahead import last_digits_decide
 from graphviz_core.rules.traits import LOOP_OPS, flushed, has_denormals, is_ordinary, is_pure
 
 MAX_GROWTH_BYTES = 100 * 1024  # Grappler's limit on a result that is larger than its inputs
 NEVER_EVALUATED = LOOP_OPS | INPUT_OPS | {"Const", "FakeParam", "AccumulateNV2"}
 SHUNNED_WORDS = ("Save", "Restore", "Reader", "Queue", "Quantized")
 ARITHMETIC_FAMILIES = ("elementwise", "activation", "reduction", "matrix")
+DEPENDS_ON_IMPLEMENTATION = "The result depends on the implementation, so a run may give another."
+DECIDES_NOTHING = "its last digits, which depend on the implementation, decide no integer or comparison"
 SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 
@@ -32,6 +36,7 @@ SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
     "fold-node",
     needs_constants=True,
     title="Fold a constant computation",
+    caution=DEPENDS_ON_IMPLEMENTATION,
     example="x = float32[3]; scale = Sqrt(Const(16.0)); y = Mul(x, scale)",
     near_miss="x = float32[3]; variance = float32[1]; scale = Sqrt(variance); y = Mul(x, scale)",
 )
@@ -46,6 +51,7 @@ def fold_node(node: Node, check: Check) -> Rewrite:
     "fold-multi-output",
     needs_constants=True,
     title="Fold a node with several outputs",
+    caution=DEPENDS_ON_IMPLEMENTATION,
     example="x = float32[2]; s = Split(0, Const([1.0, 2.0, 3.0, 4.0]), num_split=2); y = Mul(x, s[1])",
     near_miss="x = float32[2]; w = float32[4]; s = Split(0, w, num_split=2); y = Mul(x, s[1])",
 )
@@ -204,10 +210,13 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
     except KernelError as error:
         check.fail("its kernel runs", "{error}", error=str(error))
     _require_small_when_stored(results, inputs, check)
-    if getattr(meaning, "family", None) not in ARITHMETIC_FAMILIES:
+    if doubt := doubt_about(meaning, inputs, results):
+        check.exact_if(False, doubt, otherwise=DEPENDS_ON_IMPLEMENTATION)
+    is_open = check.is_safe and is_approximate(meaning, inputs, results)
+    if is_open and last_digits_decide(node, results, check.scene):
+        check.fail(DECIDES_NOTHING)
+    if check.is_safe or getattr(meaning, "family", None) not in ARITHMETIC_FAMILIES:
         return results
-    if check.is_safe and any(map(has_denormals, (*inputs, *results))):
-        check.fail("no number is denormal", "whether it counts as zero depends on the device")
     return [Tensor.of(flushed(value.array)) if has_denormals(value) else value for value in results]
 
 

@@ -1,0 +1,87 @@
+"""Whether the last digits of a value decide a whole number or a truth value further on.
+
+`Cast(Log(n) / Log(2))` is 25 or 26, as the logarithm rounds. Once that has been folded, it is too late.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphviz_core.analysis.node_running import NodeRunner
+from graphviz_core.ir.facts import NotKnown
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import is_static
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.declaration import KernelError
+from graphviz_core.ops.portability import nudged
+from graphviz_core.rules.scene import Scene
+from graphviz_core.rules.traits import is_ordinary
+
+ROUNDINGS = ("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv", "Sign")
+MAX_NODES = 24  # that are looked at, onwards from the value or back from a decision
+MAX_ELEMENTS = 2**16
+ULPS = 4  # how far two implementations of a function may be apart
+
+
+def last_digits_decide(node: Node, results: Sequence[Tensor], scene: Scene) -> bool:
+    """Only a decision that is made from constants alone can be tried."""
+    for decision in _decisions_after(node, scene):
+        try:
+            below, above = (
+                _Trial(scene, {node.name: [nudged(x, ulps) for x in results]}).outputs(decision)
+                for ulps in (-ULPS, ULPS)
+            )
+        except (NotKnown, KernelError):
+            continue
+        if not all(np.array_equal(a.array, b.array) for a, b in zip(below, above, strict=True)):
+            return True
+    return False
+
+
+def _decisions_after(node: Node, scene: Scene) -> list[Node]:
+    reached, decisions = [node], []
+    for producer in reached:
+        for user in scene.graph.consumers(producer.name):
+            if len(reached) > MAX_NODES:
+                return decisions
+            if not _is_small(user.output(), scene) or any(user is seen for seen in reached):
+                continue
+            if user.op in ROUNDINGS or not all(dtype.is_inexact for dtype in scene.opset.output_dtypes(user)):
+                decisions.append(user)
+            else:
+                reached.append(user)
+    return decisions
+
+
+def _is_small(ref: Ref, scene: Scene) -> bool:
+    shape = scene.known.output(ref).shape
+    return is_static(shape) and math.prod(shape) <= MAX_ELEMENTS
+
+
+class _Trial:
+    """A run of the nodes before a decision, with other values for one of them."""
+
+    def __init__(self, scene: Scene, values: dict[str, list[Tensor]]) -> None:
+        self.scene = scene
+        self.values = values
+        self.visits = 0
+
+    def outputs(self, node: Node) -> list[Tensor]:
+        """Raises `NotKnown` unless they come from constants."""
+        if node.name not in self.values:
+            self.visits += 1
+            if self.visits > MAX_NODES or not is_ordinary(node, self.scene.opset):
+                raise NotKnown
+            self.values[node.name] = NodeRunner(self.scene.opset).run(
+                node, list(map(self._value, node.inputs))
+            )
+        return self.values[node.name]
+
+    def _value(self, ref: Ref) -> Tensor:
+        known = self.scene.known.output(ref).value
+        if ref.node not in self.values and known is not None:
+            return known
+        if not _is_small(ref, self.scene):
+            raise NotKnown
+        return self.outputs(self.scene.graph[ref.node])[ref.port]
