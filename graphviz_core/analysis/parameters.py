@@ -13,7 +13,9 @@ from graphviz_core.ir.shapes import is_static
 CONSTANTS = frozenset({"Const", "HostConst"})
 REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
 HANDLE_SOURCES = frozenset({"VarHandleOp", "Placeholder", "_Arg"})  # a traced function is fed its variables
-UNKNOWN_PARAMETERS = "The file has no shape for some variables. Write it with as_graph_def(add_shapes=True)."
+UNKNOWN_PARAMETERS = (
+    "Some variables have no shape. Write a function's graph with as_graph_def(add_shapes=True)."
+)
 
 
 def stored_tensor(inference: Inference, node: Node) -> Fact | None:

@@ -17,7 +17,7 @@ from graphviz_core.formats.left_behind import LeftBehind
 from graphviz_core.formats.preparing import freezing
 from graphviz_core.formats.preparing.inlining import inline_calls
 from graphviz_core.formats.preparing.signatures import cut_to, open_signature
-from graphviz_core.formats.preparing.state import FileState
+from graphviz_core.formats.preparing.state import NO_WEIGHTS, FileState
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
@@ -98,7 +98,9 @@ def _prepared(
     try:
         return _frozen(model, stored, results)
     except freezing.ChangesAVariable as refusal:
-        rest = _apart_from(model, results, refusal.writers) if fetch is None and not model.signature else ()
+        if not stored.exists:  # other fetches would not help
+            raise FoldlensError(NO_WEIGHTS) from None
+        rest = _apart_from(model, results, refusal.writers) if fetch is None and not model.signatures else ()
         if not rest:
             raise
     frozen = _frozen(model, stored, rest)

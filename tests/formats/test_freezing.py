@@ -125,6 +125,14 @@ def test_the_fetches_may_be_chosen_after_freezing():
         load(archive, freeze=True, fetch=())
 
 
+def test_a_training_signature_is_never_dropped_in_silence():
+    saved = saved_model(TRAINING, serve=(["x:0"], ["y:0"]), train=(["x:0"], ["train"]))
+    archive = zipped({"saved_model.pb": binary(saved), **checkpoint("variables/variables", W)})
+    with pytest.raises(FoldlensError, match="--signature"):
+        load(archive, freeze=True)
+    assert weights(load(archive, freeze=True, signature="serve")) == [2, 3]
+
+
 def test_a_checkpoint_in_another_folder_is_not_read(tmp_path):
     state = b'model_checkpoint_path: "../m"'
     write_files(

@@ -223,14 +223,3 @@ def test_another_batch_size_runs_through_a_loop_and_a_branch(tf, tmp_path):
     np.testing.assert_allclose(
         run(history.result, f"{history.fetches[0]}:0", {"serving_default_x:0": X}), -4 * X
     )
-
-
-def test_a_trace_of_a_model_that_is_built_while_tracing(tf, tmp_path):
-    with tf.summary.create_file_writer(str(tmp_path)).as_default():
-        tf.summary.trace_on()
-        model = tf.keras.Sequential([tf.keras.layers.Dense(3, "relu"), tf.keras.layers.Dense(2)])
-        tf.function(lambda x: model(x))(X)
-        tf.summary.trace_export("model", step=0)
-    opened = fl.load(tmp_path)
-    assert [node.op for node in opened.main].count("MatMul") == 2
-    assert len(opened.signatures) > 1

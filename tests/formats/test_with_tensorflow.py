@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from graphviz_core.api import inspect
 from graphviz_core.cli import main
 from graphviz_core.formats.containers.checkpoints import Checkpoint
 from graphviz_core.formats.containers.folders import on_disk
@@ -129,14 +130,18 @@ def test_a_checkpoint_of_many_blocks_and_dtypes(tf, tmp_path):
 
 
 def test_logs(tf, tmp_path):
-    traced = tf.function(lambda x: tf.nn.relu(x))
+    """The layers are built while tracing, so the trace has their initialisers too."""
+    model = tf.keras.Sequential([tf.keras.layers.Dense(3, "relu"), tf.keras.layers.Dense(2)])
+    traced = tf.function(lambda x: model(x))
     with tf.summary.create_file_writer(str(tmp_path / "trace")).as_default():
         tf.summary.trace_on()
-        traced(tf.ones(2))
+        traced(tf.ones((1, 2)))
         tf.summary.trace_export("relu", step=0)
     with tf.summary.create_file_writer(str(tmp_path / "graph")).as_default() as writer:
-        tf.summary.graph(traced.get_concrete_function(tf.ones(2)).graph)
+        tf.summary.graph(traced.get_concrete_function(tf.ones((1, 2))).graph)
         writer.flush()
+    assert len(load(tmp_path / "trace").signatures) > 1
+    assert inspect(load(tmp_path / "graph")).totals.known_parameters == model.count_params()
     for log in ("trace", "graph"):
         assert "Relu" in {node.op for node in load(tmp_path / log).main}
 

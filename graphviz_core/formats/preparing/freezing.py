@@ -55,7 +55,9 @@ def freeze(model: Model, stored: StoredState, results: Sequence[str], ends: Sequ
     main = freezer.frozen(model.main, variables, results)
     writes = freezer.writes
     if harmful := [write for write in writes if write.is_used or write.variable in freezer.observed]:
-        remedy = "Pick another --signature or --fetch" if model.signature else "Name its results with --fetch"
+        remedy = (
+            "Pick another --signature or --fetch" if model.signatures else "Name its results with --fetch"
+        )
         raise ChangesAVariable(
             f"{harmful[0].node.name!r} ({harmful[0].node.op}) changes a variable that the results depend on, "
             f"{harmful[0].variable!r}, so it cannot be frozen. {remedy}, or open it without --freeze",
