@@ -155,7 +155,15 @@ def test_the_saver_that_the_file_names_decides(named, expected):
 
 @pytest.mark.parametrize(
     ("predicate", "runs"),
-    [("Const(False)", False), ("Const(True)", True), ("Placeholder(dtype=bool, shape=[])", True)],
+    [
+        ("Const(False)", False),
+        ('Equal("train", "serve")', False),
+        ("LogicalAnd(Less(1, 2), LogicalNot(Cast(3, DstT=bool)))", False),
+        ("Greater(2, 1)", True),
+        ("PlaceholderWithDefault(False, shape=[])", True),
+        ("Const(True)", True),
+        ("Placeholder(dtype=bool, shape=[])", True),
+    ],
 )
 def test_an_update_in_a_branch(predicate, runs):
     text = f"""{TRAINING}

@@ -29,7 +29,8 @@ def open_path(path: Path, choice: Choice) -> Contents:
     if (archive := folders.in_archive(data)) is not None:
         return _open_folder(archive, choice)
     contents = _with_assets_in(_open_plain(data, path.name, choice), path.absolute().parent)
-    return _with_weights(contents, path.name, partial(folders.on_disk, path.parent, depth=1))
+    depth = 1 if contents.model.is_saved_model else 0  # its checkpoint is in variables/
+    return _with_weights(contents, path.name, partial(folders.on_disk, path.parent, depth))
 
 
 def open_bytes(data: bytes, name: str, choice: Choice) -> Contents:

@@ -78,13 +78,17 @@ def graph_files(folder: Folder) -> Iterator[str]:
 
 def latest_checkpoint(folder: Folder, parent: str) -> str | None:
     """The prefix that the file `checkpoint` names, and else the only one. No other folder is looked in."""
+    saved = [
+        path for path in folder if path.endswith((".index", ".meta")) and posixpath.dirname(path) == parent
+    ]
     state = posixpath.join(parent, "checkpoint")
-    if state in folder and (named := re.search(rb'(?m)^model_checkpoint_path: *"(.*)"', folder[state]())):
-        with suppress(ValueError):
+    with suppress(FoldlensError, OSError, ValueError):  # another program's file may have that name
+        text = folder[state]() if saved and state in folder else b""
+        if named := re.search(rb'(?m)^model_checkpoint_path: *"(.*)"', text):
             name = text_encoding.CUnescape(named[1].decode()).decode()
             name = re.sub(r"-\?{5}-of-\d{5}$", "", name)  # the old format's pattern for its shards
             return posixpath.join(parent, PureWindowsPath(name).name)  # it splits at either slash
-    indexes = [path for path in folder if path.endswith(".index") and posixpath.dirname(path) == parent]
+    indexes = [path for path in saved if path.endswith(".index")]
     return indexes[0].removesuffix(".index") if len(indexes) == 1 else None
 
 

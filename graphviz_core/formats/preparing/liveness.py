@@ -1,9 +1,12 @@
 """Which nodes of a graph can run at all, and which of them its results depend on."""
 
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 
+from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor
@@ -13,9 +16,20 @@ SWITCHES = ("Switch", "RefSwitch")
 MERGES = ("Merge", "RefMerge")
 BACK_EDGES = ("NextIteration", "RefNextIteration")
 KEEP_A_VALUE = ("Identity", "StopGradient", "Squeeze", "ReadVariableOp", *SWITCHES)
+PREDICATES: dict[str, Callable[..., int]] = {
+    "LogicalNot": operator.not_,
+    "LogicalAnd": operator.and_,
+    "LogicalOr": operator.or_,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+    "Less": operator.lt,
+    "LessEqual": operator.le,
+    "Greater": operator.gt,
+    "GreaterEqual": operator.ge,
+}
 READS = ("ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape", "VarIsInitializedOp")
 WRITES = ("Assign", "Apply", "SparseApply", "Scatter", "StridedSliceAssign", "CountUpTo", "Rng")
-MAX_STEPS = 100  # from a predicate back to its constant, so that a cycle ends
+MAX_STEPS = 100  # from a predicate back to its constants, so that a cycle ends
 
 
 @cache
@@ -28,22 +42,26 @@ def is_write(op: str) -> bool:
 
 def fixed_choice(graph: Graph, ref: Ref, value_of: Callable[[Node], Tensor | None]) -> int | None:
     """The predicate or branch index that a tensor always holds. `value_of` knows constants and variables."""
-    is_negated = False
-    for _ in range(MAX_STEPS):
-        if (node := graph.get(ref.node)) is None:
-            break
+    steps = iter(range(MAX_STEPS))
+
+    def scalar(ref: Ref) -> int | bytes | None:
+        node = graph.get(ref.node)
+        if node is None or next(steps, None) is None:
+            return None
         if (value := value_of(node)) is not None:
-            if value.shape or not (value.dtype.is_integer or value.dtype.kind == "bool"):
-                break
-            return int(not value.array.item() if is_negated else value.array.item())
-        is_to_bool = (
-            node.op == "Cast" and str(node.attrs.get("SrcT")) == str(node.attrs.get("DstT")) == "bool"
-        )
-        if not node.inputs or not (node.op in KEEP_A_VALUE or node.op == "LogicalNot" or is_to_bool):
-            break
-        is_negated ^= node.op == "LogicalNot"
-        ref = node.inputs[0]
-    return None
+            is_exact = value.dtype.is_integer or value.dtype.kind in ("bool", "string")
+            return value.array.item() if is_exact and not value.shape else None
+        if node.op in KEEP_A_VALUE and node.inputs:
+            return scalar(node.inputs[0])
+        is_test = node.op == "Cast" and node.attrs.get("DstT") is BOOL
+        if not (compute := operator.truth if is_test else PREDICATES.get(node.op)):
+            return None
+        operands = [scalar(operand) for operand in node.inputs]
+        with suppress(TypeError):  # the node is malformed
+            return None if None in operands else compute(*operands)
+        return None
+
+    return int(found) if isinstance(found := scalar(ref), int) else None
 
 
 def dead_nodes(graph: Graph, value_of: Callable[[Node], Tensor | None]) -> set[str]:
