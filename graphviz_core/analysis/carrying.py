@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphviz_core.ir.dtypes import INT32, INT64
-from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.dtypes import INT32, INT64, UNKNOWN
+from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact, NotKnown
 from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import KernelError, Op, ShapeError
-from graphviz_core.ops.evaluation import MALFORMED, run_kernel
+from graphviz_core.ops.evaluation import BAD_VALUES, run_kernel
 from graphviz_core.ops.portability import doubt_about, is_approximate
 
 MAX_READ_ELEMENTS = 4096  # a larger input is a weight, and inference does not decode weights
@@ -23,6 +23,8 @@ def carry_values(
     if not inputs or not outputs or outputs[0].value is not None or outputs[0].elements is not None:
         return outputs
     if meaning.node.op == "PlaceholderWithDefault":  # what is fed takes the place of a default
+        return outputs
+    if UNKNOWN in meaning.dtypes:
         return outputs
     values = [fact.value for fact in inputs if fact.value is not None]
     if len(values) < len(inputs):
@@ -45,11 +47,13 @@ def _carry_elements(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) ->
         return outputs
     if all(fact.value is None and fact.elements is None for fact in inputs):
         return outputs
+    if any(fact.value is None and 0 in fact.dims for fact in inputs):  # it has no element to follow
+        return outputs
     try:
         result = meaning.elements(*map(_known_elements, inputs))
         arrays = result if isinstance(result, list) else [result]
         return [Fact.holding(fact.dtype, array) for fact, array in zip(outputs, arrays, strict=True)]
-    except (KernelError, ShapeError, *MALFORMED):  # for example, an index that is itself a symbol
+    except (KernelError, NotKnown, ShapeError, *BAD_VALUES):  # for example, an index that is itself a symbol
         return outputs
 
 

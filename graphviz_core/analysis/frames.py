@@ -58,6 +58,18 @@ def place_of(graph: Graph, places: dict[str, Place], ref: Ref) -> Place:
     return Place(place.loops, place.branches | {Branch(predicate, ref.port)})
 
 
+def frame_clash(graph: Graph, places: dict[str, Place], node: Node) -> str | None:
+    """TensorFlow refuses a node whose inputs, data or control, are not all in one loop frame."""
+    by_frame = {places.get(name, TOP).loops: name for name in reversed(node.producers) if name in graph}
+    if len(by_frame) <= 1:
+        return None
+    first, second, *_ = (
+        f"{name} is in {'the loop ' + ' / '.join(map(repr, loops)) if loops else 'no loop'}"
+        for loops, name in sorted(by_frame.items(), reverse=True)
+    )
+    return f"Its inputs come from different frames: {first}, but {second}"
+
+
 def _source(graph: Graph, ref: Ref) -> Ref:
     """The tensor behind an Identity, which is how `tf.cond` hands out its predicate."""
     node = graph.get(ref.node)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from graphviz_core.analysis.frames import Place
 from graphviz_core.analysis.knowledge import EVERYTHING, Knowledge
 from graphviz_core.analysis.node_inference import NodeInference, Solution
+from graphviz_core.analysis.reshaped import Reshaped
 from graphviz_core.analysis.schedule import Schedule
 from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
@@ -71,6 +72,7 @@ class Engine:
         self.knowledge = knowledge
         self.symbols = Symbols(graph)
         self.unifier = Unifier()
+        self.reshaped = Reshaped(graph, opset)
         self.stores: Stores | None = None  # none, if what containers hold is not followed
         self.solved: dict[Hashable, Solution] = {}
         self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
@@ -85,9 +87,12 @@ class Engine:
         for walks_left in reversed(range(MAX_WALKS)):
             # If the stores have not settled by the last walk, it does without them.
             self.stores = Stores(earlier) if walks_left else None
-            self.unifier, self._body_nodes_left = Unifier(), MAX_NODES
+            self.unifier, self._body_nodes_left = Unifier(may_be_empty=self.knowledge.certain), MAX_NODES
             walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
-            if self.stores and not self.stores.is_settled():
+            if self.reshaped.take_in(is_last_chance=walks_left == 1):
+                redeclared, earlier = {}, None  # they were learned from shapes that do not hold
+                self.solved.clear()
+            elif self.stores and not self.stores.is_settled():
                 earlier = self.stores
             elif sharper := self._sharper_inputs(walk):
                 redeclared, earlier = redeclared | sharper, None
@@ -99,6 +104,9 @@ class Engine:
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
         self.solved.clear()  # or it would keep every value that was ever asked about
+        self.symbols.forget(
+            node.name
+        )  # what was learned of an earlier node of that name is not about this one
         inference = NodeInference(self, node, node.name, sure=False)
         return inference.run(inputs), inference.diagnostics
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 class Knowledge:
     declared_inputs: bool = True  # trust the shape that a placeholder declares
     saved_shapes: bool = True  # fall back on `_output_shapes` where nothing else is known
-    follows_defaults: bool = True  # take it that a default stays in place, where it is no real input
+    certain: bool = False  # know only what holds on every run: whatever is fed, and for empty tensors too
     kernels: bool = True  # run kernels on small tensors; else only a few ops carry values
     approximates: bool = True  # keep a value whose last digits depend on the implementation
     arithmetic: bool = True  # keep formulas over symbols; else each derived size is a new symbol
@@ -17,8 +17,7 @@ class Knowledge:
 
 
 EVERYTHING = Knowledge()
-# Enough to rewrite by.
-CERTAIN = replace(EVERYTHING, saved_shapes=False, follows_defaults=False, approximates=False)
+CERTAIN = replace(EVERYTHING, saved_shapes=False, certain=True, approximates=False)  # enough to rewrite by
 
 GRAPPLER_AGGRESSIVE = Knowledge(
     saved_shapes=False,

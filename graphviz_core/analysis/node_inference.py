@@ -8,20 +8,21 @@ from graphviz_core.analysis.carrying import carry_values
 from graphviz_core.analysis.frames import EXITS
 from graphviz_core.analysis.knowledge import Knowledge
 from graphviz_core.analysis.partial_shapes import as_grappler_sees, carry_like_grappler
+from graphviz_core.analysis.reshaped import Reshaped
 from graphviz_core.analysis.reuse import problem_of
+from graphviz_core.analysis.saved_shapes import distrusted, marked_as_saved, saved_contents, saved_shapes
 from graphviz_core.analysis.stores import Stores
 from graphviz_core.analysis.symbols import INPUT_OPS, Symbols
 from graphviz_core.analysis.unifier import Contradiction, Demand, Unifier, restated
-from graphviz_core.ir.dtypes import UNKNOWN, DType
-from graphviz_core.ir.errors import Diagnostic, Severity
+from graphviz_core.ir.dtypes import RESOURCE, UNKNOWN, DType
+from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
+from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, substitute
+from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, is_nonnegative, substitute
 from graphviz_core.ops.conformance import Binding
-from graphviz_core.ops.declaration import Inferred, Output, ShapeError
-from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError
 from graphviz_core.ops.families.calls import WHILE_OPS
 from graphviz_core.ops.opset import OpSet
 
@@ -39,6 +40,7 @@ class Surroundings(Protocol):
     symbols: Symbols
     unifier: Unifier
     stores: Stores | None
+    reshaped: Reshaped
     solved: dict[Hashable, Solution]
 
     def call(
@@ -55,7 +57,7 @@ class NodeInference:
         self.depth = depth  # the number of loops around its outputs
         self.inner_depth = depth + (node.op in WHILE_OPS)  # and around the functions that it calls
         self.thorough = around.knowledge.looks_inside
-        self.follows_defaults = around.knowledge.follows_defaults
+        self.certain = around.knowledge.certain
         self.diagnostics: list[Diagnostic] = []
         self.demands: list[Demand] = []
         self._fresh_count = 0
@@ -63,7 +65,7 @@ class NodeInference:
         self._is_particular = False  # its outputs would not do for another node with the same inputs
 
     def run(self, inputs: Sequence[Fact], ports_read: int = 1) -> tuple[Fact, ...]:
-        """Never raises: what goes wrong becomes a diagnostic, and the outputs are then unknown."""
+        """What is wrong with the node becomes a diagnostic, and the outputs are then unknown."""
         around, op = self.around, self.node.op
         if inputs:
             self._rests_on_saved = any(fact.saved for fact in inputs)
@@ -73,11 +75,16 @@ class NodeInference:
             outputs = self._infer(binding, inputs)
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
-            outputs = self._unknown([UNKNOWN] * max(ports_read, len(self._saved_shapes())))
+            outputs = self._unknown([UNKNOWN] * max(ports_read, len(saved_shapes(self.node))))
         if self.thorough and (op in EXITS or op in WHILE_OPS):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
         if self._rests_on_saved:
-            outputs = list(map(_marked_as_saved, outputs))
+            outputs = [marked_as_saved(fact, inputs) for fact in outputs]
+        if outputs and around.reshaped.includes(self.node, self.path):
+            outputs = [
+                distrusted(fact, self.certain, around.symbols.unranked(self.path, port))
+                for port, fact in enumerate(outputs)
+            ]
         return self._with_saved_shapes(outputs)
 
     def accept(self, argument: Fact) -> tuple[Fact, ...]:
@@ -96,6 +103,15 @@ class NodeInference:
         if not self.thorough:  # Grappler passes on the first of two symbols
             return b if isinstance(b, int) else a
         return min(a, b, key=_obscurity)
+
+    def may_be_minus_one(self, size: Size) -> bool:
+        if isinstance(size, int):
+            return size == -1
+        return self.thorough and size not in self.around.unifier.lengths and not is_nonnegative(size)
+
+    def reshapes(self, variable: str | None) -> None:
+        self._is_particular = True
+        self.around.reshaped.note(variable)
 
     def assume(self, shape: Unranked, dims: Shape) -> None:
         self.demands.append((shape, dims))
@@ -152,8 +168,13 @@ class NodeInference:
             pass
         except (ShapeError, Contradiction) as error:
             self._report_shape_error(str(error), inputs)
-        except MALFORMED as error:
-            self.report("error", f"Its inputs or attributes do not suit {self.node.op}: {error}")
+        except (FoldlensError, KernelError) as error:  # as when the data of a constant cannot be read
+            self.report("error", str(error))
+        except Exception as error:
+            error.add_note(
+                f"This is a fault in foldlens, in its shape function for {self.node.op} at {self.path!r}."
+            )
+            raise
         self.demands.clear()
         return self._unknown(binding.output_dtypes)
 
@@ -197,8 +218,7 @@ class NodeInference:
         if self.node.op in ("Placeholder", "PlaceholderV2") and not self.around.knowledge.declared_inputs:
             inferred = None
         if not isinstance(inferred, list):
-            (dtype,) = dtypes
-            return [self._as_fact(inferred, dtype, 0)]
+            inferred = [inferred]
         pairs = enumerate(zip(inferred, dtypes, strict=True))
         return [self._as_fact(output, dtype, port) for port, (output, dtype) in pairs]
 
@@ -221,6 +241,8 @@ class NodeInference:
         if isinstance(size, Expr):
             is_allowed = self.around.knowledge.arithmetic or isinstance(size.atom, Symbol)
             if is_allowed and len(size.text) <= MAX_FORMULA_LENGTH:
+                if self.sure and not self._rests_on_saved:
+                    self.around.unifier.lengths.add(size)
                 return size
         elif size is not None:
             if size < 0:
@@ -249,32 +271,29 @@ class NodeInference:
 
         return restated(fact, size, shape)
 
-    def _saved_shapes(self) -> tuple[StoredShape, ...]:
-        saved = self.node.attrs.get("_output_shapes")
-        return (
-            saved
-            if isinstance(saved, tuple) and all(isinstance(shape, StoredShape) for shape in saved)
-            else ()
-        )
-
     def _with_saved_shapes(self, outputs: list[Fact]) -> tuple[Fact, ...]:
-        """The outputs, with the shape that the file saved for each of which not even the rank is known."""
-        may_fall_back = self.around.knowledge.saved_shapes and "_output_shapes" in self.node.attrs
-        if may_fall_back and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
-            for port, (fact, saved) in enumerate(zip(outputs, self._saved_shapes(), strict=False)):
+        """The outputs, with what the file saved for each of which not even the rank is known."""
+        attrs = self.node.attrs
+        has_some = "_output_shapes" in attrs or "_handle_shapes" in attrs
+        if not (has_some and self.around.knowledge.saved_shapes):
+            return tuple(outputs)
+        if not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
+            for port, (fact, saved) in enumerate(zip(outputs, saved_shapes(self.node), strict=False)):
                 if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
                     shape = self._as_fact(saved.dims, fact.dtype, port).shape
                     outputs[port] = replace(fact, shape=shape, saved=True)
+        if len(outputs) == 1 and outputs[0].dtype is RESOURCE and not outputs[0].contents:
+            held = [
+                Fact(dtype, self._as_fact(shape.dims, dtype, -slot).shape)
+                for slot, (dtype, shape) in enumerate(saved_contents(self.node), start=1)
+            ]
+            if held:
+                outputs = [replace(outputs[0], shape=(), contents=tuple(held), saved=True)]
         return tuple(outputs)
 
 
 def _has_an_identity(fact: Fact) -> bool:
     return fact.resource is not None or fact.rank is None
-
-
-def _marked_as_saved(fact: Fact) -> Fact:
-    says_something = fact.rank or fact.contents or fact.value is not None or fact.elements is not None
-    return replace(fact, saved=True) if says_something and not fact.saved else fact
 
 
 def _obscurity(size: Size) -> tuple[int, int]:

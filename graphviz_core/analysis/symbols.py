@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from graphviz_core.ir.graphs import Graph
@@ -24,7 +25,8 @@ class Symbols:
 
     def __init__(self, graph: Graph) -> None:
         self._sizes: dict[tuple[str, Hashable], Expr] = {}
-        self._ranks: dict[tuple[str, int], Unranked] = {}
+        self._versions: Counter[str] = Counter()
+        self._ranks: dict[tuple[str, int, int], Unranked] = {}
         self._anonymous = 0
         self._depths: dict[Symbol, int] = {}
         self.of_inputs: dict[str, Symbol] = {}  # by name, those that the user has since fixed included
@@ -32,6 +34,7 @@ class Symbols:
 
     def born_at(self, node: str, place: Hashable, depth: int) -> Expr:
         """`depth` counts the loops around the node. The size may differ on each turn of any of them."""
+        place = place, self._versions[node]
         if (node, place) not in self._sizes:
             self._anonymous += 1
             symbol = Symbol(f"n{self._anonymous}", node)
@@ -48,7 +51,11 @@ class Symbols:
         return self._sizes[node, axis]
 
     def unranked(self, node: str, port: int) -> Unranked:
-        return self._ranks.setdefault((node, port), Unranked())
+        return self._ranks.setdefault((node, port, self._versions[node]), Unranked())
+
+    def forget(self, node: str) -> None:
+        """From now on the node gets new unknowns."""
+        self._versions[node] += 1
 
     def _name_inputs(self, graph: Graph) -> None:
         """In file order and by the file's own declarations, so that fixing one size renames no other."""

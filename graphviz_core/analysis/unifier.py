@@ -29,7 +29,9 @@ class Contradiction(Exception):
 
 
 class Unifier:
-    def __init__(self) -> None:
+    def __init__(self, *, may_be_empty: bool = False) -> None:
+        self.may_be_empty = may_be_empty
+        self.lengths: set[Expr] = set()  # some axis has this size on every run, so it is not negative
         self.sizes: dict[Atom, Size] = {}
         self.formulas: dict[Expr, int] = {}  # that equal a number, but cannot be solved for a symbol
         self.ranks: dict[Unranked, Shape] = {}
@@ -112,7 +114,7 @@ class Unifier:
             if (solution := _solve(gap, symbol)) is not None:
                 self._note(symbol, solution)
                 return
-        if settled := settled_broadcast(a, b):
+        if settled := settled_broadcast(a, b, may_be_empty=self.may_be_empty):
             self._note(*settled)
         elif _has_no_whole_solution(gap):
             raise Contradiction(f"Dimensions must be equal, but {a} can never be {b}")

@@ -3,10 +3,10 @@
 import heapq
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from graphviz_core.analysis.frames import EXITS
+from graphviz_core.analysis.frames import EXITS, frame_clash
 from graphviz_core.analysis.node_inference import NodeInference, Surroundings
 from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS, is_back_edge
 from graphviz_core.analysis.schedule import Schedule
@@ -96,11 +96,13 @@ class Walk:
     def _inputs(self, node: Node, inference: NodeInference) -> list[Fact]:
         for name in node.control_inputs:
             self._check_exists(name, inference)
-        inputs = []
+        if self.schedule.places and (clash := frame_clash(self.schedule.graph, self.schedule.places, node)):
+            inference.report("error", clash)
+        inputs: list[Fact] = []
         for name, port in node.inputs:
             outputs = self.outputs.get(name)
             if outputs is not None and port < len(outputs):
-                inputs.append(outputs[port])
+                inputs.append(self._as_read(name, outputs[port], inference, len(inputs)))
                 continue
             if outputs is not None:
                 inference.report("error", f"It reads output {port} of {name!r}, which has no such output")
@@ -108,6 +110,12 @@ class Walk:
                 continue  # the loop has not gone round yet
             inputs.append(Fact.unknown())
         return self._at_loop_head(node, inputs) if node.op in MERGES and self._heads_a_loop(node) else inputs
+
+    def _as_read(self, producer: str, fact: Fact, reader: NodeInference, slot: int) -> Fact:
+        """What one reader shows about a variable whose shape changes does not hold for the next."""
+        if fact.rank is None and self.prefix + producer in self.around.reshaped.names:
+            return replace(fact, shape=self.around.symbols.unranked(reader.path, -1 - slot))
+        return fact
 
     def _check_exists(self, name: str, inference: NodeInference) -> bool:
         exists = name in self.schedule.graph.nodes

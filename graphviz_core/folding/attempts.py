@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.ir.shapes import ShapeError
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
@@ -54,9 +54,16 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
         return None
     except BrokenRule:
         raise
-    except (NotKnown, *MALFORMED) as error:
+    except (ShapeError, FoldlensError) as error:  # an axis is out of range, or a constant cannot be read
         _note_malformed(node, node.name, str(error), check)
         return None
+    except NotKnown:
+        if check.recording:
+            check.conditions.append(Condition(None, "its operands are short enough to read", "", {}))
+        return None
+    except Exception as error:
+        error.add_note(f"This is a fault in foldlens, in its rule {rule.name!r} at {node.name!r}.")
+        raise
     return rewrite
 
 

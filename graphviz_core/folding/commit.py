@@ -28,7 +28,7 @@ ANCHOR_PREFIX = "ConstantFoldingCtrl/"
 @dataclass
 class Changes:
     before: dict[str, Node | None] = field(default_factory=dict)  # each touched node as it was
-    regrouped: list[str] = field(default_factory=list)  # nodes whose operands were reshuffled
+    regrouped: list[str] = field(default_factory=list)  # nodes whose result may be another now
 
 
 def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite) -> Changes:
@@ -105,6 +105,7 @@ class _Editor:
                 continue
             if inputs != user.inputs:
                 gates += intent.after
+                self.changes.regrouped += [user.name] * intent.alters
             self._put(user.name, self._waiting_for(replace(user, inputs=inputs), gates))
 
     def _waiting_for(self, node: Node, gates: Iterable[Gate | New]) -> Node:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from graphviz_core.folding.callers import Callers
 from graphviz_core.folding.graph_folder import GraphFolder, Record, Stop
 from graphviz_core.folding.history import History
+from graphviz_core.folding.initializers import initializers
 from graphviz_core.folding.profiles import profile_named
 from graphviz_core.folding.timeline import Step
 from graphviz_core.formats.calls import reachable_functions
@@ -41,16 +43,21 @@ def fold(
         if progress and len(steps) % PROGRESS_EVERY == 0:
             progress(len(steps))
 
-    def fold_graph(graph: Graph, results: Iterable[str], function: str | None = None) -> Graph:
-        folder = GraphFolder(graph, opset, chosen, tuple(results), steps, before_step, function)
-        records[function] = folder.record
+    def run(folder: GraphFolder) -> Graph:
+        records[folder.function] = folder.record
         folder.run()
         return folder.graph
 
+    is_safe = chosen.name == "safe"
     try:
-        main = fold_graph(model.main, fetches)
-        for function in reachable_functions(replace(model, main=main)).values():
-            fold_graph(function.body, _must_run(function, opset), function.name)
+        kept = initializers(model, fetches) if is_safe else ()
+        main = run(GraphFolder(model.main, opset, chosen, fetches, steps, before_step, kept=kept))
+        functions = reachable_functions(replace(model, main=main))
+        callers = Callers(functions, records[None])
+        for name in callers.order if is_safe else functions:
+            body, results = functions[name].body, _must_run(functions[name], opset)
+            run(GraphFolder(body, opset, chosen, results, steps, before_step, name, callers.arguments(name)))
+            callers.take_in(records[name])
     except Stop:
         return History(model, chosen, fetches, disabled, steps, records, is_complete=False)
     return History(model, chosen, fetches, disabled, steps, records, is_complete=True)

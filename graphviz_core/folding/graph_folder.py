@@ -1,7 +1,7 @@
 """Folding one graph: the main graph, or the body of one function."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -14,7 +14,7 @@ from graphviz_core.folding.timeline import Step, Timeline
 from graphviz_core.folding.validity import InvalidRewrite, commit_checked, malformed_nodes
 from graphviz_core.folding.working_graph import WorkingGraph
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule
@@ -52,6 +52,8 @@ class GraphFolder:
         steps: list[Step],
         before_step: Callable[[], None],
         function: str | None = None,
+        arguments: Mapping[str, StoredShape] | None = None,
+        kept: Iterable[str] = (),
     ) -> None:
         self.profile = profile
         self.steps = steps  # shared by all the graphs of a model
@@ -59,7 +61,11 @@ class GraphFolder:
         self.function = function
         self.graph = WorkingGraph(graph)
         is_safe = profile.name == "safe"
-        known = (KeptCurrent if is_safe else InferredOnce)(graph, opset, fetches, profile.knowledge)
+        known = (
+            KeptCurrent(graph, opset, fetches, profile.knowledge, arguments or {})
+            if is_safe
+            else InferredOnce(graph, opset, fetches, profile.knowledge)
+        )
         inputs = {"Placeholder", "PlaceholderV2", "_Arg", *(["PlaceholderWithDefault"] if is_safe else [])}
         pinned = {
             node.name for node in graph if node.op in inputs or node.attrs.get("_grappler_do_not_remove")
@@ -67,7 +73,14 @@ class GraphFolder:
         in_place = any(updates_in_place(node, opset) for node in graph)
         malformed = malformed_nodes(graph, opset, known.first.cycles)
         scene = Scene(
-            self.graph, known, opset, profile.name, set(fetches), {*fetches, *pinned}, malformed, in_place
+            self.graph,
+            known,
+            opset,
+            profile.name,
+            set(fetches),
+            {*fetches, *pinned, *kept},
+            malformed,
+            in_place,
         )
         self.record = Record(Timeline(graph), known, scene)
         self._check = Check(scene)

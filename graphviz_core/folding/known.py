@@ -4,7 +4,7 @@ import copy
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import itemgetter
@@ -17,7 +17,7 @@ from graphviz_core.analysis.symbols import INPUT_OPS
 from graphviz_core.folding.commit import Changes
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.traits import is_ordinary
@@ -95,15 +95,30 @@ class _Epoch:
 
     start: int
     inference: Inference
-    plain: set[str]
+    plain: set[str]  # as of the latest step
+    flips: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # the steps that changed whether a node is plain
     later: dict[str, list[tuple[int, tuple[Fact, ...]]]] = field(default_factory=dict)
 
 
 class KeptCurrent(KnownOverTime):
-    """A rewrite keeps the value under each name, so only new and regrouped nodes are inferred again."""
+    """A rewrite keeps the value under each name, or else names the node as regrouped.
 
-    def __init__(self, graph: Graph, opset: OpSet, fetches: Iterable[str], knowledge: Knowledge) -> None:
-        super().__init__(graph, opset, fetches, knowledge)
+    So only new and regrouped nodes are inferred again. In a function, `arguments` are the shapes
+    that its callers pass, which take the place of those that the file stores.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        opset: OpSet,
+        fetches: Iterable[str],
+        knowledge: Knowledge,
+        arguments: Mapping[str, StoredShape],
+    ) -> None:
+        self._arguments = arguments
+        super().__init__(self._as_called(graph), opset, fetches, knowledge)
         self._epochs = [self._epoch_from(0, self.first)]
         self._lost_a_branch = False
 
@@ -124,7 +139,10 @@ class KeptCurrent(KnownOverTime):
         return facts[ref.port] if ref.port < len(facts) else Fact.unknown()
 
     def is_plain(self, name: str) -> bool:
-        return name in self._epoch.plain
+        epoch = self._epoch
+        flips = epoch.flips.get(name, ())
+        undone = len(flips) - bisect_right(flips, self.step)
+        return (name in epoch.plain) != bool(undone % 2)
 
     def note(self, step: int, graph: Graph, changes: Changes) -> None:
         epoch = self._epoch
@@ -135,20 +153,35 @@ class KeptCurrent(KnownOverTime):
             if old is None or name in changes.regrouped or (node.op == "Const" and old.op != "Const"):
                 facts, _ = self.engine.infer_node(node, self.inputs(node))
                 epoch.later.setdefault(name, []).append((step, facts))
-            if old is None:
-                epoch.plain.discard(name)  # the name may have been used before
-                if self._is_plain(node, epoch.plain):
-                    epoch.plain.add(name)
-            elif old.op in SWITCHES and node.op not in SWITCHES:
+            if old is None or (name in epoch.plain and not epoch.plain.issuperset(node.producers)):
+                self._revise_plain(step, graph, node)
+            if old and old.op in SWITCHES and node.op not in SWITCHES:
                 self._lost_a_branch = True
 
     def refresh(self, step: int, graph: Graph) -> bool:
         if not self._lost_a_branch:
             return False
         self._lost_a_branch = False
-        self.engine = Engine(self.opset, Graph(dict(graph.nodes)), self.knowledge)
+        self.engine = Engine(self.opset, self._as_called(graph), self.knowledge)
         self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
         return True
+
+    def _as_called(self, graph: Graph) -> Graph:
+        called = {
+            name: replace(graph[name], attrs={**graph[name].attrs, "_output_shapes": (shape,)})
+            for name, shape in self._arguments.items()
+        }
+        return Graph({**graph.nodes, **called})
+
+    def _revise_plain(self, step: int, graph: Graph, node: Node) -> None:
+        """For a new node, whose name may have been used before, or one that now reads from a branch."""
+        epoch, pending = self._epoch, [node]
+        while pending:
+            node = pending.pop()
+            if self._is_plain(node, epoch.plain) != (node.name in epoch.plain):
+                epoch.plain ^= {node.name}
+                epoch.flips.setdefault(node.name, []).append(step)
+                pending += [user for user in graph.consumers(node.name) if user.name in epoch.plain]
 
     def _epoch_from(self, step: int, inference: Inference) -> _Epoch:
         plain: set[str] = set()

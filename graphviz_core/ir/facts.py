@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from graphviz_core.ir.dtypes import UNKNOWN, DType
+from graphviz_core.ir.polynomials import NotKnown as NotKnown
+from graphviz_core.ir.polynomials import Open
 from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, format_shape, is_static
 from graphviz_core.ir.sizes import Expr, Size, product
 from graphviz_core.ir.tensors import Array, Tensor
@@ -15,11 +17,7 @@ MAX_CARRIED_ELEMENTS = 128  # inference follows the elements of tensors up to th
 MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow without end
 
 
-class NotKnown(Exception):
-    """A fact was asked for more than it knows. Whatever was being worked out stays unknown."""
-
-
-class _Gap:
+class _Gap(Open):
     """An unknown element among known ones. Any arithmetic on it is unknown too."""
 
     def _absorb(self, *others: object) -> "_Gap":
@@ -45,7 +43,7 @@ class Fact:
     elements: Array | None = None  # else, for a small integer tensor, an object array of sizes and GAPs
     contents: tuple["Fact", ...] = ()  # what a handle or a list holds
     resource: str | None = None  # names the variable, array, stack or queue that a handle points to
-    saved: bool = False  # the shape rests on the file's `_output_shapes`, which may be stale
+    saved: bool = False  # the shape rests on one that the file stores and TensorFlow does not check
 
     @staticmethod
     def unknown(dtype: DType = UNKNOWN) -> "Fact":
@@ -59,13 +57,18 @@ class Fact:
     def holding(dtype: DType, elements: object) -> "Fact":
         """A small integer tensor, from one size or nested sequences of sizes and GAPs."""
         array = np.asarray(elements, object)
-        if all(isinstance(element, int | np.integer) for element in array.flat):
-            limits = np.iinfo(dtype.numpy)
-            if all(limits.min <= element <= limits.max for element in array.flat):
-                return Fact.constant(Tensor.of(array, dtype))
+        if not dtype.is_integer:  # a file may leave the dtype out
             return Fact(dtype, array.shape)
-        too_long = [isinstance(size, Expr) and len(size.text) > MAX_FORMULA_LENGTH for size in array.flat]
-        array = np.where(np.reshape(too_long, array.shape), np.asarray(GAP), array)
+        limits = np.iinfo(dtype.numpy)
+        lost = [
+            len(size.text) > MAX_FORMULA_LENGTH
+            if isinstance(size, Expr)
+            else size is GAP or not limits.min <= size <= limits.max
+            for size in array.flat
+        ]
+        if not any(lost) and not any(isinstance(size, Expr) for size in array.flat):
+            return Fact.constant(Tensor.of(array, dtype))
+        array = np.where(np.array(lost, bool).reshape(array.shape), np.asarray(GAP), array)
         known = any(element is not GAP for element in array.flat)
         return Fact(dtype, array.shape, elements=array if known else None)
 

@@ -6,9 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 MAX_EXPANDED_TERMS = 64  # multiplying out a product of n sums would give 2**n terms
+
+
+class NotKnown(Exception):
+    """A size or a fact was asked for more than it knows. Whatever was being worked out stays unknown."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -24,7 +28,7 @@ class Symbol:
 class Call:
     """A quotient, maximum or minimum that does not simplify. To a polynomial it is one more unknown.
 
-    The function "broadcast" is written as a maximum, but says more: each argument is the result or 1.
+    The function "broadcast" says that each argument is the result or 1. That is their maximum, or else 0.
     The function "()" is a sum that stays in its brackets, because the product would have too many terms.
     """
 
@@ -38,7 +42,18 @@ Monomial: TypeAlias = tuple[Atom, ...]  # a product, sorted by text; empty for t
 Terms: TypeAlias = Mapping[Monomial, int]
 
 
-class Expr:
+class Open:
+    """A whole number that is not known, and that a kernel can therefore neither index with nor compare."""
+
+    __slots__ = ()
+
+    def _refuse(self, *others: object) -> NoReturn:
+        raise NotKnown
+
+    __int__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+
+
+class Expr(Open):
     """A sum of monomials with integer coefficients. Its text is a Python expression."""
 
     __slots__ = ("atoms", "symbols", "terms", "text")
@@ -210,7 +225,7 @@ def _divide_by_formula(dividend: Size, divisor: Expr) -> Size:
 
 
 def _quotient(dividend: Size, divisor: Size) -> Expr:
-    return Expr.of(Call(f"{_operand(dividend)}//{_operand(divisor)}", "//", (dividend, divisor)))
+    return Expr.of(Call(f"{as_operand(dividend)}//{as_operand(divisor)}", "//", (dividend, divisor)))
 
 
 def _term_order(term: tuple[Monomial, int]) -> tuple[int, list[str]]:
@@ -246,7 +261,7 @@ def _is_quotient(atom: Atom | None) -> bool:
     return isinstance(atom, Call) and atom.function == "//"
 
 
-def _operand(size: Size) -> str:
+def as_operand(size: Size) -> str:
     if isinstance(size, int):
         return str(size) if size >= 0 else f"({size})"
     return f"({size})" if size.atom is None or _is_quotient(size.atom) else size.text

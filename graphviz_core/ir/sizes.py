@@ -15,6 +15,7 @@ from graphviz_core.ir.polynomials import (
     Size,
     Symbol,
     as_broadcast,
+    as_operand,
     atom_of,
     collect,
     exact_quotient,
@@ -32,6 +33,7 @@ __all__ = [
     "equal",
     "exact_quotient",
     "is_nonnegative",
+    "is_positive",
     "maximum",
     "minimum",
     "must_match",
@@ -78,14 +80,16 @@ def must_match(a: Size, b: Size) -> bool:
     return _is_one_only_with(a, b) and _is_one_only_with(b, a)
 
 
-def settled_broadcast(a: Size, b: Size) -> tuple[Call, Size] | None:
-    """A broadcast whose result follows from `a == b`, on axes that are not empty, and that result."""
+def settled_broadcast(a: Size, b: Size, *, may_be_empty: bool = False) -> tuple[Call, Size] | None:
+    """A broadcast whose result follows from `a == b`, and that result."""
     for size, other in ((a, b), (b, a)):
         if isinstance(other, int) and (call := as_broadcast(size)):
             return call, other
         match atom_of(size // other) if other != 0 else None:
             case Call(function="//", arguments=(stretched, original)):
-                if (call := as_broadcast(stretched)) and original in call.arguments:
+                # A factor that both sides share cancels only if it is not 0.
+                cancels = not may_be_empty or is_positive(other // original)
+                if cancels and (call := as_broadcast(stretched)) and original in call.arguments:
                     return call, original
     return None
 
@@ -101,6 +105,11 @@ def equal(a: Size, b: Size) -> bool | None:
 def is_nonnegative(size: Size) -> bool:
     """True if that can be proved. False means "not sure"."""
     return size >= 0 if isinstance(size, int) else _prove_nonnegative(size, MAX_PROOF_DEPTH)
+
+
+def is_positive(size: Size) -> bool:
+    """True if that can be proved."""
+    return is_nonnegative(size - 1)
 
 
 def substitute(size: Size, values: Mapping[Symbol, Size] | Mapping[Atom, Size]) -> Size:
@@ -136,15 +145,17 @@ def _extreme(function: str, sizes: Iterable[Size], beats: Callable[[Size, Size],
     kept = sorted(candidates, key=str)
     if len(kept) == 1:
         return kept[0]
-    name = "min" if function == "min" else "max"
-    return Expr.of(Call(f"{name}({','.join(map(str, kept))})", function, tuple(kept)))
+    text = f"{'min' if function == 'min' else 'max'}({','.join(map(str, kept))})"
+    if function == "broadcast" and not all(map(is_positive, kept)):  # 0 and 1 broadcast to 0
+        text = f"min({'*'.join(map(as_operand, kept))},{text})"
+    return Expr.of(Call(text, function, tuple(kept)))
 
 
 def _absorbs(winner: Size, loser: Size) -> bool:
     """Whether broadcasting the two gives `winner`."""
     if isinstance(loser, int):
         return loser == 1 or (isinstance(winner, int) and winner != 1)
-    return _is_one_only_with(winner, loser) or is_nonnegative(winner - loser)
+    return _is_one_only_with(winner, loser) or (is_nonnegative(winner - loser) and is_positive(loser))
 
 
 def _is_one_only_with(size: Size, other: Size) -> bool:
@@ -186,7 +197,8 @@ def _prove_nonnegative(size: Size, depth: int) -> bool:
             return _prove_nonnegative(least + slack, depth - 1)
         case Call(function="//"):
             return False
-    enough = any if (call.function != "min") == (weight > 0) else all
+    # A broadcast is one of its arguments, but not always the largest.
+    enough = any if call.function in ("()", "max" if weight > 0 else "min") else all
     return enough(_prove_nonnegative(rest + weight * argument, depth - 1) for argument in call.arguments)
 
 

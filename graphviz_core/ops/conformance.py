@@ -49,19 +49,29 @@ class Binding:
         worst = self.faults[0] if self.faults else None
         if worst and worst.fatal:
             return worst
-        count, is_open = len(self.input_dtypes), any(fault.attr in self._counts for fault in self.faults)
-        if len(node.inputs) < count or (len(node.inputs) > count and not is_open):
-            wanted = f"{'at least ' if is_open else ''}{count} input{'' if count == 1 else 's'}"
+        count, needed = len(self.input_dtypes), self.input_dtypes
+        counter = next(
+            (fault.attr for fault in self.faults if fault.attr in _input_counts(self.signature)), None
+        )
+        if len(node.inputs) < count or (len(node.inputs) > count and not counter):
+            wanted = f"{'at least ' if counter else ''}{count} input{'' if count == 1 else 's'}"
             return Fault(f"{node.op} takes {wanted}, but this node has {len(node.inputs)}")
-        if len(dtypes) == count:
-            for ref, given, needed in zip(node.inputs, dtypes, self.input_dtypes, strict=False):
-                if given is not needed and UNKNOWN not in (given, needed):
-                    return Fault(f"{node.op} needs {needed} here, but {ref.short} is {given}")
+        attrs = self.attrs
+        if counter:
+            attrs = {**attrs, counter: attrs[counter] + len(node.inputs) - count}
+            needed = self.signature.input_dtypes(attrs)
+        for slot, given in enumerate(dtypes if len(dtypes) == len(needed) else ()):
+            if given is not needed[slot] and given is not UNKNOWN:
+                choices = self._choices(attrs, slot) if needed[slot] is UNKNOWN else (needed[slot],)
+                if choices and given not in choices:
+                    wanted = " or ".join(map(str, choices))
+                    return Fault(f"{node.op} needs {wanted} here, but {node.inputs[slot].short} is {given}")
         return worst
 
-    @property
-    def _counts(self) -> set[str]:
-        return _input_counts(self.signature)
+    def _choices(self, attrs: Attrs, slot: int) -> tuple[DType, ...]:
+        """The dtypes that an input may have, or none if it may have any."""
+        arguments = [argument for argument in self.signature.inputs for _ in argument.dtypes(attrs)]
+        return self.signature.allowed.get(arguments[slot].type_attr or "", ())
 
 
 def bind(signature: OpSignature, given: Attrs) -> Binding:

@@ -45,7 +45,7 @@ class Context(Protocol):
     """What inference offers to the shape function of the node in hand."""
 
     path: str  # the node's name, after those of the calls that it is in: a name for what it creates
-    follows_defaults: bool  # false if what is inferred must hold whatever is fed in place of a default
+    certain: bool  # what is inferred must hold on every run, since the graph is rewritten by it
 
     @property
     def thorough(self) -> bool:
@@ -56,6 +56,12 @@ class Context(Protocol):
 
     def equate(self, a: Size, b: Size) -> Size:
         """Demand that two sizes are equal, and get the better known. Raises `ShapeError`."""
+
+    def may_be_minus_one(self, size: Size) -> bool:
+        """Whether a computed size may turn out to be -1, which to some ops means "the rest"."""
+
+    def reshapes(self, variable: str | None) -> None:
+        """Note that this node may give a variable another shape. `None` is any variable with a handle."""
 
     def assume(self, shape: Unranked, dims: Shape) -> None:
         """Note that the node can only run if this shape of unknown rank is `dims`."""

@@ -88,12 +88,34 @@ def best_of(*descriptions: PartialShape) -> PartialShape:
     return tuple(min(sizes, key=_vagueness) for sizes in zip(*agreeing, strict=True))
 
 
-def sharpened(fact: Fact, declared: PartialShape) -> Output:
-    """The fact, with whatever a declared shape adds to it."""
+def narrowed(fact: Fact, declared: PartialShape) -> Output:
+    """The fact, with whatever is added to it by a shape that the op checks as it runs."""
     best = best_of(partial(fact.shape), declared)
     if best is None or best == fact.shape:
         return fact
     return replace(fact, shape=()) if best == () else best  # a scalar may be a handle, with contents
+
+
+def with_stored(op: Op, known: Fact | PartialShape, stored: PartialShape) -> Output:
+    """What is known, with whatever is added to it by a stored shape that nothing checks.
+
+    Such a shape can be wrong, so the result is marked if it adds anything, and no rewrite may use it.
+    """
+    dims = partial(known.shape) if isinstance(known, Fact) else known
+    best = best_of(dims, stored)
+    if op.context.certain or best == dims:
+        return known
+    if not op.context.thorough:
+        return narrowed(known, stored) if isinstance(known, Fact) else best
+    base = known.without_value() if isinstance(known, Fact) else Fact.unknown()
+    return replace(base, shape=opened(op, best), saved=True)
+
+
+def agreed(first: PartialShape, second: PartialShape) -> PartialShape:
+    """What is true of a tensor that has one of these two shapes."""
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
 
 
 def declared_shapes(op: Op) -> list[PartialShape]:

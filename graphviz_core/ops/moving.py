@@ -1,11 +1,13 @@
 """What the ops that only move data share: their cost, and the reading of axes, shapes and indices."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import TypeGuard
 
 import numpy as np
 
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.sizes import Size, exact_quotient
+from graphviz_core.ir.sizes import Size, exact_quotient, is_positive
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
 
@@ -26,7 +28,10 @@ class Moves(Op):
     def entries(self, operand: Fact, count: int) -> Sizes:
         """The elements of an operand that is known to have this many."""
         is_blank = operand.value is None and operand.elements is None
-        return unknown_sizes(count) if is_blank else operand.as_sizes()
+        sizes = unknown_sizes(count) if is_blank else operand.as_sizes()
+        if len(sizes) != count:
+            raise ShapeError(f"It needs {count} numbers, but is given {len(sizes)}")
+        return sizes
 
     def one_per_axis(self, x: Fact, *operands: Fact, grappler_learns: bool = True) -> int:
         """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
@@ -61,6 +66,8 @@ def integers(operand: Array) -> list[int]:
 
 
 def integer(operand: Array) -> int:
+    if operand.size != 1:
+        raise KernelError(f"one number is needed, not {operand.size}")
     return int(operand.item())
 
 
@@ -75,6 +82,10 @@ def with_size(dims: Sizes, axis: int, size: Size | None) -> Sizes:
 
 def unknown_sizes(rank: int) -> Sizes:
     return (None,) * rank
+
+
+def sizes_that_may_be_zero(dims: Iterable[Size]) -> Counter[Size]:
+    return Counter(size for size in dims if not is_positive(size))
 
 
 def at_least_rank(x: Fact, rank: int) -> tuple[Size, ...]:

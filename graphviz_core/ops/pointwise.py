@@ -1,13 +1,12 @@
 """What all ops that work element by element have in common. Their families are tables over this."""
 
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ops.declaration import Cost, Family, Inferred, Op, declare
+from graphviz_core.ops.declaration import Cost, Family, Inferred, KernelError, Op, declare
 from graphviz_core.ops.numerics import on_sizes, widened
-from graphviz_core.ops.signatures import signature_of
 
 
 class Pointwise(Op):
@@ -22,11 +21,13 @@ class Pointwise(Op):
         return self.broadcast_shape(*inputs)
 
     def kernel(self, *inputs: Any, **_: Any) -> Any:
-        self._check_count(inputs)  # NumPy would write its result into an array too many
         return self.function(*map(widened, inputs))
 
     def elements(self, *inputs: Any, **_: Any) -> Any:
-        return on_sizes(self.formula, len(inputs))(*inputs)
+        try:
+            return on_sizes(self.formula, len(inputs))(*inputs)
+        except ZeroDivisionError as error:
+            raise KernelError("Integer division by zero") from error
 
     def cost(self, *inputs: Any, **_: Any) -> Cost:
         result = self.outputs[0]
@@ -36,7 +37,6 @@ class Pointwise(Op):
         return Cost(self.steps * self.size_for_cost(result), f"{self.steps} per element of the result")
 
     def broadcast_shape(self, *inputs: Fact) -> Shape | None:
-        self._check_count(inputs)
         if len(inputs) > 1 and not self.context.thorough and any(x.rank is None for x in inputs):
             return None  # Grappler loses track of an unknown rank, even against a scalar
         shapes = [x.shape for x in inputs if x.shape != ()] or [()]
@@ -45,11 +45,6 @@ class Pointwise(Op):
         if any(isinstance(shape, Unranked) for shape in shapes):
             return None
         return self.broadcast(*(x.dims for x in inputs))
-
-    def _check_count(self, inputs: Sized) -> None:
-        signature = signature_of(self.node.op)
-        if signature and len(inputs) != len(signature.inputs):
-            raise TypeError(f"{self.node.op} takes {len(signature.inputs)} inputs")
 
 
 def pointwise(

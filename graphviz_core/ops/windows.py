@@ -10,7 +10,7 @@ import numpy as np
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Attrs
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Size, ceil_divide, product
+from graphviz_core.ir.sizes import Size, ceil_divide, maximum, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Context, KernelError, Op, ShapeError
 
@@ -103,6 +103,11 @@ class Window:
     def inferred_stops(self, dims: Sequence[Size], context: Context, kept: Container[int]) -> Dims:
         """Grappler gives an open size a new symbol unless its padding is SAME or its axis is `kept`."""
         stops = self.stops(dims)
+        if context.certain:  # TensorFlow divides towards zero, so an axis that is a little too short gives 0
+            return tuple(
+                size if slide.stride == 1 else maximum(size, 0)
+                for slide, size in zip(self.slides, stops, strict=True)
+            )
         if context.thorough:
             return stops
         return tuple(

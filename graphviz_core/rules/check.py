@@ -8,6 +8,7 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.conditions import Condition, Lack
 from graphviz_core.rules.scene import Operand, Scene
 
@@ -100,6 +101,17 @@ class Check:
         """The elements of a constant such as a list of axes."""
         return Fact.constant(self.constant(operand)).as_ints()
 
+    def scalar(self, operand: Operand) -> int:
+        """The one element of a constant such as an index or a predicate."""
+        return Fact.constant(self.constant(operand)).as_int()
+
+    def as_tensor(self, sizes: object, dtype: DType) -> Tensor:
+        """One size, or several, for a new constant."""
+        value = Fact.holding(dtype, sizes).value
+        if value is None:
+            self.fail("the answer fits in {dtype}", "it is {answer}", dtype=dtype, answer=sizes)
+        return value
+
     def ranked(self, tensor: Operand | Node) -> Dims:
         """The shape of an operand or of a node's result, whose rank must be known."""
         ref, fact = self._look_up(tensor)
@@ -115,7 +127,7 @@ class Check:
 
     def size_is(self, x: Operand, axis: int, size: Size, template: str) -> None:
         """`template` may use `{x}`, `{axis}` and `{size}`."""
-        actual = x.fact.dims[axis]
+        actual = x.fact.dims[axis_in(axis, len(x.fact.dims))]
         holds = equal(actual, size)
         self.require(
             holds,

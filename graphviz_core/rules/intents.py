@@ -75,6 +75,7 @@ class Redirect:
     after: Sequence[Gate] = ()  # what each of them also waits for from now on
     controls: Sequence[Gate | New] | None = None  # what those who wait for the node wait for instead
     node: str | None = None
+    alters: bool = False  # the readers' own results may change, though not those of the nodes after them
 
 
 @dataclass(frozen=True)

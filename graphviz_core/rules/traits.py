@@ -58,7 +58,7 @@ def may_share_a_variable(operand: Operand, check: Check) -> bool:
         if node.op not in HANDS_ON_ITS_BUFFER:
             is_unclear = node.op in MERGES and check.scene.updates_in_place
             return is_unclear or gives_reference(node, check.scene.opset)
-        node = check.graph[node.inputs[0].node]
+        node = check.scene.node(node.inputs[0].node)
     return check.scene.updates_in_place
 
 

@@ -47,10 +47,10 @@ def size(text):
     ("max(a, min(a, 512))", "a"),
     ("min(a, a // 2)", "a//2"),
     ("min(a, 4 * ceil(a, 4))", "a"),
-    ("broadcast(a, broadcast(b, a))", "max(a,b)"),
+    ("broadcast(a, broadcast(b, a))", "min(a*b,max(a,b))"),
     ("broadcast(a, a*b)", "a*b"),
     ("broadcast(a, 2*b)", "2*b"),
-    ("c * broadcast(a, b) // b", "c*(max(a,b)//b)"),
+    ("c * broadcast(a, b) // b", "c*(min(a*b,max(a,b))//b)"),
     ("c * max(a, b) // b", "(c*max(a,b))//b"),
 ])  # fmt: skip
 def test_normal_form(written, normal):

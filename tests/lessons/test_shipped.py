@@ -35,6 +35,13 @@ def test_every_wrong_answer_is_told_why(lesson):
             assert objection.crux or "its op is `Const`" in objection.text, (answer, objection.text)
 
 
+def test_a_loop_that_reads_from_outside_its_frame_is_no_solution():
+    (path,) = [path for path in lesson_files(SHIPPED) if path.stem.startswith("11")]
+    lesson = read_lesson(path)
+    (outcome,) = lesson.check_graph(lesson.graph.replace("Square(limit)", "Square(side)"))
+    assert "different frames" in outcome.objections[0].text
+
+
 def test_its_solution_passes_and_its_starting_graph_does_not(lesson):
     assert is_solved(lesson.check_graph(lesson.challenge.solution))
     assert not is_solved(lesson.check_graph(lesson.graph))

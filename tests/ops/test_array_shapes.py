@@ -37,7 +37,7 @@ def shape_of(text, name="y", knowledge=EVERYTHING):
     ("None, 3, 4", [-1, 12], "[batch,12]"),
     ("None, 3, 4", [-1, 4], "[3*batch,4]"),
     ("None, None, 4", [-1, 4], "[batch*length,4]"),
-    ("0, 3", [-1, 0], "[n1,0]"),
+    ("0, 3", [-1, 0], "[3,0]"),
     ("...", [-1, 4], "[n1,4]"),
 ])  # fmt: skip
 def test_reshape(given, target, expected):
@@ -122,7 +122,8 @@ def test_broadcast_gradient_axes_are_known_only_where_an_open_size_cannot_matter
     inference = infer(parse(text))
     assert inference.fact(Ref("axes", 1)).as_ints() == [0, 1]
     assert inference.fact(Ref("axes", 0)).value is None
-    assert shape_of(text, "axes") == "[1//batch+1//length]"
+    for batch, length, count in [(0, 1, 1), (1, 1, 2), (2, 3, 0)]:
+        assert eval(shape_of(text, "axes"), {"batch": batch, "length": length}) == [count]
     assert shape_of(text) == "[batch,length,8]"
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, StoredShape
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
-from graphviz_core.ops.joining import Joining, declared_shapes, sharpened
+from graphviz_core.ops.joining import Joining, declared_shapes, with_stored
 from graphviz_core.ops.opset import DIRECT_CALL
 
 WHILE_OPS = ("While", "StatelessWhile", "_While")
@@ -39,11 +39,11 @@ class Choice(Joining):
         try:
             outcomes = [_results(self, branch, arguments, sure=False) for branch in self.branches]
         except NotKnown:
-            return [*declared_shapes(self)]
+            return _with_output_shapes(self, [None] * len(self.dtypes))
         with suppress(NotKnown):
             outcomes = [outcomes[self.taken(selector)]]
         joined = [self.join(*results) for results in zip(*outcomes, strict=True)]
-        return list(map(sharpened, joined, declared_shapes(self)))
+        return _with_output_shapes(self, joined)
 
 
 @op("If", "StatelessIf", "_If", family="control")
@@ -74,9 +74,10 @@ class While(Joining):
             state = self._settled(list(initial))
             self.context.call(self.attrs["cond"], state, sure=False)
         except NotKnown:
-            takes_shapes_as_fixed = not self.context.thorough and not self.attrs.get("output_shapes")
-            return [fact.shape for fact in initial] if takes_shapes_as_fixed else [*declared_shapes(self)]
-        return list(map(sharpened, state, declared_shapes(self)))
+            if not self.context.thorough and not self.attrs.get("output_shapes"):
+                return [fact.shape for fact in initial]  # Grappler takes them to be fixed
+            return _with_output_shapes(self, [None] * len(self.dtypes))
+        return _with_output_shapes(self, state)
 
     def _settled(self, state: list[Fact]) -> list[Fact]:
         """What is true of the loop's variables at the start of every turn."""
@@ -102,12 +103,19 @@ class SymbolicGradient(Op):
     """Takes a function's arguments and then the gradients of its results."""
 
     def shape(self, *inputs: Fact) -> Inferred:
+        if len(inputs) < len(self.dtypes):
+            raise ShapeError(f"{len(inputs)} inputs cannot have {len(self.dtypes)} gradients")
         return [(fact.contents or [fact])[0].shape for fact in inputs[: len(self.dtypes)]]
 
 
 def is_true(condition: Fact) -> bool:
     """As If and While read it: a scalar must not be zero, and any other tensor must not be empty."""
     return bool(condition.array.item() if condition.rank == 0 else condition.array.size)
+
+
+def _with_output_shapes(caller: Op, results: Sequence[Fact | None]) -> Inferred:
+    """TensorFlow stores a loop's shapes as they are after a turn, which is wrong if it takes none."""
+    return [with_stored(caller, *pair) for pair in zip(results, declared_shapes(caller), strict=True)]
 
 
 def _results(caller: Op, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:

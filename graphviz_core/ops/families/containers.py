@@ -3,7 +3,7 @@
 from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, op
-from graphviz_core.ops.joining import Joining, PartialShape, declared_shapes, partial, sharpened
+from graphviz_core.ops.joining import Joining, PartialShape, declared_shapes, narrowed, partial
 
 UNTRACED = ""  # stands for every stack or array whose handle could not be followed
 
@@ -68,4 +68,4 @@ class Unwrap(ContainerOp):
     def shape(self, optional: Fact) -> Inferred:
         if len(optional.contents) != len(self.dtypes):
             return [*declared_shapes(self)]
-        return list(map(sharpened, optional.contents, declared_shapes(self)))
+        return list(map(narrowed, optional.contents, declared_shapes(self)))

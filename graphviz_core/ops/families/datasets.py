@@ -2,13 +2,11 @@
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.declaration import Inferred, Op, op
-from graphviz_core.ops.joining import declared_shapes
+from graphviz_core.ops.joining import declared_shapes, with_stored
 from graphviz_core.ops.signatures import registered_ops
 
-YIELDING = (
-    *("IteratorGetNext", "IteratorGetNextSync", "MultiDeviceIteratorGetNextFromShard"),
-    *("DatasetToSingleElement", "ReduceDataset", "GetElementAtIndex"),
-)
+CHECKED = ("IteratorGetNext", "IteratorGetNextSync", "DatasetToSingleElement", "ReduceDataset")
+YIELDING = (*CHECKED, "MultiDeviceIteratorGetNextFromShard", "GetElementAtIndex")
 NOT_SCALAR = (*YIELDING, "SerializeIterator")
 PLUMBING = [name for name in registered_ops() if "Dataset" in name or "Iterator" in name]
 
@@ -22,7 +20,9 @@ class Plumbing(Op):
 @op(*YIELDING, family="io")
 class NextElement(Op):
     def shape(self, *inputs: Fact) -> Inferred:
-        return [*declared_shapes(self)]
+        if self.node.op in CHECKED:  # these fail on an element of another shape
+            return [*declared_shapes(self)]
+        return [with_stored(self, None, dims) for dims in declared_shapes(self)]
 
 
 @op("SerializeIterator", family="io")

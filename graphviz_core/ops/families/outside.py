@@ -3,12 +3,16 @@
 None has a kernel, because foldlens never touches a file or runs code from a graph.
 """
 
+import re
 from typing import ClassVar
 
-from graphviz_core.ir.facts import Fact, NotKnown
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, declare, op
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError, declare, op
 from graphviz_core.ops.families.queues import both_versions
-from graphviz_core.ops.joining import PartialShape
+from graphviz_core.ops.joining import PartialShape, opened
+
+CHECKPOINT = "(checkpoint)"  # the `resource` of a tensor that was restored
+SLICE = re.compile(r"((?:\d{1,18} )+)((?:-|\d{1,18},\d{1,18})(?::(?:-|\d{1,18},\d{1,18}))*)", re.ASCII)
 
 READERS = ("FixedLengthRecordReader", "IdentityReader", "TFRecordReader", "TextLineReader", "WholeFileReader")
 
@@ -42,7 +46,7 @@ FIXED_SHAPES: dict[PartialShape, list[str]] = {
     (None,): ["MatchingFiles"],
     None: [
         *("PyFunc", "PyFuncStateless", "EagerPyFunc", "RemoteCall", "Recv", "_Recv", "_HostRecv"),
-        *("Restore", "GetSessionTensor", "Unstage", "StagePeek", "MapPeek", "MapUnstage", "MapUnstageNoKey"),
+        *("GetSessionTensor", "Unstage", "StagePeek", "MapPeek", "MapUnstage", "MapUnstageNoKey"),
     ],
 }
 
@@ -71,24 +75,28 @@ class RecordInput(Op):
         return (self.attrs["batch_size"],) if self.context.thorough else None
 
 
-@op("RestoreV2", "RestoreSlice", family="io")
+@op("Restore", "RestoreV2", "RestoreSlice", family="io")
 class Restore(Op):
     """Only a tensor that is restored in slices tells its shape."""
 
-    def shape(self, prefix: Fact, names: Fact, slices: Fact) -> Inferred:
+    def shape(self, prefix: Fact, names: Fact, *slices: Fact) -> Inferred:
         if self.node.op == "RestoreV2":
             self.ranked(prefix, 0)
-        if slices.size != len(self.dtypes):
-            raise NotKnown
-        return [_shape_of_slice(text.decode()) for text in slices.array.flat]
+        texts = [b""] * len(self.dtypes)
+        if slices and slices[0].value is not None and slices[0].size == len(texts):
+            texts = list(slices[0].array.flat)
+        shapes = [opened(self, _shape_of_slice(text.decode(errors="replace"))) for text in texts]
+        return [Fact(*pair, resource=CHECKPOINT) for pair in zip(self.dtypes, shapes, strict=True)]
 
 
 def _shape_of_slice(text: str) -> PartialShape:
     """`8 3 2,4:-` is four rows from row 2 of an [8,3] tensor, with all of their columns."""
     if not text:
         return None
-    *whole, extents = text.split()
-    pairs = zip(whole, extents.split(":"), strict=True)
+    match = SLICE.fullmatch(text)
+    if match is None or len(match[1].split()) != len(match[2].split(":")):
+        raise ShapeError(f"{text[:80]!r} does not describe a slice")
+    pairs = zip(match[1].split(), match[2].split(":"), strict=True)
     return tuple(int(size if extent == "-" else extent.partition(",")[2]) for size, extent in pairs)
 
 

@@ -1,6 +1,7 @@
 """Ops that give the same elements, in the same order, another shape."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from graphviz_core.ops.moving import (
     integer,
     integers,
     known_axis,
+    sizes_that_may_be_zero,
     unknown_sizes,
     with_size,
 )
@@ -23,26 +25,56 @@ from graphviz_core.ops.moving import (
 
 @op("Reshape", family="shape")
 class Reshape(Relabels):
-    """The formula for a -1 divides by the other sizes, so it takes it that no open one among them is 0."""
+    """Beside a size of 0, TensorFlow works out a -1 from the other sizes of both shapes alone.
+
+    The formula for a -1 leaves that case out, unless it has to be certain.
+    """
 
     rearranges = symbolic = True
 
     def shape(self, x: Fact, target: Fact) -> Inferred:
         wanted = target.as_sizes() if target.rank == 0 else self.vector(target)
+        if any(isinstance(size, int) and size < -1 for size in wanted):
+            raise ShapeError("No size of the new shape may be below -1")
         if wanted.count(-1) > 1:
             raise ShapeError("Only one size of the new shape may be -1")
-        dims = tuple(None if size == -1 else size for size in wanted)
+        dims = tuple(None if self._stands_for_the_rest(size, wanted, x) else size for size in wanted)
         if x.rank is None:
             return dims
-        return self._fitted(x, dims) if self.context.thorough else self._fitted_like_grappler(x, dims)
+        return (
+            self._fitted(x, dims, -1 in wanted)
+            if self.context.thorough
+            else self._fitted_like_grappler(x, dims)
+        )
 
-    def _fitted(self, x: Fact, dims: Sizes) -> Sizes:
+    def _stands_for_the_rest(self, size: Size | None, wanted: Sizes, x: Fact) -> bool:
+        """Whether the size is -1, or is computed and may be."""
+        if size is None or isinstance(size, int) or -1 in wanted:
+            return size == -1
+        if not self.context.may_be_minus_one(size) or (x.rank is not None and size in x.dims):
+            return False
+        # If the sizes multiply to the count of elements, which is not negative, only a 0 can hide a -1.
+        known = [other for other in wanted if other is not None]
+        adds_up = x.rank is not None and len(known) == len(wanted) and product(known) == x.size
+        return self.context.certain or not adds_up
+
+    def _fitted(self, x: Fact, dims: Sizes, has_minus_one: bool = False) -> Sizes:
         given = tuple(size for size in dims if size is not None)
         if len(given) == len(dims):
             self._hold_as_many(x.size, given)
-        elif len(given) == len(dims) - 1 and 0 not in given:
-            return with_size(dims, dims.index(None), divide_evenly(x.size, product(given)))
+        elif len(given) == len(dims) - 1:
+            return with_size(dims, dims.index(None), self._rest(x, given, has_minus_one))
         return dims
+
+    def _rest(self, x: Fact, given: Dims, has_minus_one: bool) -> Size | None:
+        may_be_zero = sizes_that_may_be_zero(given) if self.context.certain else Counter([0] * (0 in given))
+        if not may_be_zero:
+            return divide_evenly(x.size, product(given))
+        if has_minus_one and is_static(x.dims) and is_static(given):
+            return math.prod(filter(None, x.dims)) // math.prod(filter(None, given))
+        if has_minus_one and 0 not in given and may_be_zero == sizes_that_may_be_zero(x.dims):
+            return divide_evenly(x.size, product(given))  # whichever are 0, they cancel
+        return None
 
     def _fitted_like_grappler(self, x: Fact, dims: Sizes) -> Sizes:
         """It solves for one open size on each side at most, and cannot cancel a symbol."""
@@ -68,8 +100,13 @@ class Reshape(Relabels):
         dims = integers(target)
         if min(dims, default=0) < -1 or target.ndim > 1:
             raise KernelError(f"{target.tolist()} is not a shape")
+        if dims.count(-1) > 1:
+            raise KernelError("only one size of the new shape may be -1")
         if 0 in dims and -1 in dims:  # the empty axes on both sides are left out of the count
             dims[dims.index(-1)] = math.prod(filter(None, x.shape)) // -math.prod(filter(None, dims))
+        room = math.prod(dims)
+        if x.size % room if room < 0 else x.size != room:
+            raise KernelError(f"{x.size} elements do not fit the shape {target.tolist()}")
         return x.reshape(dims)
 
 

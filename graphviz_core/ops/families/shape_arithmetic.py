@@ -8,7 +8,7 @@ from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, equal, maximum, minimum, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
 from graphviz_core.ops.moving import (
     Moves,
     Relabels,
@@ -84,10 +84,10 @@ class BroadcastGradientArgs(Moves):
         return [self._unit_axes((1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)]
 
     def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: Size | None) -> Fact:
-        """An open size may be 1 at run time, which makes the list longer by `1 // size`."""
+        """An open size may be 1 at run time, which makes the list longer."""
         dtype = self.dtypes[0]
         candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
-        length = total(1 // dims[axis] for axis in candidates)
+        length = total(_is_one(dims[axis]) for axis in candidates)
         if candidates:
             length = self.context.fresh() if shapes_differ is None else length * shapes_differ
         if isinstance(length, int):
@@ -109,6 +109,11 @@ def reduced_back(dims: Dims, axes: Fact) -> Sizes:
                 for size, before, after in zip(dims, original, whole, strict=True)
             )
     return tuple(1 if size == 1 else None for size in dims)
+
+
+def _is_one(size: Size) -> Size:
+    """1 if it is, and else 0."""
+    return maximum(0, minimum(size, 2 - size))
 
 
 def _differ(a: Dims, b: Dims) -> Size | None:
@@ -138,6 +143,9 @@ class ConcatOffset(Moves):
     symbolic = True
 
     def shape(self, axis: Fact, *shapes: Fact) -> Inferred:
+        for shape in shapes:
+            if shape.rank is not None:
+                self.ranked(shape, 1)
         return [shape.shape for shape in shapes]
 
     def kernel(self, axis: Array, *shapes: Array) -> list[Array]:
@@ -194,6 +202,8 @@ class DataFormatVecPermute(Moves):
     rearranges = symbolic = True
 
     def shape(self, entries: Fact) -> Inferred:
+        if entries.rank not in (None, 1, 2):
+            raise ShapeError(f"It needs a vector or a matrix, not rank {entries.rank}")
         return entries.shape
 
     def kernel(self, entries: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Size, is_nonnegative
+from graphviz_core.ir.sizes import Size, is_nonnegative, maximum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, op
 from graphviz_core.ops.moving import Moves, Sizes, integers, is_countable, zeros
@@ -21,8 +21,23 @@ class Slice(Moves):
         self.equate(*self.ranked(begin, 1), *self.ranked(size, 1))
         rank = self.one_per_axis(x, begin, size, grappler_learns=False)
         return tuple(
-            map(_slice_length, self.ranked(x, rank), self.entries(begin, rank), self.entries(size, rank))
+            map(self._length, self.ranked(x, rank), self.entries(begin, rank), self.entries(size, rank))
         )
+
+    def _length(self, whole: Size, start: Size | None, length: Size | None) -> Size | None:
+        """A length of -1 takes all that is left, also if it is computed."""
+        if length is None:
+            return None
+        if start is not None and length != -1 and is_nonnegative(start + length - whole - 1):
+            raise ShapeError(f"A slice of size {length} from {start} does not fit an axis of size {whole}")
+        if not self.context.may_be_minus_one(length):
+            return length
+        if start is None:
+            return None
+        spare = whole - start - length
+        if spare == 1:  # as in `x[:n-1]`
+            return maximum(length, 0)
+        return length + spare * maximum(-length, 0)
 
     def kernel(self, x: Array, begin: Array, size: Array) -> Array:
         window = []
@@ -32,14 +47,6 @@ class Slice(Moves):
                 raise KernelError(f"{start}:{stop} does not lie on an axis of size {whole}")
             window.append(slice(start, stop))
         return np.asarray(x[tuple(window)])
-
-
-def _slice_length(whole: Size, start: Size | None, length: Size | None) -> Size | None:
-    if length == -1:
-        return None if start is None else whole - start
-    if start is not None and length is not None and is_nonnegative(start + length - whole - 1):
-        raise ShapeError(f"A slice of size {length} from {start} does not fit an axis of size {whole}")
-    return length
 
 
 class Strided(Moves):

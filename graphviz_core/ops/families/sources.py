@@ -4,7 +4,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, op
-from graphviz_core.ops.joining import best_of, opened, partial
+from graphviz_core.ops.joining import agreed, best_of, opened, partial, with_stored
 
 
 @op("Const", "HostConst", family="constant")
@@ -40,13 +40,15 @@ class PlaceholderWithDefault(Op):
             shape = opened(self, declared.dims)
             self.equate_shapes(default.shape, shape)
             return shape
-        # A constant only stands in for an input. A computed default is the graph's usual path.
-        is_an_input = declared.original is not None or (
-            default.value is not None and declared.dims is not None
-        )
-        if is_an_input or not self.context.follows_defaults:
+        if declared.original is not None:  # the user has said what is fed
             return declared.dims
-        return best_of(declared.dims, partial(default.shape))
+        # What is fed must have the declared shape, but nothing holds the default to it.
+        either = agreed(declared.dims, partial(default.shape))
+        # A constant only stands in for an input. A computed default is the graph's usual path.
+        if self.context.certain or (default.value is not None and declared.dims is not None):
+            return with_stored(self, either, declared.dims)
+        usual = best_of(declared.dims, partial(default.shape))
+        return usual if usual == partial(default.shape) else with_stored(self, None, usual)
 
     def kernel(self, default: Array) -> Array:
         return default

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from graphviz_core.ir.dtypes import INT32, VARIANT
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
-from graphviz_core.ir.sizes import Size
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, ShapeError, op
+from graphviz_core.ir.sizes import Size, is_nonnegative
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError, op
 from graphviz_core.ops.families.containers import ContainerOp
-from graphviz_core.ops.joining import PartialShape, best_of, opened, prefixed
+from graphviz_core.ops.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
 
 
 class SequenceOp(ContainerOp):
@@ -20,6 +20,14 @@ class SequenceOp(ContainerOp):
     def element_shape(self, handle: Fact, *declared: PartialShape) -> PartialShape:
         own = described_by(handle.contents[0]) if len(handle.contents) == 2 else None
         return best_of(*declared, own, self.stored_shape(handle))
+
+    def one_element(self, handle: Fact, element_shape: Fact) -> Output:
+        """`element_shape` is not checked. It only gives the shape of an element that was never set."""
+        stated, known = described_by(element_shape), self.element_shape(handle)
+        own = self.element_shape(replace(handle, resource=None))
+        unset = best_of(own, stated)
+        either = known if unset is None or None in unset else best_of(own, agreed(known, unset))
+        return with_stored(self, either, best_of(known, stated))
 
     def length(self, handle: Fact) -> Size | None:
         return handle.contents[1].as_size() if len(handle.contents) == 2 and self.context.thorough else None
@@ -52,12 +60,12 @@ class Copying(SequenceOp):
 
 
 def described_by(shape: Fact) -> PartialShape:
-    """The shape that an `element_shape` tensor stands for. A scalar is an unknown rank."""
+    """The shape that an `element_shape` tensor stands for. A scalar is an unknown rank, and -1 a size."""
     try:
         sizes = shape.as_sizes() if shape.rank == 1 else None
     except NotKnown:
         return None
-    return sizes and tuple(None if isinstance(size, int) and size < 0 else size for size in sizes)
+    return sizes and tuple(size if size is not None and is_nonnegative(size) else None for size in sizes)
 
 
 def counted(count: Size | None) -> Fact:
@@ -157,14 +165,14 @@ class ManyLists(SequenceOp):
 @op("TensorListGetItem", family="container")
 class GetItem(SequenceOp):
     def shape(self, handle: Fact, index: Fact, element_shape: Fact) -> Inferred:
-        return self.element_shape(handle, described_by(element_shape))
+        return self.one_element(handle, element_shape)
 
 
 @op("TensorListPopBack", family="container")
 class PopBack(SequenceOp):
     def shape(self, handle: Fact, element_shape: Fact) -> Inferred:
         shorter = resized(handle, _plus(self.length(handle), -1))
-        return [shorter, self.element_shape(handle, described_by(element_shape))]
+        return [shorter, self.one_element(handle, element_shape)]
 
 
 @op("TensorListStack", family="container")

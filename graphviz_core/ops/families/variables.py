@@ -2,9 +2,11 @@
 
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.shapes import Shape
+from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, declare, op
-from graphviz_core.ops.joining import numbers_of, opened
+from graphviz_core.ops.families.outside import CHECKPOINT
+from graphviz_core.ops.joining import agreed, numbers_of, opened
+from graphviz_core.ops.moving import at_least_rank
 
 
 class VariableOp(Op):
@@ -48,6 +50,8 @@ class Handle(Op):
 @op("ReadVariableOp", "_ReadVariablesOp", "DestroyTemporaryVariable", family="variable")
 class Read(VariableOp):
     def shape(self, *variables: Fact) -> Inferred:
+        if len(variables) != len(self.dtypes):
+            raise ShapeError(f"It reads {len(variables)} variables, but lists {len(self.dtypes)} dtypes")
         return [self.variable(variable).shape for variable in variables]
 
     def cost(self, *variables: Fact) -> Cost:
@@ -80,13 +84,28 @@ class Housekeeping(Op):
 @op("Assign", "AssignVariableOp", family="variable")
 class Assign(VariableOp):
     def shape(self, target: Fact, value: Fact) -> Inferred:
-        is_checked = self.node.op == "AssignVariableOp" or self.attrs["validate_shape"]
-        if is_checked:
-            return self.updated(self.equate_shapes(self.variable(target).shape, value.shape))
+        variable = self.variable(target)
+        # A checkpoint is taken to belong to its graph, and Grappler takes every value to fit a handle.
+        is_trusted = target.dtype is RESOURCE and (value.resource == CHECKPOINT or not self.context.thorough)
+        if self.attrs["validate_shape"] or is_trusted:
+            return self.updated(self.equate_shapes(variable.shape, value.shape))
+        if self.context.thorough and not _keeps_its_shape(target, value):
+            self.context.reshapes(target.resource if target.dtype is RESOURCE else self.node.inputs[0].node)
         return self.updated(value.shape)
 
     def cost(self, target: Fact, value: Fact) -> Cost:
         return COPY
+
+
+def _keeps_its_shape(target: Fact, value: Fact) -> bool:
+    """Whether all that is known of a variable is still true after it is given this value."""
+    if target.dtype is not RESOURCE:
+        return is_static(target.shape) and target.shape == value.shape
+    if len(target.contents) != 1:
+        return False
+    declared = numbers_of(target.contents[0].shape)
+    is_precise = target.resource is not None or is_static(target.contents[0].shape)  # else one of several
+    return is_precise and agreed(declared, numbers_of(value.shape)) == declared
 
 
 @op("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp", family="variable")
@@ -123,7 +142,7 @@ class Gather(VariableOp):
 @op("ResourceGatherNd", family="variable")
 class GatherNd(VariableOp):
     def shape(self, handle: Fact, indices: Fact) -> Inferred:
-        dims, depth = self.variable(handle).dims, indices.dims[-1]
+        dims, depth = self.variable(handle).dims, at_least_rank(indices, 1)[-1]
         if not isinstance(depth, int):
             return None
         if depth > len(dims):
@@ -161,7 +180,7 @@ class ScatterNd(Scatter):
 
 def row_of(variable: Fact) -> Fact:
     """One row of a variable, for a cost."""
-    (held,) = variable.contents or [variable]
+    held = variable.contents[0] if variable.contents else variable
     return Fact(held.dtype, held.dims[1:]) if held.rank else Fact.unknown()
 
 

@@ -35,12 +35,14 @@ COND = "x = float32[2]; s = Switch(x, p); m = Merge([Neg(s[0]), Relu(s[1])]); y 
 def prune_branch(node: Node, check: Check) -> Rewrite:
     """A Switch with a constant predicate always goes one way, so all that needs the other way can go."""
     x, predicate = check.operands(node)
-    taken = int(check.constant(predicate).array.item())
+    taken = check.scalar(predicate)
     dead_port = node.output(1 - taken)
     dead, survivors = _dead_downstream(check.graph, dead_port)
     kept = [name for name in (node.name, *dead) if name in check.scene.preserved]
     check.require(not kept, "nothing that it would remove is fetched", "{kept}" if kept else "", kept=kept)
-    rewrite: list[Intent] = [_without_dead_inputs(user, dead, dead_port, check) for user in survivors]
+    rewrite: list[Intent] = [
+        _without_dead_inputs(check.scene.node(user.name), dead, dead_port, check) for user in survivors
+    ]
     forward = Forward(x, "RefIdentity" if node.op == "RefSwitch" else "Identity")
     return [*rewrite, Remove(list(dead)), Redirect({taken: node.output(0)}), forward]
 
@@ -56,7 +58,9 @@ def _dead_downstream(graph: Graph, port: Ref) -> tuple[dict[str, None], list[Nod
         if node.name in dead or node.op == "ControlTrigger":
             continue
         if node.op in MERGES:  # it needs only one live input
-            entries = [ref for ref in node.inputs if not is_back_edge(graph[ref.node], node)]
+            entries = [
+                ref for ref in node.inputs if not (ref.node in graph and is_back_edge(graph[ref.node], node))
+            ]
             if not all(ref == port or ref.node in dead for ref in entries):
                 continue
         dead[node.name] = None
@@ -143,7 +147,7 @@ def const_case(node: Node, check: Check) -> Rewrite:
     """A Case with a constant index is a plain call of one branch."""
     if not check.is_safe:
         check.require(node.op == "Case", "it is a Case", "Grappler overlooks StatelessCase")
-    (index,) = check.integers(check.operands(node)[0])
+    index = check.scalar(check.operands(node)[0])
     branches = node.attrs["branches"]
     check.require(
         0 <= index < len(branches), "the index names one of the {count} branches", count=len(branches)

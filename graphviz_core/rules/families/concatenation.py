@@ -23,7 +23,7 @@ def merge_concats(node: Node, check: Check) -> Rewrite:
     check.require(feeds_concat, "its only user is another ConcatV2", "it is used by {users}", users=users)
     check.expendable(node)
     *parts, axis = check.operands(node)
-    *outer_parts, outer_axis = check.operands(users[0])
+    *outer_parts, outer_axis = check.operands(check.scene.node(users[0].name))
     check.require(any(part.ref.node == node.name for part in outer_parts), "that user joins it to others")
     check.require(check.integers(axis) == check.integers(outer_axis), "both name the axis by the same number")
     check.require(any(part.value is None for part in parts), "it cannot fold by itself")

@@ -4,7 +4,6 @@ from typing import Literal
 
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check, shapes_agree
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import PREFIX, Become, Forward, Rewrite, new_constant
@@ -17,6 +16,7 @@ QUOTIENTS = ("Div", "RealDiv", "Xdivy", "TruncateDiv")
 
 LOSES_TRUNCATION = "A float TruncateDiv by 1 also cuts off the fraction, and that is lost."
 WRONG_BIAS_AXIS = "A channels-first bias is broadcast along the last axis instead of the channels."
+LOSES_COMPLEX_NAN = "A complex infinity times 1 has a NaN part, and that is lost."
 UNSIGNED_NEG = "Neg does not take unsigned integers, so TensorFlow cannot run the result."
 
 
@@ -109,7 +109,7 @@ def neutral_broadcast(node: Node, check: Check) -> Rewrite:
 def broadcast_to_result(x: Operand, node: Node, check: Check) -> Become:
     others = [operand for operand in check.operands(node) if operand.slot != x.slot]
     name = f"{PREFIX}{node.name}-broadcastto_shape-{x.slot}"
-    shape = new_constant(name, Tensor.of(check.static(node), INT32), others)
+    shape = new_constant(name, check.as_tensor(check.static(node), INT32), others)
     return Become("BroadcastTo", [x, shape], {"T": check.dtype(node), "Tidx": INT32})
 
 
@@ -135,6 +135,5 @@ def _split_off_neutral(node: Node, check: Check) -> tuple[Operand, Operand]:
     if node.op == "TruncateDiv":
         check.exact_if(dtype.is_integer, "the numbers are whole already", otherwise=LOSES_TRUNCATION)
     if number and dtype.kind == "complex":
-        otherwise = "A complex infinity times 1 has a NaN part, and that is lost."
-        check.exact_if(False, "the numbers are real", otherwise=otherwise)
+        check.exact_if(False, "the numbers are real", otherwise=LOSES_COMPLEX_NAN)
     return neutral, other

@@ -5,6 +5,7 @@ from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.families.neutral import LOSES_COMPLEX_NAN
 from graphviz_core.rules.intents import Become, Forward, Remove, Rewrite
 from graphviz_core.rules.traits import is_ordinary, require_all, updates_in_place
 
@@ -85,7 +86,7 @@ def _what_matters_behind(name: str, check: Check) -> list[str]:
     """Nodes to wait for that together gate and order just as `name` does."""
     matters: list[str] = []
     seen = {name}
-    pending = [check.graph[name]]
+    pending = [check.scene.node(name)]
     while pending:
         node = pending.pop()
         if check.scene.known.is_plain(node.name):
@@ -95,7 +96,7 @@ def _what_matters_behind(name: str, check: Check) -> list[str]:
             continue
         unseen = [producer for producer in dict.fromkeys(node.producers) if producer not in seen]
         seen.update(unseen)
-        pending += [check.graph[producer] for producer in unseen]
+        pending += map(check.scene.node, unseen)
         if len(seen) > MAX_LOOKED_THROUGH:
             return [name]
     return matters if len(matters) <= MAX_EXTRA_CONTROLS else [name]
@@ -121,7 +122,10 @@ def _is_bookkeeping(node: Node, check: Check) -> bool:
 def idle_variable_update(node: Node, check: Check) -> Rewrite:
     """Adding zeros to a variable, or scaling it by ones, leaves it as it is."""
     variable, *_, update = check.operands(node)
-    require_all(update, 1 if node.op.endswith(("Mul", "Div")) else 0, check)
+    scales = node.op.endswith(("Mul", "Div"))
+    require_all(update, 1 if scales else 0, check)
+    if scales and update.fact.dtype.kind == "complex":
+        check.exact_if(False, "the numbers are real", otherwise=LOSES_COMPLEX_NAN)
     if "Variable" in node.op or "Resource" in node.op:
         return Become("NoOp", [], {})
     if check.is_safe:

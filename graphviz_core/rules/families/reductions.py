@@ -1,11 +1,12 @@
 """Rules about reductions, and about the axes that gradients reduce over."""
 
 import math
+from dataclasses import replace
 
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import Dims, is_static
-from graphviz_core.ir.sizes import Size, maximum
+from graphviz_core.ir.sizes import Size, broadcast_size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
@@ -154,7 +155,8 @@ def broadcast_gradient_axes(node: Node, check: Check) -> Rewrite:
 )
 def symbolic_gradient_axes(node: Node, check: Check) -> Rewrite:
     """An open size might be 1 and add an axis to the sum, but summing an axis of size 1 changes no value."""
-    a, b = _aligned(*(_symbolic_elements(operand, check) for operand in check.operands(node)))
+    shapes = [_symbolic_elements(operand, check) for operand in check.operands(node)]
+    a, b = _aligned(*shapes)
     sides = {port: pair for port, pair in enumerate([(a, b), (b, a)]) if check.readers(node, port)}
     decided = {port: pair for port, pair in sides.items() if all(map(_is_decided, *pair))}
     check.require(
@@ -167,12 +169,19 @@ def symbolic_gradient_axes(node: Node, check: Check) -> Rewrite:
         b=b,
     )
     axes = {
-        port: [axis for axis in _unit_axes(own) if other[axis] != 1]
+        port: _stretched_axes(own, other, added=len(own) - len(shapes[port]))
         for port, (own, other) in decided.items()
         if all(_hides_unit_axes(reader, check) for reader in check.readers(node, port))
     }
     check.require(bool(axes), "only sums read the axes, and each keeps its axes or is reshaped")
-    return _read_constant_axes(node, axes, check)
+    whole = tuple(map(broadcast_size, a, b))
+    axes = {
+        port: listed
+        for port, listed in axes.items()
+        if all(_is_no_larger(check.operands(reader)[0], whole) for reader in check.readers(node, port))
+    }
+    check.require(bool(axes) or None, "what is summed has size 1 wherever both shapes have")
+    return replace(_read_constant_axes(node, axes, check), alters=True)
 
 
 def _shape_behind(operand: Operand, check: Check) -> Dims:
@@ -198,8 +207,20 @@ def _unit_axes(dims: Dims) -> list[int]:
     return [axis for axis, size in enumerate(dims) if size == 1]
 
 
+def _stretched_axes(own: Dims, other: Dims, added: int) -> list[int]:
+    """If there is a sum to do anyway, it also takes away the leading axes that broadcasting has added."""
+    stretched = [axis for axis in _unit_axes(own) if other[axis] != 1]
+    return sorted({*stretched, *range(added)}) if stretched else []
+
+
 def _is_decided(own: Size, other: Size) -> bool:
-    return isinstance(own, int) or other == 1 or own == maximum(own, other)
+    return isinstance(own, int) or other == 1 or own == broadcast_size(own, other)
+
+
+def _is_no_larger(gradient: Operand, whole: Dims) -> bool:
+    """A real gradient has the broadcast shape, but a graph may sum anything over these axes."""
+    fact = gradient.fact
+    return fact.rank == len(whole) and tuple(map(broadcast_size, fact.dims, whole)) == whole
 
 
 def _hides_unit_axes(reader: Node, check: Check) -> bool:

@@ -2,8 +2,6 @@
 
 import math
 
-from graphviz_core.ir.dtypes import DType
-from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
@@ -34,7 +32,7 @@ def static_shape(node: Node, check: Check) -> Rewrite:
         if node.op == "Shape" and not check.is_safe and dims[:1] == (0,):
             check.fail("the first size is not 0", "Grappler distrusts an empty first axis")
     _caution_if_narrowed(x, check)
-    return Constant(_as_tensor(answer, check.dtype(node), check))
+    return Constant(check.as_tensor(answer, check.dtype(node)))
 
 
 @rule(
@@ -54,7 +52,7 @@ def static_shape_n(node: Node, check: Check) -> Rewrite:
     check.require(bool(asked_for), "an output is in use")
     constants = {}
     for x in [x for x in asked_for if is_static(x.fact.shape)] or asked_for:
-        value = _as_tensor(check.static(x), check.dtype(node), check)
+        value = check.as_tensor(check.static(x), check.dtype(node))
         constants[x.slot] = new_constant(f"{PREFIX}{node.name}-matshapes-{x.slot}", value, [node.name])
         _caution_if_narrowed(x, check)
     return Redirect(constants)
@@ -74,9 +72,9 @@ def tensor_array_size(node: Node, check: Check) -> Rewrite:
         array.op == "TensorArrayV3", "the handle comes straight from its array", "{op}", op=array.op
     )
     check.require(not array.attrs["dynamic_size"], "{array} cannot grow", array=array)
-    size = check.constant(check.operands(array)[0])
-    check.require(size.array.item() != 0, "the size is not 0")
-    return Constant(size)
+    size = check.scalar(check.operands(array)[0])
+    check.require(size != 0, "the size is not 0")
+    return Constant(Tensor.of(size, check.dtype(node)))
 
 
 @rule(
@@ -91,6 +89,8 @@ def fill_to_const(node: Node, check: Check) -> Rewrite:
     dims, element = check.operands(node)
     check.constant(dims)
     value = check.constant(element)
+    if value.size != 1:
+        check.fail("it fills with one value", "it is given {value}", value=value)
     return Constant(Tensor.splat(value.array.reshape(()), check.static(node), value.dtype))
 
 
@@ -107,13 +107,6 @@ def like_to_const(node: Node, check: Check) -> Rewrite:
     is_real = dtype.kind not in ("complex", "string", "handle", "unknown")
     check.require(is_real, "the elements are real numbers or booleans", "they are {dtype}", dtype=dtype)
     return Constant(Tensor.splat(node.op == "OnesLike", check.static(node), dtype))
-
-
-def _as_tensor(answer: object, dtype: DType, check: Check) -> Tensor:
-    value = Fact.holding(dtype, answer).value
-    if value is None:
-        check.fail("the answer fits in {dtype}", "it is {answer}", dtype=dtype, answer=answer)
-    return value
 
 
 def _caution_if_narrowed(x: Operand, check: Check) -> None:

@@ -26,6 +26,8 @@ def full_slice(node: Node, check: Check) -> Rewrite:
     starts, lengths = check.integers(begin), check.integers(size)
     rank = len(check.ranked(x))
     check.require(starts == [0] * rank, "it starts at 0 on every axis", blame=begin)
+    if len(lengths) != rank:
+        check.fail("it has a size for each axis")
     for axis in range(rank):
         if lengths[axis] != -1:
             check.size_is(x, axis, lengths[axis], "the {size} elements that it takes are all of axis {axis}")
@@ -53,15 +55,22 @@ def full_strided_slice(node: Node, check: Check) -> Rewrite:
     x, *spec = check.operands(node)
     keeps_axes = not node.attrs["new_axis_mask"] and not node.attrs["shrink_axis_mask"]
     check.require(keeps_axes, "it neither adds nor removes an axis")
+    bounds = list(map(check.integers, spec))
+    if len(set(map(len, bounds))) > 1:
+        check.fail("its begin, end and strides have one length")
     entries = [
         Entry(_unless_masked(node, "begin", index, begin), _unless_masked(node, "end", index, end), stride)
-        for index, (begin, end, stride) in enumerate(zip(*map(check.integers, spec), strict=True))
+        for index, (begin, end, stride) in enumerate(zip(*bounds, strict=True))
     ]
     dims = check.ranked(x) if check.is_safe else check.static(x)
     ellipsis = next(
         (index for index in range(len(entries)) if node.attrs["ellipsis_mask"] >> index & 1), None
     )
     true_axes = _entries_by_axis(entries, ellipsis, len(dims))
+    if len(entries) - (ellipsis is not None) > len(dims) or any(
+        not entry.stride for entry in true_axes.values()
+    ):
+        check.fail("each entry names an axis, and no stride is 0")
     for axis, entry in (true_axes if check.is_safe else _as_grappler_reads(entries, ellipsis, dims)).items():
         from_start = entry.stride == 1 and not entry.begin
         check.require(from_start, "on axis {axis} it starts at 0, with stride 1", blame=spec[0], axis=axis)

@@ -88,6 +88,8 @@ ROWS = [
     ),
     *rows(
         "same-shape-reshape",
+        ("x = bool[0, 0]; c = Const([0, -1]); y = Reshape(x, c)", Becomes(AS_IS, caution=True)),
+        ("x = bool[0, 0]; y = Reshape(x, [0, -1])", Fails("the -1 does not stand for a second 0"), "safe"),
         ("x = float32[2, 3]; c = Const([-1, 3]); y = Reshape(x, c)", Becomes(AS_IS)),
         ("x = float32[2, 3]; y = Reshape(x, [3, 2])", Fails("the target is the shape of x")),
         ("x = float32[None, 3]; y = Reshape(x, [-1, 3])", Unknown("every size of x is known")),
@@ -131,6 +133,11 @@ ROWS = [
         ),
         ("x = bool[6]; y = Reshape(x, [2, 3])", Fails("x is a reshape too")),
         (f"{VARIABLE}; y = Reshape(Reshape(x, [6]), [3, 2])", Fails("x is not a live variable")),
+        (
+            "x = bool[0, 4]; r = Reshape(x, [-1, 3]); y = Reshape(r, [0, -1])",
+            Unknown("the target has no -1 beside a 0, which depends on the shape of r"),
+            "safe",
+        ),
     ),
     *rows(
         "full-slice",
@@ -241,6 +248,11 @@ ROWS = [
     ),
     *rows(
         "symbolic-gradient-axes",
+        (
+            f"a = bool[None]; b = bool[1]; g = int32[None]; {GRADIENT}; z = Sum(g, y[1], keep_dims=True)",
+            Unknown("what is summed has size 1 wherever both shapes have"),
+            "safe",
+        ),
         (
             f"a = float32[None, 3]; b = float32[3]; {GRADIENT}; z = Sum(a, y[1], keep_dims=True)",
             Becomes("CF/y-bcastargs-1 = Const([0], ^y)", "z = Sum(a, CF/y-bcastargs-1)"),
