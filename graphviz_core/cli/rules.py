@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
     else:
         print_table(["Rule", "What it does", "Profiles", ""], map(_row, chosen))
         print_line(
-            text("(!) can change results, though never under safe. `foldlens rules RULE` tells more.", "dim")
+            text("(!) can change results under a Grappler profile. `foldlens rules RULE` tells more.", "dim")
         )
     return SUCCESS
 

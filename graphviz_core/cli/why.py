@@ -18,7 +18,7 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.explain.causes import Cause
-from graphviz_core.explain.missed import MissedFold, missed_folds
+from graphviz_core.explain.missed import NONE_MISSED, MissedFold, missed_folds
 from graphviz_core.explain.remedy import Remedies
 from graphviz_core.explain.stages import Stages
 from graphviz_core.explain.why import Event, Why
@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
             _print_missed(missed, None if args.all else SHOWN)
         return SUCCESS
 
-    can_freeze = (model.is_saved_model or model.stored is not None) and not args.freeze
+    can_freeze = (model.is_saved_model or model.stored is not None) and not (args.freeze or args.as_saved)
     why = Why(stages, args.node, partial(open_model, args.graph, args, freeze=True) if can_freeze else None)
     with progress("Trying remedies"):
         remedies = why.remedies
@@ -53,6 +53,9 @@ def run(args: Namespace) -> int:
         return SUCCESS
     _print_fate(why, in_full=args.all)
     _print_remedies(remedies)
+    if why.function is not None and not why.is_settled:
+        print_line()
+        print_line(text("Root causes and remedies are not looked for inside a function.", "dim"))
     return SUCCESS
 
 
@@ -143,7 +146,7 @@ def _path(cause: Cause) -> str:
 
 def _print_missed(missed: list[MissedFold], limit: int | None) -> None:
     if not missed:
-        print_line("No fold is missed: every node that is left computes on the values of the inputs.")
+        print_line(NONE_MISSED)
         return
     print_line(text("Missed folds", "bold"), "  root causes, by the nodes that each keeps from folding")
     print_line()

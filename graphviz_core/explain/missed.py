@@ -11,6 +11,10 @@ from graphviz_core.explain.stages import Stages
 from graphviz_core.ir.nodes import Node
 
 MAX_CAUSES_PER_NODE = 32  # a node with more is as far from folding as one that reads an input
+NONE_MISSED = (
+    "No fold is missed that foldlens can trace: what is left depends on an input's value, a loop, a branch "
+    "or an effect. A rule that would only simplify a node is not counted here."
+)
 
 
 @dataclass(frozen=True)

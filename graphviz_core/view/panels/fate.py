@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
 
-from graphviz_core.explain.missed import MissedFold
+from graphviz_core.explain.missed import NONE_MISSED, MissedFold
 from graphviz_core.explain.remedy import Remedies
 from graphviz_core.explain.why import Why
 from graphviz_core.ir.graphs import Graph
@@ -98,8 +98,7 @@ def remedies_panel(remedies: Remedies) -> Json:
 
 def missed_panel(missed: Sequence[MissedFold]) -> Json:
     if not missed:
-        nothing = "No fold is missed: every node that is left computes on the values of the inputs."
-        return blocks.panel([blocks.text(nothing, "good")])
+        return blocks.panel([blocks.text(NONE_MISSED, "good")])
     head = [
         blocks.heading("Missed folds", plural(len(missed), "cause")),
         blocks.text("Root causes, by how many nodes each keeps from folding. An example shows the remedies."),

@@ -51,7 +51,7 @@ def effect_section(effect: Effect) -> Section:
         (signed(effect.constant_bytes, format_bytes(abs(effect.constant_bytes))), "of constants"),
     ]
     return [
-        blocks.heading("Effect", "" if effect.is_exact else "with open sizes at 1"),
+        blocks.heading("Effect", "" if effect.is_exact else "open sizes at 1, unknown costs left out"),
         blocks.stats(*figures),
     ]
 
