@@ -59,6 +59,19 @@ def test_a_deep_shape_leads_to_the_open_size_of_an_input(name, last_layer):
 
 
 @pytest.mark.parametrize(
+    ("case", "node", "cause"),
+    [
+        (MODELS["unet_any_size"], "model/conv2d_transpose/Shape", "input"),
+        (WILD["tf2onnx_gru"], "model/rnn/Shape", "X"),
+    ],
+)
+def test_a_shape_folds_at_sizes_that_the_network_accepts(foldlens, case, node, cause):
+    _, answer = foldlens("why", case, node)
+    assert {blocker["node"] for blocker in answer["blockers"]} == {cause}
+    assert foldlens("why", case, node, *answer["remedies"][0]["argv"])[1]["fate"] != "kept"
+
+
+@pytest.mark.parametrize(
     ("name", "rule"),
     [
         ("times_zero_hides_nan", "mul-by-zero"),

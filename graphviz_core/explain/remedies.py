@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from graphviz_core.analysis.inputs import with_sizes
+from graphviz_core.analysis.new_inputs import with_inputs
 from graphviz_core.explain.causes import READS_ONLY_SHAPES, Cause
 from graphviz_core.explain.remedy import Remedies, Remedy, combined
 from graphviz_core.explain.size_remedies import SizeRemedies
@@ -41,9 +41,8 @@ def find_remedies(
         *([remedy] for remedy in _unfetching(history, name, misses, causes)),
     ]
     sizes = SizeRemedies(stages.inspection, misses, causes)
-    found = [
-        search.first_that_works(choices) for choices in (*([each] for each in profiles), sizes, *switches)
-    ]
+    options: list[Iterable[Remedy]] = [*([each] for each in profiles), sizes, *switches]
+    found = [search.first_that_works(choices) for choices in options]
     alone = search.failures()
     if not any(remedy and not remedy.caution for remedy in found):
         # Grappler's aggressive level before `safe`: one who asks about Grappler wants to stay with it.
@@ -133,7 +132,7 @@ class _Search:
         history = self._history
         model = self._frozen() if remedy.freeze and self._frozen else history.model
         retried = fold(
-            with_sizes(model, remedy.inputs, remedy.dims, history.fetches),
+            with_inputs(model, remedy.inputs, remedy.dims, history.fetches),
             [fetch for fetch in history.fetches if fetch not in remedy.unfetch],
             remedy.profile or history.profile.name,
             [rule for rule in history.disabled if rule not in remedy.enable],

@@ -5,21 +5,27 @@ from contextlib import suppress
 from itertools import islice
 
 from graphviz_core.analysis.inference import Inference, infer
-from graphviz_core.analysis.inputs import with_sizes
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.analysis.sizing import BATCH, LARGEST_SIZE, accepted_shapes
+from graphviz_core.analysis.new_inputs import with_inputs
+from graphviz_core.analysis.sizing import BATCH, LARGEST_SIZE, USUAL_SIZES, accepted_shapes
 from graphviz_core.analysis.symbols import Symbols
 from graphviz_core.explain.causes import Cause
 from graphviz_core.explain.remedy import Remedy
 from graphviz_core.folding.attempts import Attempt
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.nodes import Ref, StoredShape
+from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Expr, substitute
 from graphviz_core.ir.wording import only_if, plural, short_name
 
 GUESSED_RANKS = (2, 4, 1, 3)  # for an input that declares none, the commonest first
 MOST_ACCEPTED = 2  # sets of sizes; each costs a folding run
 MOST_NAMED = 4  # sizes or inputs in one remedy's words
+
+# They hand a graph its data as an input does, and `--input` can take their place.
+READERS = frozenset(
+    {"IteratorGetNext", "IteratorGetNextSync", "QueueDequeueV2", "QueueDequeueManyV2", "QueueDequeueUpToV2"}
+)
 
 
 class SizeRemedies:
@@ -32,6 +38,7 @@ class SizeRemedies:
         self._symbols = [cause.symbol.text for cause in causes if cause.symbol]
         self._unranked = [cause.node for cause in causes if cause.kind == "open-rank"]
         self._blamed = {cause.node for cause in causes if cause.kind in ("open-size", "open-rank")}
+        self._causes = causes
 
     def __iter__(self) -> Iterator[Remedy]:
         seen: list[list[str]] = [[]]
@@ -58,6 +65,34 @@ class SizeRemedies:
             demanding = [_remedy({**every.dims, **dims}, every.inputs) for dims in self._wanted]
             yield from (self._from_shapes(blamed), every, *filter(self._is_accepted, demanding))
 
+        for tensors in (self._inputs_with_defaults(), self._outputs_of_readers()):
+            facts = {ref.short: self._inspection.inference.fact(ref) for ref in tensors}
+            ranked = {name: fact.dims for name, fact in facts.items() if fact.rank is not None}
+            fillings = (
+                _remedy({}, {name: _filled(dims, size) for name, dims in ranked.items()})
+                for size in (1, *USUAL_SIZES)
+            )
+            yield from islice(filter(self._is_accepted, fillings), 1)
+
+    def _inputs_with_defaults(self) -> list[Ref]:
+        """Those on a path of blame. They need no value, so `accepted_shapes` gives them no shape."""
+        nodes = (self._model.main.get(name) for cause in self._causes for name in cause.path)
+        return [node.output() for node in nodes if node and node.op == "PlaceholderWithDefault"]
+
+    def _outputs_of_readers(self) -> list[Ref]:
+        graph = self._model.main
+        readers = [
+            cause.node for cause in self._causes if cause.node in graph and graph[cause.node].op in READERS
+        ]
+        read = {
+            ref
+            for name in readers
+            for user in graph.consumers(name)
+            for ref in user.inputs
+            if ref.node == name
+        }
+        return sorted(read, key=lambda ref: (ref.node, ref.port))
+
     def _from_shapes(self, shapes: Mapping[str, tuple[int, ...]]) -> Remedy:
         """By the names of the open sizes where an input declares them, as a user would set them."""
         stored = {name: self._model.main[name].attrs.get("shape") for name in shapes}
@@ -79,7 +114,7 @@ class SizeRemedies:
         with suppress(FoldlensError):  # a size that the graph contradicts
             if remedy.argv:
                 sized = infer(
-                    with_sizes(self._model, remedy.inputs, remedy.dims, self._fetches), self._fetches
+                    with_inputs(self._model, remedy.inputs, remedy.dims, self._fetches), self._fetches
                 )
                 return _faulty(sized) <= _faulty(self._inspection.inference)
         return False
@@ -96,6 +131,11 @@ def _sizes_wanted_by(miss: Attempt) -> dict[str, int]:
                 if substitute(formula, dict.fromkeys(symbols, size)) == wanted:
                     return {symbol.text: size for symbol in symbols}
     return {}
+
+
+def _filled(dims: Dims, size: int) -> tuple[int, ...]:
+    """An open first axis is taken for a batch."""
+    return tuple(own if isinstance(own, int) else size if axis else 1 for axis, own in enumerate(dims))
 
 
 def _one_example(shape: tuple[int, ...]) -> tuple[int, ...]:

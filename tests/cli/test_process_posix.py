@@ -131,3 +131,18 @@ def test_a_signal_that_nohup_ignores_stays_ignored(start):
         assert process.stdout.readline() == "written\n"
         process.send_signal(signal.SIGHUP)
         assert outcome(process) == (0, "")
+
+
+AS_STREAMLIT_WAITS = """
+import signal, sys
+from streamlit.web import bootstrap
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+def serve(*arguments):
+    signal.signal(signal.SIGTERM, lambda *_: print("stopping", file=sys.stderr))
+    signal.raise_signal(signal.SIGHUP)
+bootstrap.run = serve
+"""
+
+
+def test_the_app_takes_a_hang_up_as_it_takes_sigterm(start):
+    assert outcome(start("view a.fl --no-browser --port=0", AS_STREAMLIT_WAITS)) == (0, "stopping\n")

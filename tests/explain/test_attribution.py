@@ -138,3 +138,8 @@ def test_diff_says_what_our_rules_can_do_and_not_that_they_did(graph, capsys):
 def test_folding_options_without_explain_are_refused(graph, capsys):
     assert main(["diff", "g.fl", "g.fl", "--profile=safe"]) == 2
     assert "Add --explain" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("size", ["--input=a=3,2", "--input=x=3,2", "--dim=batch=3"])
+def test_a_size_alone_makes_no_difference(graph, size):
+    assert main(["diff", "g.fl", "g.fl", size]) == 0

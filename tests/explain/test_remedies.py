@@ -113,3 +113,18 @@ def test_root_causes_lead_to_where_the_unknown_starts(graph, causes):
     blockers = fl.fold(fl.parse(graph)).why("y").blockers
     assert sorted((cause.node, cause.kind) for cause in blockers) == causes
     assert all((cause.path[0], cause.path[-1]) == ("y", cause.node) for cause in blockers)
+
+
+def test_an_iterator_can_give_way_to_an_input(ask):
+    outputs = "output_types=['float32', 'int32'], output_shapes=[[None, 4], [None]]"
+    graph = f"""it = IteratorV2(shared_name='', container='', {outputs})
+data = IteratorGetNext(it, {outputs}); y = Shape(Relu(data[0])); z = Neg(data[1])"""
+    (remedy,) = ask(graph)["remedies"]
+    assert remedy["argv"] == ["--input=data=1,4", "--input=data:1=1"]
+    assert ask(graph, *remedy["argv"])["fate"] == "rewritten"
+
+
+def test_an_input_with_a_default_can_be_given_a_shape(ask):
+    graph = "x = float32[8]; fed = PlaceholderWithDefault(Unique(x)[0], shape=[None]); y = Shape(Relu(fed))"
+    argv = ask(graph)["remedies"][0]["argv"]
+    assert ask(graph, *argv)["fate"] == "rewritten"
