@@ -13,6 +13,7 @@ from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.declaration import KernelError, Op
 from graphviz_core.ops.evaluation import run_kernel
 from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.strictness import has_its_scalars
 from graphviz_core.ops.sums import SUMS, TOLERATED, Terms, names
 
 # Each doubt is worded as the condition that would remove it.
@@ -23,6 +24,8 @@ NARROW = "the width of its steps, which depends on the implementation, does not 
 EXTREME = "no number is NaN, infinite, huge or tiny, where its result depends on the implementation"
 OVERFLOW = "every value fits the new type, without which the result depends on the implementation"
 REPEATED = "no place is written twice, where the winner depends on the implementation"
+UNSET = "it fills all of its results, since what is in the rest depends on the implementation"
+LENIENT = "each operand that TensorFlow takes only as a scalar is one"
 SENSITIVE = "its rounding, which depends on the implementation, stays in the last digits"
 
 MOVING_FAMILIES = names("input constant variable shape array control container io")
@@ -56,6 +59,10 @@ NEAR_ZERO = 2.0**-8
 
 def doubt_about(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> str | None:
     """Why another implementation might not give these results of `run_kernel`, if there is a reason."""
+    if not has_its_scalars(meaning.node.op, inputs):
+        return LENIENT
+    if meaning.node.op in ("BlockLSTM", "BlockLSTMV2") and inputs[0].array.item() < inputs[1].shape[0]:
+        return UNSET
     if meaning.node.op in OVERWRITES and _writes_twice(meaning, inputs):
         return REPEATED
     if not _computes_floats(meaning, inputs, results) or not any(result.size for result in results):

@@ -6,7 +6,7 @@ import pytest
 from graphviz_core.api import fold
 from graphviz_core.formats.notation import parse
 from graphviz_core.ops import portability
-from graphviz_core.rules.families.evaluation import DECIDES_NOTHING, DEPENDS_ON_IMPLEMENTATION
+from graphviz_core.rules.families.evaluation import DECIDES_NOTHING, DEPENDS_ON_IMPLEMENTATION, NO_WORKSPACE
 
 NAN = "RealDiv(Const([0.0, 6.0, 5.0]), [0.0, 1.0, 1.0])"
 HALF = "dtype='float16'"
@@ -29,6 +29,7 @@ DOUBTFUL = [
     ("y = Cast(Const(3e9), DstT='int32')", portability.OVERFLOW),
     ("y = TensorScatterUpdate(Const([0, 0]), [[1], [1]], [3, 4])", portability.REPEATED),
     ("y = MatrixInverse(Const([[1.0, 2.0], [2.0, 4.00001]]))", portability.SENSITIVE),
+    ("y = Cumsum(Const([1, 2]), [0])", portability.LENIENT),
 ]
 HARMLESS = [
     ("y = Reshape(Const([1e-40]), [1, 1])", [[1e-40]]),
@@ -72,6 +73,13 @@ def test_grappler_folds_it_with_a_caution(text):
 def test_safe_folds_what_every_implementation_agrees_on(text, expected):
     value = folded(text).result.main["y"].attrs["value"]
     assert value.array.astype(float) == pytest.approx(np.array(expected, float), rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize(("port", "is_left"), [(0, False), (3, True)])
+def test_safe_leaves_a_batch_norm_whose_workspace_is_read(port, is_left):
+    norm = "c = Const([2.0]); n = FusedBatchNorm(Const([[[[5.0]]]]), c, c, c, c, is_training=False)"
+    history = folded(f"{norm}; y = Neg(n[{port}])")
+    assert ("n" in history.result.main and NO_WORKSPACE in unmet(history, "n")) == is_left
 
 
 def test_inference_does_not_pass_on_a_doubtful_value():

@@ -21,6 +21,8 @@ class FusedConvolution(Convolution):
 
     def kernel(self, x: Array, filter_: Array, *operands: Array) -> Array:
         y, rest = self.convolve(as_channels_last(self.attrs, x), filter_), list(map(widened, operands))
+        if "Add" not in self.attrs["fused_ops"] and any(vector.shape != y.shape[-1:] for vector in rest):
+            raise KernelError("each further operand must have one element for each channel")
         for step in self.attrs["fused_ops"]:
             if step == "BiasAdd":
                 y = y + rest.pop(0)

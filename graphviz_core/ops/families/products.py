@@ -61,7 +61,10 @@ class FusedMatMul(MatMul):
         addends = iter(extras)
         for step in self.attrs["fused_ops"]:
             if step in ("BiasAdd", "Add"):
-                result = result + widened(next(addends, np.empty(0)))
+                addend = next(addends, np.empty(0))
+                if step == "BiasAdd" and addend.shape != result.shape[1:]:
+                    raise KernelError("The bias must have one element for each column")
+                result = result + widened(addend)
             else:
                 result = activations.fused_activation(step, result, self.attrs["leakyrelu_alpha"])
         return result

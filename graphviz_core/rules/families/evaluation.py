@@ -29,6 +29,8 @@ SHUNNED_WORDS = ("Save", "Restore", "Reader", "Queue", "Quantized")
 ARITHMETIC_FAMILIES = ("elementwise", "activation", "reduction", "matrix")
 DEPENDS_ON_IMPLEMENTATION = "The result depends on the implementation, so a run may give another."
 DECIDES_NOTHING = "its last digits, which depend on the implementation, decide no integer or comparison"
+WORKSPACES = (3, 4, 5)  # the outputs in which a batch norm keeps what it likes for its gradient
+NO_WORKSPACE = "nothing reads its workspace, whose contents depend on the implementation"
 SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 
@@ -62,6 +64,8 @@ def fold_multi_output(node: Node, check: Check) -> Rewrite:
         values = {int(inputs[1].array.item()): inputs[0]}
     else:
         values = dict(enumerate(_evaluate(node, inputs, check)))
+        if node.op.startswith("FusedBatchNorm") and any(check.readers(node, port) for port in WORKSPACES):
+            check.exact_if(False, NO_WORKSPACE, otherwise=DEPENDS_ON_IMPLEMENTATION)
     waiting = [user for user in check.graph.consumers(node.name) if node.name in user.control_inputs]
     in_use = bool(waiting) or any(check.readers(node, port) for port in values)
     check.require(in_use, "a live output is in use")
