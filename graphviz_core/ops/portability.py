@@ -45,12 +45,11 @@ EXACT = ORDERINGS | names("""
     FloorDiv TruncateDiv Mod TruncateMod NextAfter AsString StringToNumber""")
 EXACT_ON_COMPLEX = names("Add AddV2 BiasAdd BiasAddV1 Sub Neg Cast _HostCast Equal NotEqual Where ToBool")
 # These are right to their last digits, whatever real numbers they are given.
-ROBUST = names(
-    "Reciprocal Inv Rsqrt Exp Log Log1p Expm1 Tanh Atan Asin Acos Erf LeakyRelu Pow SquaredDifference"
-)
+ROBUST = names("Reciprocal Inv Rsqrt Exp Log Log1p Expm1 Tanh Atan Asin Acos LeakyRelu Pow SquaredDifference")
 RUNNING_PRODUCTS = names("Prod Cumprod SegmentProd UnsortedSegmentProd")
 # Some start these from the most extreme finite number, and others from infinity.
 BOUNDED = names("MaxPool MaxPoolV2 MaxPool3D SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin")
+OSCILLATING = names("BesselJ0 BesselJ1 BesselY0 BesselY1 FresnelCos FresnelSin")
 IN_FLOAT32 = names("ResizeBilinearGrad ResizeBicubicGrad FusedResizeAndPadConv2D CropAndResize")
 COMPUTING_ARRAY_OPS = EXACT | SUMS | {"Range", "LinSpace"}
 
@@ -114,6 +113,8 @@ def _doubts(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) ->
         yield OVERFLOW
     if op in ("FloorDiv", "TruncateDiv") and is_narrow:
         yield NARROW
+    if op == "FloorDiv" and _has_denormals(Tensor.of(_numbers(inputs[0]) / _numbers(inputs[1]))):
+        yield DENORMAL
     is_settled = (op in EXACT or op in ROBUST) if is_real else op in EXACT_ON_COMPLEX
     if (op in BOUNDED or not is_settled) and not all(np.isfinite(_numbers(x)).all() for x in (*given, *made)):
         yield EXTREME
@@ -131,8 +132,10 @@ def _doubts(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) ->
         yield EXTREME
     if op in ("Elu", "Selu") and _is_just_below_zero(inputs[0]):
         yield SENSITIVE  # some take 1 off the exponential
+    if op == "Xlog1py" and not is_real and (abs(compact(inputs[1].array)) < NEAR_ZERO).any():
+        yield SENSITIVE  # and some add 1 before the logarithm
     is_compound = not meaning.elementwise and meaning.family not in ("quantized", "array")
-    if is_compound and not _is_stable(meaning, inputs, results):
+    if (is_compound or op in OSCILLATING) and not _is_stable(meaning, inputs, results):
         yield SENSITIVE
 
 

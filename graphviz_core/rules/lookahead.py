@@ -40,7 +40,8 @@ def last_digits_decide(node: Node, results: Sequence[Tensor], scene: Scene) -> b
 
 
 def _decisions_after(node: Node, scene: Scene) -> list[Node]:
-    reached, decisions = [node], []
+    reached = [node]
+    decisions: list[Node] = []
     for producer in reached:
         for user in scene.graph.consumers(producer.name):
             if len(reached) > MAX_NODES:

@@ -13,6 +13,7 @@ HALF = "dtype='float16'"
 
 DOUBTFUL = [
     ("y = Greater(Const(1e-40), 0.0)", portability.DENORMAL),
+    ("y = FloorDiv(Const(2e-38), -2.0)", portability.DENORMAL),
     ("y = Where(Const([1e-40, 1.0]))", portability.DENORMAL),
     ("y = Cast(Const(1e-40, dtype='float64'), DstT='float32')", portability.DENORMAL),
     (f"y = Maximum({NAN}, 1.0)", portability.UNORDERED),

@@ -91,6 +91,8 @@ class ClipByValue(Pointwise):
     def function(self, x: Array, low: Array, high: Array) -> Any:
         if not {low.shape, high.shape} <= {(), x.shape}:
             raise KernelError("Each bound must be a scalar or have the shape of the input")
+        if np.iscomplexobj(x):
+            raise KernelError("foldlens does not clip complex numbers")
         return np.maximum(np.minimum(x, high), low)
 
     def formula(self, x: Size, low: Size, high: Size) -> Size:

@@ -14,6 +14,8 @@ from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, declare, op
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 
+HAVE_TRUTH = ("float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "object")
+
 
 class Comparison(Pointwise):
     """Symbolic sizes can often be compared too: `batch >= 0` holds on every run."""
@@ -174,7 +176,7 @@ class ToBool(Op):
         return ()
 
     def kernel(self, x: Array) -> bool:
-        if not x.ndim and x.dtype.name in ("float16", "bfloat16", "uint32", "uint64"):
+        if not x.ndim and x.dtype.name not in HAVE_TRUTH:
             raise KernelError(f"TensorFlow gives no truth value to a {x.dtype}")
         return bool(x.size if x.ndim else x.item())
 

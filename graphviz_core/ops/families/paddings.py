@@ -1,5 +1,7 @@
 """Ops that add a border to a tensor."""
 
+from types import EllipsisType
+
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
@@ -50,7 +52,7 @@ class Pad(Bordered):
         axes = list(zip(x.shape, border_widths(paddings, x.ndim), strict=True))
         filler = zeros((), x) if filler is None else filler.reshape(())
         result = np.full([size + sum(pair) for size, pair in axes], filler, np.result_type(x, filler))
-        inside = [slice(before, before + size) for size, (before, _) in axes]
+        inside: list[slice | EllipsisType] = [slice(before, before + size) for size, (before, _) in axes]
         result[(*inside, ...)] = x  # without the ellipsis, a scalar of sizes would be nested, not copied
         return result
 

@@ -15,7 +15,7 @@ class Xla(Op):
     def axes(self) -> defaultdict[int, list[int]]:
         """The attribute `dimension_numbers`, by field number. It is a proto of nothing but integers."""
         data = iter(self.attrs["dimension_numbers"].encode(errors="surrogateescape"))
-        fields = defaultdict(list)
+        fields = defaultdict[int, list[int]](list)
         for key in _varints(data):
             value = next(_varints(data), None)
             if value is None or key & 7 not in (0, 2):
