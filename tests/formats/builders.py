@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from google.protobuf import text_format
 
+from graphviz_core.formats.containers.checksums import checksum
 from graphviz_core.formats.graphdef import write_graphdef
 from graphviz_core.formats.notation import parse
 from graphviz_core.formats.protos import message_class
@@ -60,10 +61,13 @@ def as_text(proto):
 
 
 def event_file(*events):
-    """The checksums are left at zero."""
     fields = [{"file_version": "brain.Event:2"}, *events]
     records = [binary(message_class("Event")(wall_time=1.5, **event)) for event in fields]
-    return b"".join(struct.pack("<QI", len(record), 0) + record + bytes(4) for record in records)
+    return b"".join(_summed(struct.pack("<Q", len(record))) + _summed(record) for record in records)
+
+
+def _summed(data):
+    return data + struct.pack("<I", checksum(data))
 
 
 def summary(plugin, data=b""):
@@ -121,6 +125,7 @@ def checkpoint(prefix, arrays, *, snappy=False):
             entries[key.encode()] = binary(whole)
         for name, array in parts.items():
             entry = entry_of(dtype=1, shape=_shape(array), offset=len(data), size=array.nbytes)
+            entry.crc32c = checksum(array.tobytes())
             entries[name], data = binary(entry), data + array.tobytes()
     return {f"{prefix}.index": _table(entries, snappy), f"{prefix}.data-00000-of-00001": data}
 
@@ -145,7 +150,7 @@ def _table(entries, snappy=False):
     pointers = _block({b"~": _varint(0) + _varint(len(block))})
     footer = (bytes(2) + _varint(len(block) + 5) + _varint(len(pointers))).ljust(40, b"\0")
     blocks = [block + bytes([snappy]), pointers + b"\0"]
-    return b"".join(each + bytes(4) for each in blocks) + footer + struct.pack("<Q", 0xDB4775248B80FB57)
+    return b"".join(map(_summed, blocks)) + footer + struct.pack("<Q", 0xDB4775248B80FB57)
 
 
 def _varint(number):

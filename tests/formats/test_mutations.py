@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from graphviz_core.formats.containers import events, sorted_tables
 from graphviz_core.formats.fetches import default_fetches
 from graphviz_core.formats.loading import load
 from graphviz_core.formats.notation import format_node
@@ -59,7 +60,9 @@ def use(data, *, freeze):
 
 
 @pytest.mark.parametrize("kind", ORIGINALS)
-def test_only_results_and_refusals(kind):
+def test_only_results_and_refusals(kind, monkeypatch):
+    for reader in (events, sorted_tables):  # a checksum would stop nearly every mutant before the parser
+        monkeypatch.setattr(reader, "checked", lambda data, start, end: data[start:end])
     original, pack = ORIGINALS[kind]
     dice, outcomes = random.Random(kind), set()
     for _ in range(ROUNDS):

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import NamedTuple
 
+import numpy as np
 from google.protobuf.message import DecodeError
 
 from graphviz_core.formats.containers import slices
+from graphviz_core.formats.containers.checksums import CHECKSUM_BYTES, WrongChecksum, checksum
 from graphviz_core.formats.containers.contents import Weights
 from graphviz_core.formats.containers.folders import Folder
 from graphviz_core.formats.containers.foreign import foreign_text
@@ -22,8 +24,6 @@ from graphviz_core.formats.wire import CutOff
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.tensors import Array, Tensor
-
-LENGTHS_CHECKSUM_BYTES = 4  # between the lengths of strings and their bytes
 
 
 def find_checkpoint(folder: Folder, prefix: str) -> Callable[[], Weights] | None:
@@ -109,7 +109,11 @@ class Checkpoint(_Reader):
         with _reading(path):
             if len(content) != entry.size:
                 raise CutOff
-        return unpack(content, dtype, shape, LENGTHS_CHECKSUM_BYTES)
+        array = unpack(content, dtype, shape, gap=CHECKSUM_BYTES)
+        with _reading(path):
+            if checksum(_as_summed(content, array) if dtype.kind == "string" else content) != entry.crc32c:
+                raise WrongChecksum
+        return array
 
 
 class OldCheckpoint(_Reader):
@@ -142,9 +146,17 @@ class OldCheckpoint(_Reader):
         return read_tensor(values).array
 
 
+def _as_summed(content: memoryview, strings: Array) -> bytes:
+    """Strings are stored as varint lengths, a checksum and their bytes. Each length is summed as a uint32."""
+    lengths = np.array([len(string) for string in strings.flat], "<u4")
+    return lengths.tobytes() + content[-(CHECKSUM_BYTES + int(lengths.sum())) :]
+
+
 @contextmanager
 def _reading(path: str) -> Iterator[None]:
     try:
         yield
+    except WrongChecksum as error:
+        raise FoldlensError(f"its weights are damaged: {error} in {path}. Copy the file again") from None
     except (FoldlensError, DecodeError, KeyError, OSError):
         raise FoldlensError(f"its weights cannot be read: {path} is cut off or damaged") from None

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from google.protobuf.message import DecodeError
 
 from graphviz_core.formats.containers.binary import nodes_in, parse_binary
+from graphviz_core.formats.containers.checksums import CHECKSUM_BYTES, WrongChecksum, checked
 from graphviz_core.formats.containers.contents import Choice, Contents, contents_of
 from graphviz_core.formats.containers.foreign import EXPORT_KERAS
 from graphviz_core.formats.naming import Names
@@ -14,11 +16,11 @@ from graphviz_core.formats.protos import Proto, message_class
 from graphviz_core.formats.wire import fields
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
-from graphviz_core.ir.models import Signature
+from graphviz_core.ir.models import Model, Signature
 from graphviz_core.ir.wording import only_if, plural
 
 # A record is a length, its checksum, that many bytes, and their checksum.
-LENGTH_BYTES, HEADER_BYTES, FOOTER_BYTES = 8, 12, 4
+LENGTH_BYTES, HEADER_BYTES = 8, 12
 TRACE_PLUGIN = "graph_run_metadata_graph"  # what `tf.summary.trace_export` writes
 KERAS_PLUGIN = "graph_keras_model"  # what Keras' TensorBoard callback writes
 FUNCTION_GRAPHS, PRE_OPTIMIZATION_GRAPH = 4, 2  # the fields of a RunMetadata that lead to the graph
@@ -48,9 +50,14 @@ def read_events(data: bytes, choice: Choice) -> Contents:
         contents = _chosen_graph(log, choice)
     elif log.meta_graph:
         contents = contents_of(parse_binary(log.meta_graph, ("MetaGraphDef",)), choice)
+    elif log.is_damaged:
+        raise FoldlensError("it is damaged before any graph: a checksum is wrong. Copy the file again")
     else:
         raise NoGraphLogged(has_layers=log.has_layers)
-    return replace(contents, model=replace(contents.model, container="event file"))
+    model = contents.model
+    notes = _warning(model, "A later record of the log has a wrong checksum, so the rest was not read")
+    diagnostics = model.diagnostics + (notes if log.is_damaged else ())
+    return replace(contents, model=replace(model, container="event file", diagnostics=diagnostics))
 
 
 class _Log:
@@ -61,19 +68,13 @@ class _Log:
         self.traces: dict[bytes, str] = {}
         self.meta_graph = b""
         self.has_layers = False
-        for record in self._records(data):
-            with suppress(DecodeError):
-                self._add(message_class("Event").FromString(record))
-
-    def _records(self, data: bytes) -> Iterator[bytes]:
-        """A run that was killed leaves its last record cut off, or filled with zeros."""
-        start = 0
-        while length := int.from_bytes(data[start : start + LENGTH_BYTES], "little"):
-            end = start + HEADER_BYTES + length
-            if end > len(data):
-                return
-            yield data[start + HEADER_BYTES : end]
-            start = end + FOOTER_BYTES
+        self.is_damaged = False
+        try:
+            for record in _records(memoryview(data)):
+                with suppress(DecodeError):
+                    self._add(message_class("Event").FromString(record))
+        except WrongChecksum:  # TensorFlow reads no further either
+            self.is_damaged = True
 
     def _add(self, event: Proto) -> None:
         if graph := event.graph_def:
@@ -86,6 +87,18 @@ class _Log:
                 for function in _field(memoryview(run), FUNCTION_GRAPHS):
                     for traced in filter(None, _field(function, PRE_OPTIMIZATION_GRAPH)):
                         self.traces.setdefault(bytes(traced), value.tag)
+
+
+def _records(data: memoryview) -> Iterator[memoryview]:
+    """A run that was killed leaves its last record cut off, or filled with zeros."""
+    start = 0
+    while start + HEADER_BYTES <= len(data) and any(data[start : start + HEADER_BYTES]):
+        length = int.from_bytes(checked(data, start, start + LENGTH_BYTES), "little")
+        end = start + HEADER_BYTES + length
+        if end + CHECKSUM_BYTES > len(data):
+            return
+        yield checked(data, start + HEADER_BYTES, end)
+        start = end + CHECKSUM_BYTES
 
 
 def _chosen_graph(log: _Log, choice: Choice) -> Contents:
@@ -107,9 +120,14 @@ def _chosen_graph(log: _Log, choice: Choice) -> Contents:
         f"The trace holds {len(graphs):,} functions, and {name} looks most like the model. "
         f"--signature opens another: {', '.join(others + only_if(len(ranked) > MOST_NAMED + 1, '…'))}"
     )
-    notes = [Diagnostic("warning", node, message) for node in list(model.main.nodes)[:1] if ranked]
+    notes = _warning(model, message) if ranked else ()
     signatures = dict.fromkeys(graphs, Signature({}, {}))
-    return Contents(replace(model, signatures=signatures, signature=name, diagnostics=tuple(notes)))
+    return Contents(replace(model, signatures=signatures, signature=name, diagnostics=notes))
+
+
+def _warning(model: Model, message: str) -> tuple[Diagnostic, ...]:
+    """It is about the whole file, so it goes on the first node."""
+    return tuple(Diagnostic("warning", node.name, message) for node in islice(model.main, 1))
 
 
 def _rank(graph: Proto) -> tuple[bool, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from graphviz_core.formats.containers.checksums import checked
 from graphviz_core.formats.containers.foreign import TABLE_MAGIC
 from graphviz_core.formats.containers.reading import check_size
 from graphviz_core.formats.wire import CutOff, read_varint
@@ -24,7 +25,8 @@ def _block(data: memoryview, pointer: memoryview) -> Iterator[tuple[bytes, memor
     """Each key is stored as what it does not share with the one before."""
     start, offset = read_varint(pointer, 0)
     end = start + read_varint(pointer, offset)[0]
-    block = _decompressed(data[start:end]) if bytes(data[end : end + 1]) == SNAPPY else data[start:end]
+    stored = checked(data, start, end + 1)  # with the byte that names its compression
+    block = _decompressed(stored[:-1]) if bytes(stored[-1:]) == SNAPPY else stored[:-1]
     restarts = int.from_bytes(block[-4:], "little")  # a list of offsets ends the block
     key, offset = b"", 0
     while offset < len(block) - 4 * (restarts + 1):
