@@ -36,6 +36,13 @@ def cell(app, table, column, row):
     return card(app, table).get_by_test_id(f"glide-cell-{column}-{row}")
 
 
+def open_compare(app):
+    """The last page's panel stays until this one is drawn, and the rules are filled in last."""
+    open_page(app, "compare", NETWORK)
+    expect(cell(app, "changes", 3, 0)).to_have_text("fold-node")
+    expect(app.panel).to_have_count(1)
+
+
 def click_row(app, table, row):
     grid = card(app, table).get_by_test_id("stDataFrame")
     position = {"x": 40, "y": (row + 1.7) * ROW_HEIGHT}
@@ -81,15 +88,14 @@ def test_the_device_sets_the_time_and_a_tile_leads_to_its_node(app):
 
 
 def test_compare_opens_on_the_folded_result_and_verifies_it(app):
-    open_page(app, "compare", NETWORK)
+    open_compare(app)
     expect(app.panel).to_contain_text("The safe profile can make")
-    expect(cell(app, "changes", 3, 0)).to_have_text("fold-node")
     app.press("Verify the results")
     expect(app.panel).to_contain_text("No difference")
 
 
 def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys, monkeypatch):
-    open_page(app, "compare", NETWORK)
+    open_compare(app)
     upload_side(app, "After", "next.fl", NETWORK.replace("Relu(", "Tanh("))
     expect(cell(app, "changes", 2, 0)).to_have_text("Relu → Tanh")
     app.press("Verify the results")
