@@ -30,9 +30,11 @@ class History(history.History):
     def missed_folds(self) -> list[MissedFold]:
         return missed_folds(self._stages)
 
-    def verify(self, feed: Mapping[str, npt.ArrayLike] | None = None) -> Verification:
+    def verify(
+        self, feed: Mapping[str, npt.ArrayLike] | None = None, engine: str | None = None
+    ) -> Verification:
         """Run the graph before and after, and find the first step that changed a result."""
-        return verify_history(self, feed)
+        return verify_history(self, feed, engine=engine)
 
     @cached_property
     def _stages(self) -> Stages:

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.analysis.seeding import seeded
-from graphviz_core.ir.dtypes import INT32, RESOURCE, VARIANT, DType
+from graphviz_core.ir.dtypes import INT32, INT64, RESOURCE, VARIANT, DType
 from graphviz_core.ir.limits import MAX_NODES, MAX_TENSOR_BYTES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
@@ -21,6 +20,10 @@ Action = Callable[..., list[Tensor]]  # takes the node, and then its inputs
 ACTIONS: dict[str, Action] = {}
 
 FLOW = Tensor.of(np.float32(0))
+
+
+class Unsupported(KernelError):
+    """The graph may be right, but running it is beyond foldlens."""
 
 
 def action(*ops: str) -> Callable[[Action], Action]:
@@ -36,6 +39,15 @@ class Box:
     """The tensors behind a variable, a stack or an optional."""
 
     tensors: list[Tensor]
+
+
+class Reference(Tensor):
+    """The output of an old-style variable. An op that does not ask for a reference gets the current value."""
+
+    def __init__(self, box: Box) -> None:
+        (value,) = box.tensors
+        super().__init__(value.dtype, value.shape, lambda: value.array)
+        self.box = box
 
 
 @dataclass(eq=False)
@@ -54,7 +66,7 @@ class Items:
 
     def resize(self, length: int) -> None:
         if not 0 <= length <= MAX_NODES:
-            raise KernelError(f"foldlens cannot hold {length:,} elements")
+            raise Unsupported(f"foldlens cannot hold {length:,} elements")
         self.elements = self.elements[:length] + [None] * (length - len(self.elements))
 
     def write(self, index: int, value: Tensor) -> None:
@@ -101,9 +113,16 @@ def _handle(held: Box | Items, dtype: DType = RESOURCE) -> Tensor:
     return Tensor.of(np.array(held, object), dtype)
 
 
+def box_of(handle: Tensor) -> Box:
+    if isinstance(handle, Reference):
+        return handle.box
+    if handle.size != 1 or not isinstance(box := handle.array.item(), Box):
+        raise KernelError("it is not given a variable, a stack or an optional")
+    return box
+
+
 def _box(handle: Tensor) -> list[Tensor]:
-    tensors: list[Tensor] = handle.array.item().tensors
-    return tensors
+    return box_of(handle).tensors
 
 
 def _items(handle: Tensor) -> Items:
@@ -116,14 +135,23 @@ def _dims(shape: Tensor) -> PartialShape:
     return tuple(None if size < 0 else size for size in shape.array.tolist()) if shape.shape else None
 
 
-@action("Variable", "VariableV2", "VarHandleOp")
-def variable(node: Node) -> list[Tensor]:
-    dims = node.attrs["shape"].dims
-    if dims is None or None in dims:
-        raise KernelError("the variable's shape is not known")
-    # Small and positive, because some variables are variances.
-    value = seeded(node.name, node.attrs["dtype"].base, dims, 0.01, 0.1)
-    return [_handle(Box([value])) if node.op == "VarHandleOp" else value]
+def handle_to(variable: Node, box: Box) -> Tensor:
+    return _handle(box) if variable.op == "VarHandleOp" else Reference(box)
+
+
+@action("IsVariableInitialized", "VarIsInitializedOp")
+def is_initialized(node: Node, variable: Tensor) -> list[Tensor]:
+    return [Tensor.of(True)]
+
+
+@action("RefIdentity")
+def pass_on(node: Node, reference: Tensor) -> list[Tensor]:
+    return [reference]
+
+
+@action("DisableCopyOnRead")
+def do_nothing(node: Node, variable: Tensor) -> list[Tensor]:
+    return []
 
 
 @action("ReadVariableOp", "OptionalGetValue")
@@ -139,8 +167,10 @@ def variable_shape(node: Node, handle: Tensor) -> list[Tensor]:
 @action("ResourceGather")
 def gather_variable(node: Node, handle: Tensor, indices: Tensor) -> list[Tensor]:
     (value,) = _box(handle)
-    if node.attrs["batch_dims"] or indices.array.min(initial=0) < 0:
-        raise KernelError("an index is negative, or the gather is batched")
+    if node.attrs["batch_dims"]:
+        raise Unsupported("foldlens has no kernel for a batched ResourceGather")
+    if not value.shape or np.any((indices.array < 0) | (indices.array >= value.shape[0])):
+        raise KernelError("an index is out of range")
     if indices.size * value.array[:1].nbytes > MAX_TENSOR_BYTES:
         raise KernelError("the result would take more than 2 GiB")
     return [Tensor.of(value.array[indices.array], value.dtype)]
@@ -169,6 +199,8 @@ def push(node: Node, handle: Tensor, element: Tensor) -> list[Tensor]:
 
 @action("StackPopV2")
 def pop(node: Node, handle: Tensor) -> list[Tensor]:
+    if not _box(handle):
+        raise KernelError("the stack is empty")
     return [_box(handle).pop()]
 
 
@@ -206,6 +238,15 @@ def read_array(node: Node, handle: Tensor, index: Tensor, flow: Tensor) -> list[
 @action("TensorArrayGatherV3")
 def gather_array(node: Node, handle: Tensor, indices: Tensor, flow: Tensor) -> list[Tensor]:
     return [_items(handle).stacked(indices.array.tolist(), node.attrs["element_shape"].dims)]
+
+
+@action("TensorArrayConcatV3")
+def concatenate_array(node: Node, handle: Tensor, flow: Tensor) -> list[Tensor]:
+    items = _items(handle)
+    parts = [items.read(index).array for index in range(len(items.elements))]
+    if len({part.shape[1:] for part in parts}) != 1 or not all(part.ndim for part in parts):
+        raise KernelError("the array is empty, or its elements do not fit together")
+    return [Tensor.of(np.concatenate(parts), items.dtype), Tensor.of(list(map(len, parts)), INT64)]
 
 
 @action("TensorArraySizeV3", "TensorListLength")

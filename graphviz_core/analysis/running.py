@@ -3,15 +3,19 @@
 What cannot be computed does not stop the run: its reason spreads to whatever depends on it.
 """
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, TypeAlias
 
 from graphviz_core.analysis.frames import ENTERS, EXITS, SWITCHES
-from graphviz_core.analysis.node_running import NodeRunner
+from graphviz_core.analysis.handles import Reference, Unsupported
+from graphviz_core.analysis.node_running import NodeRunner, what_is_lacking
 from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
 from graphviz_core.analysis.schedule import Schedule
+from graphviz_core.analysis.updates import UPDATES
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.facts import Fact
@@ -28,6 +32,9 @@ MAX_STEPS = 1_000_000  # nodes run inside loops and functions, in all
 MAX_TURNS = 10_000  # of all loops together
 MAX_NESTING = 32  # loops and calls inside one another
 
+FORWARDING_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
+STEERING_OPS = FORWARDING_OPS | SWITCHES | MERGES | {"ControlTrigger"}
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -35,6 +42,7 @@ class Failure:
 
     node: str
     reason: str
+    is_rejection: bool = True  # the graph refuses these values; else running it was not possible
 
 
 @dataclass
@@ -44,16 +52,24 @@ class Run:
     values: dict[Ref, Tensor] = field(default_factory=dict)
     dead: set[Ref] = field(default_factory=set)  # on a branch that was not taken
     failures: dict[Ref, Failure] = field(default_factory=dict)  # a node with no output is under port 0
+    written: dict[str, Tensor] = field(default_factory=dict)  # the variables that changed, afterwards
 
 
-def run(model: Model, feeds: Mapping[str, Tensor], fetches: Iterable[str]) -> Run:
-    """`feeds` may name any tensor. Variables and random ops get values that depend only on their names."""
+def run(
+    model: Model,
+    feeds: Mapping[str, Tensor],
+    fetches: Iterable[str],
+    variables: Mapping[str, Tensor] | None = None,
+    seconds: float = math.inf,
+) -> Run:
+    """`feeds` may name any tensor. Random ops, and variables with no value, are seeded by their names."""
     fed = {_tensor_named(model.main, name): value for name, value in feeds.items()}
     wanted = [_tensor_named(model.main, name).node for name in fetches]
-    machine = Machine(OpSet.of(model))
+    machine = Machine(OpSet.of(model), variables or {}, time.monotonic() + seconds)
     plan = Plan(machine.opset, model.main, wanted, fed.keys())
-    execution, result = Execution(machine, plan, fed), Run()
+    execution = Execution(machine, plan, fed)
     execution.run_level(())
+    result = Run(written=machine.runner.written)
     for node in plan.levels[()]:
         for port in range(plan.widths[node.name] if node.op not in ENTERS else 0):
             match execution.read(ref := node.output(port)):
@@ -62,8 +78,14 @@ def run(model: Model, feeds: Mapping[str, Tensor], fetches: Iterable[str]) -> Ru
                 case Failure() as failure:
                     result.failures[ref] = failure
                 case Tensor() as value if value is not NOTHING and value.dtype.kind != "handle":
-                    result.values[ref] = value
+                    result.values[ref] = _current(value)
     return result
+
+
+def cannot_run(node: Node, opset: OpSet) -> bool:
+    """Whether the node itself is beyond foldlens, whatever the functions that it calls."""
+    steers = node.op in STEERING_OPS or issubclass(opset.declaration(node.op), Call | Choice | While)
+    return not steers and what_is_lacking(node, opset) is not None
 
 
 def _tensor_named(graph: Graph, name: str) -> Ref:
@@ -95,27 +117,41 @@ class Plan:
         cut = {name: replace(graph[name], inputs=(), control_inputs=()) for name in self.given}
         needed = Graph({**graph.nodes, **cut}).needed_by(wanted)
         self.levels: defaultdict[Loops, list[Node]] = defaultdict(list)
-        for node in self.schedule.order:
+        for node in _writes_last(self.schedule):
             if node.name in needed:
                 loops = self.schedule.loops(node.name)
                 self.levels[loops[:-1] if node.op in ENTERS else loops].append(node)
 
 
+def _writes_last(schedule: Schedule) -> list[Node]:
+    """Where no edge orders a read and a write, the read goes first, in whatever order the file has them."""
+    late = schedule.graph.downstream(node.name for node in schedule.order if node.op in UPDATES)
+    if any(map(schedule.loops, late)):  # a loop cannot be taken apart
+        return schedule.order
+    return sorted(schedule.order, key=lambda node: node.name in late)
+
+
 class Machine:
     """What all the graphs of one run share. It runs calls, and counts the work against the limits."""
 
-    def __init__(self, opset: OpSet) -> None:
+    def __init__(self, opset: OpSet, variables: Mapping[str, Tensor], deadline: float) -> None:
         self.opset = opset
-        self.runner = NodeRunner(opset)
+        self.runner = NodeRunner(opset, variables)
         self._plans: dict[str, Plan] = {}
         self._steps = self._turns = 0
+        self._deadline = deadline
 
     def spend(self, depth: int, steps: int = 0, turns: int = 0) -> None:
         self._steps, self._turns = self._steps + steps, self._turns + turns
         if depth > MAX_NESTING:
-            raise KernelError(f"loops and calls are nested more than {MAX_NESTING} deep")
+            raise Unsupported(f"loops and calls are nested more than {MAX_NESTING} deep")
         if self._turns > MAX_TURNS or self._steps > MAX_STEPS:
-            raise KernelError(f"the run is past the limit of {MAX_TURNS:,} turns or {MAX_STEPS:,} steps")
+            raise Unsupported(f"the run is past the limit of {MAX_TURNS:,} turns or {MAX_STEPS:,} steps")
+
+    def run_node(self, node: Node, inputs: Sequence[Tensor]) -> list[Tensor]:
+        if time.monotonic() > self._deadline:
+            raise Unsupported("the run took too long")
+        return self.runner.run(node, inputs)
 
     def run_function_op(self, meaning: Call | Choice | While, inputs: list[Token], depth: int) -> list[Token]:
         """An input that could not be computed spoils only the results that depend on it."""
@@ -192,8 +228,8 @@ class Execution:
         while True:
             try:
                 self.machine.spend(self.depth + len(loops), steps=len(nodes), turns=1)
-            except KernelError as error:
-                return Failure(way_out.name, str(error))
+            except Unsupported as error:
+                return Failure(way_out.name, str(error), is_rejection=False)
             self.run_level(loops, carried)
             carried = {node.name: self.read(node.output()) for node in nodes if node.op in NEXT_ITERATIONS}
             if not any(isinstance(token, Tensor) for token in carried.values()):
@@ -205,7 +241,7 @@ class Execution:
             return self._merge(node, carried)
         if node.op == "ControlTrigger":
             return [NOTHING]
-        inputs, meaning = list(map(self.read, node.inputs)), self.machine.opset.meaning(node)
+        inputs, meaning = self._inputs(node), self.machine.opset.meaning(node)
         awaited = list(map(self.fate, node.control_inputs))
         try:
             if isinstance(meaning, Call | Choice | While) and DEAD not in inputs and not _obstacle(awaited):
@@ -215,8 +251,18 @@ class Execution:
             else:
                 outputs = self._compute(node, [token for token in inputs if isinstance(token, Tensor)])
         except (KernelError, *MALFORMED) as error:
-            return [Failure(node.name, str(error))] * width
+            return [Failure(node.name, str(error), not isinstance(error, Unsupported))] * width
         return outputs or [NOTHING]
+
+    def _inputs(self, node: Node) -> list[Token]:
+        tokens, signature = list(map(self.read, node.inputs)), self.machine.opset.signature(node.op)
+        by_reference = (
+            sum(argument.is_ref for argument in signature.inputs) if signature else 0
+        )  # they come first
+        return [
+            _current(token) if isinstance(token, Tensor) and slot >= by_reference else token
+            for slot, token in enumerate(tokens)
+        ]
 
     def _stopped(self, node: Node, inputs: list[Token], obstacle: Dead | Failure) -> Sequence[Token]:
         """A Switch still decides which side is dead when only its data could not be computed."""
@@ -227,9 +273,9 @@ class Execution:
     def _compute(self, node: Node, inputs: list[Tensor]) -> list[Token]:
         if node.op in SWITCHES:
             return self._switch(node, *inputs)
-        if node.op in ENTERS or node.op in EXITS or node.op in NEXT_ITERATIONS or node.op == "LoopCond":
+        if node.op in FORWARDING_OPS:
             return [inputs[0]]
-        return [*self.machine.runner.run(node, inputs)]
+        return [*self.machine.run_node(node, inputs)]
 
     def _switch(self, node: Node, data: Token, choice: Tensor) -> list[Token]:
         width, index = self.plan.widths[node.name], int(choice.array.item())
@@ -252,6 +298,10 @@ class Execution:
         """A node that failed may have more outputs than foldlens knows of."""
         first = self._outputs.get(name, [DEAD])[0]
         return first if isinstance(first, Failure) else Failure(name, "it is missing, or part of a cycle")
+
+
+def _current(value: Tensor) -> Tensor:
+    return value.box.tensors[0] if isinstance(value, Reference) else value
 
 
 def _obstacle(tokens: Iterable[Token]) -> Dead | Failure | None:

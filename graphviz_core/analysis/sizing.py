@@ -48,17 +48,22 @@ class OpenInputs:
     fetches: tuple[str, ...]
     inference: Inference
     equations: Mapping[Expr, int]  # as when a dense layer fixes the size of a flattened image
+    unranked: tuple[str, ...] = ()  # the inputs whose rank was chosen
 
     @staticmethod
-    def of(model: Model, fetches: Iterable[str], least_rank: int = 0) -> "OpenInputs":
+    def of(
+        model: Model, fetches: Iterable[str], fixed: Shapes | None = None, least_rank: int = 0
+    ) -> "OpenInputs":
         """An input of unknown rank gets the lowest rank, from `least_rank` on, to which no node objects."""
-        found = _inferred(model, tuple(fetches))
+        found = _inferred(_redeclared(model, fixed or {}), tuple(fetches))
+        unranked = []
         for name in found.names:
             if found.inference.fact(Ref(name)).rank is None:
+                unranked.append(name)
                 ranks = [*range(least_rank, MAX_RANK + 1), *range(least_rank)]
                 ranked = (found._with({name: (None,) * rank}) for rank in ranks)
                 found = next(filter(found._is_no_worse, ranked), None) or found._with({name: ()})
-        return found
+        return replace(found, unranked=tuple(unranked))
 
     @cached_property
     def names(self) -> list[str]:
@@ -129,12 +134,7 @@ class OpenInputs:
         return {size for fact in facts if fact.rank for size in fact.dims if isinstance(size, Expr)}
 
     def _with(self, shapes: Mapping[str, tuple[int | None, ...]]) -> "OpenInputs":
-        nodes = dict(self.model.main.nodes)
-        for name, dims in shapes.items():
-            shape = StoredShape(dims)
-            declaration = {"_output_shapes": (shape,)} if nodes[name].op == "_Arg" else {"shape": shape}
-            nodes[name] = replace(nodes[name], attrs={**nodes[name].attrs, **declaration})
-        return _inferred(replace(self.model, main=Graph(nodes)), self.fetches)
+        return _inferred(_redeclared(self.model, shapes), self.fetches)
 
     def _is_no_worse(self, other: "OpenInputs") -> bool:
         """At some ranks the only size that fits is 0."""
@@ -172,11 +172,20 @@ class OpenInputs:
         engine = Engine(opset, Graph({}), KNOWLEDGE)
         for symbol, number in product(symbols, numbers):
             unifier = Unifier()
-            unifier.sizes.update(sizes | {symbol: number})
+            unifier.sizes.update((sizes | {symbol: number}).items())
             _, diagnostics = engine.infer_node(node, list(map(unifier.fact, facts)))
             if not any(found.severity == "error" for found in diagnostics):
                 return {symbol: number}
         return {}
+
+
+def _redeclared(model: Model, shapes: Mapping[str, tuple[int | None, ...]]) -> Model:
+    nodes = dict(model.main.nodes)
+    for name in shapes.keys() & nodes.keys():
+        shape = StoredShape(shapes[name])
+        declaration = {"_output_shapes": (shape,)} if nodes[name].op == "_Arg" else {"shape": shape}
+        nodes[name] = replace(nodes[name], attrs={**nodes[name].attrs, **declaration})
+    return replace(model, main=Graph(nodes))
 
 
 def _inferred(model: Model, fetches: tuple[str, ...]) -> OpenInputs:

@@ -150,6 +150,11 @@ def _add_json(parser: argparse.ArgumentParser) -> None:
 def _add_verify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--verify", action="store_true", help="run both graphs, and compare their results")
     parser.add_argument("--feed", metavar="FILE.npz", help="verify on these inputs, stored by name")
+    parser.add_argument(
+        "--engine",
+        choices=["tensorflow", "foldlens"],
+        help="what runs the graphs (default: TensorFlow, if it is installed)",
+    )
 
 
 def _add_own_rules(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:

@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
             attribution = attribute(diff, fetches, replays)
     if args.verify or feed:
         with progress("Verifying") as show:
-            verification = verify_diff(diff, fetches, feed, show)
+            verification = verify_diff(diff, fetches, feed, show, args.engine)
 
     if args.json:
         findings = {
@@ -89,7 +89,7 @@ def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) 
     print_line(f"  Operations  {ops[0]} → {ops[1]}")
     if not diff:
         print_line()
-        print_line("The graphs are the same" + (", apart from names." if diff.renamed else "."))
+        print_line(diff.sameness)
     for kind, heading in KINDS.items():
         if changes := [change for change in diff.changes if change.kind == kind]:
             print_heading(f"{heading}: {len(changes):,}")

@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
     verification = comparison = None
     if args.verify or feed:
         with progress("Verifying") as show:
-            verification = verify_history(history, feed, show)
+            verification = verify_history(history, feed, show, args.engine)
     if args.against_tensorflow:
         with progress("Running real Grappler"):
             comparison = compare_with_tensorflow(history)

@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from graphviz_core.cli.terminal import print_heading, print_line, text
-from graphviz_core.explain.trials import read_feed
-from graphviz_core.explain.verify import Feed, Finding, Verification
-from graphviz_core.ir.wording import format_value, plural
+from graphviz_core.explain.verify import Feed, Finding, Verification, read_feed
+from graphviz_core.ir.wording import format_value
 
 SHOWN = 8
 
@@ -15,24 +14,16 @@ def read_feed_option(args: Namespace) -> Feed | None:
 
 
 def print_verification(verification: Verification) -> None:
-    scope = (
-        f"{plural(len(verification.compared), 'result')} on {plural(verification.trials, 'set')} of inputs"
-    )
-    if verification.change:
-        print_heading("Verification failed: a result changed")
-        _print_finding(verification.change)
-    elif not verification.compared:
-        print_heading("Verification failed: nothing could be run, so nothing was compared")
-    elif verification.rounding:
-        print_heading(f"Verified: {scope} differ only in their last digits")
-        _print_finding(verification.rounding)
-    else:
-        print_heading(f"Verified: no difference in {scope}")
+    print_heading(verification.headline)
+    if finding := verification.change or verification.rounding:
+        _print_finding(finding)
     unchecked = list(verification.unchecked.items())
     for name, reason in unchecked[:SHOWN]:
         print_line("  ", text("unchecked", "yellow"), f"  {name}: {reason}")
     if len(unchecked) > SHOWN:
         print_line(f"  … and {len(unchecked) - SHOWN:,} more; --json lists them.")
+    for remark in verification.remarks:
+        print_line(text(f"  {remark}", "dim"))
 
 
 def _print_finding(finding: Finding) -> None:

@@ -15,6 +15,7 @@ from graphviz_core.formats.saving import save
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.confinement import STATELESS_DOORS
 
 GRAPPLER_SCRIPT = Path(__file__).with_name("grappler_process.py")
 
@@ -33,11 +34,27 @@ class GrapplerComparison:
     disagreements: list[Disagreement]  # about the nodes of the original graph
 
 
+def has_tensorflow() -> bool:
+    return importlib.util.find_spec("tensorflow") is not None
+
+
 def require_tensorflow() -> None:
-    if importlib.util.find_spec("tensorflow") is None:
-        raise FoldlensError(
-            "Comparing with real Grappler needs TensorFlow: pip install 'foldlens[tensorflow]'"
-        )
+    if not has_tensorflow():
+        raise FoldlensError("This needs TensorFlow: pip install 'foldlens[tensorflow]'")
+
+
+def tensorflow_command(script: Path, *arguments: str) -> list[str]:
+    return [sys.executable, "-P", str(script), *arguments]
+
+
+def tensorflow_environment() -> dict[str, str]:
+    """Quiet, and with the plain CPU kernels, which give the same answers on every machine."""
+    return {
+        **os.environ,
+        "TF_CPP_MIN_LOG_LEVEL": "3",
+        "TF_ENABLE_ONEDNN_OPTS": "0",
+        "CUDA_VISIBLE_DEVICES": "-1",
+    }
 
 
 def compare_with_tensorflow(history: History) -> GrapplerComparison:
@@ -55,15 +72,31 @@ def compare_with_tensorflow(history: History) -> GrapplerComparison:
 
 def run_grappler(model: Model, fetches: tuple[str, ...], level: str) -> Model:
     require_tensorflow()
+    _refuse_what_reaches_outside(model)
     with tempfile.TemporaryDirectory() as folder:
         before, after = Path(folder, "before.pb"), Path(folder, "after.pb")
         save(model, before)
-        command = [sys.executable, "-P", str(GRAPPLER_SCRIPT), str(before), str(after), level, *fetches]
-        quiet = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+        command = tensorflow_command(GRAPPLER_SCRIPT, str(before), str(after), level, *fetches)
         ran = subprocess.run(
-            command, env=quiet, capture_output=True, text=True, errors="replace", check=False
+            command,
+            env=tensorflow_environment(),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
         )
         if ran.returncode:
             last_words = ran.stderr.strip().rpartition("\n")[2] or f"exit status {ran.returncode}"
             raise FoldlensError(f"TensorFlow could not fold this graph: {last_words}")
         return load(after.read_bytes(), name="TensorFlow's result", as_saved=True)
+
+
+def _refuse_what_reaches_outside(model: Model) -> None:
+    """Grappler runs any op without state whose inputs come to be constants, and ReadFile is one."""
+    for graph in (model.main, *(function.body for function in model.functions.values())):
+        for node in graph:
+            if node.op in STATELESS_DOORS:
+                raise FoldlensError(
+                    f"Grappler would run {node.op} at {node.name!r} if it could fold it, and that may reach "
+                    "outside the graph. Put an input in its place with --input."
+                )

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.matching import HINTS, fingerprint, match_nodes
+from graphviz_core.explain.stored_weights import compare_weights
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
@@ -46,12 +47,13 @@ class Change:
 
 
 class Diff:
-    """It is true if the main graphs or the functions differ in more than names."""
+    """It is true if the main graphs, the functions or the stored weights differ in more than names."""
 
     def __init__(self, before: Model, after: Model) -> None:
         self.before, self.after = before, after
         self.inspections = Inspection(before), Inspection(after)
         self.partners = match_nodes(before.main, after.main)  # from a name in `after` to one in `before`
+        self.weights = compare_weights(before, after, self.partners)
         self.changes = list(self._find_changes())
 
     @property
@@ -91,6 +93,16 @@ class Diff:
                 found[name] = "changed"
         return found
 
+    @property
+    def sameness(self) -> str:
+        """The sentence for two graphs in which no difference was found."""
+        same = f"The graphs are the same{', apart from names' * bool(self.renamed)}"
+        return (
+            f"{same}, but their weights were not compared: {self.weights.obstacle}."
+            if self.weights.obstacle
+            else f"{same}."
+        )
+
     def __bool__(self) -> bool:
         return bool(self.changes or self.functions)
 
@@ -117,6 +129,7 @@ class Diff:
             "unchanged": self.unchanged,
             "renamed": self.renamed,
             "functions": self.functions,
+            "weights": self.weights.to_json(),
         }
 
     def _find_changes(self) -> Iterator[Change]:
@@ -151,6 +164,8 @@ class Diff:
             yield Detail("op", "op", old.op, new.op)
         if wiring(old, {}) != wiring(new, self.partners):
             yield Detail("inputs", "inputs", *(", ".join(node.input_names) or "none" for node in (old, new)))
+        if change := self.weights.changes.get(old.name):
+            yield Detail("value", "stored value", *change.shown())
         if old.device != new.device:
             yield Detail("device", "device", old.device or "any", new.device or "any")
         for name in {**old.attrs, **new.attrs} if old.op == new.op and old.attrs is not new.attrs else ():

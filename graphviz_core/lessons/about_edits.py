@@ -45,7 +45,7 @@ def same_results(test: Experiment) -> Iterator[Objection]:
     diff = Diff(test.start, test.model)
     if not diff:
         return
-    verification = verify_diff(diff)
+    verification = verify_diff(diff, engine="foldlens")
     if change := verification.change:
         old, new = change.shown()
         failed = condition(False, f"{change.tensor.short} still gives {old}", f"it gives {new}")

@@ -111,10 +111,10 @@ class Comparison(PairViewer):
         ]
         counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
         counts.append(blocks.row(name="Unchanged", value=f"{diff.unchanged:,}"))
-        same = f"The graphs are the same{', apart from names' * bool(diff.renamed)}."
+        same = blocks.text(diff.sameness, "warning" if diff.weights.obstacle else "good")
         head = blocks.title(f"{len(diff.before.main):,} → {plural(len(diff.after.main), 'node')}")
         return blocks.panel(
-            [head, blocks.rows(counts) if diff else blocks.text(same, "good")],
+            [head, blocks.rows(counts) if diff else same],
             [blocks.heading("One run"), blocks.rows(totals)],
             blocks.titled_rows(
                 "Functions", [blocks.row(name=name, value=fate) for name, fate in diff.functions.items()]

@@ -147,7 +147,7 @@ def test_feeding_a_name_that_does_not_exist_is_refused():
         ("x = int32[()]; out = Neg(x)", "x", "given no value"),
         (f"p = bool[()]; {BRANCH}", "p", "given no value"),
         ("x = AddV2([1, 2], [1, 2, 3]); out = Neg(x)", "x", "must be equal"),
-        ("v = VariableV2(dtype='int32', shape=[]); out = AssignAdd(v, 1)", "out", "has state"),
+        ("v = VariableV2(dtype='int32', shape=[]); out = CountUpTo(v, limit=3)", "out", "no kernel"),
         ("check = Assert(False, 1); out = Const(2, after=[check])", "check", "does not hold"),
         (counting_loop("start = Const(2)", "new = Neg(old)", limit="int32[()]"), "limit", "given no value"),
         (counting_loop("start = Const(2)", "new = Neg(old)", limit="Const(99)"), "out", "limit of 20 turns"),
@@ -170,7 +170,7 @@ def test_a_failure_spreads_with_its_cause(graph, cause, reason, monkeypatch):
 def test_a_failure_does_not_stop_the_rest():
     result = outcome("x = int32[()]; y = Neg(2); out = AddV2(x, y)")
     assert result.values[Ref("y")].array == -2
-    assert result.failures[Ref("out")] == Failure("x", "it is an input, and was given no value")
+    assert result.failures[Ref("out")] == Failure("x", "it is an input, and was given no value", False)
 
 
 @pytest.mark.parametrize(

@@ -8,27 +8,20 @@ from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.subjects import Json
 
+TONES: dict[str, blocks.Tone] = {"verified": "good", "changed": "error"}
+
 
 def verification_panel(verification: Verification) -> Json:
-    scope = (
-        f"{plural(len(verification.compared), 'result')} on {plural(verification.trials, 'set')} of inputs"
-    )
-    if verification.change:
-        verdict = blocks.text("A result changed.", "error")
-    elif not verification.compared:
-        verdict = blocks.text("Nothing could be run, so nothing was compared.", "warning")
-    elif verification.rounding:
-        verdict = blocks.text(f"Only the last digits differ, in {scope}.", "good")
-    else:
-        verdict = blocks.text(f"No difference in {scope}.", "good")
+    tone = TONES.get(verification.status, "warning")
     finding = verification.change or verification.rounding
     unchecked = [blocks.heading("Not checked", f"{len(verification.unchecked):,}")]
     for name, reason in list(verification.unchecked.items())[:8]:
         unchecked += [blocks.rows([blocks.link(name)]), blocks.reason(reason)]
     return blocks.panel(
-        [blocks.heading("Verification"), verdict],
+        [blocks.heading("Verification"), blocks.text(f"{verification.headline}.", tone)],
         _finding(finding) if finding else [],
         unchecked if verification.unchecked else [],
+        [blocks.text(remark, "muted") for remark in verification.remarks],
     )
 
 

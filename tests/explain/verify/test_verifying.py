@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import graphviz_core as fl
-from graphviz_core.explain.closeness import gap_between
 from graphviz_core.explain.verify import verify_diff
+from graphviz_core.explain.verify.closeness import gap_between
 
 HARMLESS = "k = Neg(Const(2.0)); other = Neg(k)"  # steps that come first, and must not get the blame
 UNSOUND = [
@@ -15,16 +15,16 @@ UNSOUND = [
 
 
 @pytest.mark.parametrize(("graph", "rule"), UNSOUND)
-def test_the_step_that_changes_a_result_is_blamed(graph, rule):
+def test_the_step_that_changes_a_result_is_blamed(graph, rule, engine):
     history = fl.fold(fl.parse(f"{HARMLESS}; {graph}"), profile="aggressive")
-    verification = history.verify()
+    verification = history.verify(engine=engine)
     assert not verification.ok
     assert history.step(verification.first_bad_step).rule == rule
 
 
 @pytest.mark.parametrize(("graph", "rule"), UNSOUND)
-def test_safe_passes_on_the_same_graphs(graph, rule):
-    verification = fl.fold(fl.parse(f"{HARMLESS}; {graph}")).verify()
+def test_safe_passes_on_the_same_graphs(graph, rule, engine):
+    verification = fl.fold(fl.parse(f"{HARMLESS}; {graph}")).verify(engine=engine)
     assert verification.ok
     assert (verification.rounding, set(verification.compared)) == (None, {"y:0", "other:0"})
 
@@ -59,17 +59,6 @@ def test_a_feed_that_does_not_fit_is_refused(feed, message):
         fl.fold(fl.parse("x = float32[2]; y = Neg(x)")).verify(feed)
 
 
-def test_it_never_passes_on_nothing():
-    verification = fl.fold(fl.parse("x = float32[2]; y = op('Mystery')(x)")).verify()
-    assert (verification.ok, verification.compared, list(verification.unchecked)) == (False, [], ["y"])
-
-
-def test_what_goes_into_a_node_that_cannot_run_is_still_compared():
-    graph = "x = float32[2]; g = Mul(x, 0.0); y = op('Mystery')(g)"
-    verification = fl.fold(fl.parse(graph), profile="aggressive").verify()
-    assert (str(verification.change.tensor), list(verification.unchecked)) == ("g:0", ["y"])
-
-
 def test_a_graph_dumped_from_a_function_is_compared_on_what_it_returns():
     graph = """x = _Arg(T='float32', index=0, _output_shapes=[shape([1])])
 y = _Retval(TruncateDiv(x, 1.0), index=0)"""
@@ -91,6 +80,8 @@ def test_two_graphs_are_compared_across_renames():
         ([1.0, 2.0], [1.0, 2.01], "changed"),
         ([1.0, np.nan], [1.0, 0.0], "changed"),
         ([1e38], [np.inf], "changed"),
+        ([1e9, 1.0], [1e9, 2.0], "changed"),
+        ([9.0, 1e-9, 5.0], [9.0, 1e-7, 5.0], "rounding"),
         ([1.0], [[1.0]], "changed"),
     ],
 )

@@ -1,0 +1,175 @@
+"""Did the results change? For two graphs, and for a folding run, in which the step is found too."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from graphviz_core.analysis.inputs import input_nodes
+from graphviz_core.explain.diff import Diff
+from graphviz_core.explain.verify.bench import Bench, Progress, open_bench
+from graphviz_core.explain.verify.feeds import Feed, checked_feed
+from graphviz_core.explain.verify.programs import DONE, Program, is_comparable, renamed, results_of, runnable
+from graphviz_core.explain.verify.verdict import Finding, Verification
+from graphviz_core.explain.verify.weights import Weights, constants_of, differing_rows
+from graphviz_core.folding.history import History
+from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import plural
+from graphviz_core.ops.opset import OpSet
+
+
+def verify_history(
+    history: History, feed: Feed | None = None, progress: Progress | None = None, engine: str | None = None
+) -> Verification:
+    report = progress or (lambda remark: None)
+    given = checked_feed(history.model, feed or {})
+    fed = _fed_defaults(history.model, given)
+    model = runnable(history.model, history.fetches, fed)
+    weights = Weights.stored_for(model)
+    weights.make_up_the_rest(model)
+    first, handles = _first_program(model, history.fetches, weights)
+    regrouped = {name for step in history.steps for name in step.regrouped if name != step.node}
+
+    with open_bench(first, given, {}, engine) as bench:
+
+        def program_at(step: int) -> Program:
+            same = {
+                ref: ref for ref in bench.first.results if ref.node not in regrouped or ref in first.results
+            }
+            return _second_program(
+                runnable(history.standalone(step), history.fetches, fed), same, weights, first
+            )
+
+        verification, changes = bench.verify(program_at(len(history.steps)), weights.made_up, report)
+        verification = _with_blame(verification, changes, history, bench, program_at, report)
+    notes = [*verification.notes, *_about_weights(weights)]
+    return replace(verification, unchecked=verification.unchecked | handles, notes=notes)
+
+
+def verify_diff(
+    diff: Diff,
+    fetch: Iterable[str] = (),
+    feed: Feed | None = None,
+    progress: Progress | None = None,
+    engine: str | None = None,
+) -> Verification:
+    """Compare two graphs on the fetches of the first, each with its own weights."""
+    fetches = choose_fetches(diff.before, fetch)
+    given = checked_feed(diff.before, feed or {})
+    fed, new_names = _fed_defaults(diff.before, given), {old: new for new, old in diff.partners.items()}
+    moved = _moved_outputs(diff)
+    new_fetches = [
+        *(new_names[name] for name in fetches if name in new_names),
+        *(ref.node for ref in moved.values()),
+    ]
+    before = runnable(diff.before, fetches, fed)
+    after = runnable(diff.after, new_fetches, [new_names.get(name, name) for name in fed])
+    old, new = Weights.stored_for(before), Weights.stored_for(after).renamed(diff.partners)
+    after = renamed(after, diff.partners)
+    old.borrow(before, after, new)
+    old.make_up_the_rest(before)
+    new.borrow(after, before, old)
+    new.make_up_the_rest(after)
+
+    first, unchecked = _first_program(before, fetches, old)
+    moved = {ref: Ref(diff.partners.get(there.node, there.node), there.port) for ref, there in moved.items()}
+    rows = differing_rows(constants_of(before) | old.values, constants_of(after) | new.values)
+    with open_bench(first, given, rows, engine) as bench:
+        second = _second_program(after, {ref: moved.get(ref, ref) for ref in bench.first.results}, new, first)
+        verification, _ = bench.verify(second, old.made_up, progress or (lambda remark: None))
+    gone = [ref.node.removesuffix(DONE) for ref in first.results if ref not in second.results]
+    unchecked |= dict.fromkeys(gone, "it is not in the second graph")
+    # Here the weights are part of what is compared, so stand-ins for them prove nothing.
+    for model, weights in ((diff.before, old), (diff.after, new)):
+        for name, reason in weights.unreadable.items():
+            for result in set(fetches) & (before.main.downstream([name]) or set(fetches)):
+                unchecked.setdefault(result, f"the weights of {model.name} were not compared: {reason}")
+    notes = [*verification.notes, *dict.fromkeys(_about_weights(old) + _about_weights(new))]
+    return replace(verification, unchecked=verification.unchecked | unchecked, notes=notes)
+
+
+def _fed_defaults(model: Model, given: Mapping[str, Tensor]) -> list[str]:
+    """The inputs that the user gave a value or a shape, so that any default of theirs is out of use."""
+    resized = [node.name for node in input_nodes(model) if getattr(node.attrs.get("shape"), "original", None)]
+    return [*given, *resized]
+
+
+def _first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tuple[Program, dict[str, str]]:
+    """And the fetches that give a handle, which is no value that could be compared."""
+    opset = OpSet.of(model)
+    results = [ref for name in fetches for ref in results_of(model, name)]
+    is_known = {ref: opset.signature(model.main[ref.node].op) is not None for ref in results}
+    handles = [ref for ref in results if is_known[ref] and not is_comparable(ref, model.main, opset)]
+    inputs = [node.name for node in input_nodes(model) if is_comparable(node.output(), model.main, opset)]
+    program = Program(model, {ref: ref for ref in results if ref not in handles}, weights.values, inputs)
+    reason = "it gives a handle or a list, and not a tensor. Fetch a node that reads it, or use --no-fetch"
+    return program, {ref.node: reason for ref in handles}
+
+
+def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, first: Program) -> Program:
+    opset = OpSet.of(model)
+
+    def is_there(ref: Ref) -> bool:
+        node = model.main.get(ref.node)
+        return node is not None and (
+            opset.signature(node.op) is None or is_comparable(ref, model.main, opset)
+        )
+
+    inputs = [node.name for node in input_nodes(model) if node.name in first.inputs]
+    return Program(
+        model, {name: ref for name, ref in results.items() if is_there(ref)}, weights.values, inputs
+    )
+
+
+def _moved_outputs(diff: Diff) -> dict[Ref, Ref]:
+    """Outputs that have the same name in both signatures are counterparts, whatever node gives them."""
+    before, after = diff.before, diff.after
+    if not before.signature or not after.signature:
+        return {}
+    old, new = before.signatures[before.signature].outputs, after.signatures[after.signature].outputs
+    return {old[key]: new[key] for key in old if key in new and new[key].node in after.main}
+
+
+def _about_weights(weights: Weights) -> list[str]:
+    if not weights.made_up:
+        return []
+    reason = next(iter(weights.unreadable.values()), "the file holds none")
+    return [f"Values were made up for {plural(len(weights.made_up), 'variable')}: {reason}."]
+
+
+def _with_blame(
+    verification: Verification,
+    changes: list[Finding],
+    history: History,
+    bench: Bench,
+    program_at: Callable[[int], Program],
+    report: Progress,
+) -> Verification:
+    """With the first step that changes a result, or else the first that changes its last digits."""
+
+    def found_at(step: int, like: Finding) -> Finding | None:
+        report(f"step {step:,}")
+        findings = bench.findings(program_at(step), like.trial)
+        return next((found for found in findings if found.verdict in (like.verdict, "changed")), None)
+
+    def blame(finding: Finding, among: list[int]) -> Finding:
+        """Halve the steps until one is left before which all is well, and after which it is not."""
+        culprit = among[
+            bisect_left(among, True, hi=len(among) - 1, key=lambda step: bool(found_at(step, finding)))
+        ]
+        return replace(found_at(culprit, finding) or finding, step=history.step(culprit))
+
+    suspects = [step.index for step in history.steps if not step.is_removal]
+    if changes and suspects:
+        earliest = blame(changes[0], suspects)
+        for other in changes[1:]:  # another input may go wrong at an earlier step
+            assert earliest.step is not None
+            earlier = [index for index in suspects if index < earliest.step.index]
+            if earlier and found_at(earlier[-1], other):
+                earliest = blame(other, earlier)
+        return replace(verification, change=earliest)
+    if verification.rounding and suspects:
+        return replace(verification, rounding=blame(verification.rounding, suspects))
+    return verification
