@@ -26,9 +26,9 @@ PRINTS = ("Assert", "Print", "PrintV2")
 
 
 class NodeRunner:
-    def __init__(self, opset: OpSet, variables: Mapping[str, Tensor]) -> None:
+    def __init__(self, opset: OpSet, variables: Mapping[str, Tensor] | None = None) -> None:
         self.opset = opset
-        self._initial = dict(variables)  # by node
+        self._initial = dict(variables or {})  # by node
         self._boxes: dict[str, Box] = {}  # by shared name
         self._used: dict[str, Box] = {}  # by node
         self._engine = Engine(opset, Graph({}), CERTAIN)

@@ -133,7 +133,7 @@ def test_the_step_list_the_whole_run_and_verifying(app, tmp_path):
     app.press("Whole run")
     expect(app.page.locator(".pane-heading").first).to_contain_text("Original31 nodes")
     app.press("Verify the results")
-    expect(app.panel).to_contain_text("No difference in 1 result")
+    expect(app.panel).to_contain_text("Verified: no difference in 1 result")
     app.press("Whole run")
     app.panel.get_by_role("button", name="trivial-transpose").click()
     expect(app.panel.locator(".steps .row")).to_have_count(1)

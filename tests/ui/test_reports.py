@@ -91,7 +91,7 @@ def test_compare_opens_on_the_folded_result_and_verifies_it(app):
     open_compare(app)
     expect(app.panel).to_contain_text("The safe profile can make")
     app.press("Verify the results")
-    expect(app.panel).to_contain_text("No difference")
+    expect(app.panel).to_contain_text("Verified: no difference")
 
 
 def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys, monkeypatch):

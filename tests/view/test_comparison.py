@@ -32,7 +32,7 @@ def test_the_open_graph_against_its_folded_result_names_each_rule():
     ]
     assert comparison.statuses == {"four": "changed", "two": "removed"}
     assert "can make 2 of 2 changes" in words(comparison, "explanation")
-    assert "No difference" in words(comparison, "verify")
+    assert "Verified: no difference" in words(comparison, "verify")
 
 
 @pytest.mark.parametrize(
