@@ -11,7 +11,7 @@ import numpy as np
 from graphviz_core.ir.dtypes import FLOAT64
 from graphviz_core.ir.shapes import Shape
 from graphviz_core.ir.tensors import Array, Tensor, compact
-from graphviz_core.ops.declaration import Op
+from graphviz_core.ops.declaration import KernelError, Op
 from graphviz_core.ops.evaluation import run_kernel
 
 
@@ -48,7 +48,9 @@ class Terms:
 
     @staticmethod
     def of(meaning: Op, inputs: Sequence[Tensor], result: Tensor) -> "Terms":
-        """Raises `KernelError` if they are too many to weigh."""
+        """Raises `KernelError` if they cannot be weighed."""
+        if meaning.node.op in PRODUCTS and not (inputs[-1].dtype.is_inexact and result.dtype.is_inexact):
+            raise KernelError("it mixes integers and floats")
         if meaning.node.op in MEANS:
             count = inputs[0].size // (result.size if meaning.node.op == "Mean" else 1)
         else:

@@ -41,7 +41,7 @@ def varied(case, rng):
     length = (rng.choice(LENGTHS),) if declarations()[case.op].elementwise is True else None
     mood, inputs = rng.integers(6), []
     for old, dtype, redrawn in zip(case.inputs, signature.input_dtypes(attrs), is_data, strict=True):
-        shape = old.shape if length is None else length
+        shape = old.shape if length is None or not old.size else length
         if (redrawn or dtype.is_inexact) and (old.shape != shape or rng.random() < 0.8):
             inputs.append(Tensor.of(numbers(rng, dtype, shape, mood), dtype))
         else:

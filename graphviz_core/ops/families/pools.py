@@ -125,6 +125,8 @@ class MaxPoolGradGrad(Pooling):
 
 class AvgPoolGrad(Pooling):
     def shape(self, sizes: Fact, gradient: Fact) -> Inferred:
+        if sizes.rank not in (1, None):
+            raise ShapeError("The shape of the image must be a vector")
         return stated_sizes(sizes, self.rank)
 
     def kernel(self, sizes: Array, gradient: Array) -> Array:

@@ -136,6 +136,8 @@ class Einsum(Op):
 
     def kernel(self, *inputs: Array) -> Any:
         operands, result = self._terms(len(inputs))
+        if self.dtypes[0].numpy.hasobject:
+            raise KernelError(f"There is no product of {self.dtypes[0]}")
         distinct = "".join(dict.fromkeys(result))
         summed = _einsum(",".join(operands), distinct, *map(widened, inputs))
         if distinct == result:

@@ -24,6 +24,8 @@ class Updates(Moves):
         if self.combine is None:
             result[rows] = updates
             return result
+        if self.dtypes[0].numpy.hasobject or (result.dtype == bool and self.combine is np.subtract):
+            raise KernelError(f"foldlens cannot combine elements of {self.dtypes[0]}")
         if self.combine in (np.maximum, np.minimum):  # an update that is NaN beats nothing
             updates = np.where(np.isnan(updates), table[rows], updates)
         self.combine.at(result, rows, updates)
