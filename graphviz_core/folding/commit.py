@@ -105,8 +105,13 @@ class _Editor:
                 continue
             if inputs != user.inputs:
                 gates += intent.after
-                self.changes.regrouped += [user.name] * intent.alters
-            self._put(user.name, self._waiting_for(replace(user, inputs=inputs), gates))
+            rewired = replace(user, inputs=inputs)
+            if intent.alters and inputs != user.inputs:
+                self.changes.regrouped.append(user.name)
+                rewired = replace(
+                    rewired, attrs=self._with_defaults(user.op, {**user.attrs, "_output_shapes": None})
+                )
+            self._put(user.name, self._waiting_for(rewired, gates))
 
     def _waiting_for(self, node: Node, gates: Iterable[Gate | New]) -> Node:
         """The node with these control inputs, less those that repeat another input."""

@@ -14,7 +14,7 @@ from graphviz_core.ir.sizes import Expr, Size, product
 from graphviz_core.ir.tensors import Array, Tensor
 
 MAX_CARRIED_ELEMENTS = 128  # inference follows the elements of tensors up to this size
-MAX_FORMULA_LENGTH = 160  # past this a size helps nobody, and could grow without end
+MAX_FORMULA_LENGTH = 320  # past this a size helps nobody, and could grow without end
 
 
 class _Gap(Open):

@@ -106,6 +106,13 @@ STEPS = [
         input=x, axis=tf.constant(rng.choice([[], [0], [-1]]), tf.int32), keep_dims=rng.random() < 0.6
     ),
     lambda rng, x, y: tf.matmul(x, constant(rng, x, (rng.choice([0, 1, 2, 3]), 2))),
+    lambda rng, x, y: tf.matmul(x, y, transpose_b=True),
+    lambda rng, x, y: tf.nn.bias_add(x, rng.choice([flat(y), constant(rng, x, (rng.choice([1, 2]),))])),
+    lambda rng, x, y: tf.gather(x, tf.range(size(rng, x, y)), axis=rng.choice([0, -1])),
+    lambda rng, x, y: tf.cast(tf.one_hot(shape(x), size(rng, x, y)), x.dtype),
+    lambda rng, x, y: raw.Select(condition=rng.choice([True, [False], flat(y) > 0]), x=x, y=y),
+    lambda rng, x, y: tf.broadcast_to(constant(rng, x), [size(rng, x, y), size(rng, x, y)]),
+    lambda rng, x, y: tf.unstack(x, rng.choice([1, 2]), rng.choice([0, -1]))[0],
     gradient_sum,
     gradient_sum,
     window,

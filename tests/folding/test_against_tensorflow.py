@@ -22,8 +22,6 @@ def runs_of(model, tensors, feeds):
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
     graph = tf.compat.v1.GraphDef.FromString(serialize(model, "graph.pb"))
-    for node in graph.node:  # importing would compare these, and running never does
-        node.attr.pop("_output_shapes", None)
     with tf.Graph().as_default():
         tf.import_graph_def(graph, name="")
         with tf.compat.v1.Session(config=config) as session:

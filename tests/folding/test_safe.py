@@ -90,7 +90,9 @@ def test_a_rule_sees_the_shape_that_an_earlier_step_gave_and_a_replay_the_one_of
     text = (
         "x = float32[None, 1, 3]; axes = BroadcastGradientArgs(Shape(x), Const([1, 3])); s = Sum(x, axes[1])"
     )
-    history = fl.fold(fl.parse(f"{text}; y = Reshape(s, [3])"))
+    model = with_attrs(fl.parse(f"{text}; y = Reshape(s, [3])"), "s", _output_shapes=(StoredShape((3,)),))
+    history = fl.fold(model)
+    assert "_output_shapes" not in history.result.main["s"].attrs  # TensorFlow would refuse the stale one
     (step,) = [step.index for step in history.steps if step.rule == "symbolic-gradient-axes"]
     before, after = (
         history.records[None].scene_at(index).known.output(Ref("s")) for index in (step - 1, step)
