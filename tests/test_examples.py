@@ -76,7 +76,7 @@ def test_verification_catches_the_unsound_rule_although_ordinary_inputs_do_not(r
         ("return fl.Become('Mul', [x])", "Mul takes 2"),
         ("return fl.Become('Nonsense', [x])", "unknown op"),
         ("return fl.Forward(node.output())", "depends on itself"),
-        ("return fl.Become('Abs', [fl.new_constant('c', fl.Tensor.of(True), [])])", "which is bool"),
+        ("return fl.Become('Abs', [fl.new_constant('c', fl.Tensor.of(True), [])])", "but c is bool"),
     ],
 )
 def test_a_rule_that_goes_wrong_is_stopped_and_named(body, refusal, run, tmp_path, monkeypatch):

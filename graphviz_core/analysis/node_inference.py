@@ -19,7 +19,7 @@ from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node
-from graphviz_core.ir.shapes import Shape, Unranked
+from graphviz_core.ir.shapes import Shape, Unranked, can_exist
 from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, is_nonnegative, substitute
 from graphviz_core.ops.conformance import Binding
 from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError
@@ -224,6 +224,8 @@ class NodeInference:
 
     def _as_fact(self, output: Output, dtype: DType, port: int) -> Fact:
         if isinstance(output, Fact):
+            if output.value is not None and not can_exist(output.value.shape):
+                output = output.without_value()
             if dtype is UNKNOWN or output.dtype is dtype:
                 return output
             return replace(output.without_value(), dtype=dtype)

@@ -56,7 +56,8 @@ def fold(
         callers = Callers(functions, records[None])
         for name in callers.order if is_safe else functions:
             body, results = functions[name].body, _must_run(functions[name], opset)
-            run(GraphFolder(body, opset, chosen, results, steps, before_step, name, callers.arguments(name)))
+            arguments = callers.arguments(name) if is_safe else None
+            run(GraphFolder(body, opset, chosen, results, steps, before_step, name, arguments))
             callers.take_in(records[name])
     except Stop:
         return History(model, chosen, fetches, disabled, steps, records, is_complete=False)

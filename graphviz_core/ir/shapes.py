@@ -1,5 +1,6 @@
 """Shapes: a tuple of sizes, or a stand-in for a shape whose rank is unknown."""
 
+import math
 from typing import TypeAlias, TypeGuard
 
 from graphviz_core.ir.sizes import Size, substitute
@@ -25,6 +26,11 @@ Shape: TypeAlias = Dims | Unranked
 
 def is_static(shape: Shape) -> TypeGuard[tuple[int, ...]]:
     return isinstance(shape, tuple) and all(isinstance(size, int) for size in shape)
+
+
+def can_exist(dims: tuple[int, ...]) -> bool:
+    """Whether the bytes of a tensor of this shape can be counted in 64 bits, as even a splat's must be."""
+    return math.prod(filter(None, dims)) <= 2**58
 
 
 def format_shape(shape: Shape) -> str:

@@ -5,7 +5,7 @@ from typing import NoReturn
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.shapes import Dims, is_static
+from graphviz_core.ir.shapes import Dims, can_exist, is_static
 from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import axis_in
@@ -123,6 +123,8 @@ class Check:
         ref, fact = self._look_up(tensor)
         self._require_known(is_static(fact.shape), "every size of {x} is known", ref, fact)
         assert is_static(fact.shape)
+        if not can_exist(fact.shape):
+            self.fail("a tensor can have the shape of {x}", "it is {fact}", x=ref, fact=fact)
         return fact.shape
 
     def size_is(self, x: Operand, axis: int, size: Size, template: str) -> None:

@@ -55,6 +55,11 @@ def try_everything(model, profile):
                 assert "{" not in condition.text + condition.detail
 
 
+def test_no_constant_is_made_of_a_shape_that_no_tensor_can_have():
+    model = fl.parse(f"x = int32[{2**40}, {2**40}]; zeros = ZerosLike(x); y = Mul(zeros, x)")
+    assert "Const" not in {node.op for node in fl.fold(model).result.main}
+
+
 @pytest.mark.parametrize("name", catalogue())
 def test_an_odd_example_folds_or_is_left_alone(name):
     rng, example = random.Random(name), fl.parse(catalogue()[name].rule.example)

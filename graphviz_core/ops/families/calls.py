@@ -110,7 +110,9 @@ class SymbolicGradient(Op):
 
 def is_true(condition: Fact) -> bool:
     """As If and While read it: a scalar must not be zero, and any other tensor must not be empty."""
-    return bool(condition.array.item() if condition.rank == 0 else condition.array.size)
+    if condition.value is None:
+        raise NotKnown
+    return bool(condition.array.item() if condition.rank == 0 else condition.value.size)
 
 
 def _with_output_shapes(caller: Op, results: Sequence[Fact | None]) -> Inferred:
