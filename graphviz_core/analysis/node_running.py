@@ -40,12 +40,10 @@ class NodeRunner:
         return {name: value for name, value in values.items() if value is not self._initial[name]}
 
     def run(self, node: Node, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """Raises `KernelError`."""
+        """The node must fit its signature. Raises `KernelError`."""
         meaning = self.opset.meaning(node)
         if lack := what_is_lacking(node, self.opset):
             raise Unsupported(lack)
-        if (fault := self.opset.fault(node)) and fault.fatal:
-            raise KernelError(fault.message)
         if node.op in VARIABLES:
             return [handle_to(node, self._variable(node))]
         if action := ACTIONS.get(node.op) or UPDATES.get(node.op):

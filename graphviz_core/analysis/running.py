@@ -17,14 +17,14 @@ from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
 from graphviz_core.analysis.schedule import Schedule
 from graphviz_core.analysis.updates import UPDATES
 from graphviz_core.ir.dtypes import INT32
-from graphviz_core.ir.errors import no_such
+from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
-from graphviz_core.ops.evaluation import MALFORMED
+from graphviz_core.ops.evaluation import BAD_VALUES
 from graphviz_core.ops.families.calls import Call, Choice, While, is_true
 from graphviz_core.ops.opset import OpSet
 
@@ -237,6 +237,8 @@ class Execution:
 
     def _run_node(self, node: Node, carried: Mapping[str, Token] | None) -> Sequence[Token]:
         width = self.plan.widths[node.name]
+        if (fault := self.machine.opset.fault(node)) and fault.fatal:
+            return [Failure(node.name, fault.message)] * width
         if node.op in MERGES:
             return self._merge(node, carried)
         if node.op == "ControlTrigger":
@@ -250,7 +252,7 @@ class Execution:
                 return self._stopped(node, inputs, obstacle)
             else:
                 outputs = self._compute(node, [token for token in inputs if isinstance(token, Tensor)])
-        except (KernelError, *MALFORMED) as error:
+        except (KernelError, FoldlensError, *BAD_VALUES) as error:
             return [Failure(node.name, str(error), not isinstance(error, Unsupported))] * width
         return outputs or [NOTHING]
 

@@ -65,8 +65,16 @@ def run(args: Namespace) -> int:
 
 def _open_after(args: Namespace) -> Model:
     """Folding the first graph may have used up a size or dropped a node, so the second need not have them."""
-    plain = Namespace(**vars(args) | {"input": [], "dim": [], "no_fetch": []})
-    return sized_alike(open_model(args.after, plain), dict(args.input), dict(args.dim))
+    plain: dict[str, object] = vars(args) | {"input": [], "dim": [], "no_fetch": []}
+    try:
+        model = open_model(args.after, Namespace(**plain))
+    except FoldlensError:  # or a signature: a graph that was written from one has none
+        if (
+            not args.signature
+            or (model := open_model(args.after, Namespace(**plain | {"signature": None}))).signatures
+        ):
+            raise
+    return sized_alike(model, dict(args.input), dict(args.dim), args.fetch)
 
 
 def _replays(args: Namespace) -> list[Replay]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphviz_core.explain.blame import Blame
+from graphviz_core.explain.closeness import gap_between
 from graphviz_core.explain.diff import Change, Diff, wiring
 from graphviz_core.explain.matching import HINTS, fingerprint
 from graphviz_core.folding.driver import fold
@@ -145,10 +146,12 @@ def _close(ours: object, theirs: object) -> bool:
     if not isinstance(ours, Tensor) or not isinstance(theirs, Tensor):
         return ours is theirs
     try:
-        if not ours.dtype.is_inexact or (ours.dtype, ours.shape) != (theirs.dtype, theirs.shape):
-            return ours.same_as(theirs)
-        tolerance = 1e-4 if ours.dtype.numpy.itemsize > 2 else 1e-2
-        a, b = (compact(value.array) for value in (ours, theirs))
-        return ours.same_as(theirs) or bool(np.allclose(a, b, tolerance, tolerance * 1e-2, equal_nan=True))
+        if ours.same_as(theirs) or ours.shape != theirs.shape:
+            return ours.shape == theirs.shape
+        stored = np.broadcast_arrays(compact(ours.array), compact(theirs.array))
+        return (
+            gap_between(Tensor.of(stored[0], ours.dtype), Tensor.of(stored[1], theirs.dtype)).verdict
+            != "changed"
+        )
     except FoldlensError:  # unreadable, and then never folded
         return True

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.matching import HINTS, fingerprint, match_nodes
-from graphviz_core.explain.stored_weights import compare_weights
+from graphviz_core.explain.stored_weights import compare_weights, value_change
 from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
@@ -165,14 +167,14 @@ class Diff:
         if wiring(old, {}) != wiring(new, self.partners):
             yield Detail("inputs", "inputs", *(", ".join(node.input_names) or "none" for node in (old, new)))
         if change := self.weights.changes.get(old.name):
-            yield Detail("value", "stored value", *change.shown())
+            yield Detail("value", "stored value", change.before, change.after)
         if old.device != new.device:
             yield Detail("device", "device", old.device or "any", new.device or "any")
         for name in {**old.attrs, **new.attrs} if old.op == new.op and old.attrs is not new.attrs else ():
             values = old.attrs.get(name), new.attrs.get(name)
             if name not in HINTS and not _same_attr(*values):
                 is_value = old.op == "Const" and name == "value"
-                yield Detail("value" if is_value else "attrs", name, *map(_format_attr, values))
+                yield Detail("value" if is_value else "attrs", name, *_told_apart(*values))
 
 
 def wiring(node: Node, names: dict[str, str]) -> tuple[list[tuple[str, int]], set[str]]:
@@ -205,6 +207,16 @@ def _shapes(facts: tuple[Fact, ...]) -> str:
         return f"{fact.dtype}[{','.join(sizes)}]"
 
     return ", ".join(map(text, facts))
+
+
+def _told_apart(old: object, new: object) -> tuple[str, str]:
+    """Two long tensors may begin alike, and then the element that differs most is shown."""
+    texts = _format_attr(old), _format_attr(new)
+    if texts[0] == texts[1] and isinstance(old, Tensor) and isinstance(new, Tensor):
+        with suppress(FoldlensError):
+            if change := value_change(old, new):
+                return change.before, change.after
+    return texts
 
 
 def _format_attr(value: object) -> str:

@@ -44,6 +44,9 @@ class StoredState(Protocol):
     def value_of(self, variable: Node) -> Tensor:
         """The checkpoint's value for a variable of the main graph. Raises `FoldlensError` with the cause."""
 
+    def is_asset(self, value: Tensor) -> bool:
+        """Whether a variable's value is only the path of a file beside the model."""
+
     def with_tables(self, model: "Model") -> "Model":
         """The model, or a folded form of it, filling each table that the file fills from constants."""
 

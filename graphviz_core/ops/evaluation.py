@@ -14,8 +14,6 @@ from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.declaration import KernelError, Op, ShapeError
 
-# What a shape function or a kernel raises when a file gives it attributes or inputs that make no sense.
-MALFORMED = (ArithmeticError, AttributeError, FoldlensError, LookupError, MemoryError, TypeError, ValueError)
 # What NumPy raises for an index out of range, a singular matrix, or sizes that do not fit or are too large.
 BAD_VALUES = (IndexError, MemoryError, OverflowError, ValueError)
 

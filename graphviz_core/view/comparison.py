@@ -49,7 +49,7 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
 
     def model_of(side: Side) -> Model:
         if isinstance(side, Model):
-            return sized_alike(side, options.inputs, options.dims)
+            return sized_alike(side, options.inputs, options.dims, options.fetch)
         model = document.model if side == "open" else document.viewer.history.result
         return replace(model, name=side_name(document, side))
 

@@ -76,7 +76,7 @@ class Program:
         return {name: reason for name, reason in reasons.items() if reason}
 
     def last_tensors_before(self, blocked: Iterable[str]) -> list[Ref]:
-        """What goes into the part that cannot run. A bare constant or input would tell nothing."""
+        """What goes into the part that cannot run. A bare constant or input, or a path, would tell nothing."""
         graph, schedule = self.model.main, self._schedule
         stopped = graph.downstream(blocked)
         read = {ref for name in stopped for ref in graph[name].inputs if ref.node not in stopped}
@@ -85,6 +85,7 @@ class Program:
             for ref in read
             if ref.node in graph and graph[ref.node].inputs and not schedule.loops(ref.node)
             if is_comparable(ref, graph, self.opset)
+            and self.opset.output_dtypes(graph[ref.node])[ref.port] is not STRING
         )
 
     @cached_property

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from graphviz_core.explain.verify.closeness import Verdict
+from graphviz_core.explain.closeness import Verdict
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.folding.timeline import Step
 from graphviz_core.ir.nodes import Ref

@@ -124,11 +124,13 @@ def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, 
 
 
 def _moved_outputs(diff: Diff) -> dict[Ref, Ref]:
-    """Outputs that have the same name in both signatures are counterparts, whatever node gives them."""
+    """Outputs that have the same name in both signatures are counterparts, and so are two lone ones."""
     before, after = diff.before, diff.after
     if not before.signature or not after.signature:
         return {}
     old, new = before.signatures[before.signature].outputs, after.signatures[after.signature].outputs
+    if len(old) == len(new) == 1:
+        new = dict(zip(old, new.values(), strict=True))
     return {old[key]: new[key] for key in old if key in new and new[key].node in after.main}
 
 

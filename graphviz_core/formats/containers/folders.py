@@ -145,7 +145,7 @@ def _tar_members(file: io.BytesIO) -> Iterator[Member]:
 def _archive_errors() -> Iterator[None]:
     try:
         yield
-    except FoldlensError:
+    except (FoldlensError, MemoryError):
         raise
     except Exception as error:  # each compression method has errors of its own
         raise FoldlensError(f"the archive is cut off or damaged ({error})") from None

@@ -47,6 +47,9 @@ class FileState:
             raise FoldlensError(f"its checkpoint holds {held} for {name!r}, which does not fit that variable")
         return value
 
+    def is_asset(self, value: Tensor) -> bool:
+        return value in self._paths.values()
+
     def with_tables(self, model: Model) -> Model:
         return with_filled_tables(model, self.contents.model)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import graphviz_core as fl
+from graphviz_core.explain.closeness import gap_between
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.explain.verify.closeness import gap_between
 
 HARMLESS = "k = Neg(Const(2.0)); other = Neg(k)"  # steps that come first, and must not get the blame
 UNSOUND = [

@@ -40,6 +40,26 @@ def test_models_with_other_weights_differ(export, compare):
     assert compare(first, second, {"x": [1, 1]}).change.shown() == ("2.0", "5.0")
 
 
+def test_models_with_other_entries_in_a_table_differ(tmp_path):
+    def model(name, values):
+        graph = f"""x = float32[2]
+table = HashTableV2(key_dtype=int32, value_dtype=float32)
+LookupTableImportV2(table, [0, 1], {values})
+y = LookupTableFindV2(table, Cast(x, DstT=int32), 0.0)"""
+        files = {"saved_model.pb": binary(saved_model(graph, serving_default=(["x:0"], ["y:0"])))}
+        return fl.load(write_files(tmp_path / name, files))
+
+    first, again, other = model("a", [1.0, 2.0]), model("b", [1.0, 2.0]), model("c", [1.0, 2.5])
+    assert fl.diff(first, again).to_json()["weights"] == []
+    assert fl.diff(first, other).to_json()["weights"] == [{"name": "table", "largest_difference": 0.5}]
+
+
+def test_constants_that_begin_alike_are_shown_where_they_differ():
+    first, second = (fl.parse(f"c = Const({[*range(20), last]})") for last in (7, 9))
+    (detail,) = fl.diff(first, second).changed[0].details
+    assert (detail.before, detail.after) == ("7", "9 at [20]")
+
+
 def test_models_with_equal_weights_are_the_same(export, compare):
     first, second = fl.load(export("a", [1, 2])), fl.load(export("b", [1, 2]))
     assert fl.diff(first, second).sameness == "The graphs are the same."
