@@ -79,7 +79,7 @@ class NodeInference:
         if self.thorough and (op in EXITS or op in WHILE_OPS):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
         if self._rests_on_saved:
-            outputs = [marked_as_saved(fact, inputs) for fact in outputs]
+            outputs = list(map(marked_as_saved, outputs))
         if outputs and around.reshaped.includes(self.node, self.path):
             outputs = [
                 distrusted(fact, self.certain, around.symbols.unranked(self.path, port))

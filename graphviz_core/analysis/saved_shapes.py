@@ -1,6 +1,5 @@
 """Shapes that a file stores and that TensorFlow never checks. Whatever rests on one is marked as saved."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from graphviz_core.ir.dtypes import RESOURCE, DType
@@ -23,11 +22,10 @@ def saved_contents(node: Node) -> list[tuple[DType, StoredShape]]:
     return list(zip(dtypes, shapes, strict=False)) if is_readable else []
 
 
-def marked_as_saved(fact: Fact, inputs: Sequence[Fact]) -> Fact:
-    """An output of a node that rests on a saved shape. Most scalars would be scalars whatever that is."""
-    says_something = fact.rank or fact.contents or fact.value is not None or fact.elements is not None
-    follows_a_scalar = fact.rank == 0 and any(x.saved and x.rank == 0 for x in inputs)
-    return replace(fact, saved=True) if (says_something or follows_a_scalar) and not fact.saved else fact
+def marked_as_saved(fact: Fact) -> Fact:
+    """An output of a node that rests on a saved shape. Even that it is a scalar may follow from that."""
+    says_something = fact.rank is not None or fact.contents
+    return replace(fact, saved=True) if says_something and not fact.saved else fact
 
 
 def distrusted(variable: Fact, certain: bool, unknown: Unranked) -> Fact:

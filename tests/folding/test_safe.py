@@ -151,6 +151,11 @@ def test_a_shape_that_nothing_checks_is_marked_and_never_folded(text):
     assert folded(model).main["y"].op == "Shape"
 
 
+def test_a_scalar_that_follows_from_a_saved_shape_is_marked_too():
+    model = model_of("u = float32[None]; y = Squeeze(PlaceholderWithDefault(u, shape=[1]))")
+    assert (infer(model).fact(Y).shape, infer(model).fact(Y).saved) == ((), True)
+
+
 def test_one_reader_of_a_reshaped_variable_teaches_nothing_about_another():
     model = model_of("""
         x = float32[4]; r = VariableV2(shape=[2, 2], dtype='float32'); before = MatMul(r, r)
