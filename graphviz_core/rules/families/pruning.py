@@ -103,7 +103,9 @@ def _what_matters_behind(name: str, check: Check) -> list[str]:
 
 
 def _is_bookkeeping(node: Node, check: Check) -> bool:
-    """A constant, or arithmetic on shapes: waiting for it is only a way of waiting for its inputs."""
+    """A constant, arithmetic on shapes or a NoOp: waiting for it is only a way of waiting for its inputs."""
+    if node.op == "NoOp":  # one that joins many to many saves edges
+        return len(node.control_inputs) == 1 or len(check.graph.consumers(node.name)) == 1
     result = check.result(node)
     about_shapes = node.op in ("Shape", "ShapeN", "BroadcastGradientArgs")
     if not about_shapes and result.value is None and result.elements is None:

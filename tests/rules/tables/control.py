@@ -164,6 +164,7 @@ ROWS = [
         "drop-idle-control",
         ("x = float32[2]; y = Neg(x, after=[Relu(x)])", Becomes("y = Neg(x)"), "safe"),
         (f"{EFFECT}; y = Neg(x, after=[Const(1, after=[ok])])", Becomes("y = Neg(x, ^ok)"), "safe"),
+        (f"{EFFECT}; y = Neg(x, after=[NoOp(after=[ok])])", Becomes("y = Neg(x, ^ok)"), "safe"),
         (f"{EFFECT}; y = Neg(x, after=[ok])", Fails("a control input has no effect of its own"), "safe"),
         (
             "p = bool[()]; y = Const(1, after=[Identity(Switch(Const(1), p)[1])])",
