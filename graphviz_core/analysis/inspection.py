@@ -30,7 +30,7 @@ class Inspection:
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
-        return [*self.model.diagnostics, *self.inference.diagnostics]
+        return list(dict.fromkeys([*self.model.diagnostics, *self.inference.diagnostics]))
 
     @cached_property
     def graph_costs(self) -> GraphCosts:

@@ -85,7 +85,7 @@ def is_all(operand: Operand, number: Literal[0, 1], check: Check) -> bool:
         return True
     stored = compact(value.array)
     # Most constants are weights, and their first element settles it.
-    if abs(stored.item(0) - number) > SMALLEST_NORMAL:
+    if np.abs(stored.item(0) - number) > SMALLEST_NORMAL:
         return False
     return bool(np.all((stored if check.is_safe else flushed(stored)) == number))
 

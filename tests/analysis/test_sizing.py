@@ -22,6 +22,11 @@ POOL = "ksize=[1, 8, 8, 1], strides=[1, 8, 8, 1], padding='SAME'"
         ("x = float32[1, None]; y = AddV2(x, Fill([7], 1.0))", {"x": (1, 7)}),
         ("x = float32[1, None]; y = Reshape(x, [-1, 49])", {"x": (1, 49)}),
         ("x = float32[...]; y = Reshape(x, Pack([GatherV2(Shape(x), 0, 0), 7, 7]))", {"x": (2, 49)}),
+        (
+            "b = float32[...]; y = op('_FusedMatMul')(Fill([1, 2], 1.0), Fill([2, 3], 1.0), b, "
+            "T=float32, num_args=1, fused_ops=['BiasAdd'])",
+            {"b": (3,)},
+        ),
         # Three windows across, and 17 is the first size that makes three.
         (
             f"x = float32[1, None, None, 1]; y = Reshape(MaxPool(x, {POOL}), [9])",

@@ -69,6 +69,7 @@ def one_of_a_list(rng, x, y):
 
 ARITHMETIC = [tf.add, tf.subtract, tf.multiply]
 STEPS = [
+    lambda rng, x, y: tf.split(x, tf.stack([size(rng, x, y), size(rng, x, y)]), num=2)[0],
     *[lambda rng, x, y: rng.choice([*ARITHMETIC, tf.maximum])(x, y)] * 3,
     lambda rng, x, y: rng.choice(ARITHMETIC)(*rng.sample([x, constant(rng, x)], 2)),
     lambda rng, x, y: rng.choice(ARITHMETIC)(rng.choice(ARITHMETIC)(x, constant(rng, x)), constant(rng, x)),

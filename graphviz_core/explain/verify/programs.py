@@ -76,7 +76,7 @@ class Program:
         return {name: reason for name, reason in reasons.items() if reason}
 
     def last_tensors_before(self, blocked: Iterable[str]) -> list[Ref]:
-        """What goes into the part that cannot run. A bare constant or input, or a path, would tell nothing."""
+        """What goes into the part that cannot run. A bare constant, an input or a path tells nothing."""
         graph, schedule = self.model.main, self._schedule
         stopped = graph.downstream(blocked)
         read = {ref for name in stopped for ref in graph[name].inputs if ref.node not in stopped}

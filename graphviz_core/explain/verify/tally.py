@@ -91,7 +91,9 @@ class Tally:
             elif isinstance(pair.after, Failure) and not pair.is_comparable:
                 self.skipped[pair.tensor] = f"in the second graph, {self._in_words(pair.after, pair.tensor)}"
             elif state := self._blank_state(pair):
-                self.missed[pair.tensor] = f"it was {state} on every set of inputs that ran. {FEED_IT}"
+                self.missed.setdefault(
+                    pair.tensor, f"it was {state} on every set of inputs that ran. {FEED_IT}"
+                )
             else:
                 self.compared[pair.tensor] = None
 

@@ -104,9 +104,12 @@ class Range(Progression):
         if delta == 0 or (start > limit if delta > 0 else start < limit):
             raise ShapeError(f"A range cannot get from {start} to {limit} in steps of {delta}")
         if self.dtypes[0].is_integer:
-            return len(range(integer(start), integer(limit), integer(delta)))
+            return -((integer(start) - integer(limit)) // integer(delta))
         with np.errstate(all="ignore"):
-            return math.ceil(float(abs((limit - start) / delta)))
+            steps = float(abs((limit - start) / delta))
+        if not math.isfinite(steps):
+            raise ShapeError(f"A range from {start} to {limit} in steps of {delta} has no end")
+        return math.ceil(steps)
 
 
 def _steps(distance: Size, step: Size) -> Size | None:

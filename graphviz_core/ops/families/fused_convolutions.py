@@ -8,16 +8,19 @@ from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, declare, op
 from graphviz_core.ops.families.activations import fused_activation
 from graphviz_core.ops.families.convolutions import Convolution, Convolving
+from graphviz_core.ops.families.products import equate_bias
 from graphviz_core.ops.families.resizes import bilinear, resample
 from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import as_channels_last, in_data_format, stated_sizes
+from graphviz_core.ops.windows import as_channels_last, channels_first, in_data_format, stated_sizes
 
 
 class FusedConvolution(Convolution):
     """Followed by the steps in `fused_ops`, which take their operands from the further inputs."""
 
     def shape(self, x: Fact, filter_: Fact, *operands: Fact) -> Inferred:
-        return super().shape(x, filter_)
+        result = super().shape(x, filter_)
+        equate_bias(self, result, 1 if channels_first(self.attrs) else -1, operands)
+        return result
 
     def kernel(self, x: Array, filter_: Array, *operands: Array) -> Array:
         y, rest = self.convolve(as_channels_last(self.attrs, x), filter_), list(map(widened, operands))

@@ -123,9 +123,10 @@ class SplitV(Moves):
             return [unknown_sizes(len(x.dims))] * len(self.dtypes)
         self.equate(*self.ranked(sizes, 1), len(self.dtypes))
         is_visible = sizes.value is not None or (sizes.elements is not None and self.context.thorough)
-        lengths = _with_the_rest(
-            sizes.as_sizes() if is_visible else unknown_sizes(len(self.dtypes)), x.dims[along]
-        )
+        stated = sizes.as_sizes() if is_visible else unknown_sizes(len(self.dtypes))
+        if -1 not in stated:  # a computed size may turn out to be -1
+            stated = tuple(None if n is None or self.context.may_be_minus_one(n) else n for n in stated)
+        lengths = _with_the_rest(stated, x.dims[along])
         if None not in lengths:
             self.require_equal(x.dims[along], total(length or 0 for length in lengths))
         pieces: list[Output] = [with_size(x.dims, along, length) for length in lengths]

@@ -1,6 +1,7 @@
 """Products of matrices: plain, batched, fused and by Einstein summation."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -49,12 +50,22 @@ class MatMul(Op):
         return rows, columns
 
 
+def equate_bias(fused: Op, result: Inferred, channel_axis: int, extras: Sequence[Fact]) -> None:
+    """A fused kernel reads one element of its bias for each channel, and does not check that there is one."""
+    has_bias = extras and extras[0].rank in (None, 1) and fused.attrs["fused_ops"][:1] == ("BiasAdd",)
+    channels = result[channel_axis] if isinstance(result, tuple) else None
+    if has_bias and fused.context.thorough and channels is not None:
+        fused.equate(*fused.ranked(extras[0], 1), channels)
+
+
 @op("_FusedMatMul", family="matrix")
 class FusedMatMul(MatMul):
     """A product, a bias, and perhaps an activation. Only the product is counted, as for any contraction."""
 
     def shape(self, a: Fact, b: Fact, *extras: Fact) -> Inferred:
-        return super().shape(a, b)
+        result = super().shape(a, b)
+        equate_bias(self, result, -1, extras)
+        return result
 
     def kernel(self, a: Array, b: Array, *extras: Array) -> Any:
         result = super().kernel(a, b)

@@ -192,6 +192,8 @@ class DataFormatDimMap(Moves):
 
     def kernel(self, axes: Array) -> Array:
         places = np.array([self.attrs["dst_format"].index(letter) for letter in self.attrs["src_format"]])
+        if np.any((axes < -len(places)) | (axes >= len(places))):
+            raise KernelError("an axis is out of range")
         return np.asarray(places[axes % len(places)])
 
 
