@@ -5,7 +5,7 @@ from importlib.resources import files
 from streamlit.testing.v1 import AppTest
 
 from graphviz_core.lessons.course import load_course
-from graphviz_core.view.samples import FIRST_SAMPLE, samples
+from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 assert "site-packages" in str(files("graphviz_core"))
 assert FIRST_SAMPLE in samples()

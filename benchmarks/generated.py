@@ -6,7 +6,7 @@ from pathlib import Path
 
 import graphviz_core as fl
 from benchmarks.plan import GraphFile
-from graphviz_core.formats.notation import parse
+from graphviz_core.notation import parse
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref

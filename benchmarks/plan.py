@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import graphviz_core as fl
-from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import FoldlensError
 
 LARGE = 20_000  # nodes; a larger graph has looser targets

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from graphviz_core.api import diff, fold, inspect
-    from graphviz_core.formats.loading import load
-    from graphviz_core.formats.notation import parse
-    from graphviz_core.formats.saving import save
+    from graphviz_core.dialects.tensorflow.loading import load
+    from graphviz_core.notation import parse
+    from graphviz_core.dialects.saving import save
     from graphviz_core.ir.errors import FoldlensError
     from graphviz_core.ir.nodes import Node
     from graphviz_core.ir.tensors import Tensor

@@ -6,16 +6,17 @@ from functools import cached_property
 
 import numpy.typing as npt
 
-from graphviz_core.analysis.inputs import InputShapes
+from graphviz_core.analysis.shapes.inputs import InputShapes
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.analysis.new_inputs import with_inputs
-from graphviz_core.explain.diff import Diff
-from graphviz_core.explain.missed import MissedFold, missed_folds
-from graphviz_core.explain.stages import Stages
+from graphviz_core.analysis.shapes.new_inputs import with_inputs
+from graphviz_core.explain.diff.changes import Diff
+from graphviz_core.explain.why.missed import MissedFold, missed_folds
+from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.verify import Verification, verify_history
-from graphviz_core.explain.why import Why
-from graphviz_core.folding import driver, history
-from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.explain.why.fate import Why
+from graphviz_core.rewriting import driver
+from graphviz_core.rewriting import history
+from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.models import Model
 from graphviz_core.rules.declaration import Rule
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from graphviz_core.explain.catalogue import Entry, catalogue
+from graphviz_core.explain.run.catalogue import Entry, catalogue
 from graphviz_core.ops.opset import declarations
 from graphviz_core.ops.signatures import signature_of
 

@@ -112,5 +112,5 @@ def signature_lines() -> list[str]:
 
 
 if __name__ == "__main__":
-    (PACKAGE / "formats/data/tensorflow_protos.binpb").write_bytes(descriptor_set().SerializeToString())
-    (PACKAGE / "ops/data/signatures.json").write_text("{\n" + ",\n".join(signature_lines()) + "\n}\n")
+    (PACKAGE / "dialects/tensorflow/files/protos/data/tensorflow_protos.binpb").write_bytes(descriptor_set().SerializeToString())
+    (PACKAGE / "dialects/tensorflow/data/signatures.json").write_text("{\n" + ",\n".join(signature_lines()) + "\n}\n")

@@ -1,4 +1,4 @@
-"""Record what TensorFlow infers and computes for the case tables in tests/ops/cases.
+"""Record what TensorFlow infers and computes for the case tables in tests/dialects/tensorflow/ops/cases.
 
 python scripts/record_kernels.py [--verbose] [TABLE...]
 """
@@ -13,9 +13,9 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ops.signatures import signature_of
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-tables = importlib.import_module("tests.ops.table")
-recordings = importlib.import_module("tests.ops.recordings")
-oracle = importlib.import_module("tests.ops.oracle")
+tables = importlib.import_module("tests.dialects.tensorflow.ops.table")
+recordings = importlib.import_module("tests.dialects.tensorflow.ops.recordings")
+oracle = importlib.import_module("tests.dialects.tensorflow.ops.oracle")
 
 
 class BadCase(Exception):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from graphviz_core.cli import main
-from graphviz_core.explain.catalogue import Entry
-from graphviz_core.folding import own_rules
+from graphviz_core.explain.run.catalogue import Entry
+from graphviz_core.rewriting import own_rules
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 GRAPH = str(EXAMPLES / "detours.fl")

@@ -15,9 +15,9 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.explain.attribution import PROFILES, Attribution, Replay, attribute
-from graphviz_core.explain.diff import Change, Diff
-from graphviz_core.explain.pairing import sized_alike
+from graphviz_core.explain.diff.attribution import PROFILES, Attribution, Replay, attribute
+from graphviz_core.explain.diff.changes import Change, Diff
+from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model

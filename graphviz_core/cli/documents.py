@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphviz_core.cli.folding import disabled_rules, own_rules
 from graphviz_core.view.documents import Document, Options, Source
-from graphviz_core.view.samples import FIRST_SAMPLE, samples
+from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 
 def open_document(args: Namespace) -> Document:

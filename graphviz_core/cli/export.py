@@ -7,9 +7,9 @@ from shlex import join
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
-from graphviz_core.explain.cutout import cut_out
-from graphviz_core.formats.left_behind import left_behind
-from graphviz_core.formats.saving import check_destination, check_writable, serialize, write_whole
+from graphviz_core.explain.why.cutout import cut_out
+from graphviz_core.dialects.tensorflow.left_behind import left_behind
+from graphviz_core.dialects.saving import check_destination, check_writable, serialize, write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes
 from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, model_at

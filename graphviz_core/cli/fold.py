@@ -23,14 +23,14 @@ from graphviz_core.explain.against_tensorflow import (
     compare_with_tensorflow,
     require_tensorflow,
 )
-from graphviz_core.explain.run_summary import GraphSize, RunSummary, summarize_run
-from graphviz_core.explain.stages import Stages
+from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
+from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.verify import verify_history
-from graphviz_core.folding.history import History
-from graphviz_core.folding.timeline import Step
-from graphviz_core.formats.left_behind import left_behind
-from graphviz_core.formats.notation import format_node
-from graphviz_core.formats.saving import check_destination, save
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.timeline import Step
+from graphviz_core.dialects.tensorflow.left_behind import left_behind
+from graphviz_core.notation import format_node
+from graphviz_core.dialects.saving import check_destination, save
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
 

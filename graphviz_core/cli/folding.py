@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from graphviz_core.cli.opening import chosen_fetches
 from graphviz_core.cli.terminal import print_warning, progress
-from graphviz_core.folding.driver import fold
-from graphviz_core.folding.history import History
-from graphviz_core.folding.own_rules import load_rules
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.own_rules import load_rules
 from graphviz_core.ir.models import Model
 from graphviz_core.rules.declaration import Rule
 

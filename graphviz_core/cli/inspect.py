@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from graphviz_core.analysis.devices import choose_device
+from graphviz_core.analysis.costs.devices import choose_device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.inspect_tables import Report

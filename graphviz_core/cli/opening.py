@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from graphviz_core.analysis.new_inputs import with_inputs
-from graphviz_core.formats.fetches import choose_fetches
-from graphviz_core.formats.loading import load
+from graphviz_core.analysis.shapes.new_inputs import with_inputs
+from graphviz_core.analysis.structure.fetches import choose_fetches
+from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 

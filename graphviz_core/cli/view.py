@@ -16,7 +16,7 @@ from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import load_course
 from graphviz_core.view.layout.dot import WORKER
-from graphviz_core.view.samples import shipped
+from graphviz_core.view.pages.samples import shipped
 from graphviz_core.view.viewer import FIRST_QUESTION
 
 ADDRESS = "127.0.0.1"

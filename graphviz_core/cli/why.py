@@ -17,11 +17,11 @@ from graphviz_core.cli.terminal import (
     progress,
     text,
 )
-from graphviz_core.explain.causes import Cause
-from graphviz_core.explain.missed import NONE_MISSED, MissedFold, missed_folds
-from graphviz_core.explain.remedy import Remedies
-from graphviz_core.explain.stages import Stages
-from graphviz_core.explain.why import Event, Why
+from graphviz_core.explain.why.causes import Cause
+from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold, missed_folds
+from graphviz_core.explain.why.remedy import Remedies
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.why.fate import Event, Why
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value, only_if, plural, short_name

@@ -8,14 +8,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphviz_core.explain.attribution import agree
-from graphviz_core.folding.history import History
-from graphviz_core.formats.loading import load
-from graphviz_core.formats.saving import save
+from graphviz_core.explain.diff.attribution import agree
+from graphviz_core.rewriting.history import History
+from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.saving import save
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ops.confinement import STATELESS_DOORS
+from graphviz_core.dialects.tensorflow.confinement import STATELESS_DOORS
 
 GRAPPLER_SCRIPT = Path(__file__).with_name("grappler_process.py")
 

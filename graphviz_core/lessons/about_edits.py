@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphviz_core.explain.diff import Diff
+from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.formats.notation import format_node
+from graphviz_core.notation import format_node
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.wording import plural

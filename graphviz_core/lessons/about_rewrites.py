@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from graphviz_core.explain.remedies import HOUSEKEEPING, deciding_step
-from graphviz_core.folding.attempts import attempt
+from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step
+from graphviz_core.rewriting.attempts import attempt
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.lessons.answers import read_names
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
 from graphviz_core.rules.catalogue import built_in_rules
-from graphviz_core.rules.families.pruning import DROP_UNUSED
+from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
 
 
 def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:

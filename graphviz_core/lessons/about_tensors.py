@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphviz_core.analysis.running import run
+from graphviz_core.analysis.interpreter.execution import run
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.shapes import format_shape, is_static
 from graphviz_core.ir.sizes import Expr

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from graphviz_core.folding.profiles import profile_named
+from graphviz_core.rewriting.profiles import profile_named
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons import about_edits, about_rewrites, about_tensors
 from graphviz_core.lessons.answers import read_names

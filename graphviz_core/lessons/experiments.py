@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.explain.remedies import HOUSEKEEPING, deciding_step
-from graphviz_core.explain.stages import Stages
-from graphviz_core.explain.why import Why
-from graphviz_core.folding.driver import fold
-from graphviz_core.folding.history import History
-from graphviz_core.folding.timeline import Step
+from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.why.fate import Why
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model

@@ -8,7 +8,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from graphviz_core.formats.notation import NotationError, parse
+from graphviz_core.notation import NotationError, parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.claims import read_claim
 from graphviz_core.lessons.experiments import Objection

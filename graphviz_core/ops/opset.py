@@ -8,7 +8,7 @@ from functools import cache
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ops import families
+from graphviz_core.dialects.tensorflow import ops as families
 from graphviz_core.ops.conformance import Binding, Fault, bind
 from graphviz_core.ops.declaration import DECLARED, Op
 from graphviz_core.ops.signatures import Argument, OpSignature, signature_of

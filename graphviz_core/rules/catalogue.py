@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Mapping
 from functools import cache
 
-from graphviz_core.rules import families
+from graphviz_core.dialects.tensorflow import rules as families
 from graphviz_core.rules.declaration import Rule
 
 

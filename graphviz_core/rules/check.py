@@ -10,7 +10,7 @@ from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.conditions import Condition, Lack
-from graphviz_core.rules.scene import Operand, Scene
+from graphviz_core.rules.context import Operand, Scene
 
 
 class Miss(Exception):

@@ -9,7 +9,7 @@ from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value, short_name
-from graphviz_core.rules.scene import Operand
+from graphviz_core.rules.context import Operand
 
 # What the blamed tensor lacks, which tells "why not?" how to follow the blame upstream.
 Lack: TypeAlias = Literal["constant", "shape"]

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from graphviz_core.ir.nodes import Attrs, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.rules.scene import Operand
+from graphviz_core.rules.context import Operand
 
 PREFIX = "ConstantFolding/"  # Grappler's prefix for the nodes that it adds
 

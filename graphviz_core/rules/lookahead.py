@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphviz_core.analysis.node_running import NodeRunner
+from graphviz_core.analysis.interpreter.evaluation import NodeRunner
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.portability import nudged
-from graphviz_core.rules.scene import Scene
+from graphviz_core.rules.context import Scene
 from graphviz_core.rules.traits import is_ordinary
 
 ROUNDINGS = ("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv", "Sign")

@@ -4,17 +4,17 @@ from typing import Literal
 
 import numpy as np
 
-from graphviz_core.analysis.frames import ENTERS, EXITS, SWITCHES
-from graphviz_core.analysis.ordering import MERGES, NEXT_ITERATIONS
-from graphviz_core.analysis.symbols import INPUT_OPS
-from graphviz_core.formats.calls import functions_named_in
+from graphviz_core.analysis.structure.frames import ENTERS, EXITS, SWITCHES
+from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS
+from graphviz_core.analysis.shapes.symbols import INPUT_OPS
+from graphviz_core.ir.calls import functions_named_in
 from graphviz_core.ir.dtypes import FLOAT32, FLOAT64, UINT32, UINT64
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Forward
-from graphviz_core.rules.scene import Operand
+from graphviz_core.rules.context import Operand
 
 LOOP_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
 CONTROL_FLOW_OPS = LOOP_OPS | SWITCHES | MERGES | {"ControlTrigger"}

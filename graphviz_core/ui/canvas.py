@@ -11,7 +11,7 @@ from typing import Literal
 import streamlit as st
 
 from graphviz_core.view import assets
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.viewer import FIRST_QUESTION, Viewer, refusal
 
 PATIENCE = 0.05  # seconds to wait for background work before telling the canvas to ask again

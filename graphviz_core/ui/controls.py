@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from graphviz_core.folding.profiles import profiles
+from graphviz_core.rewriting.profiles import profiles
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.ui.navigation import PAGES
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.ui.uploads import uploader
 from graphviz_core.view.documents import Options, Source, parse_input, parse_shape
-from graphviz_core.view.samples import samples
+from graphviz_core.view.pages.samples import samples
 
 LONGEST_NAME = 26
 MOST_FIELDS = 12

@@ -11,7 +11,7 @@ import streamlit as st
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ui.canvas import Place, place_of, send_to
 from graphviz_core.view.documents import Document, Options, Source
-from graphviz_core.view.samples import FIRST_SAMPLE, samples
+from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 MAIN_CANVAS = "main"
 CANVAS_PAGES = ("graph", "rewrites")

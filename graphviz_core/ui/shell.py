@@ -8,7 +8,7 @@ import streamlit as st
 from graphviz_core.ui import controls, downloads, navigation
 from graphviz_core.ui.canvas import load_canvas_script
 from graphviz_core.ui.session import Session, current, write_url
-from graphviz_core.view.palette import css_variables
+from graphviz_core.view.picture.palette import css_variables
 
 HERE = Path(__file__).parent
 

@@ -6,7 +6,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from graphviz_core.view.palette import css_variables
+from graphviz_core.view.picture.palette import css_variables
 
 CANVAS = Path(__file__).with_name("canvas")
 SHEETS = ("viewer.css", "stage.css", "bars.css", "panel.css", "blocks.css")

@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from graphviz_core.analysis.inputs import input_nodes
-from graphviz_core.analysis.new_inputs import with_inputs
-from graphviz_core.folding.driver import fold
-from graphviz_core.folding.profiles import profile_named
-from graphviz_core.formats.fetches import choose_fetches
-from graphviz_core.formats.left_behind import left_behind
-from graphviz_core.formats.loading import load
+from graphviz_core.analysis.shapes.inputs import input_nodes
+from graphviz_core.analysis.shapes.new_inputs import with_inputs
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.profiles import profile_named
+from graphviz_core.analysis.structure.fetches import choose_fetches
+from graphviz_core.dialects.tensorflow.left_behind import left_behind
+from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import StoredShape

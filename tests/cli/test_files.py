@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphviz_core.cli import main
-from tests.formats.builders import binary, checkpoint, saved_model, write_files
+from tests.dialects.tensorflow.files.builders import binary, checkpoint, saved_model, write_files
 
 MODEL = """x = float32[None, 2]
 w = VariableV2(dtype=float32, shape=[2])

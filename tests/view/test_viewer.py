@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from graphviz_core.folding.driver import fold
-from graphviz_core.formats.notation import parse
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.notation import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.view.documents import Document, Options, Source
 from graphviz_core.view.viewer import ModelViewer

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from graphviz_core.analysis.running import Failure
-from graphviz_core.analysis.sizing import BATCH, OpenInputs
+from graphviz_core.analysis.interpreter.execution import Failure
+from graphviz_core.analysis.shapes.sizing import BATCH, OpenInputs
 from graphviz_core.explain.verify.engines import Engine
 from graphviz_core.explain.verify.programs import Program
 from graphviz_core.explain.verify.trials import Trials

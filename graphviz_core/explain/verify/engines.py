@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
-from graphviz_core.analysis.running import DEAD, Failure, Token, cannot_run, run
+from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token, cannot_run, run
 from graphviz_core.explain.verify.programs import Program
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from graphviz_core.analysis.inputs import input_nodes
+from graphviz_core.analysis.shapes.inputs import input_nodes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.models import Model

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graphviz_core.analysis.inference import Inference
+from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.sizes import Size

@@ -4,19 +4,19 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from graphviz_core.analysis.running import Failure
-from graphviz_core.analysis.schedule import Schedule
-from graphviz_core.formats.calls import functions_named_in, users
-from graphviz_core.formats.housekeeping import FILLS_A_TABLE, VARIABLES
-from graphviz_core.formats.preparing.signatures import cut_to
-from graphviz_core.formats.preparing.tables import with_filled_tables
-from graphviz_core.formats.preparing.variables import shared_name
+from graphviz_core.analysis.interpreter.execution import Failure
+from graphviz_core.analysis.structure.schedule import Schedule
+from graphviz_core.ir.calls import functions_named_in, users
+from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, VARIABLES
+from graphviz_core.dialects.tensorflow.preparing.signatures import cut_to
+from graphviz_core.dialects.tensorflow.preparing.tables import with_filled_tables
+from graphviz_core.dialects.tensorflow.preparing.variables import shared_name
 from graphviz_core.ir.dtypes import BOOL, STRING
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.confinement import is_confined
+from graphviz_core.dialects.tensorflow.confinement import is_confined
 from graphviz_core.ops.opset import OpSet
 
 DONE = "/foldlens_done"  # ends the name of a constant that waits for a fetch with no outputs

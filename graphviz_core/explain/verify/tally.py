@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphviz_core.analysis.frames import place_of
-from graphviz_core.analysis.inference import Inference
-from graphviz_core.analysis.running import Failure, Token
+from graphviz_core.analysis.structure.frames import place_of
+from graphviz_core.analysis.shapes.inference import Inference
+from graphviz_core.analysis.interpreter.execution import Failure, Token
 from graphviz_core.explain.closeness import Gap, gap_between
 from graphviz_core.explain.verify.engines import Outcome
 from graphviz_core.explain.verify.programs import DONE, Program

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import numpy.typing as npt
 
-from graphviz_core.analysis.seeding import generator
-from graphviz_core.analysis.sizing import BATCH, MAX_ELEMENTS, OpenInputs, Shapes, Sizes
+from graphviz_core.analysis.interpreter.test_values import generator
+from graphviz_core.analysis.shapes.sizing import BATCH, MAX_ELEMENTS, OpenInputs, Shapes, Sizes
 from graphviz_core.explain.verify.indices import index_range
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError

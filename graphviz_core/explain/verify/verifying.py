@@ -4,15 +4,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from graphviz_core.analysis.inputs import input_nodes
-from graphviz_core.explain.diff import Diff
+from graphviz_core.analysis.shapes.inputs import input_nodes
+from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify.bench import Bench, Progress, open_bench
 from graphviz_core.explain.verify.feeds import Feed, checked_feed
 from graphviz_core.explain.verify.programs import DONE, Program, is_comparable, renamed, results_of, runnable
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.explain.verify.weights import Weights, constants_of, differing_rows
-from graphviz_core.folding.history import History
-from graphviz_core.formats.fetches import choose_fetches
+from graphviz_core.rewriting.history import History
+from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphviz_core.analysis.seeding import seeded_variable
-from graphviz_core.formats.housekeeping import VARIABLES
+from graphviz_core.analysis.interpreter.test_values import seeded_variable
+from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, constant_value

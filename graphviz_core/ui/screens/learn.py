@@ -17,7 +17,7 @@ from graphviz_core.ui.canvas import Place, canvas
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.view.exports.handout import handout
-from graphviz_core.view.study import Study
+from graphviz_core.view.pages.lesson_progress import Study
 
 EXAMPLES = {"shape": "A shape, such as [2, 5]", "count": "A number, or a product", "value": "A number"}
 

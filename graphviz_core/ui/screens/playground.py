@@ -6,17 +6,17 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from graphviz_core.explain.catalogue import catalogue
-from graphviz_core.folding.profiles import profiles
-from graphviz_core.folding.timeline import Step
-from graphviz_core.formats.saving import serialize
+from graphviz_core.explain.run.catalogue import catalogue
+from graphviz_core.rewriting.profiles import profiles
+from graphviz_core.rewriting.timeline import Step
+from graphviz_core.dialects.saving import serialize
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.ui import workbench
 from graphviz_core.ui.canvas import Place, canvas, place_of, send_to
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.session import Session
-from graphviz_core.view.playground import MAX_LINK_LENGTH, Playground, cutout_text, pack, sample_text, unpack
-from graphviz_core.view.samples import samples
+from graphviz_core.view.pages.playground import MAX_LINK_LENGTH, Playground, cutout_text, pack, sample_text, unpack
+from graphviz_core.view.pages.samples import samples
 
 CANVAS = "playground"
 MOST_LISTED = 8

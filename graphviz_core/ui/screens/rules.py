@@ -4,14 +4,14 @@ from html import escape
 
 import streamlit as st
 
-from graphviz_core.explain.catalogue import Entry, catalogue
+from graphviz_core.explain.run.catalogue import Entry, catalogue
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ui import workbench
 from graphviz_core.ui.canvas import Place, canvas
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.screens.playground import playground_of
 from graphviz_core.ui.session import Session
-from graphviz_core.view.lesson_pictures import Picture
+from graphviz_core.view.pages.lesson_pictures import Picture
 from graphviz_core.view.viewer import ModelViewer
 
 EXAMPLE, NEAR_MISS, SOURCE = "Example", "Near miss", "Source"

@@ -6,8 +6,8 @@ from graphviz_core.lessons.lesson import Lesson
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import svg
 from graphviz_core.view.exports.templates import render
-from graphviz_core.view.lesson_pictures import QuestionViewer
-from graphviz_core.view.palette import css_variables
+from graphviz_core.view.pages.lesson_pictures import QuestionViewer
+from graphviz_core.view.picture.palette import css_variables
 from graphviz_core.view.viewer import ModelViewer
 
 

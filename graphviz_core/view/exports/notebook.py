@@ -3,7 +3,7 @@
 import html
 from dataclasses import dataclass, field
 
-from graphviz_core.folding.history import History
+from graphviz_core.rewriting.history import History
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.models import Model
 from graphviz_core.view.exports.page import html_page

@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from graphviz_core.ir.wording import printable
-from graphviz_core.view.subjects import Subject
+from graphviz_core.view.picture.annotated_graph import Subject
 
 COLUMNS = (
     "name",

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.rules.conditions import Condition
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 
 Section: TypeAlias = list[Json]
 Tone: TypeAlias = Literal["plain", "muted", "good", "warning", "error"]

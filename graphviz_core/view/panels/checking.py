@@ -6,7 +6,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_value, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 
 TONES: dict[str, blocks.Tone] = {"verified": "good", "changed": "error"}
 

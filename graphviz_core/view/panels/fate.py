@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
 
-from graphviz_core.explain.missed import NONE_MISSED, MissedFold
-from graphviz_core.explain.remedy import Remedies
-from graphviz_core.explain.why import Why
+from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold
+from graphviz_core.explain.why.remedy import Remedies
+from graphviz_core.explain.why.fate import Why
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.wording import plural, short_name
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 
 MOST_EVENTS = 4
 MOST_MISSED = 30

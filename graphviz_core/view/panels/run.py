@@ -1,13 +1,13 @@
 """The panel of a whole run: what it saved, and each rule's part in that."""
 
-from graphviz_core.explain.stages import Stages
-from graphviz_core.explain.steps import summarize_rules
-from graphviz_core.folding.profiles import profiles
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.run.steps import summarize_rules
+from graphviz_core.rewriting.profiles import profiles
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.step import effect_section, signed
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 
 PROMISES = {
     "safe": "Uses all that can be inferred, and keeps every value.",

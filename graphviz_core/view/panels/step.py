@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from graphviz_core.explain.stages import Effect
-from graphviz_core.explain.steps import StepStory
-from graphviz_core.formats.notation import format_node
+from graphviz_core.explain.run.stages import Effect
+from graphviz_core.explain.run.steps import StepStory
+from graphviz_core.notation import format_node
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import format_bytes, format_ops, plural
-from graphviz_core.view.labels import first_elements
+from graphviz_core.view.picture.labels import first_elements
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
-from graphviz_core.view.subjects import Json
+from graphviz_core.view.picture.annotated_graph import Json
 
 MOST_DIFF_LINES = 14
 MOST_KEPT_CONTROLS = 3

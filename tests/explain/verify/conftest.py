@@ -4,7 +4,7 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.explain.verify import bench, verify_diff
-from graphviz_core.explain.verify.tensorflow_engine import TensorFlowEngine
+from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
 
 
 class Borrowed:

@@ -6,7 +6,7 @@ import pytest
 import graphviz_core as fl
 from graphviz_core.cli import main
 from graphviz_core.explain.verify import verify_history
-from tests.formats.builders import binary, checkpoint, saved_model, write_files
+from tests.dialects.tensorflow.files.builders import binary, checkpoint, saved_model, write_files
 
 SCALES = """
 x = float32[2]

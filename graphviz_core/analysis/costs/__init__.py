@@ -1,0 +1,1 @@
+"""Operations, bytes, time, memory and parameters."""

@@ -1,0 +1,148 @@
+"""The costs of all nodes of a graph, with loops marked and functions costed through their bodies."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from graphviz_core.analysis.structure.branches import heaviest_path
+from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
+from graphviz_core.analysis.structure.frames import TOP
+from graphviz_core.analysis.shapes.inference import Inference
+from graphviz_core.analysis.costs.parameters import parameters_of
+from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node
+
+CHOICES = frozenset({"If", "StatelessIf", "_If", "Case", "StatelessCase"})
+CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "BatchFunction"})
+MAX_SCOPE_DEPTH = 64
+
+
+@dataclass
+class _Shared:
+    """What the main graph and the bodies of its functions have in common."""
+
+    costs: dict[Hashable, NodeCost] = field(default_factory=dict)  # a network repeats its layers
+    graphs: set[Graph] = field(default_factory=set)  # a function's weights count once, however often it runs
+
+
+class GraphCosts:
+    def __init__(self, inference: Inference, shared: _Shared | None = None) -> None:
+        self.inference = inference
+        self._shared = shared or _Shared()
+        self._owns_weights = inference.graph not in self._shared.graphs
+        self._shared.graphs.add(inference.graph)
+        self.bodies: dict[str, dict[str, GraphCosts]] = {  # by caller, then by function
+            caller: {name: GraphCosts(body, self._shared) for name, body in bodies.items()}
+            for caller, bodies in inference.bodies.items()
+        }
+        self.nodes = {node.name: self._cost(node) for node in inference.graph}
+
+    @cached_property
+    def parameters(self) -> dict[str, int]:
+        """For each node that holds any, itself or in its functions."""
+        if not self._owns_weights:
+            return {}
+        counts = {node.name: parameters_of(self.inference, node) for node in self.inference.graph}
+        for caller, bodies in self.bodies.items():
+            counts[caller] = sum(body.totals.parameters for body in bodies.values())
+        return {name: count for name, count in counts.items() if count}
+
+    def add_up(self, names: Iterable[str]) -> Totals:
+        """The totals of any nodes. Of two branches among them, only the costlier counts."""
+        names = list(names)
+        counted = heaviest_path(names, self.inference.places, self._weigh)
+        parameters = self.parameters
+        return Totals.of(
+            [self.nodes[name] for name in names],
+            [self.nodes[name] for name in counted],
+            sum(parameters.get(name, 0) for name in names),
+        )
+
+    @cached_property
+    def totals(self) -> Totals:
+        return self.add_up(self.nodes)
+
+    @cached_property
+    def by_op(self) -> dict[str, Totals]:
+        groups = defaultdict(list)
+        for node in self.inference.graph:
+            groups[node.op].append(node.name)
+        return {op: self.add_up(names) for op, names in groups.items()}
+
+    @cached_property
+    def by_scope(self) -> dict[str, Totals]:
+        """Scopes at every depth: the node `a/b/c` counts towards `a` and `a/b`."""
+        groups = defaultdict(list)
+        for name in self.nodes:
+            parts = name.split("/", MAX_SCOPE_DEPTH)
+            for depth in range(1, len(parts)):
+                groups["/".join(parts[:depth])].append(name)
+        return {scope: self.add_up(names) for scope, names in groups.items()}
+
+    def _weigh(self, names: Sequence[str]) -> tuple[int, int]:
+        costs = [self.nodes[name] for name in names]
+        return sum(cost.ops or 0 for cost in costs), sum(cost.bytes or 0 for cost in costs)
+
+    def _cost(self, node: Node) -> NodeCost:
+        known = self.inference
+        inputs, outputs = known.inputs(node), known.outputs[node.name]
+        key = _likeness(node, inputs, outputs)
+        if (cost := self._shared.costs.get(key)) is None:
+            cost = self._shared.costs[key] = node_cost(known.opset, node, inputs, outputs)
+        if node.name in self.bodies:
+            cost = self._through_bodies(node, cost)
+        return replace(cost, per_iteration=True) if known.places.get(node.name, TOP).loops else cost
+
+    def _through_bodies(self, node: Node, own: NodeCost) -> NodeCost:
+        bodies = {name: body.totals for name, body in self.bodies[node.name].items()}
+        every = [cost for body in self.bodies[node.name].values() for cost in body.nodes.values()]
+        repeats = not (node.op in CHOICES or node.op in CALLS or node.op in self.inference.opset.functions)
+        if node.op in CHOICES:
+            costliest = max(bodies, key=lambda name: (bodies[name].ops, bodies[name].bytes))
+            bodies, rule = {costliest: bodies[costliest]}, "its costliest branch"
+        else:
+            rule = "one iteration of its functions" if repeats else "the nodes of its function"
+        summed = Totals.of(every, [cost for totals in bodies.values() for cost in totals.counted], 0)
+        return NodeCost(
+            ops=summed.ops,
+            formula=summed.formula,
+            rule=rule,
+            note=f"Counted through {' and '.join(bodies)}.",
+            unknown_shapes=summed.unknown_shapes,
+            bytes_read=summed.bytes_read,
+            bytes_written=summed.bytes_written,
+            bytes_formula=summed.bytes_formula,
+            unknown_bytes=summed.unknown_bytes,
+            output_bytes=own.output_bytes,
+            per_iteration=repeats or summed.per_iteration,
+            unmodelled=frozenset(summed.unmodelled),
+            parts=tuple(summed.counted),
+        )
+
+
+def _likeness(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]) -> Hashable:
+    """Equal for nodes that cost the same. Weights and colocation hints make no difference."""
+    attrs = tuple([item for item in node.attrs.items() if item[0] not in ("value", "_class")])
+    shapes = tuple([_outline(fact) for fact in (*inputs, *outputs)])
+    return node.op, attrs, shapes, tuple([_integers(fact) for fact in inputs])
+
+
+def _outline(fact: Fact) -> Hashable:
+    shape = fact.shape if isinstance(fact.shape, tuple) else None
+    return fact.dtype, shape, tuple([_outline(held) for held in fact.contents])
+
+
+def _integers(fact: Fact) -> Hashable:
+    """Sizes, axes and the like, on which a count may depend."""
+    if fact.elements is not None:
+        return fact.as_sizes()
+    if fact.value is None or not fact.dtype.is_integer:
+        return None
+    try:
+        return fact.value.array.tobytes() if fact.value.size <= MAX_CARRIED_ELEMENTS else fact.value
+    except FoldlensError:  # the file's data is malformed
+        return fact.value

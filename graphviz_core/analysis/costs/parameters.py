@@ -1,0 +1,85 @@
+"""Which nodes hold the weights of a model, and how many each holds."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from graphviz_core.analysis.shapes.inference import Inference
+from graphviz_core.dialects.tensorflow.housekeeping import ASSIGNS
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import is_static
+
+CONSTANTS = frozenset({"Const", "HostConst"})
+REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
+HANDLE_SOURCES = frozenset({"VarHandleOp", "Placeholder", "_Arg"})  # a traced function is fed its variables
+UNKNOWN_PARAMETERS = (
+    "Some variables have no shape. Write a function's graph with as_graph_def(add_shapes=True)."
+)
+
+
+def stored_tensor(inference: Inference, node: Node) -> Fact | None:
+    """The constant or variable that the node keeps from one run to the next."""
+    match inference.outputs[node.name]:
+        case (fact,) if node.op in CONSTANTS or node.op in REFERENCE_VARIABLES:
+            return fact
+        case (handle,) if node.op in HANDLE_SOURCES and handle.dtype.name == "resource":
+            is_passed_in = node.op == "_Arg" and any(
+                function.body is inference.graph for function in inference.opset.functions.values()
+            )
+            return None if is_passed_in else _variable_behind(inference, node, handle)
+    return None
+
+
+def _variable_behind(inference: Inference, source: Node, handle: Fact) -> Fact | None:
+    """What the handle says that it holds, or else what is read through it. `None` if it is no variable's."""
+    held = list(handle.contents) if len(handle.contents) == 1 else []
+    if not any(is_static(fact.shape) for fact in held):
+        held += _reads(inference, source.output())
+    return next((fact for fact in held if is_static(fact.shape)), next(iter(held), None))
+
+
+def _reads(inference: Inference, handle: Ref) -> Iterator[Fact]:
+    """A fact about the variable from each node that uses it, inside branches and loops too."""
+    pending, seen = [(inference, handle)], set()
+    while pending:
+        known, ref = pending.pop()
+        for node in known.graph.consumers(ref.node):
+            if ref not in node.inputs or (known.graph, node.name) in seen:
+                continue
+            seen.add((known.graph, node.name))
+            if node.op == "ReadVariableOp":
+                yield known.fact(node.output())
+            elif node.op.startswith("ResourceGather"):
+                yield replace(Fact.unknown(), dtype=known.fact(node.output()).dtype)
+            elif node.op in ("Identity", "Enter", "Switch"):
+                pending += [(known, node.output(port)) for port in range(len(known.outputs[node.name]))]
+            for name, body in known.bodies.get(node.name, {}).items():
+                arguments = known.opset.functions[name].arguments  # a branch's first input is not passed on
+                pairs = zip(reversed(node.inputs), reversed(arguments), strict=False)
+                pending += [(body, Ref(argument)) for given, argument in pairs if given == ref]
+
+
+def parameters_of(inference: Inference, node: Node) -> int:
+    """Floats and quantized numbers count. Scalar constants and a variable's first value do not."""
+    stored = stored_tensor(inference, node)
+    if stored is None or not is_static(stored.shape) or not _is_weight(stored):
+        return 0
+    if node.op in CONSTANTS and (not stored.shape or _only_initialises(inference, node)):
+        return 0
+    return math.prod(stored.shape)
+
+
+def has_unknown_parameters(inference: Inference, node: Node) -> bool:
+    """Whether it is a variable that would count, if its shape were known."""
+    stored = None if node.op in CONSTANTS else stored_tensor(inference, node)
+    return stored is not None and not is_static(stored.shape) and _is_weight(stored)
+
+
+def _is_weight(stored: Fact) -> bool:
+    return stored.dtype.is_inexact or stored.dtype.kind == "quantized"
+
+
+def _only_initialises(inference: Inference, constant: Node) -> bool:
+    consumers = inference.graph.consumers(constant.name)
+    return bool(consumers) and all(consumer.op in ASSIGNS for consumer in consumers)

@@ -1,0 +1,312 @@
+"""Running a graph on NumPy kernels, with its branches, loops and calls.
+
+What cannot be computed does not stop the run: its reason spreads to whatever depends on it.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Final, TypeAlias
+
+from graphviz_core.analysis.structure.frames import ENTERS, EXITS, SWITCHES
+from graphviz_core.analysis.interpreter.handles import Reference, Unsupported
+from graphviz_core.analysis.interpreter.evaluation import NodeRunner, what_is_lacking
+from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS
+from graphviz_core.analysis.structure.schedule import Schedule
+from graphviz_core.analysis.interpreter.updates import UPDATES
+from graphviz_core.ir.dtypes import INT32
+from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import FunctionRef, Node, Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.declaration import KernelError
+from graphviz_core.ops.evaluation import BAD_VALUES
+from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While, is_true
+from graphviz_core.ops.opset import OpSet
+
+MAX_STEPS = 1_000_000  # nodes run inside loops and functions, in all
+MAX_TURNS = 10_000  # of all loops together
+MAX_NESTING = 32  # loops and calls inside one another
+
+FORWARDING_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
+STEERING_OPS = FORWARDING_OPS | SWITCHES | MERGES | {"ControlTrigger"}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a value could not be computed. `node` is where the trouble began."""
+
+    node: str
+    reason: str
+    is_rejection: bool = True  # the graph refuses these values; else running it was not possible
+
+
+@dataclass
+class Run:
+    """The tensors that the fetches need, apart from handles and those inside a loop."""
+
+    values: dict[Ref, Tensor] = field(default_factory=dict)
+    dead: set[Ref] = field(default_factory=set)  # on a branch that was not taken
+    failures: dict[Ref, Failure] = field(default_factory=dict)  # a node with no output is under port 0
+    written: dict[str, Tensor] = field(default_factory=dict)  # the variables that changed, afterwards
+
+
+def run(
+    model: Model,
+    feeds: Mapping[str, Tensor],
+    fetches: Iterable[str],
+    variables: Mapping[str, Tensor] | None = None,
+    seconds: float = math.inf,
+) -> Run:
+    """`feeds` may name any tensor. Random ops, and variables with no value, are seeded by their names."""
+    fed = {_tensor_named(model.main, name): value for name, value in feeds.items()}
+    wanted = [_tensor_named(model.main, name).node for name in fetches]
+    machine = Machine(OpSet.of(model), variables or {}, time.monotonic() + seconds)
+    plan = Plan(machine.opset, model.main, wanted, fed.keys())
+    execution = Execution(machine, plan, fed)
+    execution.run_level(())
+    result = Run(written=machine.runner.written)
+    for node in plan.levels[()]:
+        for port in range(plan.widths[node.name] if node.op not in ENTERS else 0):
+            match execution.read(ref := node.output(port)):
+                case Dead():
+                    result.dead.add(ref)
+                case Failure() as failure:
+                    result.failures[ref] = failure
+                case Tensor() as value if value is not NOTHING and value.dtype.kind != "handle":
+                    result.values[ref] = _current(value)
+    return result
+
+
+def cannot_run(node: Node, opset: OpSet) -> bool:
+    """Whether the node itself is beyond foldlens, whatever the functions that it calls."""
+    steers = node.op in STEERING_OPS or issubclass(opset.declaration(node.op), Call | Choice | While)
+    return not steers and what_is_lacking(node, opset) is not None
+
+
+def _tensor_named(graph: Graph, name: str) -> Ref:
+    ref = Ref(name) if name in graph else Ref.parse(name)
+    if ref.node not in graph:
+        raise no_such("node", name, graph.nodes)
+    return ref
+
+
+class Dead:
+    """Stands for a tensor on a branch that was not taken."""
+
+
+DEAD: Final = Dead()
+NOTHING: Final = Tensor.of(0)  # what a node with no output gives, to show that it ran
+
+Token: TypeAlias = Tensor | Dead | Failure
+Loops: TypeAlias = tuple[str, ...]
+
+
+class Plan:
+    """The nodes that have to run, in order, by the loop in which each waits for its inputs."""
+
+    def __init__(self, opset: OpSet, graph: Graph, wanted: Iterable[str], fed: Iterable[Ref] = ()) -> None:
+        self.schedule = Schedule.of(graph)
+        self.widths = {node.name: max(len(opset.output_dtypes(node)), 1) for node in graph}
+        fed = set(fed)
+        self.given = {name for name, _ in fed if all(Ref(name, n) in fed for n in range(self.widths[name]))}
+        cut = {name: replace(graph[name], inputs=(), control_inputs=()) for name in self.given}
+        needed = Graph({**graph.nodes, **cut}).needed_by(wanted)
+        self.levels: defaultdict[Loops, list[Node]] = defaultdict(list)
+        for node in _writes_last(self.schedule):
+            if node.name in needed:
+                loops = self.schedule.loops(node.name)
+                self.levels[loops[:-1] if node.op in ENTERS else loops].append(node)
+
+
+def _writes_last(schedule: Schedule) -> list[Node]:
+    """Where no edge orders a read and a write, the read goes first, in whatever order the file has them."""
+    late = schedule.graph.downstream(node.name for node in schedule.order if node.op in UPDATES)
+    if any(map(schedule.loops, late)):  # a loop cannot be taken apart
+        return schedule.order
+    return sorted(schedule.order, key=lambda node: node.name in late)
+
+
+class Machine:
+    """What all the graphs of one run share. It runs calls, and counts the work against the limits."""
+
+    def __init__(self, opset: OpSet, variables: Mapping[str, Tensor], deadline: float) -> None:
+        self.opset = opset
+        self.runner = NodeRunner(opset, variables)
+        self._plans: dict[str, Plan] = {}
+        self._steps = self._turns = 0
+        self._deadline = deadline
+
+    def spend(self, depth: int, steps: int = 0, turns: int = 0) -> None:
+        self._steps, self._turns = self._steps + steps, self._turns + turns
+        if depth > MAX_NESTING:
+            raise Unsupported(f"loops and calls are nested more than {MAX_NESTING} deep")
+        if self._turns > MAX_TURNS or self._steps > MAX_STEPS:
+            raise Unsupported(f"the run is past the limit of {MAX_TURNS:,} turns or {MAX_STEPS:,} steps")
+
+    def run_node(self, node: Node, inputs: Sequence[Tensor]) -> list[Tensor]:
+        if time.monotonic() > self._deadline:
+            raise Unsupported("the run took too long")
+        return self.runner.run(node, inputs)
+
+    def run_function_op(self, meaning: Call | Choice | While, inputs: list[Token], depth: int) -> list[Token]:
+        """An input that could not be computed spoils only the results that depend on it."""
+        if isinstance(meaning, Call):
+            return self._call(meaning.function, inputs, depth)
+        if isinstance(meaning, Choice):
+            selector, *arguments = inputs
+            if not isinstance(selector, Tensor):
+                return [selector] * len(meaning.dtypes)
+            return self._call(meaning.branches[meaning.taken(Fact.constant(selector))], arguments, depth)
+        while True:
+            (goes_on,) = self._call(meaning.attrs["cond"], inputs, depth)
+            if not isinstance(goes_on, Tensor):
+                return [goes_on] * len(inputs)
+            if not is_true(Fact.constant(goes_on)):
+                return inputs
+            self.spend(depth, turns=1)
+            inputs = self._call(meaning.attrs["body"], inputs, depth)
+
+    def _call(self, reference: FunctionRef, arguments: Sequence[Token], depth: int) -> list[Token]:
+        function = self.opset.functions.get(reference.name)
+        if function is None:
+            raise KernelError(f"the function {reference.name!r} is not in the file")
+        self.spend(depth, steps=len(function.body))
+        fed = dict(zip(map(Ref, function.arguments), arguments, strict=True))
+        if function.name not in self._plans:
+            wanted = function.results + function.control_results
+            self._plans[function.name] = Plan(self.opset, function.body, wanted, fed)
+        body = Execution(self, self._plans[function.name], fed, depth + 1)
+        body.run_level(())
+        # Every result waits for the effects of a call, so an effect that failed spoils them all.
+        spoiled = _obstacle(map(body.fate, function.control_results))
+        results = [body.read(function.body[name].inputs[0]) for name in function.results]
+        return [spoiled if isinstance(spoiled, Failure) else result for result in results]
+
+
+class Execution:
+    """One run of one graph. A node in a loop holds only the tokens of the latest turn."""
+
+    def __init__(self, machine: Machine, plan: Plan, fed: Mapping[Ref, Token], depth: int = 0) -> None:
+        self.machine = machine
+        self.plan = plan
+        self.fed = fed
+        self.depth = depth
+        self._outputs: dict[str, Sequence[Token]] = {}
+
+    def read(self, ref: Ref) -> Token:
+        if ref in self.fed:
+            return self.fed[ref]
+        outputs = self._outputs.get(ref.node, ())
+        return outputs[ref.port] if ref.port < len(outputs) else self._absent(ref.node)
+
+    def fate(self, name: str) -> Token:
+        """What a control edge from this node carries. A Switch has run if either of its outputs is alive."""
+        tokens = (self.read(Ref(name, port)) for port in range(self.plan.widths.get(name, 1)))
+        return next((token for token in tokens if token is not DEAD), DEAD)
+
+    def run_level(self, loops: Loops, carried: Mapping[str, Token] | None = None) -> None:
+        """Run the nodes of one level once. `carried` is what the last turn's NextIterations gave."""
+        left: dict[Loops, Failure | None] = {}
+        for node in self.plan.levels[loops]:
+            if node.name in self.plan.given:
+                continue
+            inner = (
+                self.plan.schedule.loops(node.inputs[0].node) if node.op in EXITS and node.inputs else loops
+            )
+            if inner != loops and inner not in left:
+                left[inner] = self._run_loop(node, inner)
+            failure = left.get(inner)
+            self._outputs[node.name] = [failure] if failure else self._run_node(node, carried)
+
+    def _run_loop(self, way_out: Node, loops: Loops) -> Failure | None:
+        nodes, carried = self.plan.levels[loops], None
+        while True:
+            try:
+                self.machine.spend(self.depth + len(loops), steps=len(nodes), turns=1)
+            except Unsupported as error:
+                return Failure(way_out.name, str(error), is_rejection=False)
+            self.run_level(loops, carried)
+            carried = {node.name: self.read(node.output()) for node in nodes if node.op in NEXT_ITERATIONS}
+            if not any(isinstance(token, Tensor) for token in carried.values()):
+                return next((token for token in carried.values() if isinstance(token, Failure)), None)
+
+    def _run_node(self, node: Node, carried: Mapping[str, Token] | None) -> Sequence[Token]:
+        width = self.plan.widths[node.name]
+        if (fault := self.machine.opset.fault(node)) and fault.fatal:
+            return [Failure(node.name, fault.message)] * width
+        if node.op in MERGES:
+            return self._merge(node, carried)
+        if node.op == "ControlTrigger":
+            return [NOTHING]
+        inputs, meaning = self._inputs(node), self.machine.opset.meaning(node)
+        awaited = list(map(self.fate, node.control_inputs))
+        try:
+            if isinstance(meaning, Call | Choice | While) and DEAD not in inputs and not _obstacle(awaited):
+                outputs = self.machine.run_function_op(meaning, inputs, self.depth)
+            elif obstacle := _obstacle([*inputs, *awaited]):
+                return self._stopped(node, inputs, obstacle)
+            else:
+                outputs = self._compute(node, [token for token in inputs if isinstance(token, Tensor)])
+        except (KernelError, FoldlensError, *BAD_VALUES) as error:
+            return [Failure(node.name, str(error), not isinstance(error, Unsupported))] * width
+        return outputs or [NOTHING]
+
+    def _inputs(self, node: Node) -> list[Token]:
+        tokens, signature = list(map(self.read, node.inputs)), self.machine.opset.signature(node.op)
+        by_reference = (
+            sum(argument.is_ref for argument in signature.inputs) if signature else 0
+        )  # they come first
+        return [
+            _current(token) if isinstance(token, Tensor) and slot >= by_reference else token
+            for slot, token in enumerate(tokens)
+        ]
+
+    def _stopped(self, node: Node, inputs: list[Token], obstacle: Dead | Failure) -> Sequence[Token]:
+        """A Switch still decides which side is dead when only its data could not be computed."""
+        if node.op in SWITCHES and obstacle is not DEAD and isinstance(inputs[1], Tensor):
+            return self._switch(node, obstacle, inputs[1])
+        return [obstacle] * self.plan.widths[node.name]
+
+    def _compute(self, node: Node, inputs: list[Tensor]) -> list[Token]:
+        if node.op in SWITCHES:
+            return self._switch(node, *inputs)
+        if node.op in FORWARDING_OPS:
+            return [inputs[0]]
+        return [*self.machine.run_node(node, inputs)]
+
+    def _switch(self, node: Node, data: Token, choice: Tensor) -> list[Token]:
+        width, index = self.plan.widths[node.name], int(choice.array.item())
+        taken = index if 0 <= index < width else width - 1
+        return [data if port == taken else DEAD for port in range(width)]
+
+    def _merge(self, node: Node, carried: Mapping[str, Token] | None) -> list[Token]:
+        graph = self.plan.schedule.graph
+        comes_round = [ref.node in graph and graph[ref.node].op in NEXT_ITERATIONS for ref in node.inputs]
+        for slot, (ref, is_back_edge) in enumerate(zip(node.inputs, comes_round, strict=True)):
+            if is_back_edge:
+                token = (carried or {}).get(ref.node, DEAD)
+            else:
+                token = DEAD if carried and any(comes_round) else self.read(ref)
+            if token is not DEAD:
+                return [token, Tensor.of(slot, INT32) if isinstance(token, Tensor) else token]
+        return [DEAD, DEAD]
+
+    def _absent(self, name: str) -> Failure:
+        """A node that failed may have more outputs than foldlens knows of."""
+        first = self._outputs.get(name, [DEAD])[0]
+        return first if isinstance(first, Failure) else Failure(name, "it is missing, or part of a cycle")
+
+
+def _current(value: Tensor) -> Tensor:
+    return value.box.tensors[0] if isinstance(value, Reference) else value
+
+
+def _obstacle(tokens: Iterable[Token]) -> Dead | Failure | None:
+    """What keeps a node from running. A dead node would not run in any case, so that comes first."""
+    blocked = [token for token in tokens if not isinstance(token, Tensor)]
+    return DEAD if DEAD in blocked else next(iter(blocked), None)

@@ -1,0 +1,1 @@
+"""Shape inference: a fact about every tensor, with open sizes as formulas."""

@@ -1,0 +1,305 @@
+"""Inferring the outputs of one node. This is the `Context` that a shape function talks to."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Protocol, TypeAlias
+
+from graphviz_core.analysis.shapes.small_values import carry_values
+from graphviz_core.analysis.structure.frames import EXITS
+from graphviz_core.analysis.shapes.knowledge import Knowledge
+from graphviz_core.dialects.tensorflow.grappler.partial_shapes import as_grappler_sees, carry_like_grappler
+from graphviz_core.analysis.shapes.reshaped import Reshaped
+from graphviz_core.analysis.shapes.memo import problem_of
+from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved, saved_contents, saved_shapes
+from graphviz_core.analysis.shapes.stores import Stores
+from graphviz_core.analysis.shapes.symbols import INPUT_OPS, Symbols
+from graphviz_core.analysis.shapes.unifier import Contradiction, Demand, Unifier, restated
+from graphviz_core.ir.dtypes import RESOURCE, UNKNOWN, DType
+from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
+from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
+from graphviz_core.ir.models import Function
+from graphviz_core.ir.nodes import FunctionRef, Node
+from graphviz_core.ir.shapes import Shape, Unranked, can_exist
+from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, is_nonnegative, substitute
+from graphviz_core.ops.conformance import Binding
+from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError
+from graphviz_core.dialects.tensorflow.ops.calls import WHILE_OPS
+from graphviz_core.ops.opset import OpSet
+
+MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
+MAX_RANK = 254  # TensorFlow's own limit
+
+Solution: TypeAlias = tuple[list[Fact], list[Demand]]  # a node's outputs, and what it demands
+
+
+class Surroundings(Protocol):
+    """The run of inference that a node is part of."""
+
+    opset: OpSet
+    knowledge: Knowledge
+    symbols: Symbols
+    unifier: Unifier
+    stores: Stores | None
+    reshaped: Reshaped
+    solved: dict[Hashable, Solution]
+
+    def call(
+        self, caller: "NodeInference", callee: Function, arguments: Mapping[str, Fact], sure: bool
+    ) -> tuple[list[Fact], list[Diagnostic]]: ...
+
+
+class NodeInference:
+    def __init__(self, around: Surroundings, node: Node, path: str, *, sure: bool, depth: int = 0) -> None:
+        self.around = around
+        self.node = node
+        self.path = path  # the node's name, after those of the calls that it is in
+        self.sure = sure  # it runs exactly once, so what it demands is true
+        self.depth = depth  # the number of loops around its outputs
+        self.inner_depth = depth + (node.op in WHILE_OPS)  # and around the functions that it calls
+        self.thorough = around.knowledge.looks_inside
+        self.certain = around.knowledge.certain
+        self.diagnostics: list[Diagnostic] = []
+        self.demands: list[Demand] = []
+        self._fresh_count = 0
+        self._rests_on_saved = False
+        self._is_particular = False  # its outputs would not do for another node with the same inputs
+
+    def run(self, inputs: Sequence[Fact], ports_read: int = 1) -> tuple[Fact, ...]:
+        """What is wrong with the node becomes a diagnostic, and the outputs are then unknown."""
+        around, op = self.around, self.node.op
+        if inputs:
+            self._rests_on_saved = any(fact.saved for fact in inputs)
+            if not around.unifier.is_empty:
+                inputs = list(map(around.unifier.fact, inputs))
+        if binding := around.opset.binding(self.node):
+            outputs = self._infer(binding, inputs)
+        else:
+            self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
+            outputs = self._unknown([UNKNOWN] * max(ports_read, len(saved_shapes(self.node))))
+        if self.thorough and (op in EXITS or op in WHILE_OPS):
+            outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
+        if self._rests_on_saved:
+            outputs = list(map(marked_as_saved, outputs))
+        if outputs and around.reshaped.includes(self.node, self.path):
+            outputs = [
+                distrusted(fact, self.certain, around.symbols.unranked(self.path, port))
+                for port, fact in enumerate(outputs)
+            ]
+        return self._with_saved_shapes(outputs)
+
+    def accept(self, argument: Fact) -> tuple[Fact, ...]:
+        """The output of an `_Arg`, which is what the caller passes."""
+        return self._with_saved_shapes([argument])
+
+    def fresh(self) -> Size:
+        self._fresh_count += 1
+        self._is_particular = True
+        return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
+
+    def equate(self, a: Size, b: Size) -> Size:
+        if equal(a, b) is False:
+            raise ShapeError(f"Dimensions must be equal, but are {a} and {b}")
+        self.demands.append((a, b))
+        if not self.thorough:  # Grappler passes on the first of two symbols
+            return b if isinstance(b, int) else a
+        return min(a, b, key=_obscurity)
+
+    def may_be_minus_one(self, size: Size) -> bool:
+        if isinstance(size, int):
+            return size == -1
+        return self.thorough and size not in self.around.unifier.lengths and not is_nonnegative(size)
+
+    def reshapes(self, variable: str | None) -> None:
+        self._is_particular = True
+        self.around.reshaped.note(variable)
+
+    def assume(self, shape: Unranked, dims: Shape) -> None:
+        self.demands.append((shape, dims))
+
+    def warn(self, message: str) -> None:
+        self.report("warning", message)
+
+    def report(self, severity: Severity, message: str) -> None:
+        if (diagnostic := Diagnostic(severity, self.node.name, message)) not in self.diagnostics:
+            self.diagnostics.append(diagnostic)
+
+    def remember(self, resource: str, facts: Sequence[Fact]) -> None:
+        self._is_particular = True
+        if self.around.stores:
+            self.around.stores.write(resource, self.path, facts)
+
+    def recall(self, resource: str) -> list[Sequence[Fact]]:
+        self._is_particular = True
+        writes = self.around.stores.read(resource, self.path) if self.around.stores else []
+        self._rests_on_saved |= any(fact.saved for write in writes for fact in write)
+        learned = self.around.unifier.fact
+        return [
+            [self._outside_loops(learned(fact), slot, 0) for slot, fact in enumerate(write)]
+            for write in writes
+        ]
+
+    def call(self, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
+        self._is_particular = True
+        callee = self.around.opset.functions.get(function.name)
+        if callee is None:
+            self.report("error", f"It calls the function {function.name!r}, which is not in the file")
+        if callee is None or not self.around.knowledge.looks_inside:
+            raise NotKnown
+        if len(arguments) != len(callee.arguments):
+            raise ShapeError(f"{callee.name!r} takes {len(callee.arguments)} arguments, not {len(arguments)}")
+        given = dict(zip(callee.arguments, arguments, strict=True))
+        results, problems = self.around.call(self, callee, given, sure and self.sure)
+        for problem in problems[:MAX_PROBLEMS_PER_CALL]:
+            self.report(problem.severity, f"In {callee.name}, at {problem.node}: {problem.message}")
+        return results
+
+    def _infer(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
+        try:
+            outputs = self._solve(binding, inputs)
+            if (
+                self.demands
+                and self.sure
+                and self.around.knowledge.applies_learning
+                and not self._rests_on_saved
+            ):
+                self.around.unifier.learn_all(self.demands)
+            return outputs
+        except NotKnown:
+            pass
+        except (ShapeError, Contradiction) as error:
+            self._report_shape_error(str(error), inputs)
+        except (FoldlensError, KernelError) as error:  # as when the data of a constant cannot be read
+            self.report("error", str(error))
+        except Exception as error:
+            error.add_note(
+                f"This is a fault in foldlens, in its shape function for {self.node.op} at {self.path!r}."
+            )
+            raise
+        self.demands.clear()
+        return self._unknown(binding.output_dtypes)
+
+    def _solve(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
+        problem = problem_of(self.node, inputs)
+        if solution := self.around.solved.get(problem):
+            self.demands = list(solution[1])
+            return list(solution[0])
+        outputs = self._work_out(binding, inputs)
+        if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
+            self.around.solved[problem] = list(outputs), list(self.demands)
+        return outputs
+
+    def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
+        fault = binding.fault(self.node, [fact.dtype for fact in inputs])
+        if fault and fault.fatal:
+            self.report("error", fault.message)
+            raise NotKnown
+        meaning = self.around.opset.meaning(self.node)
+        meaning.context = self
+        seen = inputs if self.around.knowledge.kernels else as_grappler_sees(self.node, inputs)
+        try:
+            outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
+        except NotKnown:
+            outputs = self._unknown(meaning.dtypes)
+        if not self.around.knowledge.kernels:
+            return carry_like_grappler(meaning, inputs, outputs)
+        if binding.signature.stateful:
+            return outputs
+        return carry_values(meaning, inputs, outputs, exactly=not self.around.knowledge.approximates)
+
+    def _report_shape_error(self, message: str, inputs: Sequence[Fact]) -> None:
+        origins = [f"{ref.short} is {fact}" for ref, fact in zip(self.node.inputs[:6], inputs, strict=False)]
+        message = f"{message} ({', '.join(origins)})" if origins else message
+        if self._rests_on_saved:
+            self.warn(f"{message}. That rests on shapes saved in the file, which may be stale")
+        else:
+            self.report("error", message)
+
+    def _complete(self, inferred: Inferred, dtypes: Sequence[DType]) -> list[Fact]:
+        if self.node.op in ("Placeholder", "PlaceholderV2") and not self.around.knowledge.declared_inputs:
+            inferred = None
+        if not isinstance(inferred, list):
+            inferred = [inferred]
+        pairs = enumerate(zip(inferred, dtypes, strict=True))
+        return [self._as_fact(output, dtype, port) for port, (output, dtype) in pairs]
+
+    def _as_fact(self, output: Output, dtype: DType, port: int) -> Fact:
+        if isinstance(output, Fact):
+            if output.value is not None and not can_exist(output.value.shape):
+                output = output.without_value()
+            if dtype is UNKNOWN or output.dtype is dtype:
+                return output
+            return replace(output.without_value(), dtype=dtype)
+        if output is None:
+            self._is_particular = True
+            return Fact(dtype, self.around.symbols.unranked(self.path, port))
+        if isinstance(output, Unranked):
+            return Fact(dtype, output)
+        if len(output) > MAX_RANK:
+            raise ShapeError(f"A tensor cannot have {len(output):,} axes")
+        return Fact(dtype, tuple([self._as_size(output, port, axis) for axis in range(len(output))]))
+
+    def _as_size(self, dims: Sequence[Size | None], port: int, axis: int) -> Size:
+        size = dims[axis]
+        if isinstance(size, Expr):
+            is_allowed = self.around.knowledge.arithmetic or isinstance(size.atom, Symbol)
+            if is_allowed and len(size.text) <= MAX_FORMULA_LENGTH:
+                if self.sure and not self._rests_on_saved:
+                    self.around.unifier.lengths.add(size)
+                return size
+        elif size is not None:
+            if size < 0:
+                raise ShapeError(f"Axis {axis} of the result would have the negative size {size}")
+            return int(size)
+        self._is_particular = True
+        if self.node.op in INPUT_OPS and self.path == self.node.name:
+            return self.around.symbols.input_axis(self.path, axis, dims)
+        return self.around.symbols.born_at(self.path, (port, axis), self.depth)
+
+    def _unknown(self, dtypes: Sequence[DType]) -> list[Fact]:
+        return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]
+
+    def _outside_loops(self, fact: Fact, slot: int, depth: int) -> Fact:
+        """The fact with a new unknown for each that belongs to one turn of a loop deeper than `depth`."""
+        symbols = self.around.symbols
+
+        def size(old: Size) -> Size:
+            passing = (
+                [] if isinstance(old, int) else sorted(s for s in old.symbols if symbols.depth(s) > depth)
+            )
+            return substitute(old, {s: symbols.born_at(self.path, s, self.depth) for s in passing})
+
+        def shape(old: Shape) -> Shape:
+            return tuple(map(size, old)) if isinstance(old, tuple) else symbols.unranked(self.path, slot)
+
+        return restated(fact, size, shape)
+
+    def _with_saved_shapes(self, outputs: list[Fact]) -> tuple[Fact, ...]:
+        """The outputs, with what the file saved for each of which not even the rank is known."""
+        attrs = self.node.attrs
+        has_some = "_output_shapes" in attrs or "_handle_shapes" in attrs
+        if not (has_some and self.around.knowledge.saved_shapes):
+            return tuple(outputs)
+        if not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
+            for port, (fact, saved) in enumerate(zip(outputs, saved_shapes(self.node), strict=False)):
+                if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
+                    shape = self._as_fact(saved.dims, fact.dtype, port).shape
+                    outputs[port] = replace(fact, shape=shape, saved=True)
+        if len(outputs) == 1 and outputs[0].dtype is RESOURCE and not outputs[0].contents:
+            held = [
+                Fact(dtype, self._as_fact(shape.dims, dtype, -slot).shape)
+                for slot, (dtype, shape) in enumerate(saved_contents(self.node), start=1)
+            ]
+            if held:
+                outputs = [replace(outputs[0], shape=(), contents=tuple(held), saved=True)]
+        return tuple(outputs)
+
+
+def _has_an_identity(fact: Fact) -> bool:
+    return fact.resource is not None or fact.rank is None
+
+
+def _obscurity(size: Size) -> tuple[int, int]:
+    """A number says more than a formula over the inputs, and that more than a size that depends on data."""
+    if isinstance(size, int):
+        return 0, 0
+    return 1 + any(symbol.axis is None for symbol in size.symbols), len(size.text)

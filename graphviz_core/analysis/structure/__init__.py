@@ -1,0 +1,1 @@
+"""The shape of a graph itself: order, loop frames, branches and fetches."""

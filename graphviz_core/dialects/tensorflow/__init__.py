@@ -1,0 +1,1 @@
+"""TensorFlow: its files, ops, rules and passes, and running the real one."""

@@ -1,0 +1,90 @@
+"""From a path or bytes to contents: peeling off gzip, archives and folders until a graph is left."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from graphviz_core.dialects.tensorflow.files import folders
+from graphviz_core.dialects.tensorflow.files.binary import parse_binary
+from graphviz_core.dialects.tensorflow.files.checkpoints import find_checkpoint
+from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
+from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
+from graphviz_core.dialects.tensorflow.files.folders import Folder
+from graphviz_core.dialects.tensorflow.files.foreign import LONE_CHECKPOINT, foreign_binary
+from graphviz_core.files.reading import check_size, gunzipped, read_file
+from graphviz_core.dialects.tensorflow.files.text import is_text, read_text
+from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.ir.errors import FoldlensError
+
+
+def open_path(path: Path, choice: Choice) -> Contents:
+    if path.is_dir():
+        return _with_assets_in(_open_folder(folders.on_disk(path), choice), path.absolute())
+    if not path.exists() and Path(f"{path}.index").exists():  # a checkpoint goes by the start of its names
+        raise FoldlensError(LONE_CHECKPOINT)
+    data = gunzipped(read_file(path))
+    if (archive := folders.in_archive(data)) is not None:
+        return _open_folder(archive, choice)
+    contents = _with_assets_in(_open_plain(data, path.name, choice), path.absolute().parent)
+    depth = 1 if contents.model.is_saved_model else 0  # its checkpoint is in variables/
+    return _with_weights(contents, path.name, partial(folders.on_disk, path.parent, depth))
+
+
+def open_bytes(data: bytes, name: str, choice: Choice) -> Contents:
+    check_size(len(data))
+    data = gunzipped(data)
+    archive = folders.in_archive(data)
+    return _open_plain(data, name, choice) if archive is None else _open_folder(archive, choice)
+
+
+def _open_folder(folder: Folder, choice: Choice) -> Contents:
+    has_layers = False
+    for path in folders.graph_files(folder):
+        try:
+            contents = _open_plain(gunzipped(folder[path]()), path, choice)
+            return _with_weights(_with_assets_in(contents, posixpath.dirname(path)), path, lambda: folder)
+        except NoGraphLogged as error:
+            has_layers |= error.has_layers
+        except FoldlensError as error:
+            raise FoldlensError(f"{path}: {error}") from None
+    raise NoGraphLogged(has_layers=has_layers)
+
+
+def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
+    if is_event_file(data):
+        return read_events(data, choice)
+    if reason := foreign_binary(data):
+        raise FoldlensError(reason)
+    try:
+        return read_text(data, choice) if is_text(data) else contents_of(parse_binary(data), choice)
+    except FoldlensError:
+        # These have no mark of their own, so only a name can say what they were meant to be.
+        if re.search(r"\.data-\d{5}-of-\d{5}$", name):
+            raise FoldlensError(LONE_CHECKPOINT) from None
+        if not data and "tfevents" in name:
+            raise NoGraphLogged from None
+        raise
+
+
+def _with_weights(contents: Contents, path: str, around: Callable[[], Folder]) -> Contents:
+    """The checkpoint lies beside the graph's file, and is opened only when a value is asked for."""
+    model = contents.model
+    is_plain = model.container in ("GraphDef", "event file") and any(n.op in VARIABLES for n in model.main)
+    if not (is_plain or model.container in ("SavedModel", "MetaGraphDef")):
+        return contents
+    folder, parent = around(), posixpath.dirname(path)
+    if model.is_saved_model:
+        prefix: str | None = posixpath.join(parent, "variables", "variables")
+    elif named := re.fullmatch(r"(.+)\.meta(\.gz)?", path):
+        prefix = named[1]
+    else:
+        prefix = folders.latest_checkpoint(folder, parent)
+    return replace(contents, open_weights=find_checkpoint(folder, prefix) if prefix else None)
+
+
+def _with_assets_in(contents: Contents, folder: str | Path) -> Contents:
+    assets = {node: str(Path(folder, path)) for node, path in contents.setup.assets.items()}
+    return replace(contents, setup=replace(contents.setup, assets=assets))

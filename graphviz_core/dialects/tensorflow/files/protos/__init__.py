@@ -1,0 +1,1 @@
+"""TensorFlow's protocol buffers to a model, and back."""

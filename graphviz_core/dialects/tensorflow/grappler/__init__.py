@@ -1,0 +1,1 @@
+"""What Grappler knows, and running the real one."""

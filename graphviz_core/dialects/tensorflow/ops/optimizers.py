@@ -1,0 +1,74 @@
+"""The update steps of optimizers: dense or sparse, by reference or by handle."""
+
+import re
+from typing import ClassVar
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.shapes import Shape
+from graphviz_core.ops.declaration import Cost, Inferred, declare
+from graphviz_core.dialects.tensorflow.ops.variables import VariableOp
+from graphviz_core.ops.signatures import OpSignature, signature_of
+
+# Arithmetic per element of the gradient in each update formula, without its options. Work on the
+# scalars alone is done once, and is not counted.
+OPS_PER_ELEMENT = {
+    "GradientDescent": 2,
+    "Momentum": 4,
+    "KerasMomentum": 4,
+    "Adagrad": 6,
+    "AdagradV2": 7,
+    "ProximalGradientDescent": 8,
+    "AdaMax": 10,
+    "AddSign": 11,
+    "RMSProp": 11,
+    "Adam": 12,
+    "AdagradDA": 12,
+    "PowerSign": 11,
+    "AdamWithAmsgrad": 13,
+    "ProximalAdagrad": 16,
+    "CenteredRMSProp": 16,
+    "Adadelta": 17,
+    "Ftrl": 18,
+    "FtrlV2": 20,
+}
+
+
+class Apply(VariableOp):
+    """Its inputs are the variable, slots of the same shape, the gradient, its indices, and scalars."""
+
+    signature: ClassVar[OpSignature]
+    ops_per_element: ClassVar[int]
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        variables: list[Shape] = []
+        for argument, fact in zip(self.signature.inputs, inputs, strict=True):
+            if argument.is_ref or argument.dtype == "resource":
+                variables.append(self.variable(fact).shape)
+            elif argument.name not in ("grad", "delta", "indices"):
+                self.ranked(fact, 0)
+        shape = self.equate_shapes(*variables)
+        gradient, indices = self._gradient(inputs)
+        if not self.context.thorough and re.match("Resource(?!ApplyGradientDescent)", self.node.op):
+            return []  # Grappler looks for the gradient's shape in a handle, and so finds none
+        if indices is None:
+            return self.updated(self.equate_shapes(shape, gradient.shape))
+        rows = self.ranked(indices, 1)
+        if isinstance(shape, tuple):
+            self.equate_shapes(gradient.shape, (*rows, *shape[1:]))
+        return self.updated(shape)
+
+    def cost(self, *inputs: Fact) -> Cost:
+        gradient, _ = self._gradient(inputs)
+        rule = f"about {self.ops_per_element} per element of the gradient"
+        return Cost(self.ops_per_element * self.size_for_cost(gradient), rule)
+
+    def _gradient(self, inputs: tuple[Fact, ...]) -> tuple[Fact, Fact | None]:
+        """The gradient and, if it is sparse, the rows that it is for."""
+        named = {argument.name: fact for argument, fact in zip(self.signature.inputs, inputs, strict=True)}
+        return named.get("grad") or named["delta"], named.get("indices")
+
+
+for optimizer, count in OPS_PER_ELEMENT.items():
+    for prefix in ("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply"):
+        if signature := signature_of(prefix + optimizer):
+            declare(signature.name, Apply, family="training", signature=signature, ops_per_element=count)

@@ -1,0 +1,118 @@
+"""Ops that reach outside the graph: files, checkpoints, summaries, logs, Python and other devices.
+
+None has a kernel, because foldlens never touches a file or runs code from a graph.
+"""
+
+import re
+from typing import ClassVar
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError, declare, op
+from graphviz_core.dialects.tensorflow.ops.queues import both_versions
+from graphviz_core.ops.joining import PartialShape, opened
+
+CHECKPOINT = "(checkpoint)"  # the `resource` of a tensor that was restored
+SLICE = re.compile(r"((?:\d{1,18} )+)((?:-|\d{1,18},\d{1,18})(?::(?:-|\d{1,18},\d{1,18}))*)", re.ASCII)
+
+READERS = ("FixedLengthRecordReader", "IdentityReader", "TFRecordReader", "TextLineReader", "WholeFileReader")
+
+# The ops whose outputs, if they have any, always have the same shape.
+FIXED_SHAPES: dict[PartialShape, list[str]] = {
+    (): [
+        *both_versions("QueueClose", "QueueIsClosed", "QueueSize", "ReaderRead", "ReaderReset"),
+        *both_versions("ReaderNumRecordsProduced", "ReaderNumWorkUnitsCompleted"),
+        *both_versions("ReaderRestoreState", "ReaderSerializeState"),
+        *(f"{reader}V2" for reader in READERS),
+        *("BarrierClose", "BarrierIncompleteSize", "BarrierInsertMany", "BarrierReadySize"),
+        *("AccumulatorApplyGradient", "AccumulatorNumAccumulated", "AccumulatorSetGlobalStep"),
+        *("ResourceAccumulatorApplyGradient", "ResourceAccumulatorNumAccumulated"),
+        *("ResourceAccumulatorSetGlobalStep", "SparseAccumulatorApplyGradient"),
+        *("Stage", "StageClear", "StageSize", "MapStage", "MapClear", "MapSize", "MapIncompleteSize"),
+        *("ReadFile", "WriteFile", "ShardedFilename", "ShardedFilespec", "MergeV2Checkpoints"),
+        *("Save", "SaveV2", "SaveSlices", "SerializeTensor", "Timestamp", "PrintV2", "Abort"),
+        *both_versions("AudioSummary", "TensorSummary", "GetSessionHandle"),
+        *("ScalarSummary", "HistogramSummary", "ImageSummary", "MergeSummary", "DeleteSessionTensor"),
+        *("SummaryWriter", "CreateSummaryFileWriter", "FlushSummaryWriter", "CloseSummaryWriter"),
+        *(
+            f"Write{kind}Summary"
+            for kind in ("", "Audio", "Graph", "Histogram", "Image", "RawProto", "Scalar")
+        ),
+        *("OrderedMapStage", "OrderedMapClear", "OrderedMapSize", "OrderedMapIncompleteSize"),
+        *("DummyMemoryCache", "DummySeedGenerator", "DummyIterationCounter", "AnonymousSeedGenerator"),
+        *("AnonymousMemoryCache", "AnonymousRandomSeedGenerator", "DeviceIndex"),
+        *("Send", "_Send", "_HostSend"),
+    ],
+    (2,): [*READERS, "LMDBReader", "FakeQueue"],
+    (None,): ["MatchingFiles"],
+    None: [
+        *("PyFunc", "PyFuncStateless", "EagerPyFunc", "RemoteCall", "Recv", "_Recv", "_HostRecv"),
+        *("GetSessionTensor", "Unstage", "StagePeek", "MapPeek", "MapUnstage", "MapUnstageNoKey"),
+    ],
+}
+
+
+class Fixed(Op):
+    dims: ClassVar[PartialShape]
+
+    def shape(self, *inputs: Fact) -> Inferred:
+        return [self.dims] * len(self.dtypes)
+
+
+for dims, names in FIXED_SHAPES.items():
+    for name in names:
+        declare(name, Fixed, family="io", dims=dims)
+
+
+@op(*both_versions("ReaderReadUpTo"), family="io")
+class ReadUpTo(Op):
+    def shape(self, reader: Fact, queue: Fact, most: Fact) -> Inferred:
+        return [(self.context.fresh(),)] * 2
+
+
+@op("RecordInput", family="io")
+class RecordInput(Op):
+    def shape(self) -> Inferred:
+        return (self.attrs["batch_size"],) if self.context.thorough else None
+
+
+@op("Restore", "RestoreV2", "RestoreSlice", family="io")
+class Restore(Op):
+    """Only a tensor that is restored in slices tells its shape."""
+
+    def shape(self, prefix: Fact, names: Fact, *slices: Fact) -> Inferred:
+        if self.node.op == "RestoreV2":
+            self.ranked(prefix, 0)
+        texts = [b""] * len(self.dtypes)
+        if slices and slices[0].value is not None and slices[0].size == len(texts):
+            texts = list(slices[0].array.flat)
+        shapes = [opened(self, _shape_of_slice(text.decode(errors="replace"))) for text in texts]
+        return [Fact(*pair, resource=CHECKPOINT) for pair in zip(self.dtypes, shapes, strict=True)]
+
+
+def _shape_of_slice(text: str) -> PartialShape:
+    """`8 3 2,4:-` is four rows from row 2 of an [8,3] tensor, with all of their columns."""
+    if not text:
+        return None
+    match = SLICE.fullmatch(text)
+    if match is None or len(match[1].split()) != len(match[2].split(":")):
+        raise ShapeError(f"{text[:80]!r} does not describe a slice")
+    pairs = zip(match[1].split(), match[2].split(":"), strict=True)
+    return tuple(int(size if extent == "-" else extent.partition(",")[2]) for size, extent in pairs)
+
+
+@op("Assert", family="control")
+class Assert(Op):
+    def shape(self, condition: Fact, *data: Fact) -> Inferred:
+        return []
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return FREE
+
+
+@op("Print", family="io")
+class Print(Op):
+    def shape(self, x: Fact, *data: Fact) -> Inferred:
+        return x.without_value()
+
+    def cost(self, *inputs: Fact) -> Cost:
+        return FREE

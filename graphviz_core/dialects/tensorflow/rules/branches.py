@@ -1,0 +1,178 @@
+"""Rules for choices that are already made: a constant predicate, index or condition."""
+
+from dataclasses import replace
+
+from graphviz_core.analysis.structure.ordering import MERGES, is_back_edge
+from graphviz_core.ir.dtypes import BOOL
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import FunctionRef, Node, Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.rules.check import Check, shapes_agree
+from graphviz_core.rules.declaration import rule
+from graphviz_core.dialects.tensorflow.rules.neutral import broadcast_to_result
+from graphviz_core.rules.intents import (
+    PREFIX,
+    Become,
+    Forward,
+    Intent,
+    Redirect,
+    Remove,
+    Rewrite,
+    new_constant,
+)
+from graphviz_core.rules.traits import is_all, is_pure, require_all, require_shapes, without_a_copy
+
+COND = "x = float32[2]; s = Switch(x, p); m = Merge([Neg(s[0]), Relu(s[1])]); y = Exp(m[0])"
+
+
+@rule(
+    "prune-branch",
+    ops=["Switch", "RefSwitch"],
+    title="Remove the branch that is never taken",
+    example=f"p = Const(True); {COND}",
+    near_miss=f"p = bool[()]; {COND}",
+)
+def prune_branch(node: Node, check: Check) -> Rewrite:
+    """A Switch with a constant predicate always goes one way, so all that needs the other way can go."""
+    x, predicate = check.operands(node)
+    taken = check.scalar(predicate)
+    dead_port = node.output(1 - taken)
+    dead, survivors = _dead_downstream(check.graph, dead_port)
+    kept = [name for name in (node.name, *dead) if name in check.scene.preserved]
+    check.require(not kept, "nothing that it would remove is fetched", "{kept}" if kept else "", kept=kept)
+    rewrite: list[Intent] = [
+        _without_dead_inputs(check.scene.node(user.name), dead, dead_port, check) for user in survivors
+    ]
+    forward = Forward(x, "RefIdentity" if node.op == "RefSwitch" else "Identity")
+    return [*rewrite, Remove(list(dead)), Redirect({taken: node.output(0)}), forward]
+
+
+def _dead_downstream(graph: Graph, port: Ref) -> tuple[dict[str, None], list[Node]]:
+    """The nodes that never run if this tensor is dead, and those next to them that still do."""
+    dead: dict[str, None] = {}
+    reached: dict[str, Node] = {}
+    pending = [user for user in graph.consumers(port.node) if port in user.inputs]
+    while pending:
+        node = pending.pop()
+        reached[node.name] = node
+        if node.name in dead or node.op == "ControlTrigger":
+            continue
+        if node.op in MERGES:  # it needs only one live input
+            entries = [
+                ref for ref in node.inputs if not (ref.node in graph and is_back_edge(graph[ref.node], node))
+            ]
+            if not all(ref == port or ref.node in dead for ref in entries):
+                continue
+        dead[node.name] = None
+        pending += graph.consumers(node.name)
+    return dead, [node for name, node in reached.items() if name not in dead]
+
+
+def _without_dead_inputs(node: Node, dead: dict[str, None], port: Ref, check: Check) -> Become:
+    inputs = [ref for ref in node.inputs if ref != port and ref.node not in dead]
+    after = [name for name in node.control_inputs if name not in dead]
+    trimmed = Become(node.op, inputs, after=after, dropped="forget", keeps_controls=False, node=node.name)
+    if len(inputs) == len(node.inputs):
+        return trimmed
+    in_loop = any(is_back_edge(check.graph[ref.node], node) for ref in node.inputs)
+    check.require(not in_loop, "{merge} is not the head of a loop", merge=node)
+    tells_index = bool(check.readers(node, 1)) or node.name in check.scene.preserved
+    check.require(
+        not tells_index, "nobody asks {merge} which input it took", blame=node.output(1), merge=node
+    )
+    if len(inputs) == 1 and not after and node.op == "Merge":
+        return replace(trimmed, op="Identity", attrs={"T": node.attrs["T"]})
+    return replace(trimmed, attrs={**node.attrs, "N": len(inputs)})
+
+
+@rule(
+    "self-switch",
+    ops=["Switch"],
+    title="Use what a branch knows of its predicate",
+    example="p = bool[()]; s = Switch(p, p); m = Merge([LogicalNot(s[0]), LogicalNot(s[1])])",
+    near_miss="p = bool[()]; q = bool[()]; s = Switch(q, p); m = Merge([LogicalNot(s[0]), LogicalNot(s[1])])",
+)
+def self_switch(node: Node, check: Check) -> Rewrite:
+    """A predicate switched on itself is false in one branch and true in the other."""
+    check.require(node.inputs[0] == node.inputs[1], "it switches the predicate itself")
+    users = check.graph.consumers(node.name)
+    check.require(len(users) == 2, "it has exactly two users", "{users}", users=users)
+    is_read = any(user.op not in ("Identity", "IdentityN") or check.readers(user) for user in users)
+    check.require(is_read and bool(check.readers(node)), "the value is read, not only waited for")
+    check.once(f"{PREFIX}{node.name}_const_false")
+    check.once(f"{PREFIX}{node.name}_const_true")
+    return Redirect(
+        {
+            port: new_constant(
+                f"{PREFIX}{node.name}_const_{word}", Tensor.of(port, BOOL), [node.output(port)]
+            )
+            for port, word in enumerate(["false", "true"])
+        }
+    )
+
+
+@rule(
+    "const-select",
+    ops=["Select", "SelectV2"],
+    title="Take the side that is always chosen",
+    example="x = float32[3]; y = SelectV2(True, x, Neg(x))",
+    near_miss="x = float32[3]; y = SelectV2([True, False, True], x, Neg(x))",
+)
+def const_select(node: Node, check: Check) -> Rewrite:
+    """A condition that is all true, or all false, always picks the same operand."""
+    condition, if_true, if_false = check.operands(node)
+    is_false = is_all(condition, 0, check) and not is_all(condition, 1, check)  # an empty one is both
+    require_all(condition, 0 if is_false else 1, check)
+    require_shapes(node, check)
+    chosen = if_false if is_false else if_true
+    if check.is_safe:
+        fits = node.op == "Select" or shapes_agree(chosen.fact, check.result(node))
+    else:
+        condition_fits = condition.fact.rank == 0 or shapes_agree(condition.fact, if_true.fact)
+        fits = shapes_agree(if_true.fact, if_false.fact) and condition_fits
+    if not fits:
+        return broadcast_to_result(chosen, node, check)
+    made_no_copy = node.op == "Select" and condition.fact.rank == 0
+    return Forward(chosen) if made_no_copy else without_a_copy(chosen, check)
+
+
+@rule(
+    "const-case",
+    ops=["Case", "StatelessCase"],
+    title="Call the case that is always taken",
+    example="x = float32[2]; y = Case(1, [x], Tout=['float32'], branches=['double', 'halve'])",
+    near_miss="x = float32[2]; y = Case(2, [x], Tout=['float32'], branches=['double', 'halve'])",
+)
+def const_case(node: Node, check: Check) -> Rewrite:
+    """A Case with a constant index is a plain call of one branch."""
+    if not check.is_safe:
+        check.require(node.op == "Case", "it is a Case", "Grappler overlooks StatelessCase")
+    index = check.scalar(check.operands(node)[0])
+    branches = node.attrs["branches"]
+    check.require(
+        0 <= index < len(branches), "the index names one of the {count} branches", count=len(branches)
+    )
+    return _call(branches[index], node, check)
+
+
+@rule(
+    "const-if",
+    ops=["If", "StatelessIf"],
+    title="Call the branch that is always taken",
+    example="x = float32[2]; y = If(True, [x], Tout=['float32'], then_branch='double', else_branch='halve')",
+    near_miss="""
+        x = float32[2]; p = bool[()]
+        y = If(p, [x], Tout=['float32'], then_branch='double', else_branch='halve')""",
+)
+def const_if(node: Node, check: Check) -> Rewrite:
+    """An If with a constant predicate is a plain call of one branch."""
+    predicate = check.constant(check.operands(node)[0])
+    check.require(predicate.shape == (), "the predicate is a scalar")
+    return _call(node.attrs["then_branch" if predicate.array.item() else "else_branch"], node, check)
+
+
+def _call(function: FunctionRef, node: Node, check: Check) -> Become:
+    attrs = {"f": function, "Tin": node.attrs["Tin"], "Tout": node.attrs["Tout"]}
+    keeps_state = check.is_safe and not is_pure(node, check.scene.opset)
+    op = "StatefulPartitionedCall" if keeps_state else "PartitionedCall"
+    return Become(op, node.inputs[1:], attrs, dropped="wait" if check.is_safe else "forget")

@@ -1,0 +1,84 @@
+"""Rules that let readers skip a node that only passes a value on."""
+
+from graphviz_core.analysis.structure.frames import SWITCHES
+from graphviz_core.analysis.structure.ordering import MERGES
+from graphviz_core.ir.nodes import Node
+from graphviz_core.rules.check import Check
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import PREFIX, Become, Intent, Redirect, Remove, Rewrite, new_constant
+from graphviz_core.rules.traits import gives_reference
+
+MAX_REWIRED_INPUTS = 256  # rewriting a wider reader once for each of its inputs would take quadratic time
+
+
+@rule(
+    "bypass-identity",
+    ops=["Identity"],
+    title="Read past an Identity",
+    example="x = float32[3]; same = Identity(x); y = Relu(same)",
+    near_miss="v = VariableV2(shape=[3], dtype='float32'); read = Identity(v); y = Relu(read)",
+)
+def bypass_identity(node: Node, check: Check) -> Rewrite:
+    """A plain Identity does nothing, so those who read it can read its input."""
+    check.expendable(node)
+    (x,) = check.operands(node)
+    source = x.producer
+    is_live = gives_reference(source, check.scene.opset)
+    check.require(not is_live, "{x} is not a variable, which it reads at a set moment", blame=x, x=x)
+    check.require(node.device in ("", source.device), "it does not copy to another device")
+    users = check.graph.consumers(node.name)
+    check.require(bool(users), "its result is in use")
+    is_anchor = source.op in SWITCHES and any(node.name in user.control_inputs for user in users)
+    check.require(not is_anchor, "it is not the anchor of a branch")
+    check.require(all(user.op != "_Retval" for user in users), "it is not a result of a function")
+    if node.control_inputs:
+        can_wait = (
+            all(user.op not in MERGES for user in users) and min(len(users), len(node.control_inputs)) <= 2
+        )
+        check.require(can_wait, "its users can take over its control inputs")
+    if any(len(user.inputs) + len(user.control_inputs) > MAX_REWIRED_INPUTS for user in users):
+        check.fail("no user has more than {limit} inputs", limit=MAX_REWIRED_INPUTS)
+    waits = node.control_inputs
+    return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
+
+
+@rule(
+    "const-past-identity-n",
+    ops=["IdentityN"],
+    title="Read a constant past an IdentityN",
+    example="x = float32[3]; both = IdentityN([x, Const(2.0)]); y = Mul(both[0], both[1])",
+    near_miss="x = float32[3]; both = IdentityN([x, Relu(x)]); y = Mul(both[0], both[1])",
+)
+def const_past_identity_n(node: Node, check: Check) -> Rewrite:
+    """Those who read a constant through an IdentityN can read it directly, and still wait for the rest."""
+    check.require(not node.control_inputs, "it has no control input")
+    constants = {x.ref: x for x in check.operands(node) if x.value is not None}
+    check.require(bool(constants), "an input is a constant", "{constants}", constants=list(constants))
+    shortcuts = {node.output(slot): ref for slot, ref in enumerate(node.inputs) if ref in constants}
+    # A function's result cannot wait for anything, and a Merge does not die with what it waits for.
+    barred = {"_Retval", *(MERGES if check.is_safe else ())}
+    rewrite: list[Intent] = []
+    for user in check.graph.consumers(node.name):
+        if user.op not in barred and any(ref in shortcuts for ref in user.inputs):
+            inputs = [shortcuts.get(ref, ref) for ref in user.inputs]
+            rewrite.append(Become(user.op, inputs, node=user.name))
+    check.require(bool(rewrite), "that constant is read through it")
+    return rewrite
+
+
+@rule(
+    "const-into-loop",
+    ops=["Enter", "RefEnter"],
+    title="Copy a constant into its loop",
+    example="step = Enter(Const(2), frame_name='loop', is_constant=True); y = Neg(step)",
+    near_miss="step = Enter(Const(2), frame_name='loop'); y = Neg(step)",
+)
+def const_into_loop(node: Node, check: Check) -> Rewrite:
+    """A constant that enters a loop is copied inside it, where it can fold with others."""
+    check.require(node.attrs["is_constant"], "its value is the same in every iteration")
+    (x,) = check.operands(node)
+    value = check.constant(x)
+    check.require(bool(check.readers(node)), "its value is read")
+    name = f"{PREFIX}{x.ref.node}_enter"
+    check.once(name)
+    return Redirect({0: new_constant(name, value, [node.name])})

@@ -1,0 +1,1 @@
+"""What differs between two graphs, and which rules can make each change."""

@@ -1,0 +1,1 @@
+"""A run of rewrites, told step by step and in sum."""

@@ -1,0 +1,87 @@
+"""The rule catalogue. Every word of an entry comes from the rule's declaration, or from running it."""
+
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.why.fate import Why
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.profiles import profiles, profiles_with
+from graphviz_core.notation import parse
+from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.declaration import Rule
+
+PACKAGE = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Entry:
+    rule: Rule
+    is_own: bool = False  # the user's, and so part of every profile
+
+    @property
+    def profiles(self) -> list[str]:
+        return [profile.name for profile in profiles()] if self.is_own else profiles_with(self.rule)
+
+    @property
+    def source(self) -> str:
+        """The rule's function, without its declaration."""
+        code = inspect.getsource(self.rule.apply)
+        return code[code.index("def ") :]
+
+    @property
+    def location(self) -> str:
+        file = Path(inspect.getfile(self.rule.apply))
+        return file.relative_to(PACKAGE.parent).as_posix() if file.is_relative_to(PACKAGE) else file.name
+
+    def fold(self, graph: str) -> History:
+        """Fold a graph in the notation under the last of the rule's profiles."""
+        return fold(parse(graph), profile=self.profiles[-1], rules=[self.rule] if self.is_own else [])
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """As they hold on the example."""
+        history = self.fold(self.rule.example) if self.rule.example else None
+        steps = [step for step in history.steps if step.rule == self.rule.name] if history else []
+        return history.replay(steps[0]).conditions if history and steps else []
+
+    @cached_property
+    def missed_condition(self) -> Condition | None:
+        """The one that stops it on the near miss."""
+        if not self.rule.near_miss:
+            return None
+        stages = Stages(self.fold(self.rule.near_miss))
+        fired = [step.node for step in self.fold(self.rule.example).steps if step.rule == self.rule.name]
+        left = stages.history.result.main
+        names = [name for name in fired[:1] if name in left] or list(left.nodes)
+        misses = [
+            miss for name in names for miss in Why(stages, name).misses if miss.rule.name == self.rule.name
+        ]
+        return max(misses, key=lambda miss: len(miss.conditions)).conditions[-1] if misses else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.rule.name,
+            "title": self.rule.title,
+            "ops": list(self.rule.ops),
+            "summary": self.rule.summary,
+            "profiles": self.profiles,
+            "caution": self.rule.caution,
+            "example": self.rule.example,
+            "near_miss": self.rule.near_miss,
+            "source": self.location,
+        }
+
+
+def catalogue(own_rules: Iterable[Rule] = ()) -> dict[str, Entry]:
+    """In the order in which Grappler tries them, and then foldlens's own, and then the user's."""
+    ordered = dict.fromkeys(rule for profile in reversed(profiles()) for rule in profile.rules())
+    assert ordered.keys() == set(built_in_rules().values()), "every rule is in some profile"
+    entries = [*map(Entry, ordered), *(Entry(rule, is_own=True) for rule in own_rules)]
+    return {entry.rule.name: entry for entry in entries}

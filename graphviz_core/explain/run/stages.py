@@ -1,0 +1,152 @@
+"""The shapes and costs of any node at any step, with all that foldlens can infer."""
+
+import itertools
+from dataclasses import dataclass
+from functools import cached_property
+
+from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
+from graphviz_core.analysis.shapes.inference import Engine
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.shapes.knowledge import EVERYTHING
+from graphviz_core.explain.why.origins import Origins
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.timeline import Step
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref, constant_value
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """A change in size and cost, so a saving is negative. Costs are taken at the minimum shape."""
+
+    nodes: int = 0
+    ops: int = 0
+    bytes: int = 0  # read and written on each run
+    constant_bytes: int = 0
+    is_exact: bool = True  # false if it rests on an open size, or leaves out an unknown cost
+
+    def __add__(self, other: "Effect") -> "Effect":
+        return Effect(
+            self.nodes + other.nodes,
+            self.ops + other.ops,
+            self.bytes + other.bytes,
+            self.constant_bytes + other.constant_bytes,
+            self.is_exact and other.is_exact,
+        )
+
+
+class Stages:
+    def __init__(self, history: History, inspection: Inspection | None = None) -> None:
+        self.history = history
+        self.inspection = inspection or Inspection(history.model, history.fetches)
+        self._opset = self.inspection.inference.opset
+        self._engine = Engine(self._opset, history.model.main, EVERYTHING)
+        self._inferences = {None: self.inspection.inference} | {
+            name: Engine(self._opset, history.model.functions[name].body, EVERYTHING).solve()
+            for name in history.records
+            if name is not None
+        }
+        self._outputs: dict[Node, tuple[Fact, ...]] = {}  # of the versions that steps wrote
+        self._costs: dict[Node, NodeCost] = {}
+        self._regrouped = {name for step in history.steps for name in step.regrouped}
+        self._steps_followed = 0
+
+    def outputs(self, name: str, step: int, function: str | None = None) -> tuple[Fact, ...]:
+        self._follow_to(step)
+        node = self.history.timeline(function).node_at(name, step)
+        if node is None:
+            return ()
+        return self._outputs[node] if node in self._outputs else self._inferences[function].outputs[name]
+
+    def fact(self, ref: Ref, step: int, function: str | None = None) -> Fact:
+        outputs = self.outputs(ref.node, step, function)
+        return outputs[ref.port] if ref.port < len(outputs) else Fact.unknown()
+
+    def cost(self, name: str, step: int, function: str | None = None) -> NodeCost:
+        node = self.history.timeline(function).node_at(name, step)
+        if node is None:
+            return NodeCost()
+        original = self.history.model.main.get(name) if function is None else None
+        if (
+            original
+            and original.op == node.op
+            and original.attrs is node.attrs
+            and name not in self._regrouped
+        ):
+            return self.inspection.costs[name]  # at most it has been rewired to the same values
+        if node not in self._costs:
+            inputs = [self.fact(ref, step, function) for ref in node.inputs]
+            self._costs[node] = node_cost(self._opset, node, inputs, self.outputs(name, step, function))
+        return self._costs[node]
+
+    def effect(self, first: int, last: int | None = None) -> Effect:
+        """Of one step, or of a run of steps with both ends included."""
+        return sum(self._effects[first - 1 : last or first], Effect())
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(self.inspection)
+
+    @cached_property
+    def nodes_left(self) -> list[int]:
+        """In the main graph, after 0, 1, 2… steps."""
+        changes = (0 if step.function else len(step.added) - len(step.removed) for step in self.history.steps)
+        return list(itertools.accumulate(changes, initial=len(self.history.model.main)))
+
+    @cached_property
+    def ops_left(self) -> list[int]:
+        """The same for operations. Unlike a graph's totals, this adds up both sides of a branch."""
+        start = sum(cost.ops or 0 for cost in self.inspection.costs.values())
+        pairs = zip(self.history.steps, self._effects, strict=True)
+        return list(
+            itertools.accumulate(
+                (0 if step.function else change.ops for step, change in pairs), initial=start
+            )
+        )
+
+    @cached_property
+    def _effects(self) -> list[Effect]:
+        return [self._effect_of(step) for step in self.history.steps]
+
+    def _effect_of(self, step: Step) -> Effect:
+        timeline = self.history.timeline(step.function)
+        effect = Effect()
+        for name in (*step.added, *step.removed, *step.changed):
+            old, new = timeline.node_at(name, step.index - 1), timeline.node_at(name, step.index)
+            if old and new and old.op == new.op and name not in step.regrouped:
+                continue  # it only reads the same values from elsewhere
+            for node, index, sign in ((old, step.index - 1, -1), (new, step.index, 1)):
+                if node:
+                    effect += self._share(node, index, step.function, sign)
+        return effect
+
+    def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
+        if value := constant_value(node):
+            return Effect(sign, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
+        cost = self.cost(node.name, step, function)
+        return Effect(sign, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
+
+    def _follow_to(self, last: int) -> None:
+        while self._steps_followed < last:
+            self._steps_followed += 1
+            step = self.history.steps[self._steps_followed - 1]
+            timeline = self.history.timeline(step.function)
+            for name in (*step.added, *step.changed):
+                node = timeline.node_at(name, step.index)
+                assert node is not None
+                self._outputs[node] = self._outputs_after(step, node)
+
+    def _outputs_after(self, step: Step, node: Node) -> tuple[Fact, ...]:
+        """A rewrite keeps the value under each name, unless it regroups the operands."""
+        if value := constant_value(node):
+            return (Fact.constant(value),)
+        if node.name in step.added or node.name in step.regrouped:
+            inputs = [self._fact_so_far(ref, step) for ref in node.inputs]
+            return self._engine.infer_node(node, inputs)[0]
+        count = len(self._opset.output_dtypes(node)) if self._opset.signature(node.op) else None
+        return self.outputs(node.name, step.index - 1, step.function)[:count]
+
+    def _fact_so_far(self, ref: Ref, step: Step) -> Fact:
+        """While a step is being followed, a node that it wrote may not have its facts yet."""
+        producer = self.history.timeline(step.function).node_at(ref.node, step.index)
+        return self.fact(ref, step.index if producer in self._outputs else step.index - 1, step.function)

@@ -1,0 +1,86 @@
+"""A whole folding run in figures: the graph before and after, and what each rule achieved."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.explain.run.stages import Effect, Stages
+from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
+from graphviz_core.rewriting.timeline import Step
+
+
+@dataclass(frozen=True)
+class GraphSize:
+    nodes: int
+    ops: int  # at the minimum shape
+    is_exact: bool
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    profile: str
+    before: GraphSize
+    after: GraphSize
+    rules: list[RuleSummary]
+    steps: list[Step]
+    warnings: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "profile": self.profile,
+            "before": _size_json(self.before),
+            "after": _size_json(self.after),
+            "steps": [_step_json(step) for step in self.steps],
+            "rules": [
+                {
+                    "rule": rule.rule,
+                    "steps": rule.steps,
+                    "cautions": rule.cautions,
+                    **_saving_json(rule.effect),
+                }
+                for rule in self.rules
+            ],
+            "warnings": self.warnings,
+        }
+
+
+def summarize_run(stages: Stages) -> RunSummary:
+    history = stages.history
+    if stages.inspection.inference.places or history.model.functions:  # branches and calls do not just add up
+        before, after = _size(stages.inspection), _size(Inspection(history.result, history.fetches))
+    else:
+        is_exact = not any(
+            cost.unknown_shapes or cost.unmodelled for cost in stages.inspection.costs.values()
+        )
+        before, after = (GraphSize(stages.nodes_left[end], stages.ops_left[end], is_exact) for end in (0, -1))
+    return RunSummary(
+        history.profile.name, before, after, summarize_rules(stages), history.steps, history.warnings
+    )
+
+
+def _size(inspection: Inspection) -> GraphSize:
+    totals = inspection.graph_costs.totals
+    return GraphSize(totals.nodes, totals.ops, not totals.unknown_shapes and not totals.unmodelled)
+
+
+def _size_json(size: GraphSize) -> dict[str, Any]:
+    return {"nodes": size.nodes, "ops": size.ops, "exact": size.is_exact}
+
+
+def _saving_json(effect: Effect) -> dict[str, Any]:
+    saved = {"nodes": -effect.nodes, "ops": -effect.ops, "bytes": -effect.bytes, "exact": effect.is_exact}
+    return {"saved": saved}
+
+
+def _step_json(step: Step) -> dict[str, Any]:
+    return {
+        "index": step.index,
+        "rule": step.rule,
+        "node": step.node,
+        "caution": step.caution,
+        "added": step.added,
+        "removed": step.removed,
+        "changed": step.changed,
+        "function": step.function,
+        "cause": step.cause,
+    }

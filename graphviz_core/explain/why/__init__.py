@@ -1,0 +1,1 @@
+"""Why a node was rewritten or was not, and what would change that."""

@@ -1,0 +1,242 @@
+"""The fate of one node: why it was rewritten, or why it was not."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from graphviz_core.explain.why.causes import READS_ONLY_SHAPES, Cause, CauseFinder
+from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step, find_remedies
+from graphviz_core.explain.why.remedy import Remedies
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.rewriting.attempts import Attempt, attempt
+from graphviz_core.rewriting.profiles import profiles_with
+from graphviz_core.rewriting.timeline import Step
+from graphviz_core.ir.errors import no_such
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
+
+Fate = Literal["kept", "rewritten", "removed"]
+
+MAX_BLOCKERS = 6
+MAX_ENABLERS = 12
+
+
+@dataclass(frozen=True)
+class Event:
+    """A step that fired at the node, or that touched it while firing elsewhere."""
+
+    step: Step
+    conditions: list[Condition]
+
+
+class Why:
+    """Each part is worked out when first asked for. Only `remedies` is slow."""
+
+    def __init__(self, stages: Stages, name: str, frozen: Callable[[], Model] | None = None) -> None:
+        """`name` may be one that has gone. `frozen` opens the model with `--freeze`, if it can be."""
+        self.stages = stages
+        self.history = stages.history
+        self.function, self.name = self._locate(name)
+        self._frozen = frozen
+        self._timeline = self.history.timeline(self.function)
+        self.survivor = self._timeline.node_at(self.name, len(self.history.steps))
+        # A node that went unused is judged as it stood just before: it may have failed to fold too.
+        gone_at = self._timeline.steps_touching(self.name)[-1] if self.survivor is None else None
+        self._step = len(self.history.steps) if gone_at is None else gone_at - 1
+        self._scene = self.history.records[self.function].scene_at(self._step)
+
+    @cached_property
+    def events(self) -> list[Event]:
+        touched = set(self._timeline.steps_touching(self.name))
+        return [
+            Event(step, self.history.replay(step).conditions)
+            for step in self.history.steps
+            if step.index in touched or (step.node == self.name and step.function == self.function)
+        ]
+
+    @property
+    def fate(self) -> Fate:
+        if self.survivor is None:
+            return "removed"
+        own = [event.step for event in self.events if event.step.node == self.name]
+        return "rewritten" if any(step.rule not in HOUSEKEEPING for step in own) else "kept"
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is no fold left to wish for. A ShapeN can be rewritten in part, and still run."""
+        if self.survivor is None or not self.survivor.inputs:
+            return True
+        return self.fate == "rewritten" and self.survivor.op not in READS_ONLY_SHAPES
+
+    @cached_property
+    def enablers(self) -> list[Step]:
+        """The earlier steps that made the node's own first rewrite, or its removal, possible."""
+        own = [event.step for event in self.events if event.step.node == self.name]
+        found: dict[int, Step] = {}
+        pending = own[:1]
+        while pending and len(found) < MAX_ENABLERS:
+            earlier = [step for step in self._made_possible_by(pending.pop(0)) if step.index not in found]
+            found |= {step.index: step for step in earlier}
+            pending += earlier
+        return [found[index] for index in sorted(found)][-MAX_ENABLERS:]
+
+    @cached_property
+    def misses(self) -> list[Attempt]:
+        """Each rule for the node's op, with the condition that stopped it. The nearest miss is first."""
+        node = self._scene.graph[self.name]
+        if (self.survivor is None or node.op == "Const") and not self._outlived_its_use(node):
+            return [] if self.fate != "kept" else [self._miss(built_in_rules()[DROP_UNUSED], node)]
+        rules = dict.fromkeys([*self.history.profile.rules(), *built_in_rules().values()])
+        tried = [self._miss(rule, node) for rule in rules if self._is_relevant(rule, node)]
+        return sorted((miss for miss in tried if self.survivor or not miss.fires), key=self._distance)
+
+    @cached_property
+    def blockers(self) -> list[Cause]:
+        """The root causes upstream of the misses, nearest first."""
+        if not self.misses or self.function is not None:
+            return []
+        finder, node = CauseFinder(self.stages, self._step), self._scene.graph[self.name]
+        found: dict[tuple[str, str], Cause] = {}
+        if own := finder.own_cause(node):
+            found[own.node, own.reason] = replace(own, path=(self.name,))
+        for miss in self.misses:
+            is_general = not miss.rule.ops
+            if not (is_general and found):  # "its inputs vary" says little beside a rule made for this op
+                for cause in itertools.islice(finder.behind(node, miss.conditions[-1]), 4 * MAX_BLOCKERS):
+                    found.setdefault((cause.node, cause.reason), cause)
+        if not found and node.inputs and all(finder.is_constant(ref.node) for ref in node.inputs):
+            return [replace(finder.refusal(node), path=(self.name,))]
+        return list(found.values())[:MAX_BLOCKERS]
+
+    @cached_property
+    def remedies(self) -> Remedies:
+        if self.is_settled or self.function is not None or self.name not in self.history.model.main:
+            return Remedies()
+        node = self._scene.graph[self.name]
+        # A rule that is off may ask for a size too, once it is on.
+        off = [miss.rule for miss in self.misses if miss.rule.name in self.history.disabled]
+        tried = [attempt(rule, node, self._scene) for rule in off if rule.is_for(node.op)]
+        misses = [*self.misses, *(miss for miss in tried if not miss.fires)]
+        return find_remedies(self.stages, self.name, misses, self.blockers, self._frozen)
+
+    def to_json(self) -> dict[str, Any]:
+        fired = [_attempt_json(event.step.rule, event.step, event.conditions) for event in self.events]
+        missed = [_attempt_json(miss.rule.name, None, miss.conditions) for miss in self.misses]
+        return {
+            "node": self.name,
+            "function": self.function,
+            "fate": self.fate,
+            "attempts": missed + fired if self.fate == "kept" else fired + missed,
+            "made_possible_by": [
+                {"step": step.index, "rule": step.rule, "node": step.node} for step in self.enablers
+            ],
+            "blockers": [
+                {"node": cause.node, "reason": cause.reason, "kind": cause.kind, "path": list(cause.path)}
+                for cause in self.blockers
+            ],
+            "remedies": [
+                {"text": remedy.text, "argv": remedy.argv, "rule": remedy.rule, "caution": remedy.caution}
+                for remedy in self.remedies
+            ],
+            "tried_in_vain": self.remedies.in_vain,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Why {self.name!r}: {self.fate}>"
+
+    def _locate(self, asked: str) -> tuple[str | None, str]:
+        """A node of a function is named `function/node`."""
+        prefixes = {function: "" if function is None else f"{function}/" for function in self.history.records}
+        for name in (asked, Ref.parse(asked).node):
+            for function, prefix in prefixes.items():
+                own = name.removeprefix(prefix)
+                if name.startswith(prefix) and self.history.timeline(function).ever_had(own):
+                    return function, own
+        known = [
+            prefix + name
+            for function, prefix in prefixes.items()
+            for name in self.history.timeline(function).names()
+        ]
+        raise no_such("node", asked, known)
+
+    def _outlived_its_use(self, node: Node) -> bool:
+        """Whether it was still computing when some other rewrite left it unused."""
+        was_orphaned = self.survivor is None and self.events[-1].step.cause is not None
+        return was_orphaned and node.op != "Const" and deciding_step(self.history, self.name) is None
+
+    def _made_possible_by(self, step: Step) -> Iterator[Step]:
+        if step.cause:
+            yield self.history.step(step.cause)
+            return
+        node = self._timeline.node_at(step.node, step.index - 1)
+        for name in dict.fromkeys([step.node, *(ref.node for ref in node.inputs)] if node else []):
+            touching = (self.history.step(index) for index in self._timeline.steps_touching(name))
+            yield from [
+                other for other in touching if other.index < step.index and other.rule not in HOUSEKEEPING
+            ][-1:]
+
+    def _is_relevant(self, rule: Rule, node: Node) -> bool:
+        if self.survivor is None and not rule.ops and rule.name != "fold-node":
+            return False
+        if rule.ops:
+            return node.op in rule.ops or node.op in rule.lookalikes
+        several = len(self._scene.opset.output_dtypes(node)) > 1
+        if rule.name == ("fold-node" if several else "fold-multi-output"):
+            return False
+        if rule.name == "drop-idle-control" and not node.control_inputs:
+            return False
+        return rule in self.history.profile.rules() or rule.name in self.history.disabled
+
+    def _miss(self, rule: Rule, node: Node) -> Attempt:
+        if not rule.is_for(node.op):
+            return _stopped(
+                rule, node, "the op is one of {ops}", "it is {op}", ops=list(rule.ops), op=node.op
+            )
+        if rule.name in self.history.disabled:
+            return _stopped(rule, node, "the rule is turned on", "it was disabled")
+        if rule not in self.history.profile.rules():
+            template, profile = "the {profile} profile has this rule", self.history.profile.name
+            return _stopped(
+                rule, node, template, "it is in {others}", profile=profile, others=profiles_with(rule)
+            )
+        tried = attempt(rule, node, self._scene)
+        if tried.fires:
+            tried.conditions.append(Condition(False, "folding gets this far", "it was stopped early", {}))
+        return tried
+
+    def _distance(self, miss: Attempt) -> tuple[bool, bool, bool, int]:
+        """An unknown is nearer than a failure, and then the more conditions held, the nearer."""
+        last = miss.conditions[-1]
+        is_beside_the_point = miss.rule.name in (*HOUSEKEEPING, "inferred-value", "known-element") or (
+            miss.rule not in self.history.profile.rules() and miss.rule.name not in self.history.disabled
+        )
+        held = len(miss.conditions) - (1 if miss.rule.ops else 2)
+        return is_beside_the_point, last.holds is not None, last.lacks == "constant" and held <= 0, -held
+
+
+def _stopped(rule: Rule, node: Node, template: str, found: str, **values: object) -> Attempt:
+    return Attempt(rule, node, [Condition(False, template, found, values)], fires=False)
+
+
+def _attempt_json(rule: str, step: Step | None, conditions: list[Condition]) -> dict[str, Any]:
+    return {
+        "rule": rule,
+        "step": step.index if step else None,
+        "at": step.node if step else None,
+        "caution": step.caution if step else None,
+        "conditions": [
+            {
+                "text": condition.text,
+                "found": condition.detail or None,
+                "holds": None if condition.holds is None else bool(condition.holds),
+                "blame": str(condition.blame) if condition.blame else None,
+            }
+            for condition in conditions
+        ],
+    }

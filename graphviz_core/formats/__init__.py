@@ -1,1 +1,0 @@
-"""Files to a model and back. The only layer that knows protobuf."""

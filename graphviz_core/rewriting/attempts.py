@@ -1,0 +1,86 @@
+"""Trying one rule at one node: quickly while folding, or with every condition recorded."""
+
+from dataclasses import dataclass
+
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import NotKnown
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import ShapeError
+from graphviz_core.rules.check import Check, Miss
+from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
+from graphviz_core.rules.intents import Rewrite
+from graphviz_core.rules.context import Malformed, Scene
+
+# Grappler looks for the marks only when it evaluates or simplifies a node.
+IGNORE_TPU_MARKS = {
+    "static-shape",
+    "static-shape-n",
+    "tensor-array-size",
+    "broadcast-gradient-axes",
+    "full-reduction-axes",
+    "fill-to-const",
+    "like-to-const",
+    DROP_UNUSED,
+}
+
+
+class BrokenRule(FoldlensError):
+    """A user's rule raised, did not end, or built an invalid graph."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    rule: Rule
+    node: Node
+    conditions: list[Condition]  # up to the first that did not hold
+    fires: bool
+
+
+def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
+    """`None` for a miss. A malformed node is a miss too: it stops this one rewrite, never the run."""
+    check.caution = None
+    try:
+        if node.name in check.scene.malformed and rule.name != DROP_UNUSED:
+            raise Malformed(node.name)
+        rewrite = rule.apply(node, check)
+        if rule.name not in IGNORE_TPU_MARKS:
+            _require_unmarked(node, check)
+    except Miss:
+        return None
+    except Malformed as found:
+        _note_malformed(node, found.name, check.scene.malformed[found.name], check)
+        return None
+    except BrokenRule:
+        raise
+    except (ShapeError, FoldlensError) as error:  # an axis is out of range, or a constant cannot be read
+        _note_malformed(node, node.name, str(error), check)
+        return None
+    except NotKnown:
+        if check.recording:
+            check.conditions.append(Condition(None, "its operands are short enough to read", "", {}))
+        return None
+    except Exception as error:
+        error.add_note(f"This is a fault in foldlens, in its rule {rule.name!r} at {node.name!r}.")
+        raise
+    return rewrite
+
+
+def attempt(rule: Rule, node: Node, scene: Scene) -> Attempt:
+    check = Check(scene, recording=True)
+    fires = try_rule(rule, node, check) is not None
+    return Attempt(rule, node, check.conditions, fires)
+
+
+def _note_malformed(subject: Node, name: str, fault: str, check: Check) -> None:
+    if check.recording:
+        template = "the node is well formed" if name == subject.name else "{node} is well formed"
+        check.conditions.append(Condition(False, template, "{fault}", {"node": Ref(name), "fault": fault}))
+
+
+def _require_unmarked(node: Node, check: Check) -> None:
+    """TensorFlow's TPU compiler expects to find the nodes that were marked for it as they were."""
+    for name in node.attrs:
+        if "_tpu_" in name:
+            check.fail("it is not marked for a TPU", "it has the attribute {name}", name=name)

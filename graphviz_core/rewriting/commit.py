@@ -1,0 +1,163 @@
+"""Carrying out what a rule asks for. Only this module deals with control edges, anchors and new names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from graphviz_core.analysis.structure.frames import SWITCHES
+from graphviz_core.analysis.structure.ordering import MERGES
+from graphviz_core.rewriting.working_graph import WorkingGraph
+from graphviz_core.ir.nodes import Attrs, Node, Ref
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rules.intents import (
+    Become,
+    Constant,
+    Forward,
+    Gate,
+    Intent,
+    New,
+    Redirect,
+    Remove,
+    Rewrite,
+    Source,
+)
+from graphviz_core.rules.context import Operand
+
+ANCHOR_PREFIX = "ConstantFoldingCtrl/"
+
+
+@dataclass
+class Changes:
+    before: dict[str, Node | None] = field(default_factory=dict)  # each touched node as it was
+    regrouped: list[str] = field(default_factory=list)  # nodes whose result may be another now
+
+
+def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite) -> Changes:
+    editor = _Editor(graph, opset, subject)
+    for intent in rewrite if isinstance(rewrite, list) else [rewrite]:
+        editor.apply(intent)
+    return editor.changes
+
+
+class _Editor:
+    def __init__(self, graph: WorkingGraph, opset: OpSet, subject: Node) -> None:
+        self.graph = graph
+        self.opset = opset
+        self.subject = subject
+        self.changes = Changes()
+        self._added: dict[New, Node] = {}
+
+    def apply(self, intent: Intent) -> None:
+        match intent:
+            case Remove(names):
+                for name in names:
+                    self._put(name, None)
+            case Constant(value, dropped):
+                self._become(Become("Const", [], {"dtype": value.dtype, "value": value}, dropped=dropped))
+            case Forward(source, op):
+                self._become(Become(op, [source], {"T": self.opset.output_dtypes(self.subject)[0]}))
+            case Become():
+                self._become(intent)
+            case Redirect():
+                self._redirect(intent)
+            case _:
+                raise TypeError(f"a rule must return an intent such as Forward or Become, not {intent!r}")
+
+    def _become(self, intent: Become) -> None:
+        old = self.graph[intent.node or self.subject.name]
+        inputs = tuple(map(self._tensor, intent.inputs))
+        still_read = {*inputs, *(ref for node in self._added.values() for ref in node.inputs)}
+        dropped = [ref for ref in old.inputs if ref not in still_read]
+        gates: list[Gate] = [*old.control_inputs] if intent.keeps_controls else []
+        if intent.dropped == "wait":
+            gates += dropped
+        elif intent.dropped == "inherit":
+            gates += [name for ref in dropped for name in self.graph[ref.node].control_inputs]
+        attrs = self._attrs_after(old, intent)
+        if intent.regroups:
+            self.changes.regrouped.append(old.name)
+        node = Node(old.name, intent.op, inputs, (), attrs, old.device, old.source)
+        self._put(old.name, self._waiting_for(node, [*gates, *intent.after]))
+
+    def _attrs_after(self, old: Node, intent: Become) -> Attrs:
+        if intent.attrs is None and intent.op == old.op and not intent.regroups:
+            return old.attrs
+        signature = self.opset.signature(intent.op)
+        inherited = signature.attr_kinds if signature and intent.attrs is None else ()
+        # A name with an underscore is about the node and not its op, so it stays.
+        kept = {key: value for key, value in old.attrs.items() if key.startswith("_") or key in inherited}
+        return self._with_defaults(intent.op, {**kept, **(intent.attrs or {}), "_output_shapes": None})
+
+    def _with_defaults(self, op: str, attrs: Attrs) -> Attrs:
+        """An attribute that is given as `None` is left out."""
+        signature = self.opset.signature(op)
+        complete = {**(signature.defaults if signature else {}), **attrs}
+        return {key: value for key, value in complete.items() if value is not None}
+
+    def _redirect(self, intent: Redirect) -> None:
+        name = intent.node or self.subject.name
+        sources = {Ref(name, port): source for port, source in intent.sources.items()}
+        for user in self.graph.consumers(name):
+            inputs = tuple(self._tensor(sources[ref]) if ref in sources else ref for ref in user.inputs)
+            gates: list[Gate | New] = [*user.control_inputs]
+            if intent.controls is not None and name in gates:
+                gates = [*(gate for gate in gates if gate != name), *intent.controls]
+            elif inputs == user.inputs:
+                continue
+            if inputs != user.inputs:
+                gates += intent.after
+            rewired = replace(user, inputs=inputs)
+            if intent.alters and inputs != user.inputs:
+                self.changes.regrouped.append(user.name)
+                rewired = replace(
+                    rewired, attrs=self._with_defaults(user.op, {**user.attrs, "_output_shapes": None})
+                )
+            self._put(user.name, self._waiting_for(rewired, gates))
+
+    def _waiting_for(self, node: Node, gates: Iterable[Gate | New]) -> Node:
+        """The node with these control inputs, less those that repeat another input."""
+        names = dict.fromkeys(map(self._gate, gates))
+        if node.op not in MERGES:  # a Merge does not wait for all of its data inputs
+            for ref in node.inputs:
+                names.pop(ref.node, None)
+        return Node(node.name, node.op, node.inputs, tuple(names), node.attrs, node.device, node.source)
+
+    def _gate(self, gate: Gate | New) -> str:
+        if isinstance(gate, str):
+            return gate
+        ref = self._tensor(gate)
+        producer = self.graph.get(ref.node)
+        return self._anchor(producer, ref.port) if producer and producer.op in SWITCHES else ref.node
+
+    def _anchor(self, switch: Node, port: int) -> str:
+        """A control edge from a Switch fires on both branches. One from an Identity on a port does not."""
+        name = f"{ANCHOR_PREFIX}{switch.name}_{port}"
+        existing = self.graph.get(name)
+        if existing is None or existing.inputs != (switch.output(port),):
+            name = self._free_name(name)
+            attrs = {"T": self.opset.output_dtypes(switch)[0]}
+            self._put(name, Node(name, "Identity", (switch.output(port),), (), attrs, switch.device))
+        return name
+
+    def _tensor(self, source: Source) -> Ref:
+        if isinstance(source, Operand):
+            return source.ref
+        if isinstance(source, Ref):
+            return source
+        if source not in self._added:
+            inputs = tuple(map(self._tensor, source.inputs))
+            attrs = self._with_defaults(source.op, source.attrs)
+            node = Node(self._free_name(source.name), source.op, inputs, (), attrs, self.subject.device)
+            self._added[source] = self._waiting_for(node, source.after)
+            self._put(node.name, self._added[source])
+        return self._added[source].output()
+
+    def _free_name(self, wanted: str) -> str:
+        name, number = wanted, 0
+        while name in self.graph:
+            number += 1
+            name = f"{wanted}_{number}"
+        return name
+
+    def _put(self, name: str, node: Node | None) -> None:
+        self.changes.before.setdefault(name, self.graph.get(name))
+        self.graph.put(name, node)

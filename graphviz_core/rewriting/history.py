@@ -1,0 +1,104 @@
+"""A finished folding run: its steps, and the model as it stood after any of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from graphviz_core.rewriting.attempts import Attempt, attempt
+from graphviz_core.rewriting.graph_rewriter import Record
+from graphviz_core.rewriting.profiles import Profile
+from graphviz_core.rewriting.timeline import Step, Timeline
+from graphviz_core.ir.calls import reachable_functions
+from graphviz_core.ir.names import with_colocation
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.rules.declaration import Rule
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class History:
+    model: Model  # as it was before folding
+    profile: Profile
+    fetches: tuple[str, ...]
+    disabled: tuple[str, ...]
+    steps: list[Step]
+    records: Mapping[str | None, Record]  # by function; the main graph is under `None`
+    is_complete: bool  # false if it was asked to stop early
+
+    def timeline(self, function: str | None = None) -> Timeline:
+        return self.records[function].timeline
+
+    def step(self, index: int) -> Step:
+        """Steps count from 1."""
+        self._require_step(index, first=1)
+        return self.steps[index - 1]
+
+    def at(self, step: int) -> Model:
+        """The model after this many steps. It is a view, made at once whatever the graph's size."""
+        self._require_step(step, first=0)
+        if step == 0:
+            return self.model
+        functions = {
+            name: replace(function, body=self.timeline(name).at(step)) if name in self._changed else function
+            for name, function in self.model.functions.items()
+        }
+        return replace(self.model, main=self.timeline().at(step), functions=functions)
+
+    def standalone(self, step: int) -> Model:
+        """The same, fit to save: with no mention of a node that has gone, and no function left uncalled."""
+        model = self.at(step)
+        main = _detached(model.main, self.model.main)
+        functions = {
+            function.name: replace(
+                function, body=_detached(function.body, self.model.functions[function.name].body)
+            )
+            if function.name in self._changed
+            else function
+            for function in reachable_functions(replace(model, main=main)).values()
+        }
+        return replace(model, main=main, functions=functions)
+
+    @cached_property
+    def result(self) -> Model:
+        return self.standalone(len(self.steps))
+
+    def rule_named(self, name: str) -> Rule:
+        return next(rule for rule in self.profile.rules() if rule.name == name)
+
+    def replay(self, step: Step) -> Attempt:
+        """Run the step's rule again on the graph as it stood, with its conditions recorded."""
+        scene = self.records[step.function].scene_at(step.index - 1)
+        return attempt(self.rule_named(step.rule), scene.graph[step.node], scene)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Where real Grappler would do something that this run does not copy."""
+        opset = self.records[None].scene.opset
+        unknown = sorted({node.op for node in self.model.main if opset.signature(node.op) is None})
+        if self.profile.name == "safe" or not unknown:
+            return []
+        return [
+            f"Unless {', '.join(map(repr, unknown[:5]))} is registered with it, Grappler infers no shapes "
+            "for this graph and folds almost nothing. foldlens carries on."
+        ]
+
+    @cached_property
+    def _changed(self) -> set[str | None]:
+        return {step.function for step in self.steps}
+
+    def _require_step(self, index: int, first: int) -> None:
+        if not first <= index <= len(self.steps):
+            raise FoldlensError(f"There is no step {index}: this run has {len(self.steps):,} steps.")
+
+    def __repr__(self) -> str:
+        return f"<History of {self.model.name!r}: {len(self.steps):,} steps under {self.profile.name}>"
+
+
+def _detached(graph: Graph, original: Graph) -> Graph:
+    nodes = dict(graph.nodes)
+
+    def unless_gone(name: str) -> str | None:
+        return None if name in original and name not in nodes else name
+
+    return Graph.of(with_colocation(node, unless_gone) for node in nodes.values())

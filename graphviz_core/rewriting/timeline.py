@@ -1,0 +1,99 @@
+"""The record of a folding run. Each node keeps its versions, so no step copies the graph."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
+
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node
+from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One rewrite. The graph before it is the one at `index - 1`."""
+
+    index: int  # from 1
+    rule: str
+    node: str  # where the rule fired
+    caution: str | None  # how the results may change
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    changed: tuple[str, ...]
+    regrouped: tuple[str, ...]  # those changed nodes whose operands were reshuffled
+    round: int  # the pass over the graph that it was part of, from 1
+    function: str | None = None  # the function whose body it changed, if not the main graph
+    cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused
+
+    @property
+    def is_removal(self) -> bool:
+        return self.rule == DROP_UNUSED
+
+
+class Timeline:
+    """Every version of every node of one graph."""
+
+    def __init__(self, original: Graph) -> None:
+        self.original = original
+        self._versions: dict[str, list[tuple[int, Node | None]]] = {}
+        self._later_consumers: dict[str, dict[str, None]] = {}  # edges that some version added
+
+    def record(self, step: int, name: str, node: Node | None) -> None:
+        """From this step on the node is `node`, or is gone."""
+        self._versions.setdefault(name, []).append((step, node))
+        for producer in node.producers if node else ():
+            self._later_consumers.setdefault(producer, {})[name] = None
+
+    def node_at(self, name: str, step: int) -> Node | None:
+        versions = self._versions.get(name, ())
+        written = bisect_right(versions, step, key=itemgetter(0))
+        return versions[written - 1][1] if written else self.original.get(name)
+
+    def steps_touching(self, name: str) -> list[int]:
+        return [step for step, _ in self._versions.get(name, ())]
+
+    def ever_had(self, name: str) -> bool:
+        return name in self.original or name in self._versions
+
+    def names(self) -> list[str]:
+        """Every name that a node has ever had, the original ones first."""
+        return [*self.original.nodes, *(name for name in self._versions if name not in self.original)]
+
+    def consumers_at(self, name: str, step: int) -> list[Node]:
+        ever = dict.fromkeys(node.name for node in self.original.consumers(name))
+        ever |= self._later_consumers.get(name, {})
+        return [node for user in ever if (node := self.node_at(user, step)) and name in node.producers]
+
+    def at(self, step: int) -> Graph:
+        return _GraphAtStep(self, step)
+
+
+class _NodesAtStep(Mapping[str, Node]):
+    def __init__(self, timeline: Timeline, step: int) -> None:
+        self.timeline = timeline
+        self.step = step
+
+    def __getitem__(self, name: str) -> Node:
+        node = self.timeline.node_at(name, self.step)
+        if node is None:
+            raise KeyError(name)
+        return node
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self.timeline.names() if self.timeline.node_at(name, self.step))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+class _GraphAtStep(Graph):
+    """A view: it is made at once, and a node or its consumers are looked up when asked for."""
+
+    def __init__(self, timeline: Timeline, step: int) -> None:
+        super().__init__(_NodesAtStep(timeline, step))
+        self._timeline = timeline
+        self._step = step
+
+    def consumers(self, name: str) -> list[Node]:
+        return self._timeline.consumers_at(name, self._step)

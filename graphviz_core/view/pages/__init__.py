@@ -1,0 +1,1 @@
+"""What each page shows, apart from the widgets that show it."""

@@ -1,0 +1,204 @@
+"""Two graphs and what differs between them, as the Compare page shows it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE
+from graphviz_core.explain.diff.attribution import PLAIN_REPLAYS, Attribution, Replay, attribute, attribute_to
+from graphviz_core.explain.diff.changes import Change, Diff, Kind
+from graphviz_core.explain.diff.pairing import sized_alike
+from graphviz_core.explain.verify import verify_diff
+from graphviz_core.rewriting.history import History
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import clipped, format_value, only_if, plural, printable, short_name
+from graphviz_core.view.pages.costs.headline import figures
+from graphviz_core.view.documents import Document
+from graphviz_core.view.jobs import Job
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.panels.checking import verification_panel
+from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.pages.tables import Table, elided
+from graphviz_core.view.viewer import PairViewer
+
+Side: TypeAlias = Literal["open", "folded"] | Model  # the open graph, its folded result, or another
+
+KINDS: dict[Kind, str] = {
+    "folded": "Folded into a constant",
+    "simplified": "Simplified to another op",
+    "edited": "Edited in an attribute or its value",
+    "rewired": "Rewired to other inputs",
+    "reshaped": "The same but for its shape",
+    "added": "Added",
+    "pruned": "Pruned",
+}
+
+
+def side_name(document: Document, side: Side) -> str:
+    if isinstance(side, Model):
+        return side.name
+    return document.model.name + ", folded" * (side == "folded")
+
+
+def compare(document: Document, before: Side, after: Side) -> "Comparison":
+    options = document.options
+
+    def model_of(side: Side) -> Model:
+        if isinstance(side, Model):
+            return sized_alike(side, options.inputs, options.dims, options.fetch)
+        model = document.model if side == "open" else document.viewer.history.result
+        return replace(model, name=side_name(document, side))
+
+    history = document.viewer.history if (before, after) == ("open", "folded") else None
+    first = model_of(before)
+    fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
+    own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)
+    return Comparison(first, model_of(after), history, (own, *PLAIN_REPLAYS))
+
+
+class Comparison(PairViewer):
+    def __init__(
+        self,
+        before: Model,
+        after: Model,
+        history: History | None = None,
+        replays: Sequence[Replay] = PLAIN_REPLAYS,
+    ) -> None:
+        """`history` is the run that made one of the other, if there was one. Else the replays are tried."""
+        self.diff = diff = Diff(before, after)
+        self.changes = sorted(diff.changes, key=lambda change: list(KINDS).index(change.kind))
+        self._changes = {node.name: each for each in diff.changes for node in (each.old, each.new) if node}
+        statuses = {name: _status(change) for name, change in self._changes.items()}
+        notes = {old: f"It is renamed to {new}." for old, new in diff.renamed.items()}
+        notes |= {new: f"It was named {old}." for old, new in diff.renamed.items()}
+        super().__init__(*diff.inspections, statuses, notes)
+        self._fetches = history.fetches if history else ()
+        self.attribution = Job(
+            lambda: attribute_to(history, diff) if history else attribute(diff, (), replays),
+            "Folding the first graph…",
+        )
+        self._verifying = Job(self._verify, "Running both graphs…")
+
+    def find(self, kind: Kind | None, text: str) -> list[Change]:
+        """The changes of one kind, or of all, whose name or op has this text."""
+        return [
+            change
+            for change in self.changes
+            if kind in (None, change.kind) and text.lower() in f"{change.name} {_ops(change)}".lower()
+        ]
+
+    def _verify(self) -> Json:
+        def report(words: str) -> None:
+            self._verifying.progress = f"Verifying: {words}"
+
+        return verification_panel(verify_diff(self.diff, self._fetches, progress=report))
+
+    def _answer_summary(self, measure: str, ranking: str) -> Json:
+        diff = self.diff
+        before, after = (figures(inspection, DEFAULT_DEVICE) for inspection in diff.inspections)
+        totals = [
+            blocks.row(name, f"{before[name].text} → {after[name].text}")
+            for name in ("Operations", "Bytes moved", "Peak memory", "Parameters")
+        ]
+        counts = [
+            blocks.row(name=KINDS[kind], value=f"{diff.counts[kind]:,}")
+            for kind in KINDS
+            if diff.counts[kind]
+        ]
+        counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
+        counts.append(blocks.row(name="Unchanged", value=f"{diff.unchanged:,}"))
+        same = blocks.text(diff.sameness, "warning" if diff.weights.obstacle else "good")
+        head = blocks.title(f"{len(diff.before.main):,} → {plural(len(diff.after.main), 'node')}")
+        return blocks.panel(
+            [head, blocks.rows(counts) if diff else same],
+            [blocks.heading("One run"), blocks.rows(totals)],
+            blocks.titled_rows(
+                "Functions", [blocks.row(name=name, value=fate) for name, fate in diff.functions.items()]
+            ),
+        ) | {"later": {"kind": "explanation"}, "at": 1}
+
+    def _answer_explanation(self) -> Json:
+        offer = {"later": {"kind": "verify"}, "offer": "Verify the results"}
+        if not self.changes:
+            return blocks.panel() | offer
+        try:
+            attribution = self.attribution.result(self._patience)
+        except FoldlensError as refusal:
+            return (
+                blocks.panel([blocks.text(f"The changes cannot be explained. {refusal}", "warning")]) | offer
+            )
+        return blocks.panel(_explanation(attribution)) | offer
+
+    def _answer_verify(self) -> Json:
+        return self._verifying.result(self._patience)
+
+    def _answer_node(self, name: str, step: int | None = None) -> Json:
+        panel = super()._answer_node(name, step)
+        if change := self._changes.get(name):
+            panel["sections"].insert(1, _change_section(change))
+        return panel
+
+
+def change_table(changes: Sequence[Change], attribution: Attribution | None) -> Table:
+    columns: dict[str, Callable[[Change], str]] = {
+        "Node": lambda change: elided(change.name, 60),
+        "Change": lambda change: change.kind,
+        "Op": _ops,
+        "Can be made by": lambda change: attribution.rule_for(change) if attribution else "",
+        "Details": _details,
+    }
+    return Table({name: [printable(cell(change)) for change in changes] for name, cell in columns.items()})
+
+
+def _status(change: Change) -> str:
+    return {"pruned": "removed", "added": "added"}.get(change.kind, "changed")
+
+
+def _ops(change: Change) -> str:
+    return " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
+
+
+def _details(change: Change) -> str:
+    old, new = change.old, change.new
+    parts = [
+        f"{detail.label}: {clipped(detail.before)} → {clipped(detail.after)}"
+        for detail in change.details
+        if detail.aspect not in ("op", "inputs")
+    ]
+    if new and change.kind in ("folded", "added") and isinstance(value := new.attrs.get("value"), Tensor):
+        parts.insert(0, f"value: {format_value(value)}")
+    elif old and new and "inputs" in change.what:
+        parts.append(f"inputs: {_inputs_not_in(old, new)} → {_inputs_not_in(new, old)}")
+    return " · ".join(parts)
+
+
+def _inputs_not_in(node: Node, other: Node) -> str:
+    """Or all of them, if only their order differs."""
+    is_reordered = set(node.input_names) == set(other.input_names)
+    shared = set() if is_reordered else set(other.input_names)
+    in_order = [short_name(name, 24) for name in node.input_names if name not in shared]
+    return clipped(", ".join(in_order)) or "none"
+
+
+def _change_section(change: Change) -> Section:
+    lines = [
+        line
+        for detail in change.details
+        for line in (
+            ("removed", f"- {detail.label}: {detail.before}"),
+            ("added", f"+ {detail.label}: {detail.after}"),
+        )
+    ]
+    return [blocks.heading(KINDS[change.kind]), *only_if(lines, blocks.code(lines))]
+
+
+def _explanation(attribution: Attribution) -> Section:
+    is_whole = attribution.explained and not attribution.unexplained
+    return [
+        blocks.text(f"{attribution.summary}.", "good" if is_whole else "muted"),
+        *(blocks.text(caveat, "muted") for caveat in attribution.caveats),
+    ]

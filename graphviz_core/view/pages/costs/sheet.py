@@ -1,0 +1,140 @@
+"""The costs of one run on one device, by node, by scope and by op type."""
+
+import heapq
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
+
+from graphviz_core.analysis.costs.devices import Device
+from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.view.picture.measures import Amount, amounts_of
+
+Kind = Literal["scope", "node", "op"]
+
+MOST_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A node, a scope or an op type. A scope's name ends in a slash, and that of the whole graph is empty."""
+
+    kind: Kind
+    name: str
+    members: Sequence[str]
+
+
+class CostSheet:
+    """It covers the nodes that the fetches need. A measure is `ops`, `bytes` or `seconds`."""
+
+    def __init__(self, inspection: Inspection, device: Device) -> None:
+        self.inspection = inspection
+        self.device = device
+        self.graph = inspection.model.main
+        needed = self.graph.needed_by(inspection.fetches)
+        names = [node.name for node in inspection.inference.order if node.name in needed]
+        costs = {name: inspection.costs[name] for name in names}
+        self.root = Entry("scope", "", names)
+        self._weights: dict[str, Mapping[str, float]] = {
+            "ops": {name: cost.ops or 0 for name, cost in costs.items()},
+            "bytes": {name: cost.bytes or 0 for name, cost in costs.items()},
+            "seconds": {name: cost.seconds(device) or 0 for name, cost in costs.items()},
+        }
+        self.children = cache(_children)
+        self._scope_amounts = cache(self._add_up)
+        self.home = self.unwrapped(self.root)
+
+    def weight(self, entry: Entry, measure: str) -> float:
+        """A plain sum, to rank and to size by. Unlike an amount, it holds both sides of a branch."""
+        return sum(map(self._weights[measure].__getitem__, entry.members))
+
+    def amounts(self, entry: Entry) -> dict[str, Amount]:
+        return self._scope_amounts(entry) if entry.kind == "scope" else self._add_up(entry)
+
+    def share(self, entry: Entry, measure: str) -> float | None:
+        """Of the whole run."""
+        part, whole = (self.amounts(each)[measure].value for each in (entry, self.root))
+        return min(part / whole, 1.0) if part is not None and whole else None
+
+    def trail(self, scope: str) -> list[Entry]:
+        """From the whole graph down to this scope, or to as much of it as there is."""
+        return self._descend(self.root, scope)
+
+    def unwrapped(self, scope: Entry) -> Entry:
+        """The innermost scope that holds all that this one costs."""
+        costs = self.inspection.costs
+        costly = [name for name in scope.members if costs[name].bytes != 0 or costs[name].ops != 0]
+        shared = os.path.commonprefix(costly)  # noqa: RUF071 (these are not paths)
+        return self._descend(scope, shared)[-1]
+
+    def entries(self, kind: Kind, scope: Entry) -> list[Entry]:
+        """All that a scope holds, at any depth, but for scopes that only wrap another."""
+        if kind == "node":
+            return [Entry("node", name, [name]) for name in scope.members]
+        if kind == "op":
+            by_op = defaultdict(list)
+            for name in scope.members:
+                by_op[self.graph[name].op].append(name)
+            return [Entry("op", op, names) for op, names in by_op.items()]
+        scopes = self._scopes_in(scope)
+        for outer in scopes:
+            scopes += self._scopes_in(outer)
+        return [each for each in scopes if self.unwrapped(each) is each]
+
+    def matching(self, entries: Iterable[Entry], text: str) -> list[Entry]:
+        """By a part of the name or, for nodes, by op. If the text is exactly an op's name, by that alone."""
+        entries = list(entries)
+        of_op = [entry for entry in entries if entry.kind == "node" and self.graph[entry.name].op == text]
+        return of_op or [entry for entry in entries if text.lower() in self._searched(entry).lower()]
+
+    def costliest(self, entries: Iterable[Entry], measure: str, most: int = MOST_ROWS) -> list[Entry]:
+        """What is unknown comes before what is free."""
+        costs = self.inspection.costs
+
+        def rank(entry: Entry) -> tuple[float, bool]:
+            weight = self.weight(entry, measure)
+            return weight, not weight and any(costs[name].unmodelled for name in entry.members)
+
+        return heapq.nlargest(most, entries, key=rank)
+
+    def _descend(self, scope: Entry, name: str) -> list[Entry]:
+        trail = [scope]
+        for outer in trail:
+            trail += [inner for inner in self._scopes_in(outer) if name.startswith(inner.name)]
+        return trail
+
+    def _searched(self, entry: Entry) -> str:
+        return f"{entry.name} {self.graph[entry.name].op}" if entry.kind == "node" else entry.name
+
+    def _scopes_in(self, scope: Entry) -> list[Entry]:
+        return [child for child in self.children(scope) if child.kind == "scope"]
+
+    def _add_up(self, entry: Entry) -> dict[str, Amount]:
+        return amounts_on(self.device, self.inspection.graph_costs.add_up(entry.members))
+
+
+def amounts_on(device: Device, totals: Totals) -> dict[str, Amount]:
+    amounts = amounts_of(totals)
+    if amounts["seconds"].value is not None:
+        amounts["seconds"] = replace(amounts["seconds"], value=totals.seconds(device))
+    return amounts
+
+
+def _children(scope: Entry) -> list[Entry]:
+    """Scopes are in the order in which they finish, since their constants may all come first."""
+    is_deepest = scope.name.count("/") >= MAX_SCOPE_DEPTH
+    nodes = []
+    scopes: dict[str, list[str]] = {}
+    for name in scope.members:
+        end = name.find("/", len(scope.name))
+        if end < 0 or is_deepest:
+            nodes.append(Entry("node", name, [name]))
+        else:
+            inner = name[: end + 1]
+            scopes[inner] = scopes.pop(inner, [])
+            scopes[inner].append(name)
+    return [*(Entry("scope", name, members) for name, members in scopes.items()), *nodes]

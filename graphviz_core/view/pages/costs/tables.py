@@ -1,0 +1,49 @@
+"""The tables of the Costs page."""
+
+from collections.abc import Sequence
+
+from graphviz_core.analysis.costs.traffic import is_open
+from graphviz_core.ir.wording import printable
+from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
+from graphviz_core.view.picture.labels import tensor_text
+from graphviz_core.view.picture.measures import Amount
+from graphviz_core.view.pages.tables import Table, elided
+
+HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time"}
+KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
+
+
+def label(entry: Entry, scope: Entry) -> str:
+    """Its name as seen from a scope around it."""
+    name = entry.name if entry.kind == "op" else entry.name.removeprefix(scope.name)
+    return printable(name.removesuffix("/") or "/")
+
+
+def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: Entry, measure: str) -> Table:
+    amounts = list(map(sheet.amounts, entries))
+    table = Table(
+        {KINDS[kind]: [elided(label(entry, scope), 42) for entry in entries]},
+        amounts={heading: (key, [row[key] for row in amounts]) for key, heading in HEADINGS.items()},
+        shares={"Share": [sheet.share(entry, measure) for entry in entries]},
+    )
+    if kind == "node":
+        table.texts["Op"] = [printable(sheet.graph[entry.name].op) for entry in entries]
+    else:
+        table.counts["Nodes"] = [len(entry.members) for entry in entries]
+    return table
+
+
+def alive_table(sheet: CostSheet) -> Table:
+    """A row for each of the first tensors in `memory.alive`."""
+    inspection = sheet.inspection
+    alive = inspection.memory.alive[:MOST_ROWS]
+    names = [live.tensor.short.removeprefix(sheet.home.name) for live in alive]
+    facts = [inspection.inference.fact(live.tensor) for live in alive]
+    sizes = [Amount(live.bytes, not is_open(fact)) for live, fact in zip(alive, facts, strict=True)]
+    return Table(
+        {
+            "Tensor": [elided(printable(name), 28) for name in names],
+            "Shape": [printable(tensor_text(fact)) for fact in facts],
+        },
+        amounts={"Size": ("bytes", sizes)},
+    )

@@ -1,0 +1,278 @@
+"""A picture of one graph, or of a before and after that share one layout, with some groups open."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from graphviz_core.analysis.structure.ordering import run_order
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.wording import only_if, printable
+from graphviz_core.view.picture import cards
+from graphviz_core.view.layout.boxes import Box
+from graphviz_core.view.layout.nesting import lay_out
+from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
+from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
+from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
+from graphviz_core.view.picture.outline import Item, Outline
+from graphviz_core.view.picture.palette import HEADERS
+from graphviz_core.view.picture.roles import GRADIENTS
+from graphviz_core.view.picture.annotated_graph import Json, Subject
+
+MAX_CARDS = 400
+READABLE_SCALE = 0.78
+SCALE_FOR_EVERYTHING = 0.68  # and a picture with nothing closed is worth somewhat smaller text
+SMALLEST_SHARE = 0.1  # of the nodes; a smaller group stays closed at first
+BULK_SHARE, SCALE_FOR_THE_BULK = 0.7, 0.58  # a group that is most of the graph is worth smaller text
+FIRST_VIEW_CARDS = 36
+FIRST_VIEW_TRIES = 10
+LARGE_GRAPH = 10_000  # nodes; each try reads every edge
+TOO_FEW_CARDS = 5  # for a first view, however tall the next one is
+
+
+@dataclass
+class Arrangement:
+    """The items in sight, each with its box."""
+
+    opened: list[Item]
+    root: Box
+    boxes: dict[Item, Box] = field(default_factory=dict)
+    links: list[Link] = field(default_factory=list)
+    simplified: bool = False
+
+    @property
+    def scale(self) -> float:
+        return min(SCREEN_WIDTH / max(self.root.width, 1), SCREEN_HEIGHT / max(self.root.height, 1))
+
+
+class Drawing:
+    def __init__(
+        self,
+        sides: Sequence[Subject],
+        *,
+        names: Iterable[str] | None = None,
+        statuses: Mapping[str, str] | None = None,
+        roles: Mapping[str, str] | None = None,
+        pinned: Collection[str] = (),
+        flat: bool = False,
+    ) -> None:
+        """`names` limits it to some nodes. A status is `removed`, `changed` or `added`."""
+        self.sides = sides
+        self.statuses = statuses or {}
+        self._may_wrap = len(sides) == 1  # half a screen has no room for columns
+        bodies = sides[0].bodies if len(sides) == 1 else None
+        self.outline = Outline(_union(sides, names), bodies=bodies, roles=roles, pinned=pinned, flat=flat)
+        self._faces: dict[tuple[Item, int], Json] = {}
+        self._amounts: dict[tuple[Item, int], dict[str, Amount]] = {}
+
+    def scene(self, opened: Sequence[str] | None = None, reveal: Iterable[str] = ()) -> Json:
+        """`opened` has the ids of groups, oldest first; `None` is the first view. `reveal` names nodes."""
+        outline = self.outline
+        items = self.first_view.opened if opened is None else list(filter(None, map(outline.find, opened)))
+        for name in reveal:
+            if name in outline.graph:
+                items = [*items, *outline.locate(name).trail()[1:-1]]
+        items = list(dict.fromkeys(items[::-1]))[::-1]
+        kept = self._within_limit(items)
+        is_first = opened is None and set(kept) == set(self.first_view.opened)
+        arrangement = self.first_view if is_first else self._arrange(kept)
+        notes = only_if(len(kept) < len(items), "Other scopes were closed to keep the view small.")
+        notes += ["Graphviz could not lay this out, so the layout is a simpler one."] * arrangement.simplified
+        return self._describe(arrangement) | {"notes": notes}
+
+    @cached_property
+    def first_view(self) -> Arrangement:
+        """Open the largest groups, for as long as the whole stays readable on one screen."""
+        everything = self._all_groups()
+        if everything and (whole := self._arrange(everything)).scale >= SCALE_FOR_EVERYTHING:
+            return whole
+        best = self._arrange([])
+        refused: set[Item] = set()
+        for _ in range(FIRST_VIEW_TRIES if len(self.outline.graph) < LARGE_GRAPH else 3):
+            closed = [item for item in best.boxes if item.parent and item not in {*best.opened, *refused}]
+            groups = [item for item in closed if self.outline.opens(item) and not item.beside]
+            if not groups:
+                break
+            group = max(groups, key=self._weight)
+            share = self._weight(group) / len(self.outline.graph)
+            is_bare = len(best.boxes) - len(best.opened) < TOO_FEW_CARDS
+            if share < SMALLEST_SHARE and not is_bare:
+                break
+            if is_bare or self._count([*best.opened, group]) <= FIRST_VIEW_CARDS:
+                trial = self._arrange([*best.opened, group])
+                if is_bare or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
+                    best = trial
+            refused.add(group)
+        return best
+
+    def _weight(self, item: Item) -> int:
+        bodies = self.sides[0].bodies.get(item.node or "", {})
+        return len(self.outline.nodes_in(item)) + sum(map(len, bodies.values()))
+
+    def _all_groups(self) -> list[Item]:
+        """Every group, if the graph is small enough that they might all be open at once."""
+        outline = self.outline
+        if len(outline.graph) - len(outline.hosts) > FIRST_VIEW_CARDS:
+            return []
+        items = [child for top in (outline.root, *outline.lanes) for child in outline.children(top)]
+        for item in items:
+            items += outline.children(item) if outline.opens(item) else []
+        return list(filter(outline.opens, items))
+
+    def _count(self, opened: Iterable[Item]) -> int:
+        return sum(len(self.outline.children(item)) for item in (self.outline.root, *opened))
+
+    def _within_limit(self, opened: list[Item]) -> list[Item]:
+        newest = opened[-1].trail() if opened else []
+        kept = list(opened)
+        for item in opened:
+            if item not in newest and self._count(kept) > MAX_CARDS:
+                kept.remove(item)
+        return kept
+
+    def _arrange(self, opened: list[Item]) -> Arrangement:
+        outline = self.outline
+        tops = {top: Box(top.id, upward=top.label == GRADIENTS) for top in (outline.root, *outline.lanes)}
+        result = Arrangement(opened, tops[outline.root], dict(tops))
+        owner: dict[str, Item] = {}
+        lane_card: dict[Item, tuple[Item, Item]] = {}
+        frames = list(tops)
+        for frame in frames:
+            outer = result.boxes[frame]
+            for item in outline.children(frame):
+                box = self._add_box(result, item, outer)
+                outer.children.append(box)
+                lane_card[item] = lane_card.get(frame, (frame, item))
+                if item in opened:
+                    frames.append(item)
+                if item.node or item not in opened:
+                    owner |= dict.fromkeys(item.members, item)
+        del result.boxes[outline.root]
+        result.links = find_links(self.sides, owner, lane_card)
+        wires = wire_up(result.links, result.boxes)
+        result.simplified = not lay_out(
+            result.root, wires, [tops[lane] for lane in outline.lanes], wrap=self._may_wrap
+        )
+        return result
+
+    def _add_box(self, result: Arrangement, item: Item, outer: Box) -> Box:
+        faces = [self._face(item, side) for side in range(len(self.sides))]
+        result.boxes[item] = Box(
+            item.id,
+            cards.WIDTH,
+            max(map(cards.height_of, faces)),
+            position=self.outline.position[item.members[len(item.members) // 2]],
+            upward=outer.upward,
+            weight=len(item.members),
+            beside=result.boxes[item.beside] if item.beside else None,
+        )
+        return result.boxes[item]
+
+    def _face(self, item: Item, side: int) -> Json:
+        if (item, side) not in self._faces:
+            self._faces[item, side] = self._new_face(item, side)
+        return self._faces[item, side]
+
+    def _new_face(self, item: Item, side: int) -> Json:
+        subject, names = self.sides[side], self.outline.nodes_in(item)
+        if item.node in subject.graph.nodes:
+            return cards.node_card(subject, self.outline, item, self.statuses)
+        if item.node is None and any(name in subject.graph for name in names):
+            return cards.group_card(subject, names, self.statuses, first=side == 0)
+        return {"ghost": "removed" if side else "not there yet"}
+
+    def amounts(self, item: Item, side: int = 0) -> dict[str, Amount]:
+        if (item, side) not in self._amounts:
+            subject = self.sides[side]
+            names = [item.node] if item.node else self.outline.nodes_in(item)
+            present = [name for name in names if name in subject.graph]
+            self._amounts[item, side] = amounts_of(subject.add_up(present))
+        return self._amounts[item, side]
+
+    def _describe(self, arrangement: Arrangement) -> Json:
+        sides = range(len(self.sides))
+        closed = [item for item, box in arrangement.boxes.items() if not box.children]
+        peaks = {
+            key: max(
+                (self.amounts(item, side)[key].value or 0 for item in closed for side in sides), default=0
+            )
+            for key in MEASURES
+        }
+        panes = [self._pane(arrangement, side, peaks) for side in sides]
+        colours = {card.get("colour") for pane in panes for card in pane["cards"]}
+        return {
+            "panes": panes,
+            "width": round(arrangement.root.width),
+            "height": round(arrangement.root.height),
+            "opened": [item.id for item in arrangement.opened],
+            "peaks": {key: MEASURES[key].format(peak) for key, peak in peaks.items()},
+            "legend": [[colour, label] for colour, (label, _) in HEADERS.items() if colour in colours],
+        }
+
+    def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float]) -> Json:
+        subject = self.sides[side]
+        problems, results = self._problems(subject), self._results(arrangement.links, side)
+        edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
+        pane: Json = {"cards": [], "frames": [], "edges": edges}
+        for item, box in arrangement.boxes.items():
+            face = self._face(item, side)
+            card = face | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
+            card |= {"x": round(box.x), "y": round(box.y), "w": round(box.width), "h": round(box.height)}
+            card["opens"] = bool(item.parent) and self.outline.opens(item)
+            card["costs"] = {
+                key: _cost(amount, key, peaks[key]) for key, amount in self.amounts(item, side).items()
+            }
+            if "count" in face:
+                last = self.outline.graph[item.members[-1]].output()
+                fact = subject.fact(results.get(item, last))
+                card |= cards.tensor_line(fact) if fact.dtype.kind != "unknown" else {}
+            if box.children:
+                card["ground"] = _ground(item)
+            pane["frames" if box.children else "cards"].append(card)
+        return pane
+
+    def _results(self, links: Iterable[Link], side: int) -> Mapping[Item, Ref]:
+        """The tensor that stands for each group: the last that it hands on."""
+        tensors = [
+            (link.tail, ref) for link in links if not link.crosses_lanes for ref in link.tensors.get(side, ())
+        ]
+        return dict(sorted(tensors, key=lambda pair: self.outline.position[pair[1].node]))
+
+    def _problems(self, subject: Subject) -> dict[Item, str]:
+        """The worst diagnostic at or below each item."""
+        worst: dict[Item, str] = {}
+        for name, found in subject.diagnostics.items():
+            if name in self.outline.graph:
+                severity = min(diagnostic.severity for diagnostic in found)  # "error" sorts first
+                for item in self.outline.locate(name).trail():
+                    worst[item] = min(severity, worst.get(item, severity))
+        return worst
+
+
+def _ground(frame: Item) -> str:
+    """The colour inside a frame, which alternates so that nested frames stand out from each other."""
+    depth = sum(bool(item.id) for item in frame.trail())
+    return "frame" if depth % 2 else "canvas"
+
+
+def _cost(amount: Amount, key: str, peak: float) -> Json | None:
+    """Nothing for a cost of zero. `share` is `None` for an unknown one."""
+    if amount.value == 0:
+        return None
+    share = None if amount.value is None else round(min(amount.value, peak) / (peak or 1), 3)
+    return {"text": amount.text(key), "share": share, "exact": amount.exact}
+
+
+def _union(sides: Sequence[Subject], names: Iterable[str] | None) -> Graph:
+    """Every node of any side, in run order, with the edges that it has on any side."""
+    if len(sides) == 1 and names is None:
+        return sides[0].graph
+    wanted = dict.fromkeys((name for side in sides for name in side.graph.nodes) if names is None else names)
+    versions = (list(filter(None, (side.graph.get(name) for side in sides))) for name in wanted)
+    return Graph.of(run_order(Graph.of(_merged(found[0], found[-1]) for found in versions if found)).nodes)
+
+
+def _merged(first: Node, last: Node) -> Node:
+    if first is last:
+        return first
+    return replace(first, inputs=tuple(dict.fromkeys(first.inputs + last.inputs)))

@@ -1,0 +1,51 @@
+"""The four things that the heat strip can show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.ir.wording import format_bytes, format_ops, format_seconds
+
+
+class Measure(NamedTuple):
+    label: str
+    format: Callable[[Any], str]
+    unknown: str  # how a card says that it is not known
+
+
+MEASURES = {
+    "ops": Measure("FLOP", format_ops, "? FLOP"),
+    "bytes": Measure("Bytes", format_bytes, "? bytes"),
+    "seconds": Measure("Time", format_seconds, "? time"),
+    "output": Measure("Output", format_bytes, "? bytes"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float | None  # `None` if nothing is known
+    exact: bool  # else it is a lower bound: a size is open, a part is unknown or a loop repeats it
+
+    def text(self, measure: str) -> str:
+        if self.value is None:
+            return MEASURES[measure].unknown
+        return ("" if self.exact else "≥ ") + MEASURES[measure].format(self.value)
+
+
+def amounts_of(totals: Totals) -> dict[str, Amount]:
+    def amount(value: float, *, is_partial: bool, is_open: bool) -> Amount:
+        return Amount(None if is_partial and not value else value, not (is_partial or is_open))
+
+    costs = totals.counted
+    unmodelled = bool(totals.unmodelled)
+    uncounted = unmodelled or any(cost.bytes is None for cost in costs)
+    open_ops = totals.per_iteration or any(cost.unknown_shapes and cost.ops for cost in costs)
+    open_bytes = totals.per_iteration or totals.unknown_bytes
+    unsized = any(cost.output_bytes is None for cost in costs)
+    return {
+        "ops": amount(totals.ops, is_partial=unmodelled, is_open=open_ops),
+        "bytes": amount(totals.bytes, is_partial=uncounted, is_open=open_bytes),
+        "seconds": amount(totals.seconds(), is_partial=uncounted, is_open=open_ops or open_bytes),
+        "output": amount(totals.output_bytes, is_partial=unsized, is_open=not totals.is_exact),
+    }

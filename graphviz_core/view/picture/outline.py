@@ -1,0 +1,233 @@
+"""The tree of scopes, groups and functions that a graph is drawn from. It grows as it is opened."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.view.picture.grouping import Crowd, Part
+from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, differentiated
+
+MAX_ROWS = 6  # constants shown inside one card
+WRAPPER_SHARE = 0.6  # of the nodes, for a model's only scope to be taken for a wrapper
+
+
+@dataclass(eq=False)
+class Item:
+    """A node, or a group of nodes. A node that calls functions is both: it opens to show their bodies."""
+
+    id: str
+    label: str
+    members: list[str]  # the nodes that have cards of their own, in run order
+    node: str | None = None
+    prefix: str = ""  # of the names of what it holds
+    parts: list[Part] | None = None  # set if the group is of our making, not a name scope
+    is_series: bool = False
+    parent: "Item | None" = field(default=None, repr=False)
+    beside: "Item | None" = None  # in a lane: the part of the model that it belongs to
+
+    def trail(self) -> list["Item"]:
+        """From the outermost group down to this item."""
+        items = [self]
+        while items[-1].parent:
+            items.append(items[-1].parent)
+        return items[::-1]
+
+
+class Outline:
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        bodies: Mapping[str, Mapping[str, list[str]]] | None = None,
+        roles: Mapping[str, str] | None = None,
+        pinned: Collection[str] = (),
+        flat: bool = False,
+    ) -> None:
+        """`graph` is in run order. A `pinned` constant keeps its own card, and `flat` makes no groups."""
+        self.graph = graph
+        self.hosts = _find_hosts(graph, pinned, roles or {})
+        self.guests: dict[str, list[str]] = defaultdict(list)
+        for constant, host in self.hosts.items():
+            self.guests[host].append(constant)
+        self._bodies = {caller: found for caller, found in (bodies or {}).items() if caller in graph}
+        self._callers = {
+            name: caller for caller, found in self._bodies.items() for body in found.values() for name in body
+        }
+        self.position = {name: index for index, name in enumerate(graph.nodes)}
+        self._children: dict[Item, list[Item]] = {}
+        self._holders: dict[Item, dict[str, Item]] = {}
+        cards = self._cards(name for name in graph.nodes if name not in self._callers)
+        by_role: dict[str | None, list[str]] = defaultdict(list)
+        for name in cards:
+            role = roles.get(name) if roles and len(cards) > 1 else None
+            by_role[role if role in (GRADIENTS, OPTIMISER) else None].append(name)
+        model = by_role.pop(None, [])
+        self._has_lanes = bool(model and by_role)
+        self.root = Item("", "", model or cards)
+        self.wrapper = "" if flat else _wrapper(self.root.members)
+        self.root.prefix = self.wrapper
+        if flat:
+            self._adopt(self.root, [self._leaf(name, "") for name in self.root.members])
+        self.lanes = self._lanes(by_role) if self._has_lanes else []
+
+    def opens(self, item: Item) -> bool:
+        return item.node is None or bool(self._functions(item.node))
+
+    def children(self, item: Item) -> list[Item]:
+        if item not in self._children:
+            self._adopt(item, self._function_items(item) if item.node else self._scope_items(item))
+        return self._children[item]
+
+    def find(self, item_id: str) -> Item | None:
+        """An id ends in the name of a node that the item holds, so it outlives the outline."""
+        name = item_id.partition(":")[2]
+        around = self.locate(name).trail() if name in self.graph else self.lanes
+        return next((item for item in around if item.id == item_id), None)
+
+    def locate(self, name: str) -> Item:
+        """The card of a node, or the one that it is a row of."""
+        wanted = [self.hosts.get(name, name)]
+        while wanted[-1] in self._callers:
+            wanted.append(self._callers[wanted[-1]])
+        item = next(top for top in (self.root, *self.lanes) if wanted[-1] in self._held(top))
+        for target in reversed(wanted):
+            while item.node != target:
+                item = self._held(item)[target]
+        return item
+
+    def nodes_in(self, item: Item) -> list[str]:
+        return [name for member in item.members for name in (*self.guests.get(member, ()), member)]
+
+    def _held(self, item: Item) -> dict[str, Item]:
+        if item not in self._holders:
+            self._holders[item] = {name: child for child in self.children(item) for name in child.members}
+        return self._holders[item]
+
+    def _cards(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name in self.graph and name not in self.hosts]
+
+    def _adopt(self, parent: Item, children: list[Item]) -> None:
+        self._children[parent] = children
+        for child in children:
+            child.parent = parent
+            if child.node is None:
+                child.id = f"{len(parent.trail())}:{child.members[0]}"
+
+    def _leaf(self, name: str, prefix: str) -> Item:
+        return Item(f"node:{name}", name.removeprefix(prefix) or name, [name], node=name)
+
+    def _functions(self, caller: str) -> dict[str, list[str]]:
+        bodies = self._bodies.get(caller, {})
+        return {function: cards for function, body in bodies.items() if (cards := self._cards(body))}
+
+    def _function_items(self, caller: Item) -> list[Item]:
+        functions = self._functions(caller.members[0])
+        items = [Item("", name, cards, prefix=f"{caller.node}/{name}/") for name, cards in functions.items()]
+        return self._scope_items(items[0]) if len(items) == 1 else items
+
+    def _scope_items(self, group: Item) -> list[Item]:
+        prefix = group.prefix if group.parts or group is self.root else _wrapper(group.members, group.prefix)
+        parts = group.parts or _split(group.members, prefix)
+        crowd = Crowd(parts, self.graph, self.position)
+        if group is self.root:
+            parts = crowd.overview(narrow=self._has_lanes)
+        else:
+            parts = crowd.detail(may_fold_series=not group.is_series)
+        return [self._item(part, prefix) for part in parts]
+
+    def _item(self, part: Part, prefix: str) -> Item:
+        if len(part.members) == 1:
+            return self._leaf(part.members[0], prefix)
+        if part.parts:
+            return Item(
+                "", part.label, part.members, prefix=prefix, parts=part.parts, is_series=part.is_series
+            )
+        return Item("", part.label, part.members, prefix=f"{part.scope}/")
+
+    def _lanes(self, by_role: Mapping[str | None, list[str]]) -> list[Item]:
+        """Gradients and updates, grouped by the part of the model that they belong to."""
+        partners = self._partners(by_role.get(GRADIENTS, []), by_role.get(OPTIMISER, []))
+        lanes = []
+        for role in filter(by_role.get, (GRADIENTS, OPTIMISER)):
+            groups = defaultdict(list)
+            partner = next(filter(None, map(partners.get, by_role[role])), self.children(self.root)[-1])
+            for name in by_role[role]:
+                partner = partners.get(name, partner)  # one with no tie at all joins the node before it
+                groups[partner].append(name)
+            lane = Item(f"lane-{role}", role, by_role[role])
+            self._adopt(lane, [self._lane_item(members, partner) for partner, members in groups.items()])
+            lanes.append(lane)
+        return lanes
+
+    def _lane_item(self, members: list[str], partner: Item) -> Item:
+        item = (
+            self._leaf(members[0], f"{GRADIENTS}/") if len(members) == 1 else Item("", partner.label, members)
+        )
+        item.beside = partner
+        return item
+
+    def _partners(self, gradients: Sequence[str], updates: Sequence[str]) -> dict[str, Item]:
+        """A gradient goes by its name and an update by its variable. The rest follow their neighbours."""
+        model = self._held(self.root)
+        by_scope = {name.rpartition("/")[0]: item for name, item in model.items() if "/" in name} | model
+        partners = {}
+        for name in gradients:
+            origin = differentiated(name)
+            if item := by_scope.get(origin) or by_scope.get(origin.rpartition("/")[0]):
+                partners[name] = item
+        for name in updates:
+            if read := [ref.node for ref in self.graph[name].inputs if ref.node in model]:
+                partners[name] = model[read[0]]
+        for name in gradients:
+            if found := [partners[source] for source in self.graph[name].producers if source in partners]:
+                partners.setdefault(name, found[-1])
+        for name in reversed([*gradients, *updates]):
+            near = [*(user.name for user in self.graph.consumers(name)), *self.graph[name].producers]
+            if name not in partners and (found := [partners[other] for other in near if other in partners]):
+                partners[name] = found[0]
+        return partners
+
+
+def _find_hosts(graph: Graph, pinned: Collection[str], roles: Mapping[str, str]) -> dict[str, str]:
+    """The node that each constant is a row of: its only reader, seen through any Identity."""
+    readers: dict[str, str | None] = {}
+    for node in graph:
+        for ref in node.inputs:
+            if node.name in roles and ref.node not in roles:
+                continue  # a gradient reads the model's constants again
+            readers[ref.node] = node.name if readers.get(ref.node, node.name) == node.name else None
+    hosts: dict[str, str] = {}
+    rows: dict[str, int] = defaultdict(int)
+    for node in graph:
+        passes_one_on = node.op == "Identity" and len(node.inputs) == 1 and node.inputs[0].node in hosts
+        reader = readers.get(node.name)
+        is_constant = passes_one_on or (node.op == "Const" and not node.inputs)
+        if is_constant and reader and node.name not in pinned and rows[reader] < MAX_ROWS:
+            hosts[node.name] = reader
+            rows[reader] += 1
+    for name in reversed(hosts):
+        hosts[name] = hosts.get(hosts[name], hosts[name])
+    return hosts
+
+
+def _split(members: Sequence[str], prefix: str) -> list[Part]:
+    """By the next part of the name. A node that shares its name with a scope belongs in that scope."""
+    scopes: dict[str, list[str]] = defaultdict(list)
+    for name in members:
+        end = name.find("/", len(prefix) if name.startswith(prefix) else 0)
+        scopes[name if end < 0 else name[:end]].append(name)
+    return [Part(scope.removeprefix(prefix) or "/", names, scope) for scope, names in scopes.items()]
+
+
+def _wrapper(members: Sequence[str], prefix: str = "") -> str:
+    """The path of scopes that only wrap the rest: each is the one scope among a few lone nodes."""
+    while True:
+        scopes = [part for part in _split(members, prefix) if len(part.members) > 1]
+        if len(scopes) != 1 or len(scopes[0].members) < WRAPPER_SHARE * len(members):
+            return prefix
+        members = scopes[0].members
+        paths = [f"{name}/" for name in members]
+        levels = zip(min(paths).split("/")[:-1], max(paths).split("/")[:-1], strict=False)
+        prefix = "".join(f"{low}/" for low, _ in takewhile(lambda pair: pair[0] == pair[1], levels))

@@ -1,0 +1,162 @@
+"""All the pictures of one graph or pair: whole, with parts set aside, or isolated around a node."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.wording import plural, printable
+from graphviz_core.view.picture.cards import MARKS
+from graphviz_core.view.picture.drawing import Drawing
+from graphviz_core.view.picture.focus import neighbourhood
+from graphviz_core.view.picture.measures import MEASURES
+from graphviz_core.view.picture.outline import Item
+from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, ROLES, UPKEEP
+from graphviz_core.view.picture.annotated_graph import Json, Subject
+
+NEIGHBOURS = 18
+REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}
+
+
+class Atlas:
+    """A focus is `{node, reach}`, `{path: names}`, or `{within: ids}` for a group inside a group…"""
+
+    def __init__(
+        self,
+        sides: Sequence[Subject],
+        *,
+        roles: Mapping[str, str] | None = None,
+        statuses: Mapping[str, str] | None = None,
+        titles: Sequence[str] = (),
+        moments: Sequence[object] = (0, 1),
+    ) -> None:
+        """`titles` head the two panes of a pair. A pane's moment comes back in questions about its nodes."""
+        self.moments = moments
+        self.sides = sides
+        self.roles = roles or {}
+        self.statuses = statuses or {}
+        self.titles = titles
+        self._role_counts = Counter(self.roles.values())
+        self._drawing = lru_cache(maxsize=8)(self._draw)
+
+    def drawing(self, aside: Sequence[str] | None = None, focus: Json | None = None) -> Drawing:
+        return self._drawing(tuple(self._aside(aside)), json.dumps(focus))
+
+    def scene(
+        self,
+        aside: Sequence[str] | None = None,
+        focus: Json | None = None,
+        opened: Sequence[str] | None = None,
+        reveal: Sequence[str] = (),
+    ) -> Json:
+        """To `reveal` a node, the focus is dropped and what was set aside is brought back, if need be."""
+        known = [name for name in reveal if any(name in side.graph for side in self.sides)]
+        aside = self._aside(aside)
+        if any(name not in self.drawing(aside, focus).outline.graph for name in known):
+            aside = [role for role in aside if role not in map(self.roles.get, known)]
+            focus = opened = None
+        drawing = self.drawing(aside, focus)
+        scene = drawing.scene(opened, known)
+        scene["notes"] += [
+            f"There is no node named {printable(name)} here, so it was ignored."
+            for name in reveal
+            if name not in known
+        ]
+        if self.titles:
+            label_panes(
+                scene, self.titles, [len(side.graph) for side in self.sides], self.statuses, self.moments
+            )
+        return scene | {
+            "step": 0,
+            "title": self._title(drawing, aside, focus),
+            "aside": aside,
+            "focus": focus,
+            "roles": [self._role_chip(role) for role in ROLES if self._role_counts[role]],
+            "measures": [[key, measure.label] for key, measure in MEASURES.items()],
+        }
+
+    def group(self, item_id: str, aside: Sequence[str] | None, focus: Json | None) -> tuple[Drawing, Item]:
+        drawing = self.drawing(aside, focus)
+        item = drawing.outline.find(item_id)
+        if item is None:
+            raise FoldlensError("That group is no longer in the picture.")
+        return drawing, item
+
+    def _aside(self, asked: Sequence[str] | None) -> list[str]:
+        return [role for role in ROLES if role in ([UPKEEP] if asked is None else asked)]
+
+    def _role_chip(self, role: str) -> Json:
+        hint = f"Show or set aside the {role}: {plural(self._role_counts[role], 'node')}"
+        return {"role": role, "label": role.capitalize(), "hint": hint}
+
+    def _draw(self, aside: tuple[str, ...], focus_text: str) -> Drawing:
+        focus = json.loads(focus_text)
+        if focus:
+            names = self._focused(aside, focus)
+            pinned = focus.get("path") or [focus.get("node")]
+            is_flat = "path" in focus or focus.get("reach") == "around"
+            return Drawing(self.sides, names=names, statuses=self.statuses, pinned=pinned, flat=is_flat)
+        hidden = {name for name, role in self.roles.items() if role in aside}
+        every = (name for side in self.sides for name in side.graph.nodes)
+        kept = [name for name in every if name not in hidden] if hidden else None
+        lanes = {name: role for name, role in self.roles.items() if role in (GRADIENTS, OPTIMISER)}
+        return Drawing(self.sides, names=kept, statuses=self.statuses, roles=lanes)
+
+    def _focused(self, aside: Sequence[str], focus: Json) -> list[str]:
+        graphs = [side.graph for side in self.sides]
+        if "path" in focus:
+            return neighbourhood(graphs, focus["path"], cards=0, hops=0)
+        if "within" in focus:
+            drawing, item = self._outer(aside, focus)
+            names = self.sides[0].with_bodies(drawing.outline.nodes_in(item))
+            return names[len(drawing.outline.nodes_in(item)) :] if item.node else names
+        node, reach = focus["node"], focus["reach"]
+        if reach == "around":
+            return neighbourhood(graphs, [node], NEIGHBOURS, hops=4)
+        found = (
+            graph.needed_by([node]) if reach == "inputs" else graph.downstream([node]) for graph in graphs
+        )
+        reached = set().union(*found)
+        in_order = [name for graph in graphs for name in graph.nodes if name in reached]
+        return self.sides[0].with_bodies(neighbourhood(graphs, in_order, cards=0, hops=0))
+
+    def _outer(self, aside: Sequence[str], focus: Json) -> tuple[Drawing, Item]:
+        *outer, item_id = focus["within"]
+        return self.group(item_id, aside, {"within": outer} if outer else None)
+
+    def _title(self, drawing: Drawing, aside: Sequence[str], focus: Json | None) -> str:
+        outline = drawing.outline
+        shown = plural(sum(len(outline.nodes_in(top)) for top in (outline.root, *outline.lanes)), "node")
+        if not focus:
+            hidden = sum(self._role_counts[role] for role in aside)
+            parts = [outline.wrapper.rstrip("/"), shown, f"{hidden:,} set aside" if hidden else ""]
+            return printable(" · ".join(filter(None, parts)))
+        if "path" in focus:
+            return f"The path of blame · {shown}"
+        if "within" in focus:
+            return printable(f"Inside {self._outer(aside, focus)[1].label} · {shown}")
+        return printable(f"{REACHES[focus['reach']]} {focus['node']} · {shown}")
+
+
+def label_panes(
+    scene: Json,
+    titles: Sequence[str],
+    sizes: Sequence[int],
+    statuses: Mapping[str, str],
+    moments: Sequence[object],
+) -> None:
+    """Give the two panes of a scene their headings."""
+    counts = Counter(statuses.values())
+    kinds = (("removed", "changed"), ("added", "changed"))
+    for pane, title, size, shown, moment in zip(scene["panes"], titles, sizes, kinds, moments, strict=True):
+        tallies = [
+            [status, f"{MARKS[status]} {counts[status]:,} {status}"] for status in shown if counts[status]
+        ]
+        pane |= {"title": printable(title), "note": plural(size, "node"), "tallies": tallies, "step": moment}
+
+
+def statuses_of(removed: Sequence[str], changed: Sequence[str], added: Sequence[str]) -> dict[str, str]:
+    return {
+        name: status for status, names in zip(MARKS, (removed, changed, added), strict=True) for name in names
+    }

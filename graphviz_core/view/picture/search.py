@@ -1,0 +1,56 @@
+"""Finding nodes by name, op, dtype or shape."""
+
+import heapq
+import re
+from typing import NamedTuple
+
+from graphviz_core.ir.wording import plural
+from graphviz_core.view.picture.labels import tensor_text
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.picture.annotated_graph import Json, Subject
+
+MOST_MATCHES = 40
+
+
+class Entry(NamedTuple):
+    name: str
+    op: str
+    words: str  # all that it can be found by, in lower case
+
+
+class Index:
+    def __init__(self, subjects: list[Subject]) -> None:
+        self._subjects = {name: subject for subject in subjects for name in subject.graph.nodes}
+        self.entries = [self._entry(name, subject) for name, subject in self._subjects.items()]
+
+    def _entry(self, name: str, subject: Subject) -> Entry:
+        op = subject.graph[name].op
+        return Entry(name, op, " ".join([name, op, *map(repr, subject.outputs(name)[:1])]).lower())
+
+    def row(self, entry: Entry) -> Json:
+        outputs = self._subjects[entry.name].outputs(entry.name)
+        return blocks.link(entry.name, value=" ".join([entry.op, *map(tensor_text, outputs[:1])]))
+
+    def search(self, text: str) -> Json:
+        """Every word must match. A shape may be written `[8,128]`, `8, 128` or `8x128`."""
+        asked = text.strip().lower()
+        as_shape = re.sub(r"(?<=\d)x(?=\d)|\s*[,×]\s*", ",", asked)
+        found = self._matching(asked.split()) or self._matching(as_shape.split())
+        best = heapq.nsmallest(MOST_MATCHES, found, key=lambda entry: _distance(entry, asked))
+        if not found:
+            return blocks.panel([blocks.text("No node has that name, op, dtype or shape.")])
+        count = blocks.heading(
+            plural(len(found), "match", "matches"), f"first {len(best)}" * (len(found) > len(best))
+        )
+        return blocks.panel([count, blocks.rows(list(map(self.row, best)), MOST_MATCHES)])
+
+    def _matching(self, words: list[str]) -> list[Entry]:
+        found = self.entries
+        for word in words:
+            found = [entry for entry in found if word in entry.words]
+        return found
+
+
+def _distance(entry: Entry, asked: str) -> tuple[bool, ...]:
+    name = entry.name.lower()
+    return name != asked, not name.endswith(f"/{asked}"), entry.op.lower() != asked, entry.op == "Const"

@@ -1,0 +1,140 @@
+"""The pictures of a folding run: one for each step, and one of the whole."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.run.steps import Group, group_steps, tell_step
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.wording import plural, printable
+from graphviz_core.view.picture.pictures import Atlas, label_panes, statuses_of
+from graphviz_core.view.picture.drawing import Drawing
+from graphviz_core.view.picture.focus import neighbourhood
+from graphviz_core.view.panels.step import step_panel
+from graphviz_core.view.picture.annotated_graph import Json, subject_at
+
+MOST_TOUCHED = 16  # cards in the picture of one step
+MOST_UNUSED = 5  # if it only removes, a few stand for the rest
+CONTEXT_CARDS = 3  # untouched ones around them
+FEWEST_CARDS = 8
+WIDEST_WITH_CONTEXT = 860  # three cards abreast; a wider picture is tried again with less around it
+CHART_POINTS = 240
+
+
+class Stepping:
+    def __init__(self, stages: Stages, roles: Mapping[str, str]) -> None:
+        self.stages = stages
+        self.history = stages.history
+        self.roles = roles
+        self.total = len(self.history.steps)
+        self._groups = {chains: group_steps(self.history, chains=chains) for chains in (False, True)}
+        self._chart = [_series("nodes left", stages.nodes_left), _series("FLOP left", stages.ops_left)]
+
+    def overview(self, chains: bool) -> Json:
+        """With `chains`, folds that feed each other are one stop."""
+        groups = self._groups[chains]
+        rules = sorted({group.lead.rule for group in groups})
+        return {"total": self.total, "stops": list(map(_stop, groups)), "rules": rules, "chart": self._chart}
+
+    def scene(self, index: int, chains: bool) -> Json:
+        """A step, with the removals that follow from it."""
+        step = self.history.step(index)
+        groups = self._groups[chains]
+        group = groups[bisect_right(groups, index, key=lambda group: group.first) - 1]
+        last = group.last if group.first == index else index
+        story = tell_step(self.stages, index, last)
+        statuses = statuses_of(story.removed, story.changed, story.added)
+        sides = [subject_at(self.stages, moment, step.function) for moment in (index - 1, last)]
+        graphs = [side.graph for side in sides]
+        touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
+        rows = _removed_constants(graphs[0], story.removed) if len(touched) > FEWEST_CARDS else set()
+        touched = [name for name in touched if name not in rows] or touched
+        seeds = touched[: MOST_UNUSED if step.is_removal else MOST_TOUCHED]
+        pinned = list(dict.fromkeys(seeds + [name for name in _rewired(graphs, seeds) if name not in rows]))[
+            : MOST_TOUCHED + CONTEXT_CARDS
+        ]
+        for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
+            names = neighbourhood(graphs, pinned, cards, hops=3)
+            scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
+            if scene["width"] <= WIDEST_WITH_CONTEXT:
+                break
+        left = self.stages.nodes_left
+        sizes = [len(graph) for graph in graphs] if step.function else [left[index - 1], left[last]]
+        label_panes(
+            scene, ("Before", "After"), sizes, statuses, [(index - 1, step.function), (last, step.function)]
+        )
+        if left_out := len(statuses.keys() - set(names)):
+            scene["notes"].append(f"This step also touches {plural(left_out, 'node')} not drawn here.")
+        extent = f" · to step {last:,}" if last > index else ""
+        position = {
+            "title": f"Step {index:,}",
+            "total": f" of {self.total:,}",
+            "note": f"Pass {step.round}{extent}",
+        }
+        return scene | step_panel(story) | {"step": index, "area": _area(scene), "position": position}
+
+    @cached_property
+    def whole(self) -> Atlas:
+        sides = [subject_at(self.stages, moment) for moment in (0, self.total)]
+        before, after = (side.graph for side in sides)
+        names = self.history.timeline().names()
+        statuses = statuses_of(
+            removed=[name for name in before.nodes if name not in after],
+            changed=[
+                name for name in names if name in before and after.get(name) not in (None, before[name])
+            ],
+            added=[name for name in names if name not in before and name in after],
+        )
+        return Atlas(
+            sides,
+            roles=self.roles,
+            statuses=statuses,
+            titles=("Original", "Folded"),
+            moments=[(0, None), (self.total, None)],
+        )
+
+
+def _stop(group: Group) -> Json:
+    step = group.lead
+    note = f"+{group.last - group.first}" if group.last > group.first else ""
+    return {
+        "index": step.index,
+        "rule": step.rule,
+        "node": printable(step.node),
+        "caution": step.caution is not None,
+        "note": note,
+    }
+
+
+def _series(label: str, values: Sequence[int]) -> Json:
+    samples = [values[round(point * (len(values) - 1) / CHART_POINTS)] for point in range(CHART_POINTS + 1)]
+    highest = max(*samples, 1)
+    return {"label": label, "heights": [round(value / highest, 3) for value in samples]}
+
+
+def _removed_constants(graph: Graph, removed: Sequence[str]) -> set[str]:
+    """Those that a crowded picture can show as rows of the nodes that read them."""
+    constants = [name for name in removed if graph[name].op == "Const"]
+    return {name for name in constants if any(Ref(name) in user.inputs for user in graph.consumers(name))}
+
+
+def _rewired(graphs: Sequence[Graph], names: Sequence[str]) -> list[str]:
+    """The nodes that these wait for on one side only, or in another way on each."""
+    found = []
+    for name in names:
+        old, new = (graph.get(name) for graph in graphs)
+        if old and new:
+            found += sorted(ref.node for ref in set(old.inputs) ^ set(new.inputs))
+            found += sorted(set(old.control_inputs) ^ set(new.control_inputs))[:CONTEXT_CARDS]
+    return found
+
+
+def _area(scene: Json) -> Json:
+    """The box around the touched cards."""
+    cards = [card for pane in scene["panes"] for card in pane["cards"]]
+    touched = [card for card in cards if card.get("status")] or cards
+    x, y = min(card["x"] for card in touched), min(card["y"] for card in touched)
+    right, bottom = (max(card[start] + card[size] for card in touched) for start, size in ("xw", "yh"))
+    return {"x": x, "y": y, "w": right - x, "h": bottom - y}

@@ -1,0 +1,104 @@
+"""What the Compare page shows of two graphs."""
+
+import json
+
+import pytest
+
+from graphviz_core.notation import parse
+from graphviz_core.view.pages.comparison import Comparison, change_table, compare
+from graphviz_core.view.documents import Document, Options, Source
+
+FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(x, four)"
+
+
+def document(text, **options):
+    return Document(Source("open.fl", text.encode()), Options(**options))
+
+
+def rows(comparison):
+    columns = change_table(comparison.changes, comparison.attribution.result()).texts
+    return list(zip(*columns.values(), strict=True))
+
+
+def words(comparison, kind, **arguments):
+    return json.dumps(comparison.answer({"kind": kind, **arguments}), ensure_ascii=False)
+
+
+def test_the_open_graph_against_its_folded_result_names_each_rule():
+    comparison = compare(document(FOLDABLE), "open", "folded")
+    assert rows(comparison) == [
+        ("four", "folded", "Square → Const", "fold-node", "value: 4 · cost: 1 FLOP → 0 FLOP"),
+        ("two", "pruned", "Const", "fold-node", ""),
+    ]
+    assert comparison.statuses == {"four": "changed", "two": "removed"}
+    assert "can make 2 of 2 changes" in words(comparison, "explanation")
+    assert "Verified: no difference" in words(comparison, "verify")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kind", "details"),
+    [
+        ("y = LeakyRelu(a, alpha=0.5)", "y = LeakyRelu(a, alpha=0.25)", "edited", "alpha: 0.5 → 0.25"),
+        ("y = Sub(a, a)", "y = Sub(a, b)", "rewired", "inputs: none → b"),
+        ("y = Sub(a, b)", "y = Sub(b, a)", "rewired", "inputs: a, b → b, a"),
+        ("y = Const(1)", "y = Const(2)", "edited", "value: int32[] 1 → int32[] 2"),
+    ],
+)
+def test_a_change_that_folding_did_not_make(before, after, kind, details):
+    comparison = Comparison(*(parse(f"a = float32[2]\nb = float32[2]\n{text}") for text in (before, after)))
+    ((name, found, _, rule, told),) = rows(comparison)
+    assert (name, found, rule, told) == ("y", kind, "not explained", details)
+    assert "No replay" in words(comparison, "explanation")
+
+
+def test_a_node_panel_has_the_change_in_shape_and_cost():
+    comparison = Comparison(*(parse(f"x = float32[{size}]\ny = Relu(x)") for size in (2, 3)))
+    panel = words(comparison, "node", name="y")
+    for line in ("- shape: float32[2]", "+ shape: float32[3]", "- cost: 2 FLOP", "+ cost: 3 FLOP"):
+        assert line in panel
+
+
+def test_verify_finds_a_changed_result():
+    comparison = Comparison(*(parse(f"x = float32[2]\ny = Mul(x, {factor})") for factor in (2.0, 3.0)))
+    assert '"tone": "error"' in words(comparison, "verify")
+
+
+def test_an_upload_takes_those_of_the_open_sizes_that_fit_it():
+    opened = document(FOLDABLE, dims={"batch": 8})
+    assert not compare(opened, "open", parse(FOLDABLE)).diff
+    assert compare(opened, "open", parse("z = Const(1)")).diff.added == ["z"]
+
+
+def test_a_rename_is_no_change():
+    comparison = Comparison(parse("x = float32[2]\nold = Relu(x)"), parse("x = float32[2]\nnew = Relu(x)"))
+    assert "the same, apart from names" in words(comparison, "summary", measure="ops", ranking="nodes")
+    assert "It was named old." in words(comparison, "node", name="new")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "names"), [(None, "", ["four", "two"]), ("pruned", "", ["two"]), (None, "SQU", ["four"])]
+)
+def test_changes_are_found_by_kind_name_or_op(kind, text, names):
+    assert [change.name for change in compare(document(FOLDABLE), "open", "folded").find(kind, text)] == names
+
+
+@pytest.mark.parametrize(
+    ("options", "told"),
+    [
+        (
+            {"disable": ["bypass-identity", "fold-node"]},
+            "safe profile (without bypass-identity, fold-node) can",
+        ),
+        ({"stop_after": 2}, "safe profile (up to step 2) can"),
+        ({"fetch": ["same", "y"], "dims": {"batch": 3}}, "safe profile can"),
+    ],
+)
+def test_our_own_download_is_replayed_with_the_options_that_made_it(options, told):
+    opened = document(
+        f"{FOLDABLE}\nsame = Mul(x, 1.0)\nz = Reshape(same, Shape(x))\nout = Relu(z)", **options
+    )
+    comparison = compare(opened, "open", opened.viewer.history.result)
+    attribution = comparison.attribution.result()
+    assert attribution.explained
+    assert attribution.unexplained == []
+    assert told in words(comparison, "explanation")
