@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.plan import Plan
 from benchmarks.processes import FOLDLENS, run_in_turns
 from benchmarks.ratios import Ratio
-from graphviz_core.explain.against_tensorflow import GRAPPLER_SCRIPT, require_tensorflow
+from graphviz_core.explain.against_grappler import GRAPPLER_SCRIPT, require_tensorflow
 
 
 def measure(plan: Plan) -> Iterator[Ratio]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import graphviz_core as fl
 from benchmarks.plan import GraphFile
-from graphviz_core.notation import parse
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
@@ -54,7 +55,7 @@ def generate(form: str, nodes: int, folder: Path, scope: str = "block") -> Graph
     """A file with about so many nodes."""
     graph = Graph.of(FORMS[form](nodes, scope))
     path = folder / f"{form}_{nodes}_{scope}.pb"
-    fl.save(Model(graph), path)
+    fl.save(Model(graph, dialect=dialect_named()), path)
     return GraphFile(form, path, len(graph))
 
 

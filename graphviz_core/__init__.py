@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from graphviz_core.api import diff, fold, inspect
-    from graphviz_core.dialects.tensorflow.loading import load
-    from graphviz_core.notation import parse
+    from graphviz_core.dialects.loading import load, parse
     from graphviz_core.dialects.saving import save
     from graphviz_core.ir.errors import FoldlensError
     from graphviz_core.ir.nodes import Node
@@ -42,9 +41,8 @@ __all__ = [
 
 _HOMES = {
     "api": ("diff", "fold", "inspect"),
-    "formats.loading": ("load",),
-    "formats.notation": ("parse",),
-    "formats.saving": ("save",),
+    "dialects.loading": ("load", "parse"),
+    "dialects.saving": ("save",),
     "ir.errors": ("FoldlensError",),
     "ir.nodes": ("Node",),
     "ir.tensors": ("Tensor",),

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from graphviz_core.dialects.tensorflow.registry import declarations
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.explain.run.catalogue import Entry, catalogue
-from graphviz_core.ops.opset import declarations
-from graphviz_core.ops.signatures import signature_of
 
 DOCS = Path(__file__).parent.parent / "docs"
 

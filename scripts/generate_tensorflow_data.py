@@ -112,5 +112,9 @@ def signature_lines() -> list[str]:
 
 
 if __name__ == "__main__":
-    (PACKAGE / "dialects/tensorflow/files/protos/data/tensorflow_protos.binpb").write_bytes(descriptor_set().SerializeToString())
-    (PACKAGE / "dialects/tensorflow/data/signatures.json").write_text("{\n" + ",\n".join(signature_lines()) + "\n}\n")
+    (PACKAGE / "dialects/tensorflow/files/protos/data/tensorflow_protos.binpb").write_bytes(
+        descriptor_set().SerializeToString()
+    )
+    (PACKAGE / "dialects/tensorflow/data/signatures.json").write_text(
+        "{\n" + ",\n".join(signature_lines()) + "\n}\n"
+    )

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.models import Model
-from graphviz_core.ops.signatures import signature_of
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 tables = importlib.import_module("tests.dialects.tensorflow.ops.table")

@@ -26,7 +26,7 @@ from markdown_it import MarkdownIt
 
 from graphviz_core.cli import main
 from graphviz_core.cli.arguments import parse_arguments
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

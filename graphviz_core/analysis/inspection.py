@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
-from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
-from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.costs.memory import Memory, measure_memory
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.parameters import has_unknown_parameters
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact

@@ -1,10 +1,10 @@
 """`foldlens diff`: compare any two graphs."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from graphviz_core.cli import FINDING, SUCCESS
-from graphviz_core.cli.folding import disabled_rules, own_rules
-from graphviz_core.cli.opening import chosen_fetches, open_model
+from graphviz_core.cli.opening import options_of, source_at
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
@@ -15,13 +15,14 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.explain.diff.attribution import PROFILES, Attribution, Replay, attribute
+from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, profiles_to_try
 from graphviz_core.explain.diff.changes import Change, Diff
 from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import clipped, format_ops
+from graphviz_core.session import Options, Session, Source
 
 SHOWN = 12  # changes of each kind, without --all
 KINDS = {
@@ -37,13 +38,16 @@ KINDS = {
 
 def run(args: Namespace) -> int:
     feed = read_feed_option(args)
-    replays = _replays(args)
-    diff = Diff(open_model(args.before, args), _open_after(args))
-    fetches = chosen_fetches(diff.before, args) if args.fetch or args.no_fetch else ()
+    if not args.explain and (args.profile or args.disable or args.rules or args.stop_after is not None):
+        raise FoldlensError("diff folds a graph only to explain the changes. Add --explain.")
+    options = options_of(args)
+    before = Session.open(source_at(args.before), options)
+    diff = Diff(before.model, _open_after(source_at(args.after), options))
+    fetches = before.fetches if args.fetch or args.no_fetch else ()
     attribution = verification = None
     if args.explain:
         with progress("Folding the first graph"):
-            attribution = attribute(diff, fetches, replays)
+            attribution = attribute(diff, fetches, _replays(args.profile, before))
     if args.verify or feed:
         with progress("Verifying") as show:
             verification = verify_diff(diff, fetches, feed, show, args.engine)
@@ -63,25 +67,26 @@ def run(args: Namespace) -> int:
     return FINDING if diff or (verification and not verification.ok) else SUCCESS
 
 
-def _open_after(args: Namespace) -> Model:
+def _open_after(source: Source, options: Options) -> Model:
     """Folding the first graph may have used up a size or dropped a node, so the second need not have them."""
-    plain: dict[str, object] = vars(args) | {"input": [], "dim": [], "no_fetch": []}
+    plain = replace(options, inputs={}, dims={}, no_fetch=())
     try:
-        model = open_model(args.after, Namespace(**plain))
+        model = Session.open(source, plain).model
     except FoldlensError:  # or a signature: a graph that was written from one has none
         if (
-            not args.signature
-            or (model := open_model(args.after, Namespace(**plain | {"signature": None}))).signatures
+            not options.signature
+            or (model := Session.open(source, replace(plain, signature=None)).model).signatures
         ):
             raise
-    return sized_alike(model, dict(args.input), dict(args.dim), args.fetch)
+    return sized_alike(model, options.inputs, options.dims, options.fetch)
 
 
-def _replays(args: Namespace) -> list[Replay]:
-    if not args.explain and (args.profile or args.disable or args.rules or args.stop_after is not None):
-        raise FoldlensError("diff folds a graph only to explain the changes. Add --explain.")
-    options = tuple(disabled_rules(args)), args.stop_after, tuple(own_rules(args))
-    return [Replay(profile, *options) for profile in ([args.profile] if args.profile else PROFILES)]
+def _replays(profile: str | None, before: Session) -> list[Replay]:
+    options = before.options
+    profiles = [profile] if profile else profiles_to_try(before.model)
+    return [
+        Replay(name, tuple(options.disable), options.stop_after, tuple(options.rules)) for name in profiles
+    ]
 
 
 def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) -> None:

@@ -7,9 +7,9 @@ from shlex import join
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
+from graphviz_core.dialects.saving import check_destination, serialize
 from graphviz_core.explain.why.cutout import cut_out
-from graphviz_core.dialects.tensorflow.left_behind import left_behind
-from graphviz_core.dialects.saving import check_destination, check_writable, serialize, write_whole
+from graphviz_core.files.writing import writable_target, write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes
 from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, model_at
@@ -18,7 +18,7 @@ from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, m
 def run(args: Namespace) -> int:
     name = Path(args.output).name
     is_graph = format_of(name) in GRAPH_FORMATS
-    (check_destination if is_graph else check_writable)(args.output)
+    (check_destination if is_graph else writable_target)(args.output)
     is_cutout = is_graph and args.around is not None
     if is_cutout and args.step:
         raise FoldlensError(
@@ -29,7 +29,11 @@ def run(args: Namespace) -> int:
         cutout = cut_out(viewer.stages, args.around) if is_cutout else None
         data = serialize(cutout.model, name) if cutout else export(viewer, name, args.step, args.around)
     write_whole(args.output, data)
-    missing = left_behind(cutout.model if cutout else model_at(viewer, args.step)) if is_graph else []
+    missing = (
+        viewer.model.dialect.left_behind(cutout.model if cutout else model_at(viewer, args.step))
+        if is_graph
+        else []
+    )
     for sentence in missing:
         print_warning(sentence)
     if args.json:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from graphviz_core.cli import FINDING, SUCCESS
-from graphviz_core.cli.folding import fold_as_asked
-from graphviz_core.cli.opening import open_model
+from graphviz_core.cli.opening import fold_with_progress, open_session
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
@@ -18,21 +17,21 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.explain.against_tensorflow import (
+from graphviz_core.dialects.saving import check_destination, save
+from graphviz_core.explain.against_grappler import (
     GrapplerComparison,
     compare_with_tensorflow,
     require_tensorflow,
 )
-from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.verify import verify_history
-from graphviz_core.rewriting.history import History
-from graphviz_core.rewriting.timeline import Step
-from graphviz_core.dialects.tensorflow.left_behind import left_behind
-from graphviz_core.notation import format_node
-from graphviz_core.dialects.saving import check_destination, save
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
+from graphviz_core.notation import format_node
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.timeline import Step
 
 SHOWN = 20  # rows of a table, without --all
 
@@ -43,7 +42,7 @@ def run(args: Namespace) -> int:
     if args.against_tensorflow:
         require_tensorflow()
     feed = read_feed_option(args)
-    history = fold_as_asked(open_model(args.graph, args), args)
+    history = fold_with_progress(open_session(args))
     verification = comparison = None
     if args.verify or feed:
         with progress("Verifying") as show:
@@ -54,7 +53,7 @@ def run(args: Namespace) -> int:
     missing = None
     if args.output:
         save(history.result, args.output)
-        missing = left_behind(history.result)
+        missing = history.model.dialect.left_behind(history.result)
         for sentence in missing:
             print_warning(sentence)
 
@@ -159,8 +158,8 @@ def _print_comparison(comparison: GrapplerComparison, limit: int | None) -> None
         else "  Every node agrees."
     )
     for pair in differing[:limit]:
-        print_line(f"  foldlens:   {_or_removed(pair.name, pair.ours)}")
-        print_line(f"  TensorFlow: {_or_removed(pair.name, pair.theirs)}")
+        print_line(f"  foldlens:   {_or_removed(pair.name, pair.ours, comparison.theirs.opset)}")
+        print_line(f"  TensorFlow: {_or_removed(pair.name, pair.theirs, comparison.theirs.opset)}")
     print_more(len(differing) - len(differing[:limit]), "node")
 
 
@@ -177,8 +176,8 @@ def _comparison_json(comparison: GrapplerComparison) -> dict[str, Any]:
     }
 
 
-def _or_removed(name: str, node: Node | None) -> str:
-    return format_node(node) if node else f"{name} is removed"
+def _or_removed(name: str, node: Node | None, opset: OpSet) -> str:
+    return format_node(node, opset) if node else f"{name} is removed"
 
 
 def _ops(size: GraphSize) -> str:

@@ -3,17 +3,15 @@
 from argparse import Namespace
 
 from graphviz_core.analysis.costs.devices import choose_device
-from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.inspect_tables import Report
-from graphviz_core.cli.opening import chosen_fetches, open_model
+from graphviz_core.cli.opening import open_session
 from graphviz_core.cli.terminal import print_json
 
 
 def run(args: Namespace) -> int:
     device = choose_device(args.device)
-    model = open_model(args.graph, args)
-    inspection = Inspection(model, chosen_fetches(model, args))
+    inspection = open_session(args).inspect()
     if args.json:
         print_json(inspection.to_json(device))
     else:

@@ -6,15 +6,15 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.devices import Device
-from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.costs.traffic import is_open
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
-from graphviz_core.ir.sizes import Expr
+from graphviz_core.dialects.tensorflow.traits import INPUT_OPS
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.wording import (
     UNKNOWN,
     format_bytes,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.terminal import print_json, print_line, print_table, print_warning
-from graphviz_core.dialects.saving import write_whole
+from graphviz_core.files.writing import write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import load_course
 from graphviz_core.view.exports.handout import handout

@@ -1,23 +1,52 @@
-"""Opening the model that a command line names."""
+"""Opening and folding the model that a command line names."""
 
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
-from graphviz_core.analysis.shapes.new_inputs import with_inputs
-from graphviz_core.analysis.structure.fetches import choose_fetches
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Ref
-
-
-def open_model(path: str, args: Namespace, *, freeze: bool = False) -> Model:
-    freeze = freeze or args.freeze
-    fetch = args.fetch if freeze else None
-    model = load(path, signature=args.signature, freeze=freeze, as_saved=args.as_saved, fetch=fetch)
-    fetches = choose_fetches(model, args.fetch, args.no_fetch)
-    return with_inputs(model, dict(args.input), dict(args.dim), fetches)
+from graphviz_core.cli.terminal import print_warning, progress
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.own_rules import load_rules
+from graphviz_core.rules.declaration import Rule
+from graphviz_core.session import Options, Session, Source
 
 
-def chosen_fetches(model: Model, args: Namespace) -> tuple[str, ...]:
-    """`open_model` has checked the names, and `--input` may have cut off a node that is not fetched."""
-    unwanted = [name for name in args.no_fetch if name in model.main or Ref.parse(name).node in model.main]
-    return choose_fetches(model, args.fetch, unwanted)
+def own_rules(args: Namespace) -> list[Rule]:
+    return [rule for path in args.rules for rule in load_rules(path)]
+
+
+def options_of(args: Namespace) -> Options:
+    options = Options(
+        signature=args.signature,
+        freeze=args.freeze,
+        as_saved=args.as_saved,
+        fetch=args.fetch,
+        no_fetch=args.no_fetch,
+        inputs=dict(args.input),
+        dims=dict(args.dim),
+    )
+    if "profile" not in args:  # the command does not fold
+        return options
+    return replace(
+        options,
+        profile=args.profile or options.profile,
+        disable=[rule for rule in args.disable if rule not in args.enable],
+        stop_after=args.stop_after,
+        rules=own_rules(args),
+    )
+
+
+def source_at(path: str) -> Source:
+    return Source(Path(path).absolute().name, Path(path))
+
+
+def open_session(args: Namespace) -> Session:
+    return Session.open(source_at(args.graph), options_of(args))
+
+
+def fold_with_progress(session: Session) -> History:
+    with progress("Folding") as show:
+        history = session.fold(lambda steps: show(f"step {steps:,}"))
+    for warning in history.warnings:
+        print_warning(warning)
+    return history

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from graphviz_core.cli import SUCCESS
-from graphviz_core.cli.folding import own_rules
+from graphviz_core.cli.opening import own_rules
 from graphviz_core.cli.terminal import print_heading, print_json, print_line, print_table, text
 from graphviz_core.explain.run.catalogue import Entry, catalogue
 from graphviz_core.ir.errors import no_such

@@ -2,12 +2,10 @@
 
 import itertools
 from argparse import Namespace
-from functools import partial
 from shlex import join
 
 from graphviz_core.cli import SUCCESS
-from graphviz_core.cli.folding import fold_as_asked
-from graphviz_core.cli.opening import open_model
+from graphviz_core.cli.opening import fold_with_progress, open_session
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
@@ -17,14 +15,14 @@ from graphviz_core.cli.terminal import (
     progress,
     text,
 )
+from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause
+from graphviz_core.explain.why.fate import Event, Why
 from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold, missed_folds
 from graphviz_core.explain.why.remedy import Remedies
-from graphviz_core.explain.run.stages import Stages
-from graphviz_core.explain.why.fate import Event, Why
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value, only_if, plural, short_name
+from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.conditions import Condition
 
 MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
@@ -34,8 +32,8 @@ SHORT_PATH = 5
 
 
 def run(args: Namespace) -> int:
-    model = open_model(args.graph, args)
-    stages = Stages(fold_as_asked(model, args))
+    session = open_session(args)
+    stages = Stages(fold_with_progress(session))
     if args.node is None:
         missed = missed_folds(stages)
         if args.json:
@@ -44,8 +42,7 @@ def run(args: Namespace) -> int:
             _print_missed(missed, None if args.all else SHOWN)
         return SUCCESS
 
-    can_freeze = (model.is_saved_model or model.stored is not None) and not (args.freeze or args.as_saved)
-    why = Why(stages, args.node, partial(open_model, args.graph, args, freeze=True) if can_freeze else None)
+    why = Why(stages, args.node, session.frozen)
     with progress("Trying remedies"):
         remedies = why.remedies
     if args.json:
@@ -78,9 +75,9 @@ def _print_fate(why: Why, *, in_full: bool) -> None:
     print_line(text(why.name, "bold"), f" is {why.fate} under the {why.history.profile.name} profile.")
     original = why.history.timeline(why.function).node_at(why.name, 0)
     if original and original is not why.survivor:
-        print_line(text(f"  It was {_sketch(original)}", "dim"))
+        print_line(text(f"  It was {_sketch(original, why.history.model.opset)}", "dim"))
     if why.survivor:
-        print_line(text(f"  It is {_sketch(why.survivor)}", "dim"))
+        print_line(text(f"  It is {_sketch(why.survivor, why.history.model.opset)}", "dim"))
     for event in why.events:
         _print_event(event, why.name, in_full=in_full)
     if why.enablers:
@@ -91,10 +88,9 @@ def _print_fate(why: Why, *, in_full: bool) -> None:
         _print_misses(why, None if in_full else MISSES_IN_FULL)
 
 
-def _sketch(node: Node) -> str:
-    value = node.attrs.get("value")
-    if node.op == "Const" and isinstance(value, Tensor):
-        return f"Const({format_value(value)})"
+def _sketch(node: Node, opset: OpSet) -> str:
+    if value := opset.constant_value(node):
+        return f"{node.op}({format_value(value)})"
     inputs = [short_name(name) for name in node.input_names]
     return f"{node.op}({', '.join(inputs[:4] + only_if(len(inputs) > 4, '…'))})"
 

@@ -1,12 +1,30 @@
-"""Comparing the values of attributes."""
+"""The kinds of attributes, and comparing their values."""
 
 from typing import Any
 
 import numpy as np
 
-from graphviz_core.ir.nodes import Attrs, FunctionRef
+from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.nodes import Attrs, FunctionRef, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.conformance import has_kind as has_kind
+
+KINDS: dict[type, str] = {
+    str: "string",
+    int: "int",
+    float: "float",
+    bool: "bool",
+    DType: "type",
+    StoredShape: "shape",
+    Tensor: "tensor",
+    FunctionRef: "func",
+}
+
+
+def has_kind(value: Any, kind: str) -> bool:
+    """`kind` is, for example, "int" or "list(shape)"."""
+    if isinstance(value, tuple):
+        return kind.startswith("list(") and all(KINDS.get(type(item)) == kind[5:-1] for item in value)
+    return KINDS.get(type(value)) == kind
 
 
 def same_attrs(first: Attrs, second: Attrs) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import FunctionRef, Node
 
@@ -49,15 +48,9 @@ def call_order(library: Mapping[str, Function]) -> tuple[list[str], set[str]]:
 def reachable_functions(model: Model, also: Iterable[str] = ()) -> dict[str, Function]:
     """The functions that the main graph or the functions in `also` lead to, in the library's order."""
     kept = users([*model.main, *(Node("", name) for name in also)], model.functions)
-    gradients = [Node("", entry.gradient_func) for entry in _gradients(model) if entry.function_name in kept]
+    gradients = [Node("", gradient) for name in kept if (gradient := model.functions[name].gradient)]
     kept |= users(gradients, model.functions)
     return {name: function for name, function in model.functions.items() if name in kept}
-
-
-def _gradients(model: Model) -> Iterable[Proto]:
-    """The library's table of which function is the gradient of which."""
-    source: Proto = model.source
-    return source.library.gradient if isinstance(source, message_class("GraphDef")) else ()
 
 
 def functions_named_in(values: Iterable[Any]) -> Iterator[str]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from graphviz_core.ir.dtypes import UNKNOWN, DType
+from graphviz_core.ir.polynomials import Expr, Open
 from graphviz_core.ir.polynomials import NotKnown as NotKnown
-from graphviz_core.ir.polynomials import Open
 from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, format_shape, is_static
-from graphviz_core.ir.sizes import Expr, Size, product
+from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array, Tensor
 
 MAX_CARRIED_ELEMENTS = 128  # inference follows the elements of tensors up to this size

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from graphviz_core.ir.errors import Diagnostic
@@ -12,13 +13,15 @@ from graphviz_core.ir.tensors import Tensor
 if TYPE_CHECKING:
     import networkx as nx
 
+    from graphviz_core.dialects.dialect import Dialect
+    from graphviz_core.ops.opset import OpSet
+
 
 @dataclass(frozen=True, eq=False)
 class Function:
     """A function, with its body as an ordinary graph.
 
-    Each argument is an `_Arg` node with no input, and each result is a `_Retval` node with one.
-    Both have the attributes `T` and `index`; an argument may have `_output_shapes`.
+    Each argument is a node with no input, and each result is a node with one.
     """
 
     name: str
@@ -27,6 +30,7 @@ class Function:
     results: tuple[str, ...]
     control_results: tuple[str, ...] = ()  # nodes that run for their effect on every call
     stateful: bool = False
+    gradient: str | None = None  # the function that computes its gradient
     source: object = field(default=None, repr=False)
 
 
@@ -54,6 +58,7 @@ class StoredState(Protocol):
 @dataclass(frozen=True, eq=False)
 class Model:
     main: Graph
+    dialect: "Dialect" = field(kw_only=True, repr=False)
     functions: Mapping[str, Function] = field(default_factory=dict)
     signatures: Mapping[str, Signature] = field(default_factory=dict)
     signature: str | None = None  # the one that `main` was cut out for
@@ -62,6 +67,10 @@ class Model:
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
     source: object = field(default=None, repr=False)  # the rest of the file, to be written back
     stored: StoredState | None = field(default=None, repr=False)  # none if its checkpoint is not there
+
+    @cached_property
+    def opset(self) -> "OpSet":
+        return self.dialect.opset(self)
 
     @property
     def graph(self) -> "nx.MultiDiGraph[str]":

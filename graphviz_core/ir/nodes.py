@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from graphviz_core.ir.tensors import Tensor
-
 # An attribute is an int, float, bool, str, DType, Tensor, StoredShape, FunctionRef or
 # OpaqueAttr, or a tuple of one of those. The op's signature says which.
 Attrs: TypeAlias = Mapping[str, Any]
+
+# In every dialect, a constant has the attributes `dtype` and `value`, and an input has `dtype` and `shape`.
+# A name that starts with an underscore is about the node and not its op, as this one is.
+SAVED_SHAPES = "_output_shapes"  # a StoredShape for each output, which no runtime checks
 
 
 class Ref(NamedTuple):
@@ -84,9 +86,3 @@ class Node:
 
     def output(self, port: int = 0) -> Ref:
         return Ref(self.name, port)
-
-
-def constant_value(node: Node | None) -> Tensor | None:
-    """The value of a Const, unless it is malformed."""
-    value = node.attrs.get("value") if node and node.op == "Const" else None
-    return value if isinstance(value, Tensor) else None

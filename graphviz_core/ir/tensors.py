@@ -13,6 +13,8 @@ from graphviz_core.ir.dtypes import DType
 
 Array: TypeAlias = npt.NDArray[Any]
 
+MAX_ARRAY_RANK = 64  # NumPy's limit
+
 
 class Tensor:
     """A constant. `source` is whatever the file held, so that saving can write it back untouched."""
@@ -77,3 +79,9 @@ def compact(array: Array) -> Array:
     """The array with every repeated axis cut to length 1. It broadcasts back to the original."""
     stored: Array = array[(*(slice(None) if stride else slice(1) for stride in array.strides), ...)]
     return stored
+
+
+def fits_an_array(dtype: DType, shape: tuple[int, ...]) -> bool:
+    """Whether NumPy can describe this shape, if only as a view of one element."""
+    is_shape = len(shape) <= MAX_ARRAY_RANK and min(shape, default=0) >= 0
+    return is_shape and math.prod(filter(None, shape)) * dtype.numpy.itemsize < 2**63

@@ -6,12 +6,13 @@ import numpy as np
 
 from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.notation import format_node
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.wording import plural
 from graphviz_core.lessons.answers import read_names
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
+from graphviz_core.notation import format_node
+from graphviz_core.ops.opset import OpSet
 
 
 def is_sound(test: Experiment) -> Iterator[Objection]:
@@ -28,8 +29,8 @@ def only_changes(test: Experiment, nodes: str) -> Iterator[Objection]:
             raise no_such("node", name, test.start.main.nodes)
     for old in test.start.main:
         is_free = any(f"{old.name}/".startswith(f"{name}/") for name in allowed)
-        if not is_free and not _is_same(old, test.model.main.get(old.name)):
-            yield Objection(f"Leave `{old.name}` as it was: `{format_node(old)}`")
+        if not is_free and not _is_same(old, test.model.main.get(old.name), test.start.opset):
+            yield Objection(f"Leave `{old.name}` as it was: `{format_node(old, test.start.opset)}`")
 
 
 def one_size_changes(test: Experiment, node: str) -> Iterator[Objection]:
@@ -54,13 +55,13 @@ def same_results(test: Experiment) -> Iterator[Objection]:
         yield Objection(f"`{name}` cannot be compared: {reason}.")
 
 
-def _is_same(old: Node, new: Node | None) -> bool:
+def _is_same(old: Node, new: Node | None, opset: OpSet) -> bool:
     """As it is written. Dtypes do not count, since they follow from those of the inputs."""
-    if new is not None and old.op == new.op == "Const":
+    if new is not None and old.op == new.op and opset.traits(old).constant:
         was, now = old.attrs["value"], new.attrs["value"]
         same_numbers = was.same_as(now) or np.array_equal(was.array, now.array)
         return same_numbers and old.input_names == new.input_names
-    return new is not None and format_node(old) == format_node(new)
+    return new is not None and format_node(old, opset) == format_node(new, opset)
 
 
 def _declared_sizes(node: Node) -> tuple[int | None, ...]:

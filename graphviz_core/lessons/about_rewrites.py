@@ -2,13 +2,10 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step
-from graphviz_core.rewriting.attempts import attempt
+from graphviz_core.explain.why.remedies import deciding_step
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.lessons.answers import read_names
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
-from graphviz_core.rules.catalogue import built_in_rules
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
 
 
 def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
@@ -16,8 +13,8 @@ def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) ->
     own = deciding_step(history, test.node(answer).name)
     if own is None:
         yield test.tell_fate(answer)
-    elif any(step.rule not in HOUSEKEEPING for step in history.steps[: own.index - 1]):
-        early = attempt(history.rule_named(own.rule), test.node(answer), history.records[None].scene_at(0))
+    elif any(not step.is_housekeeping for step in history.steps[: own.index - 1]):
+        early = history.attempt(history.rule_named(own.rule), test.node(answer), 0)
         reason = "another node gets its turn first" if early.fires else f"`{own.rule}` cannot fire on it yet"
         yield Objection(f"`{answer}` is rewritten later, at step {own.index}: {reason}.", early.conditions)
 
@@ -33,8 +30,7 @@ def removes(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Itera
         test, answer, choices, [gone for gone in test.model.main.nodes if gone not in left]
     ):
         if name in left:
-            scene = test.history.records[None].scene_at(len(test.history.steps))
-            tried = attempt(built_in_rules()[DROP_UNUSED], left[name], scene)
+            tried = test.history.attempt(test.model.dialect.pruning_rule, left[name], len(test.history.steps))
             yield Objection(f"`{name}` is still there after folding.", tried.conditions)
         else:
             yield test.tell_fate(name)
@@ -64,8 +60,8 @@ def fate(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
 
 
 def fires(test: Experiment, rule: str, node: str) -> Iterator[Objection]:
-    if rule not in built_in_rules():
-        raise no_such("rule", rule, built_in_rules())
+    if rule not in test.model.dialect.rules:
+        raise no_such("rule", rule, test.model.dialect.rules)
     if any((step.rule, step.node) == (rule, node) for step in test.history.steps):
         return
     misses = [miss for miss in test.why(node).misses if miss.rule.name == rule]

@@ -7,8 +7,8 @@ import numpy as np
 
 from graphviz_core.analysis.interpreter.execution import run
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import format_shape, is_static
-from graphviz_core.ir.sizes import Expr
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value
 from graphviz_core.lessons.answers import read_count, read_shape, read_values

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from graphviz_core.rewriting.profiles import profile_named
+from graphviz_core.dialects import dialect_named
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons import about_edits, about_rewrites, about_tensors
 from graphviz_core.lessons.answers import read_names
@@ -99,7 +99,9 @@ def read_claim(text: str) -> Claim:
     """A sentence in one of the forms, which may start with `under PROFILE,`."""
     text = " ".join(text.split())
     under = re.match(r"under (\S+), ", text)
-    profile, sentence = (profile_named(under[1]).name, text[under.end() :]) if under else ("safe", text)
+    profile, sentence = (
+        (dialect_named().profile(under[1]).name, text[under.end() :]) if under else ("safe", text)
+    )
     for form in FORMS:
         if found := form.pattern.fullmatch(sentence):
             return Claim(

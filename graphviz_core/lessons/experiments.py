@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import NamedTuple
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.fate import Why
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.rewriting.history import History
-from graphviz_core.rewriting.timeline import Step
+from graphviz_core.explain.why.remedies import deciding_step
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rules.conditions import Condition
 
 
@@ -75,7 +75,7 @@ class Experiment:
             return Objection(text, self.history.replay(step).conditions)
         # A rule that fires elsewhere in this graph, or would under `safe`, is what the lesson is about.
         steps = [*self.history.steps, *fold(self.model).steps]
-        taught = {step.rule for step in steps}.difference(HOUSEKEEPING)
+        taught = {step.rule for step in steps if not step.is_housekeeping}
         miss = min(why.misses, key=lambda miss: miss.rule.name not in taught)
         return Objection(f"`{name}` is kept: `{miss.rule.name}` does not fire on it.", miss.conditions)
 

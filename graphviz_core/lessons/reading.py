@@ -8,11 +8,12 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from graphviz_core.notation import NotationError, parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.claims import read_claim
 from graphviz_core.lessons.experiments import Objection
 from graphviz_core.lessons.lesson import Challenge, Lesson, Prediction, is_solved
+from graphviz_core.notation import NotationError
 
 MAX_FILE_BYTES = 100_000
 SECTIONS = ("Predict", "Challenge", "Hint", "Solution")

@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from google.protobuf.message import DecodeError
 
-from graphviz_core.notation.literals import encode, likely_dtypes, read_literal, read_real
-from graphviz_core.notation.syntax import Mistake, suggestion
-from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.nodes import FunctionRef, OpaqueAttr, StoredShape
 from graphviz_core.ir.tensors import Tensor
+from graphviz_core.notation.literals import encode, likely_dtypes, read_literal, read_real
+from graphviz_core.notation.syntax import Mistake, suggestion
 
 DTYPES = {**dtypes.BY_NAME, dtypes.UNKNOWN.name: dtypes.UNKNOWN}
 
@@ -153,16 +151,8 @@ def _read_by_spelling(expr: ast.expr) -> Any:
                 raise Mistake(expr, "the items of a list are all of one kind")
             return read_attribute(expr, f"list({min(kinds, default='int')})")
         case ast.Call(ast.Name("opaque"), [ast.Constant(bytes(encoded))], []):
-            return _read_opaque(encoded, expr)
+            return OpaqueAttr(encoded)
     return _READERS[_spelled_kind(expr)](expr)
-
-
-def _read_opaque(encoded: bytes, where: ast.expr) -> OpaqueAttr:
-    try:
-        message_class("AttrValue").FromString(encoded)
-    except DecodeError:
-        raise Mistake(where, "these bytes are not an AttrValue") from None
-    return OpaqueAttr(encoded)
 
 
 def _spelled_kind(expr: ast.expr) -> str:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from graphviz_core.notation.literals import Literal, likely_dtypes
-from graphviz_core.notation.syntax import Mistake
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.signatures import Argument, OpSignature, signature_of
+from graphviz_core.notation.literals import Literal, likely_dtypes
+from graphviz_core.notation.syntax import Mistake
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.ops.signatures import Argument, OpSignature
 
 
 class Input(NamedTuple):
@@ -33,7 +34,7 @@ class Draft:
     device: str = ""
 
 
-def complete(drafts: list[Draft]) -> Iterator[Node]:
+def complete(drafts: list[Draft], opset: OpSet) -> Iterator[Node]:
     """The nodes in the order written, each after the constants that its literals became."""
     output_dtypes: dict[str, list[DType]] = {}
 
@@ -41,10 +42,10 @@ def complete(drafts: list[Draft]) -> Iterator[Node]:
         known = output_dtypes.get(ref.node, [])
         return known[ref.port] if ref.port < len(known) else UNKNOWN
 
-    for draft in _producers_first(drafts):
+    for draft in _producers_first(drafts, opset):
         if draft.signature:
             _fill_type_attrs(draft, draft.signature, [dtype_of(given.ref) for given in draft.inputs])
-        if signature := signature_of(draft.op):
+        if signature := opset.signature(draft.op):
             draft.attrs = {**signature.defaults, **draft.attrs}
             output_dtypes[draft.name] = signature.output_dtypes(draft.attrs)
         if draft.signature and (missing := [n for n in draft.signature.attr_kinds if n not in draft.attrs]):
@@ -52,19 +53,21 @@ def complete(drafts: list[Draft]) -> Iterator[Node]:
             raise Mistake(draft.where, f"{draft.op} needs the attribute {missing[0]}, of the kind {kind}")
 
     for draft in drafts:
-        yield from (_constant(given, given.literal, draft) for given in draft.inputs if given.literal)
+        yield from (_constant(given, given.literal, draft, opset) for given in draft.inputs if given.literal)
         inputs = tuple(given.ref for given in draft.inputs)
         yield Node(draft.name, draft.op, inputs, draft.control_inputs, draft.attrs, draft.device)
 
 
-def _producers_first(drafts: list[Draft]) -> Iterator[Draft]:
+def _producers_first(drafts: list[Draft], opset: OpSet) -> Iterator[Draft]:
     """A Merge waits for one input only, which opens a loop. Any other cycle opens at its first line."""
     names = {draft.name for draft in drafts}
     consumers: dict[str, list[Draft]] = defaultdict(list)
     waiting: dict[Draft, int] = {}
     for draft in drafts:
         producers = {given.ref.node for given in draft.inputs} & names
-        waiting[draft] = min(len(producers), 1) if draft.op in ("Merge", "RefMerge") else len(producers)
+        waiting[draft] = (
+            min(len(producers), 1) if opset.traits(Node(draft.name, draft.op)).merge else len(producers)
+        )
         for name in producers:
             consumers[name].append(draft)
 
@@ -106,8 +109,8 @@ def _free_dtype(literals: list[Literal], attr: str, signature: OpSignature) -> D
     return next((dtype for dtype in likely if dtype in signature.allowed.get(attr, likely)), likely[0])
 
 
-def _constant(given: Input, literal: Literal, consumer: Draft) -> Node:
+def _constant(given: Input, literal: Literal, consumer: Draft, opset: OpSet) -> Node:
     expected = given.argument.dtypes(consumer.attrs)[given.position : given.position + 1]
     dtype = expected[0] if expected else dtypes.UNKNOWN
     value = literal.tensor(likely_dtypes(literal.elements)[0] if dtype is UNKNOWN else dtype)
-    return Node(given.ref.node, "Const", attrs={"dtype": value.dtype, "value": value})
+    return opset.new_constant(given.ref.node, value)

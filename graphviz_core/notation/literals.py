@@ -7,11 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from graphviz_core.notation.syntax import Mistake
-from graphviz_core.dialects.tensorflow.files.protos.tensors import fits_an_array
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
-from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.tensors import Tensor, fits_an_array
+from graphviz_core.notation.syntax import Mistake
 
 Element: TypeAlias = bool | int | float | complex | bytes
 

@@ -4,7 +4,10 @@ import ast
 import difflib
 from functools import lru_cache
 
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.names import Names
+from graphviz_core.ir.nodes import SAVED_SHAPES, OpaqueAttr, Ref, StoredShape
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.notation.arguments import match_inputs
 from graphviz_core.notation.attributes import (
     DTYPES,
@@ -31,23 +34,20 @@ from graphviz_core.notation.syntax import (
     quoted_name,
     suggestion,
 )
-from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Ref, StoredShape
-from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.signatures import Argument, OpSignature, registered_ops, signature_of
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.ops.signatures import Argument, OpSignature
 
 NODE_KEYWORDS = ("name", "device", "after")
 ANY_INPUT = Argument("input")
 TYPO_LIKENESS = 0.75  # "Rleu" is this much like "Relu"
 
 
-def parse(text: str) -> Model:
+def parse_graph(text: str, opset: OpSet) -> Graph:
     """Raises `NotationError` at the first mistake."""
     source = Source(text)
     try:
-        drafts = _Parser().read(source.statements())
-        return Model(Graph.of(complete(drafts)), container="notation")
+        drafts = _Parser(opset).read(source.statements())
+        return Graph.of(complete(drafts, opset))
     except Mistake as mistake:
         raise source.locate(mistake) from None
     except RecursionError:
@@ -55,7 +55,8 @@ def parse(text: str) -> Model:
 
 
 class _Parser:
-    def __init__(self) -> None:
+    def __init__(self, opset: OpSet) -> None:
+        self.opset = opset
         self.drafts: list[Draft] = []
         self.labels: dict[str, str] = {}  # what stands left of `=`, and the node that it means
         self.names = Names(())
@@ -64,7 +65,7 @@ class _Parser:
     def read(self, statements: list[ast.stmt]) -> list[Draft]:
         # Every name is declared first, since a loop's back edge refers to a later line.
         for expr, name in [self._declare(statement) for statement in statements]:
-            self._node(expr, self._fresh(_op_name(expr), expr) if name is None else name)
+            self._node(expr, self._fresh(_op_name(expr, self.opset), expr) if name is None else name)
         return self.drafts
 
     def _declare(self, statement: ast.stmt) -> tuple[ast.expr, str | None]:
@@ -95,7 +96,7 @@ class _Parser:
         return self.names.fresh(stem)
 
     def _node(self, expr: ast.expr, name: str) -> None:
-        draft = Draft(expr, name, _op_name(expr), None)
+        draft = Draft(expr, name, _op_name(expr, self.opset), None)
         match expr:
             case _ if is_literal(expr):
                 _hold(draft, read_tensor(expr))
@@ -105,7 +106,7 @@ class _Parser:
                 draft.attrs = {"dtype": read_dtype(dtype), "shape": _subscript_shape(sizes)}
             case ast.Call(called):
                 if quoted_name(called, "op") is None:
-                    draft.signature = _signature(called, draft.op)
+                    draft.signature = _signature(called, draft.op, self.opset)
                 self._call(expr, draft)
             case _:
                 raise Mistake(expr, "expected an op, as in Identity(x), or an input, as in float32[2, 3]")
@@ -113,14 +114,14 @@ class _Parser:
 
     def _call(self, call: ast.Call, draft: Draft) -> None:
         written, signature = self._keywords(call, draft), draft.signature
-        if signature and draft.op == "Const":
-            _hold(draft, _take_value(call, written))
-            _read_attributes(written, draft)
+        if signature and draft.op == self.opset.constant_op:
+            _hold(draft, _take_value(call, written, draft.op))
+            _read_attributes(written, draft, self.opset)
             return
         named = (
             {a.name: written.pop(a.name) for a in signature.inputs if a.name in written} if signature else {}
         )
-        _read_attributes(written, draft)
+        _read_attributes(written, draft, self.opset)
         matched = match_inputs(call, named, signature, draft.attrs) if signature else [(ANY_INPUT, call.args)]
         for argument, group in matched:
             draft.inputs += [self._input(expr, draft, argument, index) for index, expr in enumerate(group)]
@@ -131,7 +132,7 @@ class _Parser:
         for name, expr, where in keywords(call):
             if name not in NODE_KEYWORDS or not isinstance(where, ast.keyword):
                 written[name] = expr
-                known = _keywords_of(draft.signature) if draft.signature else [name]
+                known = _keywords_of(draft.signature, self.opset) if draft.signature else [name]
                 if name not in known and not name.startswith("_"):
                     hint = suggestion(name, known) or f". It has: {', '.join(known)}"
                     raise Mistake(where, f"{draft.op} has no attribute {name!r}{hint}")
@@ -167,11 +168,11 @@ class _Parser:
                 raise Mistake(expr, "a node takes one output number, as in s[1]")
             case ast.Subscript(_, index):
                 raise Mistake(index, "expected the number of an output, as in s[1]")
-            case ast.List() | ast.Tuple():  # tensors in a list are stacked, as in TensorFlow
-                pack = ast.copy_location(ast.Name("Pack"), expr)
+            case ast.List() | ast.Tuple():  # tensors in a list are stacked
+                pack = ast.copy_location(ast.Name(self.opset.stack_op), expr)
                 expr = ast.copy_location(ast.Call(pack, [expr], []), expr)
         given = _given_name(expr)
-        stem = f"{consumer.name}/{_op_name(expr)}"
+        stem = f"{consumer.name}/{_op_name(expr, self.opset)}"
         inner = self._fresh(stem, expr) if given is None else self._claim(given, expr)
         if self.depth == MAX_NESTING:
             raise Mistake(expr, TOO_DEEP)
@@ -181,17 +182,17 @@ class _Parser:
         return Ref(inner)
 
 
-def _op_name(expr: ast.expr) -> str:
+def _op_name(expr: ast.expr, opset: OpSet) -> str:
     match expr:
         case _ if is_literal(expr):
-            return "Const"
+            return opset.constant_op
         case ast.Call(ast.Name(op)):
             return op
         case ast.Call(ast.Call(ast.Name("op"), [op_name], [])):
             return read_name(op_name)
         case ast.Call(called):
             raise Mistake(called, "expected the name of an op, such as Relu")
-    return "Placeholder"
+    return opset.input_op
 
 
 def _given_name(expr: ast.expr) -> str | None:
@@ -199,11 +200,11 @@ def _given_name(expr: ast.expr) -> str | None:
     return read_name(given[0]) if given else None
 
 
-def _signature(called: ast.expr, op: str) -> OpSignature | None:
+def _signature(called: ast.expr, op: str, opset: OpSet) -> OpSignature | None:
     """An unknown name is a custom op, unless it looks like a slip of the hand."""
-    if signature := signature_of(op):
+    if signature := opset.signature(op):
         return signature
-    if meant := _op_meant_by(op):
+    if meant := _op_meant_by(op, opset):
         raise Mistake(
             called,
             f"there is no op named {op!r}. Did you mean {meant!r}? "
@@ -213,27 +214,31 @@ def _signature(called: ast.expr, op: str) -> OpSignature | None:
 
 
 @lru_cache(maxsize=256)
-def _op_meant_by(typed: str) -> str | None:
-    by_lower_case = {name.lower(): name for name in registered_ops()}
+def _op_meant_by(typed: str, opset: OpSet) -> str | None:
+    by_lower_case = {name.lower(): name for name in opset.op_names()}
     close = difflib.get_close_matches(typed.lower(), by_lower_case, 1, TYPO_LIKENESS)
     return by_lower_case[close[0]] if close else None
 
 
-def _keywords_of(signature: OpSignature) -> list[str]:
-    extra = ["shape"] if signature.name == "Const" else [argument.name for argument in signature.inputs]
+def _keywords_of(signature: OpSignature, opset: OpSet) -> list[str]:
+    extra = (
+        ["shape"] if signature.name == opset.constant_op else [argument.name for argument in signature.inputs]
+    )
     return [*signature.attr_kinds, *extra, *NODE_KEYWORDS]
 
 
-def _read_attributes(written: dict[str, ast.expr], draft: Draft) -> None:
-    kinds = {"_output_shapes": "list(shape)", **draft.signature.attr_kinds} if draft.signature else {}
+def _read_attributes(written: dict[str, ast.expr], draft: Draft, opset: OpSet) -> None:
+    kinds = {SAVED_SHAPES: "list(shape)", **draft.signature.attr_kinds} if draft.signature else {}
     for name, expr in written.items():
-        draft.attrs[name] = read_attribute(expr, kinds.get(name))
+        draft.attrs[name] = value = read_attribute(expr, kinds.get(name))
+        if isinstance(value, OpaqueAttr) and not opset.is_valid_opaque(value.encoded):
+            raise Mistake(expr, "these bytes are not an AttrValue")
 
 
-def _take_value(call: ast.Call, written: dict[str, ast.expr]) -> Tensor:
+def _take_value(call: ast.Call, written: dict[str, ast.expr], op: str) -> Tensor:
     values = call.args + ([written.pop("value")] if "value" in written else [])
     if len(values) != 1:
-        raise Mistake(call, "Const takes one value, as in Const([1, 2])")
+        raise Mistake(call, f"{op} takes one value, as in {op}([1, 2])")
     return read_tensor(values[0], written.pop("dtype", None), written.pop("shape", None))
 
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.notation.literals import likely_dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import FunctionRef, OpaqueAttr, StoredShape
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ir.wording import only_if
+from graphviz_core.notation.literals import likely_dtypes
 
 MAX_WRITTEN_ELEMENTS = 10_000
 SHOWN_ELEMENTS = 12

@@ -7,23 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.limits import MAX_NODES
-from graphviz_core.ir.nodes import Attrs, FunctionRef, Node, OpaqueAttr, StoredShape
-from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.nodes import Attrs, Node, OpaqueAttr
 from graphviz_core.ops.signatures import OpSignature
 
-KINDS: dict[type, str] = {
-    str: "string",
-    int: "int",
-    float: "float",
-    bool: "bool",
-    DType: "type",
-    StoredShape: "shape",
-    Tensor: "tensor",
-    FunctionRef: "func",
-}
-NO_VALUE = OpaqueAttr(b"")  # TensorFlow reads it as an empty list
+NO_VALUE = OpaqueAttr(b"")  # it is read as an empty list
 
 
 class Fault(NamedTuple):
@@ -91,20 +81,13 @@ def bind(signature: OpSignature, given: Attrs) -> Binding:
             faults.append(Fault(f"{signature.name} needs the attribute {name!r}", name, fatal=not is_count))
         else:
             faults += [Fault(message, name) for message in _complaints(signature, name, value)]
-    if signature.name in ("Const", "HostConst") and not faults:
+    if signature.attr_kinds.get("value") == "tensor" and "dtype" in attrs and not faults:
         declared, actual = attrs["dtype"], attrs["value"].dtype
         if declared is not actual:
             faults.append(Fault(f"It is declared as {declared}, but its value is {actual}", "dtype"))
     faults.sort(key=lambda fault: not fault.fatal)
     inputs, outputs = signature.input_dtypes(attrs), signature.output_dtypes(attrs)
     return Binding(signature, given, attrs, inputs, outputs, faults)
-
-
-def has_kind(value: Any, kind: str) -> bool:
-    """`kind` is, for example, "int" or "list(shape)"."""
-    if isinstance(value, tuple):
-        return kind.startswith("list(") and all(KINDS.get(type(item)) == kind[5:-1] for item in value)
-    return KINDS.get(type(value)) == kind
 
 
 def _complaints(signature: OpSignature, name: str, value: Any) -> Iterator[str]:

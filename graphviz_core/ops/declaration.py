@@ -10,13 +10,7 @@ from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.shapes import Dims, Shape, Unranked, format_shape, minimum_shape
 from graphviz_core.ir.shapes import ShapeError as ShapeError
 from graphviz_core.ir.sizes import Size, broadcast_size, must_match
-
-# A family sets the colour of a card, and groups the table of supported ops.
-Family = Literal[
-    "input", "constant", "variable", "convolution", "matrix", "pooling", "normalization", "activation",
-    "elementwise", "reduction", "shape", "array", "control", "container", "random", "training", "signal",
-    "image", "text", "sparse", "quantized", "io",
-]  # fmt: skip
+from graphviz_core.ops.traits import Family
 
 # A shape function gives one of these for an op with one output, and a list of them otherwise.
 # `None` is a new unknown: in a tuple a size, and on its own a rank. A Fact passes on a value too.
@@ -93,6 +87,7 @@ class Op:
     elementwise: ClassVar[bool] = False  # each result depends only on the broadcast elements at its place
     rearranges: ClassVar[bool] = False  # every element of every output is a copy of one from input 0
     symbolic: ClassVar[bool] = False  # `elements` works on object arrays of sizes
+    costs_any_inputs: ClassVar[bool] = False  # `cost` counts from whatever inputs the node has
 
     context: Context  # set while `shape` runs
     outputs: Sequence[Fact]  # set while `cost` runs
@@ -196,25 +191,28 @@ def axis_in(axis: int, rank: int) -> int:
     return axis % rank
 
 
-DECLARED: dict[str, type[Op]] = {}
-
 OpClass = TypeVar("OpClass", bound=type[Op])
 
 
-def op(*names: str, family: Family) -> Callable[[OpClass], OpClass]:
-    """Declare that a class is the meaning of these ops."""
+class Registry:
+    """The declarations of one dialect, by the names of its ops."""
 
-    def register(declaration: OpClass) -> OpClass:
-        declaration.family = family
-        for name in names:
-            assert name not in DECLARED, f"{name} is declared twice"
-            DECLARED[name] = declaration
-        return declaration
+    def __init__(self) -> None:
+        self.declared: dict[str, type[Op]] = {}
 
-    return register
+    def op(self, *names: str, family: Family) -> Callable[[OpClass], OpClass]:
+        """Declare that a class is the meaning of these ops."""
 
+        def register(declaration: OpClass) -> OpClass:
+            declaration.family = family
+            for name in names:
+                assert name not in self.declared, f"{name} is declared twice"
+                self.declared[name] = declaration
+            return declaration
 
-def declare(name: str, base: type[Op], *, family: Family, **members: object) -> None:
-    """Declare an op as one row of a table: `base`, with these class members filled in."""
-    static = {key: staticmethod(member) if callable(member) else member for key, member in members.items()}
-    op(name, family=family)(type(name, (base,), static))
+        return register
+
+    def declare(self, name: str, base: type[Op], *, family: Family, **members: object) -> None:
+        """Declare an op as one row of a table: `base`, with these class members filled in."""
+        static = {key: staticmethod(each) if callable(each) else each for key, each in members.items()}
+        self.op(name, family=family)(type(name, (base,), static))

@@ -7,7 +7,8 @@ from typing import TypeGuard
 import numpy as np
 
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.sizes import Size, exact_quotient, is_positive
+from graphviz_core.ir.polynomials import exact_quotient
+from graphviz_core.ir.sizes import Size, is_positive
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
 

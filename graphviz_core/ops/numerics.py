@@ -7,7 +7,7 @@ import numpy as np
 
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.facts import GAP
-from graphviz_core.ir.sizes import Expr
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import KernelError
 

@@ -1,51 +1,65 @@
-"""Looking up what the op of a node means, among the registered ops and a model's own functions."""
+"""All that inference, the rules and the commit can ask a dialect about a node."""
 
-import importlib
-import pkgutil
-from collections.abc import Mapping, Sequence
-from functools import cache
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
 
-from graphviz_core.ir.dtypes import UNKNOWN, DType
-from graphviz_core.ir.models import Function, Model
-from graphviz_core.ir.nodes import Node
-from graphviz_core.dialects.tensorflow import ops as families
+from graphviz_core.ir.attributes import has_kind
+from graphviz_core.ir.calls import functions_named_in
+from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.models import Function
+from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.conformance import Binding, Fault, bind
-from graphviz_core.ops.declaration import DECLARED, Op
-from graphviz_core.ops.signatures import Argument, OpSignature, signature_of
-
-DIRECT_CALL = "(function)"  # the declaration for a node whose op is the name of a function
-
-
-@cache
-def declarations() -> Mapping[str, type[Op]]:
-    for module in pkgutil.iter_modules(families.__path__):
-        importlib.import_module(f"{families.__name__}.{module.name}")
-    return DECLARED
+from graphviz_core.ops.declaration import Op
+from graphviz_core.ops.signatures import OpSignature
+from graphviz_core.ops.traits import Traits
 
 
-class OpSet:
-    """TensorFlow's ops, together with the functions of one model."""
+class OpSet(ABC):
+    """The ops of one dialect, together with the functions of one model."""
+
+    has_control_edges: ClassVar[bool]
+    hints: ClassVar[frozenset[str]] = frozenset({SAVED_SHAPES})  # attributes that change no result
+    constant_op: ClassVar[str]
+    input_op: ClassVar[str]
+    identity_op: ClassVar[str]
+    stack_op: ClassVar[str]  # it joins tensors along a new first axis
 
     def __init__(self, functions: Mapping[str, Function]) -> None:
         self.functions = functions
-        self._declarations = declarations()
         self._signatures: dict[str, OpSignature | None] = {}
+        self._traits: dict[str, Traits] = {}
         self._bindings: dict[tuple[str, int], Binding] = {}  # nodes that are alike share their attributes
 
-    @staticmethod
-    def of(model: Model) -> "OpSet":
-        return OpSet(model.functions)
+    # What a dialect fills in
+
+    @abstractmethod
+    def op_names(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def declaration(self, op: str) -> type[Op]:
+        """For an op that nobody has declared, the base class, which knows nothing."""
+
+    @abstractmethod
+    def find_signature(self, op: str) -> OpSignature | None: ...
+
+    @abstractmethod
+    def find_traits(self, op: str) -> Traits: ...
+
+    # Ops
 
     def signature(self, op: str) -> OpSignature | None:
         """`None` for an unknown op."""
         if op not in self._signatures:
-            function = self.functions.get(op)
-            self._signatures[op] = _call_signature(function) if function else signature_of(op)
+            self._signatures[op] = self.find_signature(op)
         return self._signatures[op]
 
-    def declaration(self, op: str) -> type[Op]:
-        """For an op that nobody has declared, the base class, which knows nothing."""
-        return self._declarations.get(DIRECT_CALL if op in self.functions else op, Op)
+    def traits(self, node: Node) -> Traits:
+        if node.op not in self._traits:
+            self._traits[node.op] = self.find_traits(node.op)
+        return self._traits[node.op]
 
     def binding(self, node: Node) -> Binding | None:
         """`None` for an unknown op."""
@@ -71,14 +85,97 @@ class OpSet:
             meaning.attrs = binding.attrs
         return meaning
 
+    # Effects
 
-def _call_signature(function: Function) -> OpSignature:
-    def arguments(names: tuple[str, ...]) -> tuple[Argument, ...]:
-        found = [function.body[name].attrs.get("T") for name in names]
-        return tuple(
-            Argument(name, dtype.base.name if isinstance(dtype, DType) and dtype is not UNKNOWN else None)
-            for name, dtype in zip(names, found, strict=True)
+    def updates_in_place(self, node: Node) -> bool:
+        signature = self.signature(node.op)
+        return signature is not None and signature.has_ref_input
+
+    def is_pure(self, node: Node) -> bool:
+        """Whether its outputs depend on its inputs alone, and running it has no other effect."""
+        signature = self.signature(node.op)
+        return signature is not None and not signature.stateful and not self.updates_in_place(node)
+
+    def is_ordinary(self, node: Node) -> bool:
+        """Pure, and runs exactly when all of its inputs have: not an input, a call or control flow."""
+        traits = self.traits(node)
+        if traits.input or traits.call or traits.steers:
+            return False
+        return self.is_pure(node) and not any(functions_named_in(node.attrs.values()))
+
+    def gives_reference(self, node: Node) -> bool:
+        """Whether an output is a variable's own buffer, whose value depends on when it is read."""
+        signature = self.signature(node.op)
+        return signature is None or any(output.is_ref for output in signature.outputs)
+
+    def references_passed_on(self, node: Node) -> Sequence[Ref]:
+        """The inputs whose variable the node's output stands for."""
+        return node.inputs[:1] if self.signature(node.op) and self.gives_reference(node) else ()
+
+    # Reading attributes
+
+    def constant_value(self, node: Node | None) -> Tensor | None:
+        """The value of a constant, unless it is malformed."""
+        value = node.attrs.get("value") if node and self.traits(node).constant else None
+        return value if isinstance(value, Tensor) else None
+
+    def saved_shapes(self, node: Node) -> tuple[StoredShape, ...]:
+        """One for each output, or none."""
+        saved: tuple[StoredShape, ...] = node.attrs.get(SAVED_SHAPES, ())
+        return saved if has_kind(saved, "list(shape)") else ()
+
+    def saved_contents(self, node: Node) -> list[tuple[DType, StoredShape]]:
+        """What the handle that an input stands for is said to hold."""
+        return []
+
+    def variable_name(self, variable: Node) -> str:
+        """Nodes that give the same name are one variable."""
+        return variable.name
+
+    def frame(self, enter: Node) -> str:
+        """The name of the loop that the node leads into."""
+        return enter.name
+
+    def enters_every_iteration(self, node: Node) -> bool:
+        return False
+
+    def loop_condition(self, loop: Node) -> str | None:
+        """The function that decides whether a loop goes on. The other is its attribute `body`."""
+        return None
+
+    def is_pinned(self, node: Node) -> bool:
+        """Whether the file asks optimizers to keep the node."""
+        return False
+
+    def is_valid_opaque(self, encoded: bytes) -> bool:
+        """Whether these bytes could be written back as the value of an attribute."""
+        return False
+
+    # Making and changing nodes
+
+    def new_constant(self, name: str, value: Tensor) -> Node:
+        return Node(name, self.constant_op, attrs={"dtype": value.dtype, "value": value})
+
+    def new_input(self, name: str, dtype: DType, shape: StoredShape) -> Node:
+        return Node(name, self.input_op, attrs={"dtype": dtype, "shape": shape})
+
+    def new_identity(self, name: str, source: Ref, dtype: DType) -> Node:
+        return Node(name, self.identity_op, (source,))
+
+    def new_shape_check(self, name: str, source: Ref, dtype: DType, shape: StoredShape) -> Node:
+        """An identity that asserts a shape, where the dialect has one."""
+        return self.new_identity(name, source, dtype)
+
+    def with_declared_shape(self, node: Node, shape: StoredShape) -> Node:
+        """For an input or an argument."""
+        declaration = {SAVED_SHAPES: (shape,)} if self.traits(node).argument else {"shape": shape}
+        return replace(node, attrs={**node.attrs, **declaration})
+
+    def without_saved_shapes(self, node: Node) -> Node:
+        return replace(
+            node, attrs={name: value for name, value in node.attrs.items() if name != SAVED_SHAPES}
         )
 
-    inputs, outputs = arguments(function.arguments), arguments(function.results)
-    return OpSignature(function.name, inputs, outputs, {}, {}, {}, function.stateful)
+    def with_mentions(self, node: Node, renamed: Callable[[str], str | None]) -> Node:
+        """The node with other names for the nodes that its hints mention. `None` drops a mention."""
+        return node

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, Unranked
-from graphviz_core.ops.declaration import Cost, Family, Inferred, KernelError, Op, declare
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.numerics import on_sizes, widened
+from graphviz_core.ops.traits import Family
 
 
 class Pointwise(Op):

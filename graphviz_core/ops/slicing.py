@@ -4,16 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphviz_core.ir.nodes import Attrs
-from graphviz_core.ir.sizes import (
-    Expr,
-    Size,
-    Symbol,
-    ceil_divide,
-    is_nonnegative,
-    maximum,
-    minimum,
-    substitute,
-)
+from graphviz_core.ir.polynomials import Expr, Symbol
+from graphviz_core.ir.sizes import Size, ceil_divide, is_nonnegative, maximum, minimum, substitute
 from graphviz_core.ops.declaration import ShapeError
 
 FAR = 2**31 - 1  # exporters write a bound this large, or larger, to mean "all the way"

@@ -1,6 +1,8 @@
 """Trying one rule at one node: quickly while folding, or with every condition recorded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import NotKnown
@@ -8,22 +10,11 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import ShapeError
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.context import Malformed, RuleContext
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
 from graphviz_core.rules.intents import Rewrite
-from graphviz_core.rules.context import Malformed, Scene
 
-# Grappler looks for the marks only when it evaluates or simplifies a node.
-IGNORE_TPU_MARKS = {
-    "static-shape",
-    "static-shape-n",
-    "tensor-array-size",
-    "broadcast-gradient-axes",
-    "full-reduction-axes",
-    "fill-to-const",
-    "like-to-const",
-    DROP_UNUSED,
-}
+Guard: TypeAlias = Callable[[Rule, Node, Check], None]  # states more conditions, once a rule's own hold
 
 
 class BrokenRule(FoldlensError):
@@ -38,19 +29,19 @@ class Attempt:
     fires: bool
 
 
-def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
+def try_rule(rule: Rule, node: Node, check: Check, guard: Guard | None = None) -> Rewrite | None:
     """`None` for a miss. A malformed node is a miss too: it stops this one rewrite, never the run."""
     check.caution = None
     try:
-        if node.name in check.scene.malformed and rule.name != DROP_UNUSED:
+        if node.name in check.context.malformed and rule.kind != "prunes":
             raise Malformed(node.name)
         rewrite = rule.apply(node, check)
-        if rule.name not in IGNORE_TPU_MARKS:
-            _require_unmarked(node, check)
+        if guard:
+            guard(rule, node, check)
     except Miss:
         return None
     except Malformed as found:
-        _note_malformed(node, found.name, check.scene.malformed[found.name], check)
+        _note_malformed(node, found.name, check.context.malformed[found.name], check)
         return None
     except BrokenRule:
         raise
@@ -67,9 +58,9 @@ def try_rule(rule: Rule, node: Node, check: Check) -> Rewrite | None:
     return rewrite
 
 
-def attempt(rule: Rule, node: Node, scene: Scene) -> Attempt:
-    check = Check(scene, recording=True)
-    fires = try_rule(rule, node, check) is not None
+def attempt(rule: Rule, node: Node, context: RuleContext, guard: Guard | None = None) -> Attempt:
+    check = Check(context, recording=True)
+    fires = try_rule(rule, node, check, guard) is not None
     return Attempt(rule, node, check.conditions, fires)
 
 
@@ -77,10 +68,3 @@ def _note_malformed(subject: Node, name: str, fault: str, check: Check) -> None:
     if check.recording:
         template = "the node is well formed" if name == subject.name else "{node} is well formed"
         check.conditions.append(Condition(False, template, "{fault}", {"node": Ref(name), "fault": fault}))
-
-
-def _require_unmarked(node: Node, check: Check) -> None:
-    """TensorFlow's TPU compiler expects to find the nodes that were marked for it as they were."""
-    for name in node.attrs:
-        if "_tpu_" in name:
-            check.fail("it is not marked for a TPU", "it has the attribute {name}", name=name)

@@ -4,32 +4,35 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 
-from graphviz_core.rewriting.graph_rewriter import Record
 from graphviz_core.ir.calls import call_order, functions_of
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While
 from graphviz_core.ops.joining import agreed, partial
+from graphviz_core.rewriting.facts_over_time import FactsOverTime
+from graphviz_core.rewriting.passes import Pass
+from graphviz_core.rewriting.record import Record
+from graphviz_core.rules.context import RuleContext
 
 
 class Callers:
     """It takes in each graph once that is folded, so functions must be folded in its `order`."""
 
-    def __init__(self, functions: Mapping[str, Function], main: Record) -> None:
+    def __init__(self, functions: Mapping[str, Function], under: Pass) -> None:
         self._functions = functions
         self._calls: defaultdict[str, list[Sequence[Fact]]] = defaultdict(list)
-        self.take_in(main)
+        self._pass = under
 
     @property
     def order(self) -> list[str]:
         """Callers first."""
         return self._call_order[0][::-1]
 
-    def take_in(self, record: Record) -> None:
-        for node in record.scene.graph if self._functions else ():
+    def take_in(self, graph: Graph, record: Record) -> None:
+        for node in graph if self._functions else ():
             for name in functions_of(node, self._functions):
-                self._calls[name].append(_passed(node, record))
+                self._calls[name].append(_passed(node, record.contexts[self._pass], record.facts[self._pass]))
 
     def arguments(self, name: str) -> dict[str, StoredShape]:
         """For each argument, the numbers on which all calls agree."""
@@ -51,16 +54,16 @@ def _shared_numbers(facts: Sequence[Fact]) -> tuple[int | None, ...] | None:
     return None if dims is None else tuple(size if isinstance(size, int) else None for size in dims)
 
 
-def _passed(node: Node, record: Record) -> Sequence[Fact]:
+def _passed(node: Node, context: RuleContext, facts: FactsOverTime) -> Sequence[Fact]:
     """Nothing, if it is not known what the op passes, as for a dataset."""
-    opset = record.scene.opset
-    kind, inputs = opset.declaration(node.op), record.known.inputs(node) or ()
-    if node.name in record.scene.malformed:
+    opset = context.opset
+    traits, inputs = opset.traits(node), facts.inputs(node) or ()
+    if node.name in context.malformed:
         return ()
-    if issubclass(kind, While):  # its condition is inferred last, with what holds on every turn
-        name = node.attrs["cond"].name
-        condition = record.known.first.bodies.get(node.name, {}).get(name)
-        return [condition.fact(Ref(x)) for x in opset.functions[name].arguments] if condition else ()
-    if issubclass(kind, Choice):
+    if traits.loop:  # the function that is inferred last gets what holds in every iteration
+        name = opset.loop_condition(node) or node.attrs["body"].name
+        inferred = facts.first.bodies.get(node.name, {}).get(name)
+        return [inferred.fact(Ref(x)) for x in opset.functions[name].arguments] if inferred else ()
+    if traits.choice:
         return inputs[1:]
-    return inputs if issubclass(kind, Call) else ()
+    return inputs if traits.call else ()

@@ -3,26 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from graphviz_core.analysis.structure.frames import SWITCHES
-from graphviz_core.analysis.structure.ordering import MERGES
-from graphviz_core.rewriting.working_graph import WorkingGraph
-from graphviz_core.ir.nodes import Attrs, Node, Ref
+from graphviz_core.ir.nodes import SAVED_SHAPES, Attrs, Node, Ref
 from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.working_graph import WorkingGraph
+from graphviz_core.rules.context import Operand
 from graphviz_core.rules.intents import (
+    Addition,
     Become,
     Constant,
     Forward,
     Gate,
     Intent,
-    New,
+    NewConstant,
     Redirect,
     Remove,
     Rewrite,
     Source,
 )
-from graphviz_core.rules.context import Operand
-
-ANCHOR_PREFIX = "ConstantFoldingCtrl/"
 
 
 @dataclass
@@ -31,20 +28,22 @@ class Changes:
     regrouped: list[str] = field(default_factory=list)  # nodes whose result may be another now
 
 
-def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite) -> Changes:
-    editor = _Editor(graph, opset, subject)
+def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite, prefix: str) -> Changes:
+    """`prefix` starts the names of anchors."""
+    editor = _Editor(graph, opset, subject, prefix)
     for intent in rewrite if isinstance(rewrite, list) else [rewrite]:
         editor.apply(intent)
     return editor.changes
 
 
 class _Editor:
-    def __init__(self, graph: WorkingGraph, opset: OpSet, subject: Node) -> None:
+    def __init__(self, graph: WorkingGraph, opset: OpSet, subject: Node, prefix: str) -> None:
         self.graph = graph
         self.opset = opset
         self.subject = subject
+        self.prefix = prefix
         self.changes = Changes()
-        self._added: dict[New, Node] = {}
+        self._added: dict[Addition, Node] = {}
 
     def apply(self, intent: Intent) -> None:
         match intent:
@@ -52,9 +51,12 @@ class _Editor:
                 for name in names:
                     self._put(name, None)
             case Constant(value, dropped):
-                self._become(Become("Const", [], {"dtype": value.dtype, "value": value}, dropped=dropped))
+                constant = self.opset.new_constant(self.subject.name, value)
+                self._become(Become(constant.op, [], constant.attrs, dropped=dropped))
             case Forward(source, op):
-                self._become(Become(op, [source], {"T": self.opset.output_dtypes(self.subject)[0]}))
+                dtype = self.opset.output_dtypes(self.subject)[0]
+                identity = self.opset.new_identity(self.subject.name, self._tensor(source), dtype)
+                self._become(Become(op or identity.op, identity.inputs, identity.attrs))
             case Become():
                 self._become(intent)
             case Redirect():
@@ -83,9 +85,8 @@ class _Editor:
             return old.attrs
         signature = self.opset.signature(intent.op)
         inherited = signature.attr_kinds if signature and intent.attrs is None else ()
-        # A name with an underscore is about the node and not its op, so it stays.
         kept = {key: value for key, value in old.attrs.items() if key.startswith("_") or key in inherited}
-        return self._with_defaults(intent.op, {**kept, **(intent.attrs or {}), "_output_shapes": None})
+        return self._with_defaults(intent.op, {**kept, **(intent.attrs or {}), SAVED_SHAPES: None})
 
     def _with_defaults(self, op: str, attrs: Attrs) -> Attrs:
         """An attribute that is given as `None` is left out."""
@@ -98,7 +99,7 @@ class _Editor:
         sources = {Ref(name, port): source for port, source in intent.sources.items()}
         for user in self.graph.consumers(name):
             inputs = tuple(self._tensor(sources[ref]) if ref in sources else ref for ref in user.inputs)
-            gates: list[Gate | New] = [*user.control_inputs]
+            gates: list[Gate | Addition] = [*user.control_inputs]
             if intent.controls is not None and name in gates:
                 gates = [*(gate for gate in gates if gate != name), *intent.controls]
             elif inputs == user.inputs:
@@ -109,33 +110,35 @@ class _Editor:
             if intent.alters and inputs != user.inputs:
                 self.changes.regrouped.append(user.name)
                 rewired = replace(
-                    rewired, attrs=self._with_defaults(user.op, {**user.attrs, "_output_shapes": None})
+                    rewired, attrs=self._with_defaults(user.op, {**user.attrs, SAVED_SHAPES: None})
                 )
             self._put(user.name, self._waiting_for(rewired, gates))
 
-    def _waiting_for(self, node: Node, gates: Iterable[Gate | New]) -> Node:
+    def _waiting_for(self, node: Node, gates: Iterable[Gate | Addition]) -> Node:
         """The node with these control inputs, less those that repeat another input."""
-        names = dict.fromkeys(map(self._gate, gates))
-        if node.op not in MERGES:  # a Merge does not wait for all of its data inputs
+        names = dict.fromkeys(map(self._gate, gates)) if self.opset.has_control_edges else {}
+        if names and not self.opset.traits(node).merge:  # a Merge does not wait for all of its data inputs
             for ref in node.inputs:
                 names.pop(ref.node, None)
         return Node(node.name, node.op, node.inputs, tuple(names), node.attrs, node.device, node.source)
 
-    def _gate(self, gate: Gate | New) -> str:
+    def _gate(self, gate: Gate | Addition) -> str:
         if isinstance(gate, str):
             return gate
         ref = self._tensor(gate)
         producer = self.graph.get(ref.node)
-        return self._anchor(producer, ref.port) if producer and producer.op in SWITCHES else ref.node
+        return (
+            self._anchor(producer, ref.port) if producer and self.opset.traits(producer).switch else ref.node
+        )
 
     def _anchor(self, switch: Node, port: int) -> str:
         """A control edge from a Switch fires on both branches. One from an Identity on a port does not."""
-        name = f"{ANCHOR_PREFIX}{switch.name}_{port}"
+        name = f"{self.prefix}{switch.name}_{port}"
         existing = self.graph.get(name)
         if existing is None or existing.inputs != (switch.output(port),):
             name = self._free_name(name)
-            attrs = {"T": self.opset.output_dtypes(switch)[0]}
-            self._put(name, Node(name, "Identity", (switch.output(port),), (), attrs, switch.device))
+            anchor = self.opset.new_identity(name, switch.output(port), self.opset.output_dtypes(switch)[0])
+            self._put(name, replace(anchor, device=switch.device))
         return name
 
     def _tensor(self, source: Source) -> Ref:
@@ -144,12 +147,16 @@ class _Editor:
         if isinstance(source, Ref):
             return source
         if source not in self._added:
-            inputs = tuple(map(self._tensor, source.inputs))
-            attrs = self._with_defaults(source.op, source.attrs)
-            node = Node(self._free_name(source.name), source.op, inputs, (), attrs, self.subject.device)
+            node = replace(self._made(source), device=self.subject.device)
             self._added[source] = self._waiting_for(node, source.after)
             self._put(node.name, self._added[source])
         return self._added[source].output()
+
+    def _made(self, new: Addition) -> Node:
+        if isinstance(new, NewConstant):
+            return self.opset.new_constant(self._free_name(new.name), new.value)
+        inputs = tuple(map(self._tensor, new.inputs))
+        return Node(self._free_name(new.name), new.op, inputs, (), self._with_defaults(new.op, new.attrs))
 
     def _free_name(self, wanted: str) -> str:
         name, number = wanted, 0

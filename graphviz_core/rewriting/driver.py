@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from graphviz_core.rewriting.callers import Callers
-from graphviz_core.rewriting.graph_rewriter import GraphFolder, Record, Stop
-from graphviz_core.rewriting.history import History
-from graphviz_core.dialects.tensorflow.initializers import initializers
-from graphviz_core.rewriting.profiles import profile_named
-from graphviz_core.rewriting.timeline import Step
-from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.analysis.structure.fetches import choose_fetches
+from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.callers import Callers
+from graphviz_core.rewriting.graph_rewriter import GraphRewriter, Stop
+from graphviz_core.rewriting.history import History
+from graphviz_core.rewriting.record import Record
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.rules.traits import is_pure
 
 PROGRESS_EVERY = 256  # steps
 
@@ -31,9 +29,9 @@ def fold(
 ) -> History:
     """`progress` is told now and then how many steps have been taken. `rules` are the user's own."""
     disabled = tuple(disable)
-    chosen = profile_named(profile).adjusted(disabled, rules)
+    chosen = model.dialect.profile(profile, disabled, rules)
     fetches = choose_fetches(model, fetch)
-    opset = OpSet.of(model)
+    opset = model.dialect.opset(model)  # its own, since it will remember the nodes that this run makes
     steps: list[Step] = []
     records: dict[str | None, Record] = {}
 
@@ -43,22 +41,22 @@ def fold(
         if progress and len(steps) % PROGRESS_EVERY == 0:
             progress(len(steps))
 
-    def run(folder: GraphFolder) -> Graph:
-        records[folder.function] = folder.record
-        folder.run()
-        return folder.graph
+    def rewrite(function: str | None, record: Record) -> Graph:
+        records[function] = record
+        rewriter = GraphRewriter(record, chosen, steps, before_step, function)
+        rewriter.run()
+        return rewriter.graph
 
-    is_safe = chosen.name == "safe"
     try:
-        kept = initializers(model, fetches) if is_safe else ()
-        main = run(GraphFolder(model.main, opset, chosen, fetches, steps, before_step, kept=kept))
+        kept = model.dialect.initializers(model, fetches) if chosen.exact else ()
+        main = rewrite(None, Record.start(model.main, opset, chosen, fetches, {}, kept))
         functions = reachable_functions(replace(model, main=main))
-        callers = Callers(functions, records[None])
-        for name in callers.order if is_safe else functions:
+        callers = Callers(functions, chosen.passes[0])
+        callers.take_in(main, records[None])
+        for name in functions if chosen.passes[0].infers_once else callers.order:
             body, results = functions[name].body, _must_run(functions[name], opset)
-            arguments = callers.arguments(name) if is_safe else None
-            run(GraphFolder(body, opset, chosen, results, steps, before_step, name, arguments))
-            callers.take_in(records[name])
+            record = Record.start(body, opset, chosen, results, callers.arguments(name), ())
+            callers.take_in(rewrite(name, record), record)
     except Stop:
         return History(model, chosen, fetches, disabled, steps, records, is_complete=False)
     return History(model, chosen, fetches, disabled, steps, records, is_complete=True)
@@ -66,5 +64,7 @@ def fold(
 
 def _must_run(function: Function, opset: OpSet) -> list[str]:
     """A call runs every stateful node of the body, whether or not a result needs it."""
-    stateful = [node.name for node in function.body if node.op != "_Arg" and not is_pure(node, opset)]
+    stateful = [
+        node.name for node in function.body if not opset.traits(node).argument and not opset.is_pure(node)
+    ]
     return [*function.results, *function.control_results, *stateful]

@@ -1,29 +1,26 @@
-"""What a profile knows about shapes as the graph changes. It can be asked again for any earlier step."""
+"""What a pass knows about shapes as the graph changes. It can be asked again for any earlier step."""
 
 import copy
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import itemgetter
 from typing import Self
 
-from graphviz_core.analysis.structure.frames import SWITCHES
 from graphviz_core.analysis.shapes.inference import Engine, Inference
 from graphviz_core.analysis.shapes.knowledge import Knowledge
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
-from graphviz_core.rewriting.commit import Changes
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ops.opset import OpSet
-from graphviz_core.rules.traits import is_ordinary
+from graphviz_core.rewriting.commit import Changes
+from graphviz_core.rewriting.versioned_facts import VersionedFacts
 
 
-class KnownOverTime(ABC):
+class FactsOverTime(ABC):
     step = sys.maxsize  # the latest
 
     def __init__(self, graph: Graph, opset: OpSet, fetches: Iterable[str], knowledge: Knowledge) -> None:
@@ -45,8 +42,8 @@ class KnownOverTime(ABC):
     def output(self, ref: Ref) -> Fact: ...
 
     @abstractmethod
-    def note(self, step: int, graph: Graph, changes: Changes) -> None:
-        """Take in one step."""
+    def note(self, step: int, graph: Graph, changes: Changes) -> list[str]:
+        """Take in one step, and name the other nodes of which something else is known now."""
 
     def refresh(self, step: int, graph: Graph) -> bool:
         """Infer again if that could show something new, and say whether it did."""
@@ -59,7 +56,7 @@ class KnownOverTime(ABC):
         return False
 
 
-class InferredOnce(KnownOverTime):
+class InferredOnce(FactsOverTime):
     """Grappler's way: shapes stay under the original names, and nodes that it adds have none."""
 
     def __init__(self, graph: Graph, opset: OpSet, fetches: Iterable[str], knowledge: Knowledge) -> None:
@@ -74,9 +71,10 @@ class InferredOnce(KnownOverTime):
     def output(self, ref: Ref) -> Fact:
         return self.first.fact(ref)
 
-    def note(self, step: int, graph: Graph, changes: Changes) -> None:
+    def note(self, step: int, graph: Graph, changes: Changes) -> list[str]:
         for name in changes.regrouped:
             self._erased_at.setdefault(name, step)
+        return []
 
     def is_doubtful(self, ref: Ref) -> bool:
         if not self.first.places or ref.node not in self.first.graph:
@@ -94,19 +92,15 @@ class _Epoch:
     """One inference of the whole graph, and what later steps have added to it."""
 
     start: int
-    inference: Inference
+    facts: VersionedFacts
     plain: set[str]  # as of the latest step
-    flips: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # the steps that changed whether a node is plain
-    later: dict[str, list[tuple[int, tuple[Fact, ...]]]] = field(default_factory=dict)
+    flips: dict[str, list[int]] = field(default_factory=dict)  # the steps at which `plain` changed
 
 
-class KeptCurrent(KnownOverTime):
-    """A rewrite keeps the value under each name, or else names the node as regrouped.
+class KeptCurrent(FactsOverTime):
+    """Facts that follow each step.
 
-    So only new and regrouped nodes are inferred again. In a function, `arguments` are the shapes
-    that its callers pass, which take the place of those that the file stores.
+    In a function, `arguments` are the shapes that its callers pass, in place of those that the file stores.
     """
 
     def __init__(
@@ -118,25 +112,22 @@ class KeptCurrent(KnownOverTime):
         arguments: Mapping[str, StoredShape],
     ) -> None:
         self._arguments = arguments
-        super().__init__(self._as_called(graph), opset, fetches, knowledge)
+        super().__init__(self._as_called(graph, opset), opset, fetches, knowledge)
         self._epochs = [self._epoch_from(0, self.first)]
         self._lost_a_branch = False
 
     @property
     def _epoch(self) -> _Epoch:
+        latest = self._epochs[-1]
+        if latest.start <= self.step:
+            return latest
         return next(epoch for epoch in reversed(self._epochs) if epoch.start <= self.step)
 
     def inputs(self, node: Node) -> Sequence[Fact]:
         return [self.output(ref) for ref in node.inputs]
 
     def output(self, ref: Ref) -> Fact:
-        epoch = self._epoch
-        versions = epoch.later.get(ref.node)
-        written = bisect_right(versions, self.step, key=itemgetter(0)) if versions else 0
-        if not versions or not written:
-            return epoch.inference.fact(ref)
-        facts = versions[written - 1][1]
-        return facts[ref.port] if ref.port < len(facts) else Fact.unknown()
+        return self._epoch.facts.fact(ref, self.step)
 
     def is_plain(self, name: str) -> bool:
         epoch = self._epoch
@@ -144,36 +135,34 @@ class KeptCurrent(KnownOverTime):
         undone = len(flips) - bisect_right(flips, self.step)
         return (name in epoch.plain) != bool(undone % 2)
 
-    def note(self, step: int, graph: Graph, changes: Changes) -> None:
-        epoch = self._epoch
+    def note(self, step: int, graph: Graph, changes: Changes) -> list[str]:
+        epoch, restated = self._epoch, []
         for name, old in changes.before.items():
             node = graph.get(name)
             if node is None:
                 continue
-            if old is None or name in changes.regrouped or (node.op == "Const" and old.op != "Const"):
-                facts, _ = self.engine.infer_node(node, self.inputs(node))
-                epoch.later.setdefault(name, []).append((step, facts))
+            epoch.facts.follow(step, old, node, is_regrouped=name in changes.regrouped)
             if old is None or (name in epoch.plain and not epoch.plain.issuperset(node.producers)):
-                self._revise_plain(step, graph, node)
-            if old and old.op in SWITCHES and node.op not in SWITCHES:
+                restated += list(self._revise_plain(step, graph, node))
+            if old and old.op != node.op and self.opset.traits(old).switch:
                 self._lost_a_branch = True
+        return restated
 
     def refresh(self, step: int, graph: Graph) -> bool:
         if not self._lost_a_branch:
             return False
         self._lost_a_branch = False
-        self.engine = Engine(self.opset, self._as_called(graph), self.knowledge)
+        self.engine = Engine(self.opset, self._as_called(graph, self.opset), self.knowledge)
         self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
         return True
 
-    def _as_called(self, graph: Graph) -> Graph:
+    def _as_called(self, graph: Graph, opset: OpSet) -> Graph:
         called = {
-            name: replace(graph[name], attrs={**graph[name].attrs, "_output_shapes": (shape,)})
-            for name, shape in self._arguments.items()
+            name: opset.with_declared_shape(graph[name], shape) for name, shape in self._arguments.items()
         }
         return Graph({**graph.nodes, **called})
 
-    def _revise_plain(self, step: int, graph: Graph, node: Node) -> None:
+    def _revise_plain(self, step: int, graph: Graph, node: Node) -> Iterator[str]:
         """For a new node, whose name may have been used before, or one that now reads from a branch."""
         epoch, pending = self._epoch, [node]
         while pending:
@@ -181,6 +170,7 @@ class KeptCurrent(KnownOverTime):
             if self._is_plain(node, epoch.plain) != (node.name in epoch.plain):
                 epoch.plain ^= {node.name}
                 epoch.flips.setdefault(node.name, []).append(step)
+                yield node.name
                 pending += [user for user in graph.consumers(node.name) if user.name in epoch.plain]
 
     def _epoch_from(self, step: int, inference: Inference) -> _Epoch:
@@ -188,7 +178,9 @@ class KeptCurrent(KnownOverTime):
         for node in inference.order:
             if self._is_plain(node, plain):
                 plain.add(node.name)
-        return _Epoch(step, inference, plain)
+        return _Epoch(step, VersionedFacts(inference, self.engine), plain)
 
     def _is_plain(self, node: Node, plain: set[str]) -> bool:
-        return plain.issuperset(node.producers) and (node.op in INPUT_OPS or is_ordinary(node, self.opset))
+        return plain.issuperset(node.producers) and (
+            self.opset.traits(node).input or self.opset.is_ordinary(node)
+        )

@@ -1,27 +1,23 @@
-"""Folding one graph: the main graph, or the body of one function."""
+"""Running a profile's passes on one graph: the main graph, or the body of one function."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache, partial
 
-from graphviz_core.rewriting.worklist import Agenda, affected_by, agendas_for, reads_only_constants
+from graphviz_core.ir.nodes import Node
 from graphviz_core.rewriting.attempts import BrokenRule, try_rule
 from graphviz_core.rewriting.commit import Changes, commit
-from graphviz_core.rewriting.facts_over_time import InferredOnce, KeptCurrent, KnownOverTime
-from graphviz_core.rewriting.profiles import Profile
-from graphviz_core.rewriting.timeline import Step, Timeline
-from graphviz_core.rewriting.validity import InvalidRewrite, commit_checked, malformed_nodes
+from graphviz_core.rewriting.dependencies import Dependencies
+from graphviz_core.rewriting.passes import Pass, Profile
+from graphviz_core.rewriting.record import Record
+from graphviz_core.rewriting.timeline import Step
+from graphviz_core.rewriting.validity import InvalidRewrite, commit_checked
 from graphviz_core.rewriting.working_graph import WorkingGraph
-from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, StoredShape
-from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.worklist import Worklist, reads_only_constants, worklists_for
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
 from graphviz_core.rules.intents import Rewrite
-from graphviz_core.rules.context import Scene
-from graphviz_core.rules.traits import updates_in_place
 
 MAX_FIRINGS = 50  # of the user's rules at one node
 
@@ -31,103 +27,94 @@ class Stop(Exception):
 
 
 @dataclass(frozen=True)
-class Record:
-    """All that is needed to see one graph as the rules saw it at any step."""
+class _ActivePass:
+    """A pass at work on one graph."""
 
-    timeline: Timeline
-    known: KnownOverTime
-    scene: Scene
+    definition: Pass
+    check: Check
+    worklists: list[Worklist]
 
-    def scene_at(self, step: int) -> Scene:
-        return replace(self.scene, graph=self.timeline.at(step), known=self.known.at(step))
+    @property
+    def has_work(self) -> bool:
+        return any(worklist.pending for worklist in self.worklists)
 
 
-class GraphFolder:
+class GraphRewriter:
     def __init__(
         self,
-        graph: Graph,
-        opset: OpSet,
+        record: Record,
         profile: Profile,
-        fetches: Iterable[str],
         steps: list[Step],
         before_step: Callable[[], None],
         function: str | None = None,
-        arguments: Mapping[str, StoredShape] | None = None,
-        kept: Iterable[str] = (),
     ) -> None:
+        self.record = record
         self.profile = profile
         self.steps = steps  # shared by all the graphs of a model
         self.before_step = before_step
         self.function = function
-        self.graph = WorkingGraph(graph)
-        is_safe = profile.name == "safe"
-        known = (
-            KeptCurrent(graph, opset, fetches, profile.knowledge, arguments or {})
-            if is_safe
-            else InferredOnce(graph, opset, fetches, profile.knowledge)
-        )
-        inputs = {"Placeholder", "PlaceholderV2", "_Arg", *(["PlaceholderWithDefault"] if is_safe else [])}
-        pinned = {
-            node.name for node in graph if node.op in inputs or node.attrs.get("_grappler_do_not_remove")
-        }
-        in_place = any(updates_in_place(node, opset) for node in graph)
-        malformed = malformed_nodes(graph, opset, known.first.cycles)
-        scene = Scene(
-            self.graph,
-            known,
-            opset,
-            profile.name,
-            set(fetches),
-            {*fetches, *pinned, *kept},
-            malformed,
-            in_place,
-        )
-        self.record = Record(Timeline(graph), known, scene)
-        self._check = Check(scene)
-        self._position = {
-            node.name: index for index, node in enumerate(known.first.order if is_safe else graph)
-        }
-        self._agendas = [Agenda(phase, self._position) for phase in profile.phases]
-        self._agendas_for = cache(partial(agendas_for, self._agendas))
+        self.graph = WorkingGraph(record.timeline.original)
+        first = profile.passes[0]
+        order = self.graph if first.infers_once else record.facts[first].first.order
+        self._opset = record.contexts[first].opset
+        self._position = {node.name: index for index, node in enumerate(order)}
+        self._dependencies = Dependencies(self.graph)
+        self._facts = list(dict.fromkeys(record.facts.values()))
+        self._passes = [
+            _ActivePass(
+                each,
+                Check(self._dependencies.watching(record.contexts[each])),
+                [Worklist(phase, self._position) for phase in each.phases],
+            )
+            for each in profile.passes
+        ]
+        worklists = [worklist for active in self._passes for worklist in active.worklists]
+        self._worklists_for = cache(partial(worklists_for, worklists))
         self._orphaned_by: dict[str, int | None] = {}
         self._firings: Counter[str | None] = Counter()  # of the user's rules; all added nodes are `None`
         self._round = 0
 
     def run(self) -> None:
-        """Repeat the profile's phases until no rule fires."""
-        look_at_everything = True
-        while look_at_everything:
-            self._schedule(list(self.graph))
-            while any(agenda.pending for agenda in self._agendas):
-                self._round += 1
-                for agenda in self._agendas:
-                    self._run_phase(agenda)
-            look_at_everything = self.record.known.refresh(len(self.steps), self.graph)
+        """Run the profile's passes until no rule fires."""
+        self._schedule(self.graph.nodes)
+        while any(active.has_work for active in self._passes):
+            for active in self._passes:
+                self._run_pass(active)
 
-    def _run_phase(self, agenda: Agenda) -> None:
-        names: Iterable[str]
-        if agenda.phase.walk == "layer":
-            names = agenda.take_unused(self.graph)
-        else:
-            names = agenda.sweep() if agenda.phase.walk == "sweep" else agenda.queue()
-        for name in names:
-            node = self.graph.nodes.get(name)
-            if node is None:
-                continue
-            for rule in agenda.rules_for(node.op, reads_only_constants(node, self.graph)):
-                if (rewrite := try_rule(rule, node, self._check)) is not None:
-                    self._tidy_after(self._take_step(rule, node, rewrite))
-                    break
+    def _run_pass(self, active: _ActivePass) -> None:
+        while active.has_work:
+            self._round += 1
+            for worklist in active.worklists:
+                self._run_phase(active, worklist)
+            facts = self.record.facts[active.definition]
+            if not active.has_work and facts.refresh(len(self.steps), self.graph):
+                self._schedule(self.graph.nodes)
 
-    def _tidy_after(self, changes: Changes) -> None:
-        rule = self.profile.tidies_with
+    def _run_phase(self, active: _ActivePass, worklist: Worklist) -> None:
+        for name in worklist.take(self.graph):
+            if node := self.graph.nodes.get(name):
+                rules = worklist.rules_for(node.op, reads_only_constants(node, self.graph, self._opset))
+                if changes := self._try_rules(active, rules, node):
+                    self._tidy_after(active, changes)
+
+    def _tidy_after(self, active: _ActivePass, changes: Changes) -> None:
+        rule = active.definition.tidies_with
         pending = _former_producers(changes) if rule else []
         while rule and pending:
             node = self.graph.get(pending.pop())
-            if node and (rewrite := try_rule(rule, node, self._check)) is not None:
-                pending += _former_producers(self._take_step(rule, node, rewrite))
+            if node and (removal := self._try_rules(active, [rule], node)):
+                pending += _former_producers(removal)
 
-    def _take_step(self, rule: Rule, node: Node, rewrite: Rewrite) -> Changes:
+    def _try_rules(self, active: _ActivePass, rules: Iterable[Rule], node: Node) -> Changes | None:
+        """The first that matches takes a step."""
+        for rule in rules:
+            if (rewrite := try_rule(rule, node, active.check, active.definition.guard)) is not None:
+                self._dependencies.record(node)
+                return self._take_step(active, rule, node, rewrite)
+        self._dependencies.record(node)
+        return None
+
+    def _take_step(self, active: _ActivePass, rule: Rule, node: Node, rewrite: Rewrite) -> Changes:
         self.before_step()
         index = len(self.steps) + 1
         is_own = rule in self.profile.own_rules
@@ -135,7 +122,7 @@ class GraphFolder:
             self._count_firing(rule, node)
         carry_out = commit_checked if is_own else commit
         try:
-            changes = carry_out(self.graph, self.record.scene.opset, node, rewrite)
+            changes = carry_out(self.graph, self._opset, node, rewrite, active.definition.anchor_prefix)
         except InvalidRewrite as fault:
             raise BrokenRule(
                 f"The rule {rule.name!r} makes an invalid graph at {node.name!r}: {fault}"
@@ -143,9 +130,9 @@ class GraphFolder:
         for name in changes.before:
             self.record.timeline.record(index, name, self.graph.get(name))
             self._position.setdefault(name, len(self._position))
-        self.steps.append(self._describe(index, rule, node, changes))
-        self.record.known.note(index, self.graph, changes)
-        self._schedule(affected_by(changes, self.graph))
+        self.steps.append(self._describe(index, active, rule, node, changes))
+        restated = [name for facts in self._facts for name in facts.note(index, self.graph, changes)]
+        self._schedule(self._dependencies.affected_by(changes, restated))
         return changes
 
     def _count_firing(self, rule: Rule, node: Node) -> None:
@@ -155,16 +142,18 @@ class GraphFolder:
         if self._firings[place] > MAX_FIRINGS + (0 if place else 2 * len(self.record.timeline.original)):
             raise BrokenRule(f"Folding does not end: the rule {rule.name!r} keeps firing at {node.name!r}")
 
-    def _describe(self, index: int, rule: Rule, node: Node, changes: Changes) -> Step:
-        is_removal = rule.name == DROP_UNUSED
+    def _describe(self, index: int, active: _ActivePass, rule: Rule, node: Node, changes: Changes) -> Step:
+        is_removal = rule.kind == "prunes"
         cause = self._orphaned_by.get(node.name) if is_removal else None
         self._orphaned_by.update(dict.fromkeys(_former_producers(changes), cause if is_removal else index))
         nodes, before = self.graph.nodes, changes.before
         return Step(
             index=index,
             rule=rule.name,
+            kind=rule.kind,
+            pass_name=active.definition.name,
             node=node.name,
-            caution=self._check.caution,
+            caution=active.check.caution,
             added=tuple([name for name, old in before.items() if old is None]),
             removed=tuple([name for name in before if name not in nodes]),
             changed=tuple([name for name, old in before.items() if old and name in nodes]),
@@ -174,10 +163,12 @@ class GraphFolder:
             cause=cause,
         )
 
-    def _schedule(self, nodes: list[Node]) -> None:
-        for node in nodes:
-            for agenda in self._agendas_for(node.op, reads_only_constants(node, self.graph)):
-                agenda.add(node.name)
+    def _schedule(self, names: Iterable[str]) -> None:
+        for name in names:
+            if node := self.graph.nodes.get(name):
+                on_constants = reads_only_constants(node, self.graph, self._opset)
+                for worklist in self._worklists_for(node.op, on_constants):
+                    worklist.add(name)
 
 
 def _former_producers(changes: Changes) -> list[str]:

@@ -1,19 +1,26 @@
-"""A finished folding run: its steps, and the model as it stood after any of them."""
+"""A finished folding run: its steps, the model as it stood after any of them, and the reasons."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from graphviz_core.rewriting.attempts import Attempt, attempt
-from graphviz_core.rewriting.graph_rewriter import Record
-from graphviz_core.rewriting.profiles import Profile
-from graphviz_core.rewriting.timeline import Step, Timeline
 from graphviz_core.ir.calls import reachable_functions
-from graphviz_core.ir.names import with_colocation
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.attempts import Attempt, attempt
+from graphviz_core.rewriting.passes import Profile
+from graphviz_core.rewriting.record import Record
+from graphviz_core.rewriting.timeline import Step, Timeline
 from graphviz_core.rules.declaration import Rule
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
+    from graphviz_core.explain.questions import MissedFold, Questions, Verification, Why
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,10 +55,11 @@ class History:
     def standalone(self, step: int) -> Model:
         """The same, fit to save: with no mention of a node that has gone, and no function left uncalled."""
         model = self.at(step)
-        main = _detached(model.main, self.model.main)
+        main = _detached(model.main, self.model.main, self.model.opset)
         functions = {
             function.name: replace(
-                function, body=_detached(function.body, self.model.functions[function.name].body)
+                function,
+                body=_detached(function.body, self.model.functions[function.name].body, self.model.opset),
             )
             if function.name in self._changed
             else function
@@ -68,20 +76,45 @@ class History:
 
     def replay(self, step: Step) -> Attempt:
         """Run the step's rule again on the graph as it stood, with its conditions recorded."""
-        scene = self.records[step.function].scene_at(step.index - 1)
-        return attempt(self.rule_named(step.rule), scene.graph[step.node], scene)
+        under = next(each for each in self.profile.passes if each.name == step.pass_name)
+        context = self.records[step.function].context_at(step.index - 1, under)
+        return attempt(self.rule_named(step.rule), context.graph[step.node], context, under.guard)
+
+    def attempt(self, rule: Rule, node: Node, step: int, function: str | None = None) -> Attempt:
+        """Try any rule on the graph as it stood after this step."""
+        under = self.profile.pass_of(rule)
+        return attempt(rule, node, self.records[function].context_at(step, under), under.guard)
+
+    def why(self, node: str) -> "Why":
+        """Why this node was rewritten or removed, or why it was kept."""
+        return self._questions.why(node)
+
+    def missed_folds(self) -> "list[MissedFold]":
+        return self._questions.missed_folds()
+
+    def verify(
+        self, feed: "Mapping[str, npt.ArrayLike] | None" = None, engine: str | None = None
+    ) -> "Verification":
+        """Run the graph before and after, and find the first step that changed a result."""
+        return self._questions.verify(feed, engine)
 
     @cached_property
     def warnings(self) -> list[str]:
-        """Where real Grappler would do something that this run does not copy."""
-        opset = self.records[None].scene.opset
+        """Where the optimizer that the profile imitates would do something that this run does not copy."""
+        opset, optimizer = self.model.opset, self.profile.imitates
         unknown = sorted({node.op for node in self.model.main if opset.signature(node.op) is None})
-        if self.profile.name == "safe" or not unknown:
+        if not optimizer or not unknown:
             return []
         return [
-            f"Unless {', '.join(map(repr, unknown[:5]))} is registered with it, Grappler infers no shapes "
+            f"Unless {', '.join(map(repr, unknown[:5]))} is registered with it, {optimizer} infers no shapes "
             "for this graph and folds almost nothing. foldlens carries on."
         ]
+
+    @cached_property
+    def _questions(self) -> "Questions":
+        from graphviz_core.explain.questions import Questions  # it builds on this class
+
+        return Questions(self)
 
     @cached_property
     def _changed(self) -> set[str | None]:
@@ -95,10 +128,10 @@ class History:
         return f"<History of {self.model.name!r}: {len(self.steps):,} steps under {self.profile.name}>"
 
 
-def _detached(graph: Graph, original: Graph) -> Graph:
+def _detached(graph: Graph, original: Graph, opset: OpSet) -> Graph:
     nodes = dict(graph.nodes)
 
     def unless_gone(name: str) -> str | None:
         return None if name in original and name not in nodes else name
 
-    return Graph.of(with_colocation(node, unless_gone) for node in nodes.values())
+    return Graph.of(opset.with_mentions(node, unless_gone) for node in nodes.values())

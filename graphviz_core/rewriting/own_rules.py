@@ -10,14 +10,13 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from graphviz_core.rewriting.attempts import BrokenRule
 from graphviz_core.ir.nodes import Node
-from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.rewriting.attempts import BrokenRule
 from graphviz_core.rules.check import Check, Miss
 from graphviz_core.rules.conditions import Condition
+from graphviz_core.rules.context import Malformed
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
-from graphviz_core.rules.context import Malformed
 
 MAX_SECONDS = 5.0  # for one rule at one node
 
@@ -34,9 +33,7 @@ def load_rules(path: str | Path) -> list[Rule]:
         raise BrokenRule(f"Cannot read the rules in {str(path)!r}: {error.strerror}") from error
     except (Exception, SystemExit) as error:
         raise BrokenRule(f"The rules in {str(path)!r} do not load: {_described(error, str(path))}") from error
-    rules = [
-        rule for rule in names.values() if isinstance(rule, Rule) and rule not in built_in_rules().values()
-    ]
+    rules = [rule for rule in names.values() if isinstance(rule, Rule) and not _is_built_in(rule)]
     if not rules:
         raise BrokenRule(f"{str(path)!r} declares no rule. Put @rule(...) above a function.")
     return list(dict.fromkeys(rules))
@@ -74,6 +71,10 @@ def supervised(rule: Rule) -> Rule:
         return rewrite
 
     return replace(rule, apply=apply)
+
+
+def _is_built_in(rule: Rule) -> bool:
+    return rule.apply.__module__.startswith("graphviz_core.")
 
 
 def _require_readable(conditions: list[Condition], culprit: str) -> None:

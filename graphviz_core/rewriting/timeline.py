@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
+from graphviz_core.rules.declaration import HOUSEKEEPING_KINDS, Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,19 +16,25 @@ class Step:
 
     index: int  # from 1
     rule: str
+    kind: Kind  # of the rule
+    pass_name: str
     node: str  # where the rule fired
     caution: str | None  # how the results may change
     added: tuple[str, ...]
     removed: tuple[str, ...]
     changed: tuple[str, ...]
     regrouped: tuple[str, ...]  # those changed nodes whose operands were reshuffled
-    round: int  # the pass over the graph that it was part of, from 1
+    round: int  # the round of the phases that it was part of, from 1
     function: str | None = None  # the function whose body it changed, if not the main graph
     cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused
 
     @property
     def is_removal(self) -> bool:
-        return self.rule == DROP_UNUSED
+        return self.kind == "prunes"
+
+    @property
+    def is_housekeeping(self) -> bool:
+        return self.kind in HOUSEKEEPING_KINDS
 
 
 class Timeline:

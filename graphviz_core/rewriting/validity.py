@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from graphviz_core.analysis.structure.ordering import forward_producers
-from graphviz_core.rewriting.commit import Changes, commit
-from graphviz_core.rewriting.working_graph import WorkingGraph
 from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.commit import Changes, commit
+from graphviz_core.rewriting.working_graph import WorkingGraph
 from graphviz_core.rules.intents import Rewrite
 
 
@@ -16,22 +16,24 @@ class InvalidRewrite(Exception):
     pass
 
 
-def commit_checked(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite) -> Changes:
+def commit_checked(
+    graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite, prefix: str
+) -> Changes:
     try:
-        changes = commit(graph, opset, subject, rewrite)
+        changes = commit(graph, opset, subject, rewrite, prefix)
     except Exception as error:  # a user's rule may return anything at all
         raise InvalidRewrite(f"its intent cannot be carried out ({type(error).__name__}: {error})") from error
     for name in changes.before:
         for node in filter(None, [graph.get(name), *graph.consumers(name)]):
             if fault := fault_at(node, graph, opset):
                 raise InvalidRewrite(f"{node.name!r} is malformed. {fault}")
-        if name in graph and _is_on_a_cycle(name, graph):
+        if name in graph and _is_on_a_cycle(name, graph, opset):
             raise InvalidRewrite(f"{name!r} now depends on itself")
     return changes
 
 
 def fault_at(node: Node, graph: Graph, opset: OpSet) -> str | None:
-    """What TensorFlow would refuse about this node, as a sentence."""
+    """What a runtime would refuse about this node, as a sentence."""
     nodes, dtypes = graph.nodes, []
     for name in node.producers:
         if name not in nodes:
@@ -64,11 +66,11 @@ def malformed_nodes(graph: Graph, opset: OpSet, cycles: Iterable[Iterable[str]])
     return found
 
 
-def _is_on_a_cycle(name: str, graph: Graph) -> bool:
+def _is_on_a_cycle(name: str, graph: Graph, opset: OpSet) -> bool:
     seen: set[str] = set()
     pending = [name]
     while pending and name not in seen:
-        unseen = set(forward_producers(graph, graph[pending.pop()])) - seen
+        unseen = set(forward_producers(graph, graph[pending.pop()], opset)) - seen
         seen |= unseen
         pending += unseen
     return name in seen

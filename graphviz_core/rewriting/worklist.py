@@ -1,19 +1,17 @@
-"""Which nodes each phase still has to look at. A pass costs what has changed, not the whole graph."""
+"""Which nodes each phase still has to look at. A round costs what has changed, not the whole graph."""
 
 import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from graphviz_core.rewriting.commit import Changes
-from graphviz_core.rewriting.profiles import Phase
-from graphviz_core.rewriting.working_graph import WorkingGraph
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.passes import Phase
+from graphviz_core.rewriting.working_graph import WorkingGraph
 
-FEW_USERS = 8  # no rule cares exactly how many users a node has beyond this
 
-
-class Agenda:
+class Worklist:
     def __init__(self, phase: Phase, position: Mapping[str, int]) -> None:
         self.phase = phase
         self.pending: set[str] = set()
@@ -27,13 +25,19 @@ class Agenda:
             heapq.heappush(self._ahead, (self._position[name], name))
         self.pending.add(name)
 
-    def take_unused(self, graph: WorkingGraph) -> list[str]:
+    def take(self, graph: WorkingGraph) -> Iterable[str]:
+        """The nodes to look at in one run of the phase."""
+        if self.phase.traversal == "layer":
+            return self._unused(graph)
+        return self._sweep() if self.phase.traversal == "sweep" else self._queue()
+
+    def _unused(self, graph: WorkingGraph) -> list[str]:
         """In order, those that are unused now. The others are forgotten."""
         unused = [name for name in self.pending if not graph.is_used(name)]
         self.pending.clear()
         return sorted(unused, key=self._position.__getitem__)
 
-    def sweep(self) -> Iterator[str]:
+    def _sweep(self) -> Iterator[str]:
         """In order. A node that is added meanwhile is reached if it lies ahead, and else waits."""
         self._ahead = sorted((self._position[name], name) for name in self.pending)
         while self._ahead:
@@ -42,7 +46,7 @@ class Agenda:
             yield name
         self._reached = None
 
-    def queue(self) -> Iterator[str]:
+    def _queue(self) -> Iterator[str]:
         """In order, and then whatever is added meanwhile, by name."""
         queued, self.pending = self.pending, set()
         waiting = deque(sorted(queued, key=self._position.__getitem__))
@@ -56,40 +60,14 @@ class Agenda:
                 self.pending = set()
 
 
-def agendas_for(agendas: Iterable[Agenda], op: str, on_constants: bool) -> list[Agenda]:
+def worklists_for(worklists: Iterable[Worklist], op: str, on_constants: bool) -> list[Worklist]:
     """Those whose phase has a rule to try at such a node."""
-    return [agenda for agenda in agendas if agenda.rules_for(op, on_constants)]
+    return [worklist for worklist in worklists if worklist.rules_for(op, on_constants)]
 
 
-def affected_by(changes: Changes, graph: WorkingGraph) -> list[Node]:
-    """The nodes at which a rule may now decide otherwise.
-
-    A rule looks at most two steps upstream of its node and two downstream, and counts users.
-    """
-    affected: set[str] = set()
-    for name, old in changes.before.items():
-        node = graph.get(name)
-        if node:
-            users = graph.users.get(name, {})
-            affected.add(name)
-            affected.update(users)
-            if old and old.op != node.op:
-                affected.update(_users_of(users, graph), (ref.node for ref in node.inputs))
-        for producer in set(old.producers if old else ()) ^ set(node.producers if node else ()):
-            affected.add(producer)
-            affected.update(_users_of([producer], graph))
-    return [graph.nodes[name] for name in affected if name in graph.nodes]
-
-
-def reads_only_constants(node: Node, graph: WorkingGraph) -> bool:
+def reads_only_constants(node: Node, graph: WorkingGraph, opset: OpSet) -> bool:
     for ref in node.inputs:
         producer = graph.nodes.get(ref.node)
-        if producer is None or producer.op != "Const":
+        if producer is None or not opset.traits(producer).constant:
             return False
     return bool(node.inputs)
-
-
-def _users_of(names: Iterable[str], graph: WorkingGraph) -> Iterator[str]:
-    for name in names:
-        if len(users := graph.users.get(name, {})) <= FEW_USERS:
-            yield from users

@@ -10,7 +10,7 @@ from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.conditions import Condition, Lack
-from graphviz_core.rules.context import Operand, Scene
+from graphviz_core.rules.context import Operand, RuleContext
 
 
 class Miss(Exception):
@@ -18,10 +18,11 @@ class Miss(Exception):
 
 
 class Check:
-    def __init__(self, scene: Scene, *, recording: bool = False) -> None:
-        self.scene = scene
-        self.graph = scene.graph
-        self.is_safe = scene.level == "safe"
+    def __init__(self, context: RuleContext, *, recording: bool = False) -> None:
+        self.context = context
+        self.graph = context.graph
+        self.is_safe = context.exact
+        self.prefix = context.prefix
         self.recording = recording
         self.conditions: list[Condition] = []
         self.caution: str | None = None
@@ -29,18 +30,18 @@ class Check:
     # Looking at the graph
 
     def operands(self, node: Node) -> list[Operand]:
-        return [Operand(self.scene, node, slot) for slot in range(len(node.inputs))]
+        return [Operand(self.context, node, slot) for slot in range(len(node.inputs))]
 
     def result(self, node: Node, port: int = 0) -> Fact:
-        return self.scene.known.output(Ref(node.name, port))
+        return self.context.known.output(Ref(node.name, port))
 
     def dtype(self, node: Node) -> DType:
-        return self.scene.opset.output_dtypes(node)[0]
+        return self.context.opset.output_dtypes(node)[0]
 
     def readers(self, node: Node, port: int | None = None) -> list[Node]:
         """The nodes that read an output, or any output, once for each input that does."""
         return [
-            self.scene.node(user.name)
+            self.context.node(user.name)
             for user in self.graph.consumers(node.name)
             for ref in user.inputs
             if ref.node == node.name and port in (None, ref.port)
@@ -160,9 +161,9 @@ class Check:
         )
 
     def expendable(self, node: Node) -> None:
-        preserved = node.name in self.scene.preserved
+        preserved = node.name in self.context.preserved
         found = (
-            ("it is fetched" if node.name in self.scene.fetches else "it is preserved") if preserved else ""
+            ("it is fetched" if node.name in self.context.fetches else "it is preserved") if preserved else ""
         )
         template = "{node} is neither fetched nor an input"
         self.require(not preserved, template, found, blame=node.output(), node=node)

@@ -1,28 +1,27 @@
-"""What a rule can see: the graph at one step, and what the profile knows about it."""
+"""What a rule can see: the graph at one step, and what the pass knows about it."""
 
 from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from enum import Enum
+from typing import Protocol
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, Ref, constant_value
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 
-Level: TypeAlias = Literal["safe", "grappler", "aggressive"]
-
 
 class Malformed(Exception):
-    """A rule came upon a node that TensorFlow would refuse, and so does not fire."""
+    """A rule came upon a node that a runtime would refuse, and so does not fire."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
 
 class Known(Protocol):
-    """Inferred facts. They are asked for by node, since Grappler's go stale as the graph changes."""
+    """Inferred facts. They are asked for by node, since those that are inferred only once go stale."""
 
     def inputs(self, node: Node) -> Sequence[Fact] | None:
         """`None` if the profile has no shapes for this node."""
@@ -37,14 +36,17 @@ class Known(Protocol):
 
 
 @dataclass(frozen=True)
-class Scene:
+class RuleContext:
     graph: Graph
     known: Known
     opset: OpSet
-    level: Level
+    profile: str  # its name, for messages
+    exact: bool  # the profile keeps every value
+    quirks: AbstractSet[Enum]  # the habits of another optimizer that the pass copies
+    prefix: str  # for the names of new nodes
     fetches: AbstractSet[str]
     preserved: AbstractSet[str]  # the fetches, the inputs and whatever else must keep its name
-    malformed: Mapping[str, str]  # the nodes that TensorFlow would refuse, each with the reason
+    malformed: Mapping[str, str]  # the nodes that a runtime would refuse, each with the reason
     updates_in_place: bool  # some op writes into a buffer that others may share
 
     def node(self, name: str) -> Node:
@@ -57,25 +59,25 @@ class Scene:
 class Operand:
     """One data input of a node."""
 
-    __slots__ = ("_scene", "consumer", "ref", "slot")
+    __slots__ = ("_context", "consumer", "ref", "slot")
 
-    def __init__(self, scene: Scene, consumer: Node, slot: int) -> None:
-        self._scene = scene
+    def __init__(self, context: RuleContext, consumer: Node, slot: int) -> None:
+        self._context = context
         self.consumer = consumer
         self.slot = slot
         self.ref = consumer.inputs[slot]
 
     @property
     def producer(self) -> Node:
-        return self._scene.node(self.ref.node)
+        return self._context.node(self.ref.node)
 
     @property
     def fact(self) -> Fact:
-        facts = self._scene.known.inputs(self.consumer) or ()
+        facts = self._context.known.inputs(self.consumer) or ()
         return facts[self.slot] if self.slot < len(facts) else Fact.unknown()
 
     @property
     def value(self) -> Tensor | None:
-        """Its value, if its producer is a Const."""
-        scene, name = self._scene, self.ref.node
-        return None if name in scene.malformed else constant_value(scene.graph.get(name))
+        """Its value, if its producer is a constant."""
+        context, name = self._context, self.ref.node
+        return None if name in context.malformed else context.opset.constant_value(context.graph.get(name))

@@ -1,22 +1,41 @@
 """How a rule is declared. The catalogue, the docs and the command line all come from this."""
 
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from types import ModuleType
+from typing import Literal, TypeAlias
 
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Rewrite
 
 RuleFunction: TypeAlias = Callable[[Node, Check], Rewrite]
 
+Kind: TypeAlias = Literal[
+    "evaluates",  # runs a node whose inputs are constants
+    "infers",  # takes a value from shape inference
+    "simplifies",
+    "merges",  # makes one node of several that compute the same
+    "fuses",  # makes one node of several in a row
+    "bypasses",  # lets readers skip a node that only passes a value on
+    "tidies",  # drops edges that order nothing
+    "prunes",  # removes a node that nothing uses
+]
+HOUSEKEEPING_KINDS = ("tidies", "prunes")  # their firing is not what anyone means by a rewrite
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
     name: str
+    kind: Kind
+    dialect: str | None  # whose ops `ops` names; none, if the rule serves every dialect
     ops: tuple[str, ...]  # empty if it is tried on every op
     lookalikes: tuple[str, ...]  # ops that people expect it to handle, so "why not?" says that it does not
+    concerns: Callable[[Node, OpSet], bool] | None  # with no `ops`, where "why not?" brings it up
     needs_constants: bool  # it fires only if every input is a constant, so folding tries it nowhere else
     title: str
     caution: str | None  # how it can change results, where the profile lets it
@@ -29,6 +48,9 @@ class Rule:
         """The first paragraph of the function's docstring."""
         return " ".join((inspect.getdoc(self.apply) or "").split("\n\n")[0].split())
 
+    def is_about(self, node: Node, opset: OpSet) -> bool:
+        return self.concerns is None or self.concerns(node, opset)
+
     def is_for(self, op: str) -> bool:
         return not self.ops or op in self.ops
 
@@ -36,8 +58,11 @@ class Rule:
 def rule(
     name: str,
     *,
+    kind: Kind = "simplifies",
+    dialect: str | None = "tensorflow",
     ops: Iterable[str] = (),
     lookalikes: Iterable[str] = (),
+    concerns: Callable[[Node, OpSet], bool] | None = None,
     needs_constants: bool = False,
     title: str = "",
     caution: str | None = None,
@@ -49,8 +74,11 @@ def rule(
     def declare(function: RuleFunction) -> Rule:
         return Rule(
             name=name,
+            kind=kind,
+            dialect=dialect,
             ops=tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
             lookalikes=tuple(lookalikes),
+            concerns=concerns,
             needs_constants=needs_constants,
             title=title or name,
             caution=caution,
@@ -60,6 +88,13 @@ def rule(
         )
 
     return declare
+
+
+def rules_in(package: ModuleType) -> dict[str, Rule]:
+    """Those that the files of a package declare, by name."""
+    names = [f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)]
+    members = [member for name in names for member in vars(importlib.import_module(name)).values()]
+    return {member.name: member for member in members if isinstance(member, Rule)}
 
 
 def _as_lines(graph: str) -> str:

@@ -1,4 +1,4 @@
-"""What a rule asks for. `folding.commit` carries it out, and looks after control edges and names."""
+"""What a rule asks for. `rewriting.commit` carries it out, and looks after control edges and names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,8 +7,6 @@ from typing import Literal, TypeAlias
 from graphviz_core.ir.nodes import Attrs, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.context import Operand
-
-PREFIX = "ConstantFolding/"  # Grappler's prefix for the nodes that it adds
 
 # Something to wait for: a tensor, which may be one branch of a Switch, or a node by its name.
 Gate: TypeAlias = Operand | Ref | str
@@ -29,12 +27,20 @@ class New:
     after: Sequence[Gate] = ()
 
 
-Source: TypeAlias = Operand | Ref | New
+@dataclass(frozen=True, eq=False)
+class NewConstant:
+    name: str
+    value: Tensor
+    after: Sequence[Gate]
 
 
-def new_constant(name: str, value: Tensor, after: Sequence[Gate]) -> New:
+Addition: TypeAlias = New | NewConstant
+Source: TypeAlias = Operand | Ref | Addition
+
+
+def new_constant(name: str, value: Tensor, after: Sequence[Gate]) -> NewConstant:
     """A constant has no data input, so only `after` holds it inside a loop or a branch."""
-    return New(name, "Const", attrs={"dtype": value.dtype, "value": value}, after=after)
+    return NewConstant(name, value, after)
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Forward:
     """The node passes one tensor on unchanged."""
 
     source: Source
-    op: str = "Identity"
+    op: str | None = None  # by default, the plain identity
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Redirect:
 
     sources: Mapping[int, Source]
     after: Sequence[Gate] = ()  # what each of them also waits for from now on
-    controls: Sequence[Gate | New] | None = None  # what those who wait for the node wait for instead
+    controls: Sequence[Gate | Addition] | None = None  # what those who wait for the node wait for instead
     node: str | None = None
     alters: bool = False  # the readers' own results may change, though not those of the nodes after them
 

@@ -5,13 +5,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from graphviz_core.rewriting.profiles import profiles
 from graphviz_core.ir.wording import plural, printable
-from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.session import Options, Source, parse_input, parse_shape
 from graphviz_core.ui.navigation import PAGES
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.ui.uploads import uploader
-from graphviz_core.view.documents import Options, Source, parse_input, parse_shape
 from graphviz_core.view.pages.samples import samples
 
 LONGEST_NAME = 26
@@ -110,9 +108,9 @@ def options_menu(session: Session) -> None:
 
 def _options_form(session: Session) -> Options:
     options, model = session.document.options, session.document.loaded
-    names: list[str] = [profile.name for profile in profiles()]
+    names = list(model.dialect.profiles)
     profile = st.radio("Profile", names, names.index(options.profile), horizontal=True)
-    rules = sorted([*built_in_rules(), *(rule.name for rule in options.rules)])
+    rules = sorted([*model.dialect.rules, *(rule.name for rule in options.rules)])
     disable = st.multiselect("Rules turned off", rules, options.disable, placeholder="None")
     choices = list(dict.fromkeys([*options.fetch, *list(model.main.nodes)[: -MOST_FETCH_CHOICES - 1 : -1]]))
     fetch = st.multiselect(

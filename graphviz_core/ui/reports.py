@@ -8,8 +8,8 @@ import streamlit as st
 
 from graphviz_core.ir.wording import UNKNOWN
 from graphviz_core.view.jobs import Job, Pending
-from graphviz_core.view.picture.measures import Amount
 from graphviz_core.view.pages.tables import Table
+from graphviz_core.view.picture.measures import Amount
 
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler

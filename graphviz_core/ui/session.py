@@ -9,8 +9,9 @@ from pathlib import Path
 import streamlit as st
 
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.session import Options, Source
 from graphviz_core.ui.canvas import Place, place_of, send_to
-from graphviz_core.view.documents import Document, Options, Source
+from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 MAIN_CANVAS = "main"

@@ -7,7 +7,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from graphviz_core.view.documents import Source
+from graphviz_core.session import Source
 
 
 def uploader(label: str, key: str, on_upload: Callable[[Source], None], width: int | None = None) -> None:

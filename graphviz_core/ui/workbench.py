@@ -9,9 +9,9 @@ from typing import Literal
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from graphviz_core.notation import NotationError
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import printable
+from graphviz_core.notation import NotationError
 from graphviz_core.rules.conditions import Condition
 
 Tone = Literal["good", "bad", "unsure"]

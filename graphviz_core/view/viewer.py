@@ -7,18 +7,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.explain.against_tensorflow import compare_with_tensorflow
-from graphviz_core.explain.why.missed import missed_folds
+from graphviz_core.dialects.tensorflow.housekeeping import housekeeping_nodes
+from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.explain.why.fate import Why
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.rewriting.history import History
-from graphviz_core.dialects.tensorflow.housekeeping import housekeeping_nodes
+from graphviz_core.explain.why.missed import missed_folds
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
 from graphviz_core.view.jobs import Job, Pending
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.checking import comparison_panel, verification_panel
@@ -26,10 +25,11 @@ from graphviz_core.view.panels.fate import blame_path, fate_panel, missed_panel,
 from graphviz_core.view.panels.node import node_panel
 from graphviz_core.view.panels.run import run_panel
 from graphviz_core.view.panels.summary import group_panel, summary_panel
+from graphviz_core.view.picture.annotated_graph import Json, Subject, subject_at, subject_of
+from graphviz_core.view.picture.pictures import Atlas
 from graphviz_core.view.picture.roles import find_roles
 from graphviz_core.view.picture.search import Index
 from graphviz_core.view.picture.stepping import Stepping
-from graphviz_core.view.picture.annotated_graph import Json, Subject, subject_at, subject_of
 
 FIRST_QUESTION: Json = {"kind": "graph"}
 

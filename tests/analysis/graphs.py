@@ -3,7 +3,7 @@
 from dataclasses import replace
 from textwrap import dedent
 
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import Node, Ref

@@ -6,11 +6,19 @@ from pathlib import Path
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import load, parse
 from graphviz_core.dialects.saving import save
 from graphviz_core.ir.errors import FoldlensError
-from tests.dialects.tensorflow.files.builders import RELU, as_text, binary, event_file, meta_graph, saved_model, wiring, zipped
+from tests.dialects.tensorflow.files.builders import (
+    RELU,
+    as_text,
+    binary,
+    event_file,
+    meta_graph,
+    saved_model,
+    wiring,
+    zipped,
+)
 
 
 @pytest.mark.parametrize(

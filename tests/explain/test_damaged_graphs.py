@@ -7,13 +7,13 @@ from dataclasses import replace
 import pytest
 
 import graphviz_core as fl
+from graphviz_core.dialects.saving import serialize
 from graphviz_core.explain.diff.attribution import attribute
 from graphviz_core.explain.run.catalogue import catalogue
-from graphviz_core.explain.why.cutout import cut_out
-from graphviz_core.explain.run.summary import summarize_run
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import group_steps, tell_step
-from graphviz_core.dialects.saving import serialize
+from graphviz_core.explain.run.summary import summarize_run
+from graphviz_core.explain.why.cutout import cut_out
 from graphviz_core.ir.dtypes import STRING
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Ref

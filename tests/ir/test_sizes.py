@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphviz_core.ir import sizes
-from graphviz_core.ir.sizes import Expr, Symbol, equal, exact_quotient, is_nonnegative, substitute
+from graphviz_core.ir.polynomials import Expr, Symbol, exact_quotient
+from graphviz_core.ir.sizes import equal, is_nonnegative, substitute
 
 NAMES = ("a", "b", "c")
 SYMBOLIC = {name: Expr.of(Symbol(name)) for name in NAMES} | {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.claims import FORMS, read_claim
 from graphviz_core.lessons.experiments import Experiment

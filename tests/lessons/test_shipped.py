@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphviz_core.explain.against_tensorflow import compare_with_tensorflow
+from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.lessons.course import SHIPPED, lesson_files
 from graphviz_core.lessons.lesson import is_solved
 from graphviz_core.lessons.reading import read_lesson

@@ -7,14 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.notation import NotationError, format_node, parse, unparse
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.loading import load, parse
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor, compact
+from graphviz_core.notation import NotationError, format_node, unparse
 from tests.dialects.tensorflow.files.builders import SAMPLES, function, wiring
 
 X = "x = float32[2]; "
@@ -178,7 +180,7 @@ def test_every_dtype_keeps_its_bits(dtype):
     if dtype.name.startswith("float4"):  # only the low bits of each byte count
         array = array.astype(np.float32).astype(dtype.numpy)
     node = Node("c", "Const", attrs={"dtype": dtype, "value": Tensor.of(array, dtype)})
-    reread = parse(unparse(Model(Graph.of([node])))).main["c"].attrs["value"]
+    reread = parse(unparse(Model(Graph.of([node]), dialect=dialect_named()))).main["c"].attrs["value"]
     assert (reread.dtype, reread.array.tobytes()) == (dtype, array.tobytes())
 
 
@@ -190,7 +192,7 @@ def test_any_names_survive(names):
     nodes = [
         Node(name, "Mystery", (Ref(name, 1),), tuple(names[:2]), {name: name}, device=name) for name in names
     ]
-    reread = parse(unparse(Model(Graph.of(nodes)))).main
+    reread = parse(unparse(Model(Graph.of(nodes), dialect=dialect_named()))).main
     assert [(n.name, n.inputs, n.control_inputs, n.attrs, n.device) for n in reread] == [
         (n.name, n.inputs, n.control_inputs, n.attrs, n.device) for n in nodes
     ]
@@ -198,7 +200,9 @@ def test_any_names_survive(names):
 
 def holding(array):
     value = Tensor.of(array)
-    return Model(Graph.of([Node("c", "Const", attrs={"dtype": value.dtype, "value": value})]))
+    return Model(
+        Graph.of([Node("c", "Const", attrs={"dtype": value.dtype, "value": value})]), dialect=dialect_named()
+    )
 
 
 @pytest.mark.parametrize(
@@ -215,8 +219,8 @@ def test_what_it_cannot_hold_is_refused(model, words):
 
 
 def test_display_marks_what_it_shortens():
-    line = format_node(holding(np.arange(100, dtype=np.int32)).main["c"])
+    line = format_node(holding(np.arange(100, dtype=np.int32)).main["c"], PLAIN_OPS)
     assert line == "c = Const([0, 1, 2, 3, 4, 5, …], shape=[100])"
-    assert format_node(parse(X + "a.b = Sum(x, 0, keep_dims=True)").main["a/b"]) == (
+    assert format_node(parse(X + "a.b = Sum(x, 0, keep_dims=True)").main["a/b"], PLAIN_OPS) == (
         "a.b = Sum(x, a.b.reduction_indices, keep_dims=True)"
     )

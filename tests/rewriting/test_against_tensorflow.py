@@ -7,7 +7,7 @@ import graphviz_core as fl
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.saving import serialize
-from graphviz_core.ir.sizes import Symbol
+from graphviz_core.ir.polynomials import Symbol
 
 pytestmark = pytest.mark.tensorflow
 
@@ -74,7 +74,7 @@ def compare(seed):
         return 0
     model = fl.load(made.graph.SerializeToString())
     history = fl.fold(model, fetch=made.fetches)
-    known = history.records[None].scene_at(len(history.steps)).known
+    known = history.records[None].context_at(len(history.steps)).known
     certain, shown = infer(model, made.fetches, CERTAIN), infer(model, made.fetches)
     before, after = (
         list(runs_of(version, visible_tensors(version, made.fetches), made.feeds))

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.analysis.interpreter.execution import run
+from graphviz_core.analysis.structure.ordering import run_order
+from graphviz_core.dialects.loading import parse
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.notation import unparse
 from graphviz_core.rewriting.attempts import attempt
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.validity import fault_at
-from graphviz_core.notation import parse, unparse
-from graphviz_core.ir.nodes import Ref
-from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.opset import OpSet
 from tests.rewriting.random_graphs import graphs
 
 PROFILES = ["safe", "grappler", "aggressive"]
@@ -35,9 +36,9 @@ def test_the_graph_is_valid_after_every_step(profile, text):
     history = fold(parse(text), ["out"], profile)
     for step in history.steps:
         graph = history.at(step.index).main
-        faults = {node.name: fault_at(node, graph, OpSet({})) for node in graph}
+        faults = {node.name: fault_at(node, graph, PLAIN_OPS) for node in graph}
         assert not any(faults.values()), (step, faults)
-        assert not run_order(graph).cycles, step
+        assert not run_order(graph, PLAIN_OPS).cycles, step
         assert {"x", "p", "out"} <= set(graph.nodes), step
 
 
@@ -60,8 +61,8 @@ def test_safe_keeps_every_value_after_every_step(text):
 def test_each_step_replays_and_no_rule_is_left_to_fire(profile, text):
     history = fold(parse(text), ["out"], profile)
     assert all(history.replay(step).fires for step in history.steps)
-    scene = history.records[None].scene_at(len(history.steps))
-    for node in scene.graph:
+    context = history.records[None].context_at(len(history.steps))
+    for node in context.graph:
         for rule in history.profile.rules():
-            assert not (rule.is_for(node.op) and attempt(rule, node, scene).fires), (rule.name, node.name)
+            assert not (rule.is_for(node.op) and attempt(rule, node, context).fires), (rule.name, node.name)
     assert unparse(fold(parse(text), ["out"], profile).result) == unparse(history.result)

@@ -7,15 +7,15 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.analysis.costs.node_costs import node_cost
+from graphviz_core.analysis.interpreter.execution import run
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
-from graphviz_core.analysis.interpreter.execution import run
-from graphviz_core.rewriting.attempts import attempt
+from graphviz_core.dialects.tensorflow.passes import RULES
 from graphviz_core.ir.dtypes import FLOAT32, RESOURCE
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.rewriting.attempts import attempt
 from tests.analysis.graphs import model_of, with_attrs
 
 Y = Ref("y")
@@ -95,7 +95,7 @@ def test_a_rule_sees_the_shape_that_an_earlier_step_gave_and_a_replay_the_one_of
     assert "_output_shapes" not in history.result.main["s"].attrs  # TensorFlow would refuse the stale one
     (step,) = [step.index for step in history.steps if step.rule == "symbolic-gradient-axes"]
     before, after = (
-        history.records[None].scene_at(index).known.output(Ref("s")) for index in (step - 1, step)
+        history.records[None].context_at(index).known.output(Ref("s")) for index in (step - 1, step)
     )
     assert (before.shape, after.shape) == ((3,), (1, 3))
 
@@ -107,7 +107,7 @@ def test_a_regrouped_sum_stays_in_the_branch_of_its_constant():
             inner = AddV2(x, 1); y = AddV2(inner, c)""")
     )
     (step,) = [step.index for step in history.steps if step.rule == "push-const-down"]
-    plain = [history.records[None].scene_at(index).known.is_plain("inner") for index in (step - 1, step)]
+    plain = [history.records[None].context_at(index).known.is_plain("inner") for index in (step - 1, step)]
     assert plain == [True, False]
 
 
@@ -231,16 +231,18 @@ def test_what_starts_an_iterator_that_is_kept_is_kept():
 
 
 def test_a_bug_in_a_rule_is_not_blamed_on_the_graph():
-    scene = fl.fold(fl.parse("x = float32[1]; y = Neg(x)")).records[None].scene
-    broken = replace(built_in_rules()["fold-node"], apply=lambda node, check: node.inputs[5])
+    context = fl.fold(fl.parse("x = float32[1]; y = Neg(x)")).records[None].context
+    broken = replace(RULES["fold-node"], apply=lambda node, check: node.inputs[5])
     with pytest.raises(IndexError) as caught:
-        attempt(broken, scene.graph["y"], scene)
+        attempt(broken, context.graph["y"], context)
     assert caught.value.__notes__ == ["This is a fault in foldlens, in its rule 'fold-node' at 'y'."]
 
 
 def test_a_bug_in_a_shape_function_is_not_blamed_on_the_graph(monkeypatch):
     model = fl.parse("x = float32[1]; y = Squeeze(x)")
-    monkeypatch.setattr("graphviz_core.dialects.tensorflow.ops.reshapes.Squeeze.shape", lambda self, x: x.misspelt)
+    monkeypatch.setattr(
+        "graphviz_core.dialects.tensorflow.ops.reshapes.Squeeze.shape", lambda self, x: x.misspelt
+    )
     with pytest.raises(AttributeError) as caught:
         infer(model)
     assert caught.value.__notes__ == [

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from tests.ui.driver import App, free_port, serving
 from tests.view.graphs import AWKWARD, AWKWARD_NAMES
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from tests.dialects.tensorflow.files.builders import binary, checkpoint, meta_graph, trace, zipped
 
 pytestmark = pytest.mark.browser

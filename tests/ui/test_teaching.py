@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from tests.lessons.folders import TEXT, write_lesson
 from tests.ui.driver import App, foldlens_view
 

@@ -1,6 +1,6 @@
 """Graphs that several tests draw, and ways to read a scene."""
 
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.view.viewer import ModelViewer
 
 AWKWARD_NAMES = ["</script>", "__proto__", "length", "graph", "=1+1", "[a](b)", '"]; x -> \\N &amp; <b>']

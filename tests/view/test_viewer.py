@@ -4,10 +4,11 @@ import threading
 
 import pytest
 
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.view.documents import Document, Options, Source
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.session import Options, Source
+from graphviz_core.view.documents import Document
 from graphviz_core.view.viewer import ModelViewer
 from tests.view.graphs import cards_of, viewer_of, words_of
 

@@ -5,19 +5,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from graphviz_core.analysis.structure.branches import heaviest_path
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
-from graphviz_core.analysis.structure.frames import TOP
-from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.analysis.costs.parameters import parameters_of
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.shapes.inference import Inference
+from graphviz_core.analysis.structure.branches import heaviest_path
+from graphviz_core.analysis.structure.frames import TOP
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 
-CHOICES = frozenset({"If", "StatelessIf", "_If", "Case", "StatelessCase"})
-CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall", "RemoteCall", "BatchFunction"})
 MAX_SCOPE_DEPTH = 64
 
 
@@ -90,7 +88,7 @@ class GraphCosts:
     def _cost(self, node: Node) -> NodeCost:
         known = self.inference
         inputs, outputs = known.inputs(node), known.outputs[node.name]
-        key = _likeness(node, inputs, outputs)
+        key = _memo_key(node, inputs, outputs, known.opset.hints)
         if (cost := self._shared.costs.get(key)) is None:
             cost = self._shared.costs[key] = node_cost(known.opset, node, inputs, outputs)
         if node.name in self.bodies:
@@ -100,8 +98,9 @@ class GraphCosts:
     def _through_bodies(self, node: Node, own: NodeCost) -> NodeCost:
         bodies = {name: body.totals for name, body in self.bodies[node.name].items()}
         every = [cost for body in self.bodies[node.name].values() for cost in body.nodes.values()]
-        repeats = not (node.op in CHOICES or node.op in CALLS or node.op in self.inference.opset.functions)
-        if node.op in CHOICES:
+        traits = self.inference.opset.traits(node)
+        repeats = not (traits.choice or traits.call or traits.remote_call)
+        if traits.choice:
             costliest = max(bodies, key=lambda name: (bodies[name].ops, bodies[name].bytes))
             bodies, rule = {costliest: bodies[costliest]}, "its costliest branch"
         else:
@@ -124,9 +123,9 @@ class GraphCosts:
         )
 
 
-def _likeness(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]) -> Hashable:
-    """Equal for nodes that cost the same. Weights and colocation hints make no difference."""
-    attrs = tuple([item for item in node.attrs.items() if item[0] not in ("value", "_class")])
+def _memo_key(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact], hints: frozenset[str]) -> Hashable:
+    """Equal for nodes that cost the same. Weights and hints make no difference."""
+    attrs = tuple([item for item in node.attrs.items() if item[0] != "value" and item[0] not in hints])
     shapes = tuple([_outline(fact) for fact in (*inputs, *outputs)])
     return node.op, attrs, shapes, tuple([_integers(fact) for fact in inputs])
 

@@ -6,20 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graphviz_core.analysis.structure.branches import heaviest_path
-from graphviz_core.analysis.structure.frames import ENTERS, TOP
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
-from graphviz_core.analysis.structure.ordering import MERGES
 from graphviz_core.analysis.costs.parameters import stored_tensor
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
 from graphviz_core.analysis.costs.traffic import is_open, minimum_bytes, without_scratch
+from graphviz_core.analysis.structure.branches import heaviest_path
+from graphviz_core.analysis.structure.frames import TOP
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.dialects.tensorflow.ops.calls import WHILE_OPS
-
-SHAPE_READERS = frozenset(
-    {"Shape", "ShapeN", "Size", "Rank", "VariableShape"}
-)  # free, yet their result is new
 
 
 class LiveTensor(NamedTuple):
@@ -71,6 +64,7 @@ class _Run:
         self.order = order
         self.is_body = is_body  # then its arguments are buffers of the caller
         self.known = costs.inference
+        self.opset = self.known.opset
         self.buffers: list[_Buffer] = []
         self.holding: dict[Ref, _Buffer] = {}  # several tensors may share one buffer
         self.resident_bytes = 0
@@ -87,7 +81,7 @@ class _Run:
         self.is_exact &= not self.costs.nodes[node.name].per_iteration
         if stored := stored_tensor(self.known, node):
             self.resident_bytes += self._bytes(stored)
-        elif node.op != "_Arg" or not self.is_body:
+        elif not (self.is_body and self.opset.traits(node).argument):
             self._allocate_outputs(step, node)
         if node.name in self.costs.bodies:
             self._run_bodies(step, node)
@@ -96,7 +90,7 @@ class _Run:
         for name in fetches:
             node = self.known.graph[name]
             outputs = [node.output(port) for port in range(len(self.known.outputs[name]))]
-            for ref in node.inputs if node.op == "_Retval" else outputs:
+            for ref in node.inputs if self.opset.traits(node).result else outputs:
                 if buffer := self.holding.get(ref):
                     buffer.last = len(self.order) - 1
 
@@ -129,11 +123,11 @@ class _Run:
 
     def _last_use(self, step: int, reader: Node) -> int:
         """What enters a loop as a constant is read again by every iteration."""
-        is_constant = reader.op in ENTERS and reader.attrs.get("is_constant")
-        return self.loop_ends.get(str(reader.attrs.get("frame_name")), step) if is_constant else step
+        is_constant = self.opset.enters_every_iteration(reader)
+        return self.loop_ends.get(self.opset.frame(reader), step) if is_constant else step
 
     def _allocate_outputs(self, step: int, node: Node) -> None:
-        signature = self.known.opset.signature(node.op)
+        signature = self.opset.signature(node.op)
         outputs = without_scratch(signature.outputs if signature else (), node, self.known.outputs[node.name])
         for port, fact in enumerate(outputs):
             tensor = Ref(node.name, port)
@@ -141,29 +135,30 @@ class _Run:
                 if source in self.holding:
                     self.holding[tensor] = self.holding[source]
             else:
-                first = 0 if node.op in INPUT_OPS else step  # inputs are fed before the run
+                first = 0 if self.opset.traits(node).input else step  # inputs are fed before the run
                 self.holding[tensor] = _Buffer(tensor, self._bytes(fact), first, step)
                 self.buffers.append(self.holding[tensor])
 
     def _relabelled(self, node: Node, port: int) -> Ref | None:
         """The input whose buffer an op such as Reshape, Merge or ReadVariableOp hands on."""
-        if node.op in WHILE_OPS and node.name in self.costs.bodies:
+        traits = self.opset.traits(node)
+        if traits.loop and node.name in self.costs.bodies:
             return node.inputs[port] if self._loop_keeps(node, port) else None
-        if self.costs.nodes[node.name].moves_data or node.op in SHAPE_READERS:
+        if self.costs.nodes[node.name].moves_data or traits.reads_only_shape:  # free, yet its result is new
             return None
-        if node.op == "IdentityN":
+        if traits.identity_of_each:
             return node.inputs[port] if port < len(node.inputs) else None
-        if node.op in MERGES:
+        if traits.merge:
             return None if port else next((ref for ref in node.inputs if ref in self.holding), None)
         return node.inputs[0] if node.inputs else None
 
     def _loop_keeps(self, loop: Node, port: int) -> bool:
-        """Whether a While hands this variable through untouched, as it does with weights."""
-        function = self.known.opset.functions.get(getattr(loop.attrs.get("body"), "name", ""))
+        """Whether a loop hands this variable through untouched, as it does with weights."""
+        function = self.opset.functions.get(getattr(loop.attrs.get("body"), "name", ""))
         if not function or port >= min(len(function.results), len(function.arguments), len(loop.inputs)):
             return False
         read = function.body[function.results[port]].inputs
-        if read and (copy := function.body.get(read[0].node)) and copy.op == "Identity":
+        if read and (copy := function.body.get(read[0].node)) and self.opset.traits(copy).identity:
             read = copy.inputs
         return read == (Ref(function.arguments[port]),)
 
@@ -171,7 +166,7 @@ class _Run:
         """While it runs, a function needs room for more than its results."""
         peaks = []
         for name, body in self.costs.bodies[node.name].items():
-            function = self.known.opset.functions[name]
+            function = self.opset.functions[name]
             inner = measure_memory(body, function.results + function.control_results, is_body=True)
             self.is_exact &= inner.is_exact
             peaks.append(inner.peak_bytes)

@@ -17,10 +17,10 @@ from graphviz_core.analysis.costs.traffic import (
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import minimum_size
-from graphviz_core.ir.sizes import Expr, Size
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ops.declaration import Cost, ShapeError
-from graphviz_core.dialects.tensorflow.ops.convolution_gradients import Gradient
 from graphviz_core.ops.opset import OpSet
 
 
@@ -104,8 +104,7 @@ def _count(
 ) -> tuple[Cost | None, Traffic | None]:
     meaning, signature = opset.meaning(node), opset.signature(node.op)
     fault = opset.fault(node, [fact.dtype for fact in inputs])
-    # The gradient of a convolution is counted from whatever inputs it has.
-    if fault and fault.fatal and (fault.attr or not isinstance(meaning, Gradient)):
+    if fault and fault.fatal and (fault.attr or not meaning.costs_any_inputs):
         return None, None
     meaning.outputs = outputs
     try:

@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.inference import Inference
-from graphviz_core.dialects.tensorflow.housekeeping import ASSIGNS
+from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import is_static
 
-CONSTANTS = frozenset({"Const", "HostConst"})
-REFERENCE_VARIABLES = frozenset({"Variable", "VariableV2"})
-HANDLE_SOURCES = frozenset({"VarHandleOp", "Placeholder", "_Arg"})  # a traced function is fed its variables
 UNKNOWN_PARAMETERS = (
     "Some variables have no shape. Write a function's graph with as_graph_def(add_shapes=True)."
 )
@@ -20,11 +17,13 @@ UNKNOWN_PARAMETERS = (
 
 def stored_tensor(inference: Inference, node: Node) -> Fact | None:
     """The constant or variable that the node keeps from one run to the next."""
+    traits = inference.opset.traits(node)
     match inference.outputs[node.name]:
-        case (fact,) if node.op in CONSTANTS or node.op in REFERENCE_VARIABLES:
+        case (fact,) if traits.family == "constant" or (traits.variable and not traits.gives_handle):
             return fact
-        case (handle,) if node.op in HANDLE_SOURCES and handle.dtype.name == "resource":
-            is_passed_in = node.op == "_Arg" and any(
+        # A traced function is fed its variables.
+        case (handle,) if (traits.variable or traits.input) and handle.dtype is RESOURCE and not node.inputs:
+            is_passed_in = traits.argument and any(
                 function.body is inference.graph for function in inference.opset.functions.values()
             )
             return None if is_passed_in else _variable_behind(inference, node, handle)
@@ -48,11 +47,12 @@ def _reads(inference: Inference, handle: Ref) -> Iterator[Fact]:
             if ref not in node.inputs or (known.graph, node.name) in seen:
                 continue
             seen.add((known.graph, node.name))
-            if node.op == "ReadVariableOp":
+            traits = known.opset.traits(node)
+            if traits.reads_variable:
                 yield known.fact(node.output())
-            elif node.op.startswith("ResourceGather"):
+            elif traits.gathers_variable:
                 yield replace(Fact.unknown(), dtype=known.fact(node.output()).dtype)
-            elif node.op in ("Identity", "Enter", "Switch"):
+            elif traits.identity or traits.enter or traits.switch:
                 pending += [(known, node.output(port)) for port in range(len(known.outputs[node.name]))]
             for name, body in known.bodies.get(node.name, {}).items():
                 arguments = known.opset.functions[name].arguments  # a branch's first input is not passed on
@@ -65,15 +65,19 @@ def parameters_of(inference: Inference, node: Node) -> int:
     stored = stored_tensor(inference, node)
     if stored is None or not is_static(stored.shape) or not _is_weight(stored):
         return 0
-    if node.op in CONSTANTS and (not stored.shape or _only_initialises(inference, node)):
+    if _is_constant(inference, node) and (not stored.shape or _only_initialises(inference, node)):
         return 0
     return math.prod(stored.shape)
 
 
 def has_unknown_parameters(inference: Inference, node: Node) -> bool:
     """Whether it is a variable that would count, if its shape were known."""
-    stored = None if node.op in CONSTANTS else stored_tensor(inference, node)
+    stored = None if _is_constant(inference, node) else stored_tensor(inference, node)
     return stored is not None and not is_static(stored.shape) and _is_weight(stored)
+
+
+def _is_constant(inference: Inference, node: Node) -> bool:
+    return inference.opset.traits(node).family == "constant"
 
 
 def _is_weight(stored: Fact) -> bool:
@@ -82,4 +86,4 @@ def _is_weight(stored: Fact) -> bool:
 
 def _only_initialises(inference: Inference, constant: Node) -> bool:
     consumers = inference.graph.consumers(constant.name)
-    return bool(consumers) and all(consumer.op in ASSIGNS for consumer in consumers)
+    return bool(consumers) and all(inference.opset.traits(consumer).assigns for consumer in consumers)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.sizes import Size, total
 
 

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from graphviz_core.analysis.interpreter.handles import ACTIONS, LIST_ARITHMETIC, Box, Unsupported, handle_to
+from graphviz_core.analysis.interpreter.test_values import generator, seeded, seeded_variable
+from graphviz_core.analysis.interpreter.updates import UPDATES
 from graphviz_core.analysis.shapes.inference import Engine
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
-from graphviz_core.analysis.interpreter.test_values import generator, seeded, seeded_variable
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
-from graphviz_core.analysis.interpreter.updates import UPDATES
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
-from graphviz_core.dialects.tensorflow.preparing.variables import shared_name
+from graphviz_core.dialects.tensorflow.opset import shared_name
+from graphviz_core.dialects.tensorflow.traits import INPUT_OPS, VARIABLES
 from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, TypeAlias
 
-from graphviz_core.analysis.structure.frames import ENTERS, EXITS, SWITCHES
-from graphviz_core.analysis.interpreter.handles import Reference, Unsupported
 from graphviz_core.analysis.interpreter.evaluation import NodeRunner, what_is_lacking
-from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS
-from graphviz_core.analysis.structure.schedule import Schedule
+from graphviz_core.analysis.interpreter.handles import Reference, Unsupported
 from graphviz_core.analysis.interpreter.updates import UPDATES
+from graphviz_core.analysis.structure.schedule import Schedule
+from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While, is_true
+from graphviz_core.dialects.tensorflow.traits import ENTERS, EXITS, MERGES, NEXT_ITERATIONS, SWITCHES
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.facts import Fact
@@ -25,7 +25,6 @@ from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.evaluation import BAD_VALUES
-from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While, is_true
 from graphviz_core.ops.opset import OpSet
 
 MAX_STEPS = 1_000_000  # nodes run inside loops and functions, in all
@@ -65,7 +64,7 @@ def run(
     """`feeds` may name any tensor. Random ops, and variables with no value, are seeded by their names."""
     fed = {_tensor_named(model.main, name): value for name, value in feeds.items()}
     wanted = [_tensor_named(model.main, name).node for name in fetches]
-    machine = Machine(OpSet.of(model), variables or {}, time.monotonic() + seconds)
+    machine = Machine(model.opset, variables or {}, time.monotonic() + seconds)
     plan = Plan(machine.opset, model.main, wanted, fed.keys())
     execution = Execution(machine, plan, fed)
     execution.run_level(())
@@ -110,7 +109,7 @@ class Plan:
     """The nodes that have to run, in order, by the loop in which each waits for its inputs."""
 
     def __init__(self, opset: OpSet, graph: Graph, wanted: Iterable[str], fed: Iterable[Ref] = ()) -> None:
-        self.schedule = Schedule.of(graph)
+        self.schedule = Schedule.of(graph, opset)
         self.widths = {node.name: max(len(opset.output_dtypes(node)), 1) for node in graph}
         fed = set(fed)
         self.given = {name for name, _ in fed if all(Ref(name, n) in fed for n in range(self.widths[name]))}

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.preparing.variables import shared_name
+from graphviz_core.dialects.tensorflow.opset import shared_name
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.nodes import Node

@@ -3,22 +3,22 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from graphviz_core.analysis.structure.frames import Place
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING, Knowledge
 from graphviz_core.analysis.shapes.node_inference import NodeInference, Solution
 from graphviz_core.analysis.shapes.reshaped import Reshaped
-from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.analysis.shapes.stores import Stores
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS, Symbols
-from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
+from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.analysis.shapes.traversal import Walk
+from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
+from graphviz_core.analysis.structure.frames import Place
+from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.ir.sizes import Expr, Symbol
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ops.joining import numbers_of
 from graphviz_core.ops.opset import OpSet
 
@@ -60,7 +60,7 @@ class Inference:
 
 def infer(model: Model, fetches: Iterable[str] = (), knowledge: Knowledge = EVERYTHING) -> Inference:
     """Sizes are learned backwards only from what the fetches need, which by default is every node."""
-    return Engine(OpSet.of(model), model.main, knowledge).solve(fetches)
+    return Engine(model.opset, model.main, knowledge).solve(fetches)
 
 
 class Engine:
@@ -70,17 +70,17 @@ class Engine:
         self.opset = opset
         self.graph = graph
         self.knowledge = knowledge
-        self.symbols = Symbols(graph)
+        self.symbols = Symbols(graph, opset)
         self.unifier = Unifier()
         self.reshaped = Reshaped(graph, opset)
         self.stores: Stores | None = None  # none, if what containers hold is not followed
-        self.solved: dict[Hashable, Solution] = {}
+        self.memo: dict[Hashable, Solution] = {}
         self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
         self._schedules: dict[str, Schedule] = {}
         self._body_nodes_left = MAX_NODES
 
     def solve(self, fetches: Iterable[str] = ()) -> Inference:
-        schedule = Schedule.of(self.graph)
+        schedule = Schedule.of(self.graph, self.opset)
         needed = self.graph.needed_by(fetches) or self.graph.nodes.keys()
         redeclared: dict[str, Node] = {}
         earlier = None
@@ -91,7 +91,7 @@ class Engine:
             walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
             if self.reshaped.take_in(is_last_chance=walks_left == 1):
                 redeclared, earlier = {}, None  # they were learned from shapes that do not hold
-                self.solved.clear()
+                self.memo.clear()
             elif self.stores and not self.stores.is_settled():
                 earlier = self.stores
             elif sharper := self._sharper_inputs(walk):
@@ -103,10 +103,8 @@ class Engine:
 
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
-        self.solved.clear()  # or it would keep every value that was ever asked about
-        self.symbols.forget(
-            node.name
-        )  # what was learned of an earlier node of that name is not about this one
+        self.memo.clear()  # or it would keep every value that was ever asked about
+        self.symbols.forget(node.name)  # what was learned of an earlier namesake is not about this node
         inference = NodeInference(self, node, node.name, sure=False)
         return inference.run(inputs), inference.diagnostics
 
@@ -119,7 +117,7 @@ class Engine:
         if recursive or len(self._walks) > MAX_CALL_DEPTH or self._body_nodes_left < 0:
             raise NotKnown
         if callee.name not in self._schedules:
-            self._schedules[callee.name] = Schedule.of(callee.body)
+            self._schedules[callee.name] = Schedule.of(callee.body, self.opset)
         needed = callee.body.needed_by(callee.results + callee.control_results) if sure else set()
         prefix = f"{caller.path}/{callee.name}/"
         body = self._run(
@@ -144,7 +142,7 @@ class Engine:
         sharper = {}
         for node in self.graph:
             if (
-                node.op in INPUT_OPS
+                self.opset.traits(node).input
                 and "shape" in node.attrs
                 and not (fact := walk.fact(node.output())).saved
             ):
@@ -154,11 +152,11 @@ class Engine:
         return sharper
 
     def _unify_what_was_postponed(self, walk: Walk) -> None:
-        """Grappler's way: every demand at once, and none of them if any two clash."""
+        """Every demand at once, and none of them if any two clash, as Grappler does it."""
         try:
             for name in self.graph.nodes if walk.postponed else ():  # in the file's order
                 for demand in walk.postponed.get(name, ()):
-                    self.unifier.learn_like_grappler(*demand)
+                    self.unifier.learn_postponed(*demand)
         except Contradiction:
             self.unifier = Unifier()
 

@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 from graphviz_core.analysis.shapes.inference import Engine, infer
 from graphviz_core.analysis.shapes.knowledge import CERTAIN, EVERYTHING
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
 from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
@@ -14,13 +13,12 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ops.joining import numbers_of
-from graphviz_core.ops.opset import OpSet
 
 InputShapes: TypeAlias = Mapping[str, Sequence[int | None]]
 
 
 def input_nodes(model: Model) -> list[Node]:
-    return [node for node in model.main if node.op in INPUT_OPS]
+    return [node for node in model.main if model.opset.traits(node).input]
 
 
 def with_sizes(
@@ -44,8 +42,8 @@ def with_sizes(
 
 
 def _input_named(model: Model, name: str) -> Node:
-    node = model.main.get(name) or model.main.get(Ref.parse(name).node)
-    if node is None or node.op not in INPUT_OPS:
+    node = model.main.get(model.dialect.find_tensor(model.main, name).node)
+    if node is None or not model.opset.traits(node).input:
         raise no_such("input", name, [node.name for node in input_nodes(model)])
     return node
 
@@ -95,7 +93,7 @@ def _narrowed(node: Node, dims: Sequence[int | None]) -> StoredShape:
 
 def _shapes_for(model: Model, dims: Mapping[str, int], fetches: Iterable[str]) -> InputShapes:
     """The shapes of all the inputs, once these sizes and those that are tied to them are fixed."""
-    engine, unifier = Engine(OpSet.of(model), model.main, EVERYTHING), Unifier()
+    engine, unifier = Engine(model.opset, model.main, EVERYTHING), Unifier()
     inference = engine.solve(fetches)
     for name, size in dims.items():
         symbol = engine.symbols.of_inputs.get(name)

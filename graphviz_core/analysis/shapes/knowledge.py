@@ -1,6 +1,22 @@
 """Settings of the inference engine: how much it is allowed to know."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
+
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.declaration import Op
+
+
+class Propagation(Protocol):
+    """Another optimizer's way of following values through the nodes."""
+
+    def visible(self, node: Node, inputs: Sequence[Fact]) -> Sequence[Fact]:
+        """The inputs as the node's shape function gets them."""
+
+    def carry(self, meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
+        """The outputs, with the values that it would know."""
 
 
 @dataclass(frozen=True)
@@ -8,7 +24,7 @@ class Knowledge:
     declared_inputs: bool = True  # trust the shape that a placeholder declares
     saved_shapes: bool = True  # fall back on `_output_shapes` where nothing else is known
     certain: bool = False  # know only what holds on every run: whatever is fed, and for empty tensors too
-    kernels: bool = True  # run kernels on small tensors; else only a few ops carry values
+    propagation: Propagation | None = None  # in place of running kernels on small tensors
     approximates: bool = True  # keep a value whose last digits depend on the implementation
     arithmetic: bool = True  # keep formulas over symbols; else each derived size is a new symbol
     looks_inside: bool = True  # into functions, tensor arrays and stacks
@@ -18,13 +34,3 @@ class Knowledge:
 
 EVERYTHING = Knowledge()
 CERTAIN = replace(EVERYTHING, saved_shapes=False, certain=True, approximates=False)  # enough to rewrite by
-
-GRAPPLER_AGGRESSIVE = Knowledge(
-    saved_shapes=False,
-    kernels=False,
-    arithmetic=False,
-    looks_inside=False,
-    learns_in_branches=True,
-    applies_learning=False,
-)
-GRAPPLER = replace(GRAPPLER_AGGRESSIVE, declared_inputs=False)

@@ -1,19 +1,20 @@
-"""Telling when two nodes pose the same problem. A deep network repeats one layer, so most do."""
+"""Telling when two nodes must have the same outputs. A deep network repeats one layer, so most have a twin."""
 
 from collections.abc import Hashable, Sequence
 
 from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import SAVED_SHAPES, Node
+from graphviz_core.ops.opset import OpSet
 
 
-def problem_of(node: Node, inputs: Sequence[Fact]) -> Hashable:
+def memo_key(node: Node, inputs: Sequence[Fact], opset: OpSet) -> Hashable:
     """All that a shape function can see."""
-    attrs = [item for item in node.attrs.items() if item[0] != "_class"]  # a hint that names a node
-    return node.op, len(node.inputs), *attrs, *map(gist_of, inputs)
+    attrs = [item for item in node.attrs.items() if item[0] == SAVED_SHAPES or item[0] not in opset.hints]
+    return node.op, len(node.inputs), *attrs, *map(fact_key, inputs)
 
 
-def gist_of(fact: Fact) -> Hashable:
+def fact_key(fact: Fact) -> Hashable:
     """Equal for facts that can stand in for one another."""
     value: Hashable = fact.value
     if fact.elements is not None:

@@ -4,23 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from graphviz_core.analysis.structure.frames import TOP, place_of
 from graphviz_core.analysis.shapes.inference import Inference, infer
-from graphviz_core.analysis.shapes.inputs import InputShapes, with_sizes
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
+from graphviz_core.analysis.shapes.inputs import InputShapes, input_nodes, with_sizes
+from graphviz_core.analysis.structure.fetches import cut_to
+from graphviz_core.analysis.structure.frames import TOP, place_of
 from graphviz_core.ir.calls import users
-from graphviz_core.ir.names import Names, rewired
-from graphviz_core.dialects.tensorflow.preparing.signatures import cut_to
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model, Signature
-from graphviz_core.ir.nodes import Node, Ref, StoredShape, constant_value
+from graphviz_core.ir.names import Names, rewired
+from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.wording import only_if
 
 Sizes = Sequence[int | None]
-
-CONTROL_FLOW = frozenset({"If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile"})
 
 
 def with_inputs(
@@ -28,7 +25,7 @@ def with_inputs(
 ) -> Model:
     """As `with_sizes`, but an inner tensor becomes an input, and a size replaces a declared one."""
     asked = {_tensor_named(model, name): sizes for name, sizes in (inputs or {}).items()}
-    inner = {ref: sizes for ref, sizes in asked.items() if model.main[ref.node].op not in INPUT_OPS}
+    inner = {ref: sizes for ref, sizes in asked.items() if not model.opset.traits(model.main[ref.node]).input}
     shapes = {ref.node: sizes for ref, sizes in asked.items() if ref not in inner}
     model = _reopened(model, shapes)
     if inner:
@@ -38,9 +35,9 @@ def with_inputs(
 
 
 def _tensor_named(model: Model, name: str) -> Ref:
-    ref = Ref(name) if name in model.main else Ref.parse(name)
+    ref = model.dialect.find_tensor(model.main, name)
     if ref.node not in model.main:
-        inputs = [node.name for node in model.main if node.op in INPUT_OPS]
+        inputs = [node.name for node in input_nodes(model)]
         raise no_such("input", name, [*inputs, *(other for other in model.main.nodes if other not in inputs)])
     return ref
 
@@ -58,7 +55,7 @@ def _reopened(model: Model, shapes: InputShapes) -> Model:
             if kept != declared.dims:
                 shape = StoredShape(kept, declared.original or declared)
                 nodes[name] = replace(node, attrs={**node.attrs, "shape": shape})
-                notes += _copies_of_shape(model.main, name, declared.dims)
+                notes += _copies_of_shape(model, name, declared.dims)
     if not nodes:
         return model
     model = replace(
@@ -67,12 +64,12 @@ def _reopened(model: Model, shapes: InputShapes) -> Model:
     return _without_saved_shapes(model, nodes)
 
 
-def _copies_of_shape(graph: Graph, name: str, dims: Sizes) -> list[Diagnostic]:
-    """TensorFlow writes `tf.shape` of a fixed shape as a constant, and no link to the input is left."""
+def _copies_of_shape(model: Model, name: str, dims: Sizes) -> list[Diagnostic]:
+    """An exporter writes the shape of a fixed input as a constant, and no link to the input is left."""
     message = f"This constant equals the shape that {name!r} was saved with, and does not follow --input"
     notes = []
-    for node in graph if len(dims) > 1 else ():
-        value = constant_value(node)
+    for node in model.main if len(dims) > 1 else ():
+        value = model.opset.constant_value(node)
         if value and value.dtype.is_integer and value.shape == (len(dims),):
             with suppress(FoldlensError):  # a malformed constant has a diagnostic of its own
                 notes += only_if(
@@ -109,12 +106,12 @@ def _placeholder(known: Inference, ref: Ref, name: str, rank: int) -> Node:
     outputs = known.outputs.get(ref.node, ())
     if known.opset.signature(known.graph[ref.node].op) and ref.port >= len(outputs):
         reason = f"its node has no output {ref.port}"
-    elif place_of(known.graph, known.places, ref) != TOP:
+    elif place_of(known.graph, known.places, ref, known.opset) != TOP:
         reason = "it lies inside a loop or a branch"
     elif (dtype := _dtype(known, ref)).kind == "unknown":
         reason = "its dtype is unknown"
     else:
-        return Node(name, "Placeholder", attrs={"dtype": dtype.base, "shape": StoredShape((None,) * rank)})
+        return known.opset.new_input(name, dtype.base, StoredShape((None,) * rank))
     raise FoldlensError(f"{ref.short!r} cannot be an input: {reason}")
 
 
@@ -149,18 +146,11 @@ def _signatures(model: Model, moved: Mapping[Ref, Ref]) -> Mapping[str, Signatur
 
 def _without_saved_shapes(model: Model, resized: Iterable[str]) -> Model:
     """The shapes that the file recorded for all that follows from these nodes no longer hold."""
-    stale = model.main.downstream(resized)
+    stale, unshaped = model.main.downstream(resized), model.opset.without_saved_shapes
     called = users((model.main[name] for name in stale), model.functions)
     functions = {
-        name: replace(function, body=Graph.of(map(_unshaped, function.body))) if name in called else function
+        name: replace(function, body=Graph.of(map(unshaped, function.body))) if name in called else function
         for name, function in model.functions.items()
     }
-    main = Graph.of(_unshaped(node) if node.name in stale else node for node in model.main)
+    main = Graph.of(unshaped(node) if node.name in stale else node for node in model.main)
     return replace(model, main=main, functions=functions)
-
-
-def _unshaped(node: Node) -> Node:
-    attrs = {name: value for name, value in node.attrs.items() if name != "_output_shapes"}
-    if node.op in CONTROL_FLOW and isinstance(shapes := attrs.get("output_shapes"), tuple):
-        attrs["output_shapes"] = (StoredShape(None),) * len(shapes)
-    return replace(node, attrs=attrs)

@@ -4,30 +4,28 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeAlias
 
-from graphviz_core.analysis.shapes.small_values import carry_values
-from graphviz_core.analysis.structure.frames import EXITS
 from graphviz_core.analysis.shapes.knowledge import Knowledge
-from graphviz_core.dialects.tensorflow.grappler.partial_shapes import as_grappler_sees, carry_like_grappler
+from graphviz_core.analysis.shapes.memo import memo_key
 from graphviz_core.analysis.shapes.reshaped import Reshaped
-from graphviz_core.analysis.shapes.memo import problem_of
-from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved, saved_contents, saved_shapes
+from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved
+from graphviz_core.analysis.shapes.small_values import carry_values
 from graphviz_core.analysis.shapes.stores import Stores
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS, Symbols
+from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.analysis.shapes.unifier import Contradiction, Demand, Unifier, restated
 from graphviz_core.ir.dtypes import RESOURCE, UNKNOWN, DType
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Shape, Unranked, can_exist
-from graphviz_core.ir.sizes import Expr, Size, Symbol, equal, is_nonnegative, substitute
+from graphviz_core.ir.sizes import Size, equal, is_nonnegative, substitute
 from graphviz_core.ops.conformance import Binding
 from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError
-from graphviz_core.dialects.tensorflow.ops.calls import WHILE_OPS
 from graphviz_core.ops.opset import OpSet
 
 MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
-MAX_RANK = 254  # TensorFlow's own limit
+MAX_RANK = 254  # no runtime takes more
 
 Solution: TypeAlias = tuple[list[Fact], list[Demand]]  # a node's outputs, and what it demands
 
@@ -41,7 +39,7 @@ class Surroundings(Protocol):
     unifier: Unifier
     stores: Stores | None
     reshaped: Reshaped
-    solved: dict[Hashable, Solution]
+    memo: dict[Hashable, Solution]
 
     def call(
         self, caller: "NodeInference", callee: Function, arguments: Mapping[str, Fact], sure: bool
@@ -52,10 +50,11 @@ class NodeInference:
     def __init__(self, around: Surroundings, node: Node, path: str, *, sure: bool, depth: int = 0) -> None:
         self.around = around
         self.node = node
+        self.traits = around.opset.traits(node)
         self.path = path  # the node's name, after those of the calls that it is in
         self.sure = sure  # it runs exactly once, so what it demands is true
         self.depth = depth  # the number of loops around its outputs
-        self.inner_depth = depth + (node.op in WHILE_OPS)  # and around the functions that it calls
+        self.inner_depth = depth + self.traits.loop  # and around the functions that it calls
         self.thorough = around.knowledge.looks_inside
         self.certain = around.knowledge.certain
         self.diagnostics: list[Diagnostic] = []
@@ -75,8 +74,8 @@ class NodeInference:
             outputs = self._infer(binding, inputs)
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
-            outputs = self._unknown([UNKNOWN] * max(ports_read, len(saved_shapes(self.node))))
-        if self.thorough and (op in EXITS or op in WHILE_OPS):
+            outputs = self._unknown([UNKNOWN] * max(ports_read, len(around.opset.saved_shapes(self.node))))
+        if self.thorough and (self.traits.exit or self.traits.loop):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
         if self._rests_on_saved:
             outputs = list(map(marked_as_saved, outputs))
@@ -88,7 +87,7 @@ class NodeInference:
         return self._with_saved_shapes(outputs)
 
     def accept(self, argument: Fact) -> tuple[Fact, ...]:
-        """The output of an `_Arg`, which is what the caller passes."""
+        """The output of an argument, which is what the caller passes."""
         return self._with_saved_shapes([argument])
 
     def fresh(self) -> Size:
@@ -179,13 +178,13 @@ class NodeInference:
         return self._unknown(binding.output_dtypes)
 
     def _solve(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
-        problem = problem_of(self.node, inputs)
-        if solution := self.around.solved.get(problem):
+        key = memo_key(self.node, inputs, self.around.opset)
+        if solution := self.around.memo.get(key):
             self.demands = list(solution[1])
             return list(solution[0])
         outputs = self._work_out(binding, inputs)
         if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
-            self.around.solved[problem] = list(outputs), list(self.demands)
+            self.around.memo[key] = list(outputs), list(self.demands)
         return outputs
 
     def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
@@ -195,14 +194,15 @@ class NodeInference:
             raise NotKnown
         meaning = self.around.opset.meaning(self.node)
         meaning.context = self
-        seen = inputs if self.around.knowledge.kernels else as_grappler_sees(self.node, inputs)
+        propagation = self.around.knowledge.propagation
+        seen = propagation.visible(self.node, inputs) if propagation else inputs
         try:
             outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
         except NotKnown:
             outputs = self._unknown(meaning.dtypes)
-        if not self.around.knowledge.kernels:
-            return carry_like_grappler(meaning, inputs, outputs)
-        if binding.signature.stateful:
+        if propagation:
+            return propagation.carry(meaning, inputs, outputs)
+        if binding.signature.stateful or self.traits.has_default:  # what is fed takes a default's place
             return outputs
         return carry_values(meaning, inputs, outputs, exactly=not self.around.knowledge.approximates)
 
@@ -215,7 +215,8 @@ class NodeInference:
             self.report("error", message)
 
     def _complete(self, inferred: Inferred, dtypes: Sequence[DType]) -> list[Fact]:
-        if self.node.op in ("Placeholder", "PlaceholderV2") and not self.around.knowledge.declared_inputs:
+        is_plain_input = self.traits.input and not (self.traits.argument or self.traits.has_default)
+        if is_plain_input and not self.around.knowledge.declared_inputs:
             inferred = None
         if not isinstance(inferred, list):
             inferred = [inferred]
@@ -251,7 +252,7 @@ class NodeInference:
                 raise ShapeError(f"Axis {axis} of the result would have the negative size {size}")
             return int(size)
         self._is_particular = True
-        if self.node.op in INPUT_OPS and self.path == self.node.name:
+        if self.traits.input and self.path == self.node.name:
             return self.around.symbols.input_axis(self.path, axis, dims)
         return self.around.symbols.born_at(self.path, (port, axis), self.depth)
 
@@ -259,7 +260,7 @@ class NodeInference:
         return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]
 
     def _outside_loops(self, fact: Fact, slot: int, depth: int) -> Fact:
-        """The fact with a new unknown for each that belongs to one turn of a loop deeper than `depth`."""
+        """The fact with a new unknown for each that belongs to one iteration of a loop deeper than `depth`."""
         symbols = self.around.symbols
 
         def size(old: Size) -> Size:
@@ -275,19 +276,18 @@ class NodeInference:
 
     def _with_saved_shapes(self, outputs: list[Fact]) -> tuple[Fact, ...]:
         """The outputs, with what the file saved for each of which not even the rank is known."""
-        attrs = self.node.attrs
-        has_some = "_output_shapes" in attrs or "_handle_shapes" in attrs
-        if not (has_some and self.around.knowledge.saved_shapes):
+        if not self.around.knowledge.saved_shapes:
             return tuple(outputs)
-        if not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
-            for port, (fact, saved) in enumerate(zip(outputs, saved_shapes(self.node), strict=False)):
+        shapes = self.around.opset.saved_shapes(self.node)
+        if shapes and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
+            for port, (fact, saved) in enumerate(zip(outputs, shapes, strict=False)):
                 if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
                     shape = self._as_fact(saved.dims, fact.dtype, port).shape
                     outputs[port] = replace(fact, shape=shape, saved=True)
         if len(outputs) == 1 and outputs[0].dtype is RESOURCE and not outputs[0].contents:
             held = [
                 Fact(dtype, self._as_fact(shape.dims, dtype, -slot).shape)
-                for slot, (dtype, shape) in enumerate(saved_contents(self.node), start=1)
+                for slot, (dtype, shape) in enumerate(self.around.opset.saved_contents(self.node), start=1)
             ]
             if held:
                 outputs = [replace(outputs[0], shape=(), contents=tuple(held), saved=True)]

@@ -4,8 +4,6 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
 
-VARIABLES = frozenset({"Variable", "VariableV2", "TemporaryVariable", "VarHandleOp"})
-
 
 class Reshaped:
     """A variable comes before its assignments, so what one walk notes holds from the next walk on."""
@@ -23,8 +21,12 @@ class Reshaped:
         self._noted.add(variable)
 
     def includes(self, node: Node, path: str) -> bool:
-        if node.op == "VarHandleOp" and (self._every_handle or _shared_name(node) in self._shared_names):
-            return True
+        if (self._every_handle or self._shared_names) and self._opset.traits(node).gives_handle:
+            return (
+                self._every_handle
+                or self._opset.variable_name(node) in self._shared_names
+                or path in self.names
+            )
         return path in self.names
 
     def take_in(self, *, is_last_chance: bool) -> bool:
@@ -33,16 +35,17 @@ class Reshaped:
         if not pending and (self._every_handle or None not in self._noted):
             return False
         self._every_handle |= is_last_chance or None in self._noted
-        by_shared_name: dict[str | None, list[str]] = {}
-        for variable in (node for node in self._graph if node.op in VARIABLES):
-            by_shared_name.setdefault(_shared_name(variable), []).append(variable.name)
+        by_shared_name: dict[str, list[str]] = {}
+        for variable in filter(self._is_variable, self._graph):
+            by_shared_name.setdefault(self._opset.variable_name(variable), []).append(variable.name)
             pending += [variable.name] * is_last_chance
         while pending:
             if (name := pending.pop()) not in self.names:
                 self.names.add(name)
                 if node := self._graph.get(name):
                     pending += self._aliases(node)
-                    if node.op in VARIABLES and (shared := _shared_name(node)):
+                    if self._is_variable(node):
+                        shared = self._opset.variable_name(node)
                         self._shared_names.add(shared)
                         pending += by_shared_name.pop(shared, [])
         return True
@@ -55,13 +58,8 @@ class Reshaped:
         return [*self._references(node), *users]
 
     def _references(self, node: Node) -> list[str]:
-        signature = self._opset.signature(node.op)
-        if signature is None or not any(output.is_ref for output in signature.outputs):
-            return []
-        handed_on = node.inputs if node.op in ("RefMerge", "RefSelect") else node.inputs[:1]
-        return [ref.node for ref in handed_on[node.op == "RefSelect" :]]
+        return [ref.node for ref in self._opset.references_passed_on(node)]
 
-
-def _shared_name(variable: Node) -> str | None:
-    name = variable.attrs.get("shared_name")
-    return (name or variable.name) if isinstance(name, str) else None
+    def _is_variable(self, node: Node) -> bool:
+        traits = self._opset.traits(node)
+        return traits.variable or traits.temporary

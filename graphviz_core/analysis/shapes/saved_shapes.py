@@ -1,25 +1,10 @@
-"""Shapes that a file stores and that TensorFlow never checks. Whatever rests on one is marked as saved."""
+"""Shapes that a file stores and that no runtime checks. Whatever rests on one is marked as saved."""
 
 from dataclasses import replace
 
-from graphviz_core.ir.dtypes import RESOURCE, DType
+from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.shapes import Unranked
-from graphviz_core.ops.conformance import has_kind
-
-
-def saved_shapes(node: Node) -> tuple[StoredShape, ...]:
-    """One for each output, or none."""
-    saved: tuple[StoredShape, ...] = node.attrs.get("_output_shapes", ())
-    return saved if has_kind(saved, "list(shape)") else ()
-
-
-def saved_contents(node: Node) -> list[tuple[DType, StoredShape]]:
-    """What the handle that an input stands for is said to hold."""
-    dtypes, shapes = node.attrs.get("_handle_dtypes", ()), node.attrs.get("_handle_shapes", ())
-    is_readable = has_kind(dtypes, "list(type)") and has_kind(shapes, "list(shape)")
-    return list(zip(dtypes, shapes, strict=False)) if is_readable else []
 
 
 def marked_as_saved(fact: Fact) -> Fact:

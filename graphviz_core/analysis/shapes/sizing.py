@@ -7,17 +7,16 @@ from functools import cached_property
 from itertools import islice, product
 from typing import TypeAlias
 
-from graphviz_core.analysis.structure.frames import TOP
 from graphviz_core.analysis.shapes.inference import Engine, Inference
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
 from graphviz_core.analysis.shapes.unifier import Unifier
+from graphviz_core.analysis.structure.frames import TOP
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
+from graphviz_core.ir.polynomials import Call, Expr, Symbol
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Call, Expr, Size, Symbol, substitute
-from graphviz_core.ops.opset import OpSet
+from graphviz_core.ir.sizes import Size, substitute
 
 Shapes: TypeAlias = dict[str, tuple[int, ...]]
 Sizes: TypeAlias = dict[Symbol, int]
@@ -72,7 +71,7 @@ class OpenInputs:
         return [
             node.name
             for node in self.model.main
-            if node.op in INPUT_OPS and node.name in needed and not node.inputs
+            if self.model.opset.traits(node).input and node.name in needed and not node.inputs
             if self.inference.fact(node.output()).dtype.kind not in ("handle", "unknown")
         ]
 
@@ -182,14 +181,12 @@ class OpenInputs:
 def _redeclared(model: Model, shapes: Mapping[str, tuple[int | None, ...]]) -> Model:
     nodes = dict(model.main.nodes)
     for name in shapes.keys() & nodes.keys():
-        shape = StoredShape(shapes[name])
-        declaration = {"_output_shapes": (shape,)} if nodes[name].op == "_Arg" else {"shape": shape}
-        nodes[name] = replace(nodes[name], attrs={**nodes[name].attrs, **declaration})
+        nodes[name] = model.opset.with_declared_shape(nodes[name], StoredShape(shapes[name]))
     return replace(model, main=Graph(nodes))
 
 
 def _inferred(model: Model, fetches: tuple[str, ...]) -> OpenInputs:
-    engine = Engine(OpSet.of(model), model.main, KNOWLEDGE)
+    engine = Engine(model.opset, model.main, KNOWLEDGE)
     inference = engine.solve(fetches)
     return OpenInputs(model, fetches, inference, engine.unifier.formulas)
 

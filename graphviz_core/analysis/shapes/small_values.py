@@ -22,8 +22,6 @@ def carry_values(
     """The outputs, with all of their values that can be cheaply worked out: `exactly`, to the last bit."""
     if not inputs or not outputs or outputs[0].value is not None or outputs[0].elements is not None:
         return outputs
-    if meaning.node.op == "PlaceholderWithDefault":  # what is fed takes the place of a default
-        return outputs
     if UNKNOWN in meaning.dtypes:
         return outputs
     values = [fact.value for fact in inputs if fact.value is not None]

@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Unranked
-from graphviz_core.ir.sizes import Expr, Symbol
-
-INPUT_OPS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "_Arg"})
+from graphviz_core.ops.opset import OpSet
 
 CHANNELS_LAST = {
     2: ("batch", "length"),
@@ -23,17 +22,17 @@ CHANNELS_LAST = {
 class Symbols:
     """The same place always gets the same unknown, which is what lets a loop reach a fixed point."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, opset: OpSet) -> None:
         self._sizes: dict[tuple[str, Hashable], Expr] = {}
         self._versions: Counter[str] = Counter()
         self._ranks: dict[tuple[str, int, int], Unranked] = {}
         self._anonymous = 0
         self._depths: dict[Symbol, int] = {}
         self.of_inputs: dict[str, Symbol] = {}  # by name, those that the user has since fixed included
-        self._name_inputs(graph)
+        self._name_inputs([node for node in graph if opset.traits(node).input])
 
     def born_at(self, node: str, place: Hashable, depth: int) -> Expr:
-        """`depth` counts the loops around the node. The size may differ on each turn of any of them."""
+        """`depth` counts the loops around the node. The size may differ on each iteration of any of them."""
         place = place, self._versions[node]
         if (node, place) not in self._sizes:
             self._anonymous += 1
@@ -57,9 +56,9 @@ class Symbols:
         """From now on the node gets new unknowns."""
         self._versions[node] += 1
 
-    def _name_inputs(self, graph: Graph) -> None:
+    def _name_inputs(self, inputs: Sequence[Node]) -> None:
         """In file order and by the file's own declarations, so that fixing one size renames no other."""
-        shapes = {node.name: node.attrs.get("shape") for node in graph if node.op in INPUT_OPS}
+        shapes = {node.name: node.attrs.get("shape") for node in inputs}
         declared = {name: shape for name, shape in shapes.items() if isinstance(shape, StoredShape)}
         for name, shape in declared.items():
             dims = (shape.original or shape).dims or ()

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from graphviz_core.analysis.structure.frames import EXITS, frame_clash
 from graphviz_core.analysis.shapes.node_inference import NodeInference, Surroundings
-from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS, is_back_edge
-from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.analysis.shapes.unifier import Demand
+from graphviz_core.analysis.structure.frames import frame_clash
+from graphviz_core.analysis.structure.ordering import is_back_edge
+from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
@@ -42,10 +42,11 @@ class Walk:
     def run(self) -> None:
         stale: list[int] = []  # the positions of nodes whose inputs have changed since their visit
         for reached, node in enumerate(self.schedule.order):
-            if node.op in EXITS:
+            traits = self.around.opset.traits(node)
+            if traits.exit:
                 self._settle(stale, reached)
             self._visit(self.redeclared.get(node.name, node))
-            if node.op in NEXT_ITERATIONS:
+            if traits.next_iteration:
                 self._mark_consumers(node, stale, reached)
         self._settle(stale, len(self.schedule.order))
 
@@ -74,7 +75,9 @@ class Walk:
         for consumer in self.schedule.graph.consumers(node.name):
             position = self._positions[consumer.name]
             # Any other edge that points backwards is part of a cycle, which would never settle.
-            if position < reached and (position > self._positions[node.name] or is_back_edge(node, consumer)):
+            if position < reached and (
+                position > self._positions[node.name] or self._is_back_edge(node, consumer)
+            ):
                 heapq.heappush(stale, position)
 
     def _visit(self, node: Node) -> None:
@@ -89,7 +92,7 @@ class Walk:
         self.outputs[name] = inference.run(self._inputs(node, inference), self._ports_read(node))
         if knowledge.learns_in_branches and inference.demands:
             self.postponed[name] = inference.demands
-        # An error on a loop's first turn is real, though the unknown shapes that it leaves then hide it.
+        # An error on a loop's first iteration is real, though the unknown shapes that it leaves then hide it.
         if inference.diagnostics:
             self._diagnostics.setdefault(name, inference.diagnostics)
 
@@ -106,10 +109,14 @@ class Walk:
                 continue
             if outputs is not None:
                 inference.report("error", f"It reads output {port} of {name!r}, which has no such output")
-            elif self._check_exists(name, inference) and is_back_edge(self.schedule.graph[name], node):
+            elif self._check_exists(name, inference) and self._is_back_edge(self.schedule.graph[name], node):
                 continue  # the loop has not gone round yet
             inputs.append(Fact.unknown())
-        return self._at_loop_head(node, inputs) if node.op in MERGES and self._heads_a_loop(node) else inputs
+        return (
+            self._at_loop_head(node, inputs)
+            if inference.traits.merge and self._heads_a_loop(node)
+            else inputs
+        )
 
     def _as_read(self, producer: str, fact: Fact, reader: NodeInference, slot: int) -> Fact:
         """What one reader shows about a variable whose shape changes does not hold for the next."""
@@ -125,7 +132,10 @@ class Walk:
 
     def _heads_a_loop(self, merge: Node) -> bool:
         producers = (self.schedule.graph.get(ref.node) for ref in merge.inputs)
-        return any(producer and is_back_edge(producer, merge) for producer in producers)
+        return any(producer and self._is_back_edge(producer, merge) for producer in producers)
+
+    def _is_back_edge(self, producer: Node, consumer: Node) -> bool:
+        return is_back_edge(producer, consumer, self.around.opset)
 
     def _at_loop_head(self, merge: Node, inputs: list[Fact]) -> list[Fact]:
         """The Merge also gets its own last output, so that it only ever grows less sure."""

@@ -8,18 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.polynomials import Atom, Expr, Symbol, exact_quotient, terms_of
 from graphviz_core.ir.shapes import Dims, Shape, Unranked
-from graphviz_core.ir.sizes import (
-    Atom,
-    Expr,
-    Size,
-    Symbol,
-    equal,
-    exact_quotient,
-    settled_broadcast,
-    substitute,
-    terms_of,
-)
+from graphviz_core.ir.sizes import Size, equal, settled_broadcast, substitute
 
 Demand: TypeAlias = tuple[Size | Shape, Size | Shape]  # two sizes, or two shapes, that must be equal
 
@@ -56,7 +47,7 @@ class Unifier:
             assert isinstance(b, tuple | Unranked)
             self._learn_shapes(self.shape(a), self.shape(b))
 
-    def learn_like_grappler(self, a: Size | Shape, b: Size | Shape) -> None:
+    def learn_postponed(self, a: Size | Shape, b: Size | Shape) -> None:
         """The first node that gives a rank to a shape settles it, and what the others say is lost."""
         is_too_late = (
             isinstance(a, Unranked)

@@ -1,1 +1,1 @@
-"""The shape of a graph itself: order, loop frames, branches and fetches."""
+"""The structure of a graph: order, loop frames, branches and fetches."""

@@ -1,11 +1,12 @@
-"""Which nodes of a model are its results."""
+"""Which nodes of a model are its results, and cutting it down to what they need."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from graphviz_core.dialects.tensorflow.housekeeping import result_sinks
+from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Ref
 
 
 def choose_fetches(model: Model, asked: Iterable[str] = (), without: Iterable[str] = ()) -> tuple[str, ...]:
@@ -20,7 +21,7 @@ def choose_fetches(model: Model, asked: Iterable[str] = (), without: Iterable[st
 
 
 def _nodes_named(model: Model, asked: Iterable[str]) -> list[str]:
-    names = [name if name in model.main else Ref.parse(name).node for name in asked]
+    names = [model.dialect.find_tensor(model.main, name).node for name in asked]
     for name in names:
         if name not in model.main:
             hint = f" Only the signature {model.signature!r} is open; --as-saved opens every node."
@@ -32,4 +33,17 @@ def default_fetches(model: Model) -> tuple[str, ...]:
     """The open signature's outputs. Otherwise those of every signature, and the sinks that are results."""
     signatures = [model.signatures[model.signature]] if model.signature else model.signatures.values()
     outputs = [ref.node for s in signatures for ref in s.outputs.values() if ref.node in model.main]
-    return tuple(dict.fromkeys(outputs if model.signature and outputs else outputs + result_sinks(model)))
+    return tuple(
+        dict.fromkeys(outputs if model.signature and outputs else outputs + model.dialect.result_sinks(model))
+    )
+
+
+def cut_to(model: Model, ends: Iterable[str]) -> Model:
+    """The model without the nodes and functions that these nodes can do without."""
+    needed = model.main.needed_by(ends)
+
+    def surviving(name: str) -> str | None:
+        return name if name in needed else None
+
+    main = Graph.of(model.opset.with_mentions(node, surviving) for node in model.main if node.name in needed)
+    return replace(model, main=main, functions=reachable_functions(replace(model, main=main)))

@@ -3,13 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from graphviz_core.analysis.structure.ordering import MERGES
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
-
-SWITCHES = frozenset({"Switch", "RefSwitch", "_SwitchN"})
-ENTERS = frozenset({"Enter", "RefEnter"})
-EXITS = frozenset({"Exit", "RefExit"})
+from graphviz_core.ops.opset import OpSet
 
 MAX_NESTING = 256  # deeper branches are not told apart, so that places take linear memory
 
@@ -27,19 +23,20 @@ class Place(NamedTuple):
 TOP = Place()  # runs exactly once
 
 
-def find_places(graph: Graph, order: Iterable[Node]) -> dict[str, Place]:
+def find_places(graph: Graph, order: Iterable[Node], opset: OpSet) -> dict[str, Place]:
     """The place of each node's outputs. Nodes at `TOP` are left out."""
     places: dict[str, Place] = {}
-    if not any(node.op in SWITCHES or node.op in ENTERS for node in graph):
+    if not any(traits.switch or traits.enter for traits in map(opset.traits, graph)):
         return places
     seen: set[str] = set()
     for node in order:
-        arriving = [place_of(graph, places, ref) for ref in node.inputs if ref.node in seen]
-        place = _after_merge(node, arriving) if node.op in MERGES else _joined(arriving)
+        traits = opset.traits(node)
+        arriving = [place_of(graph, places, ref, opset) for ref in node.inputs if ref.node in seen]
+        place = _after_merge(node, arriving) if traits.merge else _joined(arriving)
         place = _joined([place, *(places.get(name, TOP) for name in node.control_inputs)])
-        if node.op in ENTERS:
-            place = Place((*place.loops, str(node.attrs.get("frame_name"))), place.branches)
-        elif node.op in EXITS:
+        if traits.enter:
+            place = Place((*place.loops, opset.frame(node)), place.branches)
+        elif traits.exit:
             place = Place(place.loops[:-1], place.branches)
         if place != TOP:
             places[node.name] = place
@@ -47,19 +44,19 @@ def find_places(graph: Graph, order: Iterable[Node]) -> dict[str, Place]:
     return places
 
 
-def place_of(graph: Graph, places: dict[str, Place], ref: Ref) -> Place:
+def place_of(graph: Graph, places: dict[str, Place], ref: Ref, opset: OpSet) -> Place:
     """The place of one tensor, which for an output of a Switch is inside its branch."""
     place, producer = places.get(ref.node, TOP), graph[ref.node]
-    if producer.op not in SWITCHES or len(producer.inputs) != 2 or len(place.branches) >= MAX_NESTING:
+    if not opset.traits(producer).switch or len(producer.inputs) != 2 or len(place.branches) >= MAX_NESTING:
         return place
-    predicate = _source(graph, producer.inputs[1])
-    if predicate.node in graph and graph[predicate.node].op == "LoopCond":
+    predicate = _source(graph, producer.inputs[1], opset)
+    if predicate.node in graph and opset.traits(graph[predicate.node]).loop_condition:
         return place  # `loops` says it all
     return Place(place.loops, place.branches | {Branch(predicate, ref.port)})
 
 
 def frame_clash(graph: Graph, places: dict[str, Place], node: Node) -> str | None:
-    """TensorFlow refuses a node whose inputs, data or control, are not all in one loop frame."""
+    """A node cannot run unless its inputs, data and control, are all in one loop frame."""
     by_frame = {places.get(name, TOP).loops: name for name in reversed(node.producers) if name in graph}
     if len(by_frame) <= 1:
         return None
@@ -70,10 +67,10 @@ def frame_clash(graph: Graph, places: dict[str, Place], node: Node) -> str | Non
     return f"Its inputs come from different frames: {first}, but {second}"
 
 
-def _source(graph: Graph, ref: Ref) -> Ref:
+def _source(graph: Graph, ref: Ref, opset: OpSet) -> Ref:
     """The tensor behind an Identity, which is how `tf.cond` hands out its predicate."""
     node = graph.get(ref.node)
-    return node.inputs[0] if node and node.op == "Identity" and node.inputs else ref
+    return node.inputs[0] if node and opset.traits(node).identity and node.inputs else ref
 
 
 def _joined(places: list[Place]) -> Place:

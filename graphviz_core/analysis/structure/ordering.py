@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
-
-MERGES = frozenset({"Merge", "RefMerge"})
-NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
+from graphviz_core.ops.opset import OpSet
 
 
 class Ordering(NamedTuple):
@@ -14,20 +12,22 @@ class Ordering(NamedTuple):
     cycles: list[list[str]]  # cycles that are not loops; their nodes stand in file order
 
 
-def is_back_edge(producer: Node, consumer: Node) -> bool:
-    return consumer.op in MERGES and producer.op in NEXT_ITERATIONS
+def is_back_edge(producer: Node, consumer: Node, opset: OpSet) -> bool:
+    return opset.traits(consumer).merge and opset.traits(producer).next_iteration
 
 
-def forward_producers(graph: Graph, node: Node) -> list[str]:
+def forward_producers(graph: Graph, node: Node, opset: OpSet) -> list[str]:
     """The producers that exist, apart from those that feed a loop's next iteration."""
     return [
-        name for name in node.producers if (producer := graph.get(name)) and not is_back_edge(producer, node)
+        name
+        for name in node.producers
+        if (producer := graph.get(name)) and not is_back_edge(producer, node, opset)
     ]
 
 
-def run_order(graph: Graph) -> Ordering:
+def run_order(graph: Graph, opset: OpSet) -> Ordering:
     """As close to the file's order as the edges allow."""
-    if _is_sorted(graph):
+    if _is_sorted(graph, opset):
         return Ordering(list(graph), [])
 
     import networkx as nx  # slow to import, and most files are sorted already
@@ -37,7 +37,9 @@ def run_order(graph: Graph) -> Ordering:
     forward: nx.DiGraph[int] = nx.DiGraph()
     forward.add_nodes_from(range(len(nodes)))
     forward.add_edges_from(
-        (position[name], index) for index, node in enumerate(nodes) for name in forward_producers(graph, node)
+        (position[name], index)
+        for index, node in enumerate(nodes)
+        for name in forward_producers(graph, node, opset)
     )
     try:
         return Ordering([nodes[index] for index in nx.lexicographical_topological_sort(forward)], [])
@@ -51,10 +53,10 @@ def run_order(graph: Graph) -> Ordering:
     )
 
 
-def _is_sorted(graph: Graph) -> bool:
+def _is_sorted(graph: Graph, opset: OpSet) -> bool:
     seen: set[str] = set()
     for node in graph:
-        if not seen.issuperset(node.producers) and not seen.issuperset(forward_producers(graph, node)):
+        if not seen.issuperset(node.producers) and not seen.issuperset(forward_producers(graph, node, opset)):
             return False
         seen.add(node.name)
     return True

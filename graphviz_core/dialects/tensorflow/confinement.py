@@ -1,6 +1,6 @@
 """Which ops a real runtime may be given: those known to reach no file, no network and no Python."""
 
-from graphviz_core.ops.opset import declarations
+from graphviz_core.dialects.tensorflow.registry import declarations
 
 # They belong to the family that reads and writes, but only turn tensors into other tensors.
 CODECS = frozenset(

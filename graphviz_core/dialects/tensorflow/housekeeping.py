@@ -1,12 +1,11 @@
 """Telling a model from the nodes that only save, restore and initialise it."""
 
+from graphviz_core.dialects.tensorflow.traits import ASSIGNS, VARIABLES
 from graphviz_core.ir.calls import call_order, functions_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
 
-VARIABLES = frozenset({"Variable", "VariableV2", "VarHandleOp"})
-ASSIGNS = frozenset({"Assign", "AssignVariableOp"})
 RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
 SAVES = frozenset({"Save", "SaveSlices", "SaveV2", "MergeV2Checkpoints"})
 PROBES = frozenset({"IsVariableInitialized", "VarIsInitializedOp"})

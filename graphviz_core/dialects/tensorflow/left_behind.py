@@ -1,6 +1,7 @@
 """What a model has that the one graph written from it lacks."""
 
-from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, VARIABLES, users_of_ops
+from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, users_of_ops
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node

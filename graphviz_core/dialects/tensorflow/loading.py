@@ -1,83 +1,34 @@
-"""Opening a file as a model."""
+"""From a file to the model that was asked for: one signature, with calls inlined, and perhaps frozen."""
 
-import gc
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from graphviz_core.dialects.tensorflow.files.checks import check_model
+from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to
+from graphviz_core.dialects.dialect import Opening
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents
-from graphviz_core.dialects.tensorflow.files.opening import open_bytes, open_path
 from graphviz_core.dialects.tensorflow.files.objects import open_object
-from graphviz_core.analysis.structure.fetches import choose_fetches
+from graphviz_core.dialects.tensorflow.files.opening import open_bytes, open_path
 from graphviz_core.dialects.tensorflow.housekeeping import INPUTS
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
 from graphviz_core.dialects.tensorflow.preparing import freezing
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
-from graphviz_core.dialects.tensorflow.preparing.signatures import cut_to, open_signature
+from graphviz_core.dialects.tensorflow.preparing.signatures import open_signature
 from graphviz_core.dialects.tensorflow.preparing.state import NO_WEIGHTS, FileState
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.wording import printable
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes many objects and no cycles, and looking for cycles would take a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
-def load(
-    source: object,
-    *,
-    name: str | None = None,
-    signature: str | None = None,
-    freeze: bool = False,
-    as_saved: bool = False,
-    fetch: str | Iterable[str] | None = None,
-) -> Model:
-    """Open a path, the bytes of a file, a GraphDef, a `tf.Graph` or a concrete function.
-
-    A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
-    `fetch` cuts it down further, to what these nodes need. Raises `FoldlensError` for what is not a graph.
-
-    `freeze` reads the variables as constants, and is refused if the fetches need a variable to change. An
-    empty `fetch` stands for the model's own results. With no `fetch` at all, a graph without a signature
-    keeps all that does not wait for such a change, so that the fetches can be chosen later.
-    """
-    if as_saved and (signature is not None or freeze):
-        raise FoldlensError("--as-saved changes nothing, so it cannot go with --signature or --freeze")
-    if fetch is not None:
-        fetch = [fetch] if isinstance(fetch, str) else list(fetch)
-    if as_saved and fetch:
-        raise FoldlensError("as_saved leaves nothing out, so it cannot go with fetch")
-    if isinstance(source, str | os.PathLike):
-        source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
-    shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
-    try:
-        contents = _open(source, name or "", Choice(signature, as_saved))
-        stored = FileState(contents)
-        model = contents.model if as_saved else _prepared(stored, signature, fetch, freeze=freeze)
-    except OSError as error:
-        raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
-    except RecursionError:
-        raise FoldlensError(printable(f"Cannot open {shown}: its functions are nested too deeply")) from None
-    except FoldlensError as error:
-        error.args = (printable(f"Cannot open {shown}: {error}"),)  # a NotationError keeps its place
-        raise
-    title = name or (source.absolute().name if isinstance(source, Path) else model.name)
-    diagnostics = (*model.diagnostics, *check_model(model))
-    has_state = not freeze and stored.exists  # a frozen graph holds its own
-    return replace(model, name=title, diagnostics=diagnostics, stored=stored if has_state else None)
+def read(source: object, opening: Opening) -> Model:
+    contents = _open(source, opening.name, Choice(opening.signature, opening.as_saved))
+    stored = FileState(contents)
+    model = (
+        contents.model
+        if opening.as_saved
+        else _prepared(stored, opening.signature, opening.fetch, freeze=opening.freeze)
+    )
+    has_state = not opening.freeze and stored.exists  # a frozen graph holds its own
+    return replace(model, stored=stored if has_state else None)
 
 
 def _open(source: object, name: str, choice: Choice) -> Contents:

@@ -8,21 +8,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphviz_core.explain.diff.blame import Blame
-from graphviz_core.explain.closeness import gap_between
-from graphviz_core.explain.diff.changes import Change, Diff, wiring
-from graphviz_core.explain.diff.matching import HINTS, fingerprint
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.rewriting.history import History
 from graphviz_core.analysis.structure.fetches import default_fetches
+from graphviz_core.explain.closeness import gap_between
+from graphviz_core.explain.diff.blame import Blame
+from graphviz_core.explain.diff.changes import Change, Diff, wiring
+from graphviz_core.explain.diff.matching import fingerprint
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ir.wording import only_if, plural
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
 from graphviz_core.rules.declaration import Rule
-
-PROFILES = ("grappler", "aggressive", "safe")  # in the order in which they are tried
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,14 @@ class Replay:
     fetch: tuple[str, ...] = ()
 
 
-PLAIN_REPLAYS = tuple(map(Replay, PROFILES))
+def profiles_to_try(model: Model) -> list[str]:
+    """Those that imitate another optimizer first, since most graphs were made by one."""
+    profiles = model.dialect.profiles
+    return sorted(profiles, key=lambda name: not profiles[name].imitates)
+
+
+def plain_replays(model: Model) -> list[Replay]:
+    return list(map(Replay, profiles_to_try(model)))
 
 
 @dataclass(frozen=True)
@@ -67,12 +72,10 @@ class Attribution:
         return f"The {self.profile} profile{adjusted} can make {share}"
 
 
-def attribute(
-    diff: Diff, fetch: Iterable[str] = (), replays: Sequence[Replay] = PLAIN_REPLAYS
-) -> Attribution:
+def attribute(diff: Diff, fetch: Iterable[str] = (), replays: Sequence[Replay] = ()) -> Attribution:
     """The first replay that makes the most changes. `fetch` is for those that name no fetches."""
     attributions = []
-    for history in _histories(diff, tuple(fetch), replays):
+    for history in _histories(diff, tuple(fetch), replays or plain_replays(diff.before)):
         attributions.append(attribute_to(history, diff))
         if not attributions[-1].unexplained:
             break
@@ -118,12 +121,12 @@ def attribute_to(history: History, diff: Diff) -> Attribution:
 def _is_reproduced(change: Change, history: History) -> bool:
     """Whether the replay left the node as the later graph has it."""
     ours, theirs, original = history.result.main.get(change.name), change.new, history.model.main
-    if ours is None or theirs is None or not agree(ours, theirs, original):
+    if ours is None or theirs is None or not agree(ours, theirs, history.model):
         return ours is theirs
     waits = [{name for name in wiring(node, {})[1] if name in original} for node in (ours, theirs)]
     # A writer may leave out an attribute that has its default, so only those that changed must be there.
     edited = {detail.label for detail in change.details if detail.aspect == "attrs"}
-    attrs = (edited | (ours.attrs.keys() & theirs.attrs.keys())) - {"value", *HINTS}
+    attrs = (edited | (ours.attrs.keys() & theirs.attrs.keys())) - {"value", *history.model.opset.hints}
     return (
         waits[0] == waits[1]
         and ours.device == theirs.device
@@ -131,14 +134,16 @@ def _is_reproduced(change: Change, history: History) -> bool:
     )
 
 
-def agree(ours: Node | None, theirs: Node | None, original: Graph) -> bool:
+def agree(ours: Node | None, theirs: Node | None, original: Model) -> bool:
     """The same op, data inputs and value. The names of nodes that folding added are not compared."""
     if ours is None or theirs is None:
         return ours is theirs
-    inputs = [[ref if ref.node in original else None for ref in node.inputs] for node in (ours, theirs)]
+    inputs = [[ref if ref.node in original.main else None for ref in node.inputs] for node in (ours, theirs)]
     if ours.op != theirs.op or inputs[0] != inputs[1]:
         return False
-    return ours.op != "Const" or _close(ours.attrs.get("value"), theirs.attrs.get("value"))
+    return not original.opset.traits(ours).constant or _close(
+        ours.attrs.get("value"), theirs.attrs.get("value")
+    )
 
 
 def _close(ours: object, theirs: object) -> bool:

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from graphviz_core.ir.nodes import Node
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
-from graphviz_core.ir.nodes import Node
-
-BYPASS, DROP_CONTROL = "bypass-identity", "drop-idle-control"
 
 # What may differ about a node, the weightiest first.
 ASPECTS: tuple[Callable[[Node], object], ...] = (
@@ -60,9 +58,9 @@ class Blame:
     def _behind(self, step: Step, name: str, producer: str | None = None) -> Step:
         """The step itself, unless it only cleared away what an earlier one had left at this node."""
         while True:
-            if step.rule == BYPASS:
+            if step.kind == "bypasses":
                 earlier = self._rewrite_of(step.node, step)
-            elif step.rule == DROP_CONTROL:
+            elif step.kind == "tidies":
                 earlier = self._control_edge_made(name, producer, step)
             else:
                 earlier = None

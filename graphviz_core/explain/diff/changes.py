@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.explain.diff.matching import HINTS, fingerprint, match_nodes
+from graphviz_core.explain.diff.matching import fingerprint, match_nodes
 from graphviz_core.explain.diff.stored_weights import compare_weights, value_change
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
@@ -17,6 +17,7 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_ops, format_value
+from graphviz_core.ops.traits import Traits
 
 Kind = Literal["folded", "simplified", "rewired", "edited", "reshaped", "pruned", "added"]
 Aspect = Literal["op", "inputs", "attrs", "value", "device", "shape", "cost"]
@@ -54,7 +55,7 @@ class Diff:
     def __init__(self, before: Model, after: Model) -> None:
         self.before, self.after = before, after
         self.inspections = Inspection(before), Inspection(after)
-        self.partners = match_nodes(before.main, after.main)  # from a name in `after` to one in `before`
+        self.partners = match_nodes(before.main, after.main, before.opset)  # by the names in `after`
         self.weights = compare_weights(before, after, self.partners)
         self.changes = list(self._find_changes())
 
@@ -91,7 +92,7 @@ class Diff:
         for name in {**old, **new}:
             if name not in old or name not in new:
                 found[name] = "added" if name in new else "removed"
-            elif old[name] is not new[name] and Diff(Model(old[name].body), Model(new[name].body)):
+            elif old[name] is not new[name] and Diff(_body(self.before, name), _body(self.after, name)):
                 found[name] = "changed"
         return found
 
@@ -159,7 +160,7 @@ class Diff:
         costs = self.inspections[0].costs[old.name].ops, self.inspections[1].costs[new.name].ops
         if costs[0] != costs[1]:
             details.append(Detail("cost", "cost", *map(format_ops, costs)))
-        return Change(_kind(new, aspects), old, new, tuple(details))
+        return Change(_kind(self.after.opset.traits(new), aspects), old, new, tuple(details))
 
     def _own_differences(self, old: Node, new: Node) -> Iterator[Detail]:
         if old.op != new.op:
@@ -172,8 +173,8 @@ class Diff:
             yield Detail("device", "device", old.device or "any", new.device or "any")
         for name in {**old.attrs, **new.attrs} if old.op == new.op and old.attrs is not new.attrs else ():
             values = old.attrs.get(name), new.attrs.get(name)
-            if name not in HINTS and not _same_attr(*values):
-                is_value = old.op == "Const" and name == "value"
+            if name not in self.before.opset.hints and not _same_attr(*values):
+                is_value = self.before.opset.traits(old).constant and name == "value"
                 yield Detail("value" if is_value else "attrs", name, *_told_apart(*values))
 
 
@@ -183,9 +184,13 @@ def wiring(node: Node, names: dict[str, str]) -> tuple[list[tuple[str, int]], se
     return inputs, {names.get(name, name) for name in node.control_inputs} - {name for name, _ in inputs}
 
 
-def _kind(new: Node, aspects: set[Aspect]) -> Kind:
+def _body(model: Model, function: str) -> Model:
+    return Model(model.functions[function].body, dialect=model.dialect)
+
+
+def _kind(new: Traits, aspects: set[Aspect]) -> Kind:
     if "op" in aspects:
-        return "folded" if new.op == "Const" else "simplified"
+        return "folded" if new.constant else "simplified"
     if "inputs" in aspects:
         return "rewired"
     return "edited" if aspects else "reshaped"

@@ -11,25 +11,28 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor, compact
+from graphviz_core.ops.opset import OpSet
 
-HINTS = frozenset({"_output_shapes", "_class"})  # they say nothing about what a node computes
 
-
-def match_nodes(before: Graph, after: Graph) -> dict[str, str]:
+def match_nodes(before: Graph, after: Graph, opset: OpSet) -> dict[str, str]:
     """For each node of `after` that has one, its partner in `before`."""
     partners = {name: name for name in after.nodes if name in before}
     if len(partners) in (len(before), len(after)):
         return partners
-    orders = run_order(before).nodes, run_order(after).nodes
+    orders = run_order(before, opset).nodes, run_order(after, opset).nodes
     # First pair nodes that compute the very same, then those that differ only in attributes or values.
-    for describe in (_exactly, _loosely):
-        _pair_by_structure(*orders, partners, describe)
-    _pair_sources(before, after, partners)
+    for describe in (lambda node: _exactly(node, opset), _loosely):
+        _pair_by_structure(*orders, partners, describe, opset)
+    _pair_sources(before, after, partners, opset)
     return partners
 
 
 def _pair_by_structure(
-    before: list[Node], after: list[Node], partners: dict[str, str], describe: Callable[[Node], Hashable]
+    before: list[Node],
+    after: list[Node],
+    partners: dict[str, str],
+    describe: Callable[[Node], Hashable],
+    opset: OpSet,
 ) -> None:
     numbers: dict[Hashable, int] = {}
 
@@ -46,14 +49,14 @@ def _pair_by_structure(
     old = structures(before, {name: name for name in partners.values()})
     new = structures(after, partners)
     for node in before:
-        if node.name in old and node.op != "Const":
+        if node.name in old and not opset.traits(node).constant:
             free[old[node.name]].append(node.name)
     for node in after:
-        if node.name in new and node.op != "Const" and free[new[node.name]]:
+        if node.name in new and not opset.traits(node).constant and free[new[node.name]]:
             partners[node.name] = free[new[node.name]].popleft()
 
 
-def _pair_sources(before: Graph, after: Graph, partners: dict[str, str]) -> None:
+def _pair_sources(before: Graph, after: Graph, partners: dict[str, str], opset: OpSet) -> None:
     """Constants are much alike, so one is paired only with the one that its reader used to read there."""
     taken = set(partners.values())
     for name, old_name in list(partners.items()):
@@ -65,31 +68,38 @@ def _pair_sources(before: Graph, after: Graph, partners: dict[str, str]) -> None
                 and then
                 and now.name not in partners
                 and then.name not in taken
-                and now.op == then.op == "Const"
+                and now.op == then.op
+                and opset.traits(now).constant
             ):
-                same_role = name != old_name or _exactly(now) == _exactly(then)
+                same_role = name != old_name or _exactly(now, opset) == _exactly(then, opset)
                 if same_role:
                     partners[now.name] = then.name
                     taken.add(then.name)
     unread = {
-        _exactly(node): node.name for node in before if node.name not in taken and _stands_alone(node, before)
+        _exactly(node, opset): node.name
+        for node in before
+        if node.name not in taken and _stands_alone(node, before, opset)
     }
     for node in after:
-        if node.name not in partners and _stands_alone(node, after) and _exactly(node) in unread:
-            partners[node.name] = unread.pop(_exactly(node))
+        if (
+            node.name not in partners
+            and _stands_alone(node, after, opset)
+            and _exactly(node, opset) in unread
+        ):
+            partners[node.name] = unread.pop(_exactly(node, opset))
 
 
-def _stands_alone(node: Node, graph: Graph) -> bool:
-    return node.op == "Const" and not graph.is_used(node.name)
+def _stands_alone(node: Node, graph: Graph, opset: OpSet) -> bool:
+    return opset.traits(node).constant and not graph.is_used(node.name)
 
 
 def _loosely(node: Node) -> Hashable:
     return node.op
 
 
-def _exactly(node: Node) -> Hashable:
+def _exactly(node: Node, opset: OpSet) -> Hashable:
     return node.op, *sorted(
-        (name, fingerprint(value)) for name, value in node.attrs.items() if name not in HINTS
+        (name, fingerprint(value)) for name, value in node.attrs.items() if name not in opset.hints
     )
 
 

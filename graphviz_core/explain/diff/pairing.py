@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
@@ -35,4 +34,4 @@ def sized_alike(
 
 def _is_inner(model: Model, name: str) -> bool:
     node = model.main.get(Ref.parse(name).node)
-    return node is not None and node.op not in INPUT_OPS
+    return node is not None and not model.opset.traits(node).input

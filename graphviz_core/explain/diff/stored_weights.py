@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, VARIABLES
+from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
 from graphviz_core.dialects.tensorflow.left_behind import FIXED_TABLES, MUTABLE_TABLES
+from graphviz_core.dialects.tensorflow.opset import constant_value
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, constant_value
+from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ir.wording import format_element
 

@@ -7,27 +7,28 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.dialect import Dialect
+from graphviz_core.dialects.loading import parse
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.fate import Why
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
-from graphviz_core.rewriting.profiles import profiles, profiles_with
-from graphviz_core.notation import parse
-from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 
-PACKAGE = Path(__file__).parent.parent
+PACKAGE = Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
 class Entry:
     rule: Rule
+    dialect: Dialect
     is_own: bool = False  # the user's, and so part of every profile
 
     @property
     def profiles(self) -> list[str]:
-        return [profile.name for profile in profiles()] if self.is_own else profiles_with(self.rule)
+        return list(self.dialect.profiles) if self.is_own else self.dialect.profiles_with(self.rule)
 
     @property
     def source(self) -> str:
@@ -81,7 +82,13 @@ class Entry:
 
 def catalogue(own_rules: Iterable[Rule] = ()) -> dict[str, Entry]:
     """In the order in which Grappler tries them, and then foldlens's own, and then the user's."""
-    ordered = dict.fromkeys(rule for profile in reversed(profiles()) for rule in profile.rules())
-    assert ordered.keys() == set(built_in_rules().values()), "every rule is in some profile"
-    entries = [*map(Entry, ordered), *(Entry(rule, is_own=True) for rule in own_rules)]
+    dialect = dialect_named()
+    ordered = dict.fromkeys(
+        rule for profile in reversed(list(dialect.profiles.values())) for rule in profile.rules()
+    )
+    assert ordered.keys() == set(dialect.rules.values()), "every rule is in some profile"
+    entries = [
+        *(Entry(rule, dialect) for rule in ordered),
+        *(Entry(rule, dialect, is_own=True) for rule in own_rules),
+    ]
     return {entry.rule.name: entry for entry in entries}

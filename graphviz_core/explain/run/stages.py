@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
-from graphviz_core.analysis.shapes.inference import Engine
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.shapes.inference import Engine
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.explain.why.origins import Origins
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
-from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import Node, Ref, constant_value
+from graphviz_core.rewriting.versioned_facts import VersionedFacts
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +41,13 @@ class Stages:
         self.history = history
         self.inspection = inspection or Inspection(history.model, history.fetches)
         self._opset = self.inspection.inference.opset
-        self._engine = Engine(self._opset, history.model.main, EVERYTHING)
-        self._inferences = {None: self.inspection.inference} | {
+        engine = Engine(self._opset, history.model.main, EVERYTHING)
+        inferences = {None: self.inspection.inference} | {
             name: Engine(self._opset, history.model.functions[name].body, EVERYTHING).solve()
             for name in history.records
             if name is not None
         }
-        self._outputs: dict[Node, tuple[Fact, ...]] = {}  # of the versions that steps wrote
+        self._facts = {name: VersionedFacts(inference, engine) for name, inference in inferences.items()}
         self._costs: dict[Node, NodeCost] = {}
         self._regrouped = {name for step in history.steps for name in step.regrouped}
         self._steps_followed = 0
@@ -56,7 +57,9 @@ class Stages:
         node = self.history.timeline(function).node_at(name, step)
         if node is None:
             return ()
-        return self._outputs[node] if node in self._outputs else self._inferences[function].outputs[name]
+        # A node may have fewer outputs than the op that it once was.
+        count = len(self._opset.output_dtypes(node)) if self._opset.signature(node.op) else None
+        return self._facts[function].outputs(name, step)[:count]
 
     def fact(self, ref: Ref, step: int, function: str | None = None) -> Fact:
         outputs = self.outputs(ref.node, step, function)
@@ -121,7 +124,7 @@ class Stages:
         return effect
 
     def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
-        if value := constant_value(node):
+        if value := self._opset.constant_value(node):
             return Effect(sign, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
         cost = self.cost(node.name, step, function)
         return Effect(sign, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
@@ -132,21 +135,6 @@ class Stages:
             step = self.history.steps[self._steps_followed - 1]
             timeline = self.history.timeline(step.function)
             for name in (*step.added, *step.changed):
-                node = timeline.node_at(name, step.index)
-                assert node is not None
-                self._outputs[node] = self._outputs_after(step, node)
-
-    def _outputs_after(self, step: Step, node: Node) -> tuple[Fact, ...]:
-        """A rewrite keeps the value under each name, unless it regroups the operands."""
-        if value := constant_value(node):
-            return (Fact.constant(value),)
-        if node.name in step.added or node.name in step.regrouped:
-            inputs = [self._fact_so_far(ref, step) for ref in node.inputs]
-            return self._engine.infer_node(node, inputs)[0]
-        count = len(self._opset.output_dtypes(node)) if self._opset.signature(node.op) else None
-        return self.outputs(node.name, step.index - 1, step.function)[:count]
-
-    def _fact_so_far(self, ref: Ref, step: Step) -> Fact:
-        """While a step is being followed, a node that it wrote may not have its facts yet."""
-        producer = self.history.timeline(step.function).node_at(ref.node, step.index)
-        return self.fact(ref, step.index if producer in self._outputs else step.index - 1, step.function)
+                old, new = timeline.node_at(name, step.index - 1), timeline.node_at(name, step.index)
+                assert new is not None
+                self._facts[step.function].follow(step.index, old, new, is_regrouped=name in step.regrouped)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from graphviz_core.explain.run.stages import Effect, Stages
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
-from graphviz_core.ir.nodes import Node, constant_value
-from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.conditions import Condition
 from graphviz_core.rules.declaration import Rule
 
@@ -49,6 +50,7 @@ class StepStory:
     diff: list[DiffLine]
     values: list[Value]  # the constants that went in, then those that came out
     effect: Effect
+    opset: OpSet
 
 
 class RuleSummary(NamedTuple):
@@ -82,7 +84,7 @@ def _belongs(step: Step, group: Group, history: History, chains: bool) -> bool:
         return False
     if step.is_removal:
         return (step.cause or 0) >= lead.index
-    if not chains or not step.rule == lead.rule == "fold-node":
+    if not chains or step.kind != "evaluates" or step.rule != lead.rule or step.added or lead.added:
         return False
     node = history.timeline(step.function).node_at(step.node, step.index - 1)
     folded = {earlier.node for earlier in history.steps[lead.index - 1 : group.last]}
@@ -101,7 +103,8 @@ def tell_step(stages: Stages, index: int, last: int | None = None) -> StepStory:
     versions = {name: (timeline.node_at(name, index - 1), timeline.node_at(name, last)) for name in names}
     subjects = [timeline.node_at(part.node, index - 1) for part in covered if not part.is_removal]
     read = dict.fromkeys(ref.node for node in subjects if node for ref in node.inputs)
-    made = [new for old, new in versions.values() if not (old and old.op == "Const")]
+    opset = history.model.opset
+    made = [new for old, new in versions.values() if not (old and opset.traits(old).constant)]
     return StepStory(
         step=step,
         last=last,
@@ -111,8 +114,10 @@ def tell_step(stages: Stages, index: int, last: int | None = None) -> StepStory:
         removed=[name for name, (old, new) in versions.items() if old and not new],
         changed=[name for name, (old, new) in versions.items() if old and new],
         diff=[line for old, new in versions.values() for line in _diff_lines(old, new)],
-        values=_values([timeline.node_at(name, index - 1) for name in read], False) + _values(made, True),
+        values=_values([timeline.node_at(name, index - 1) for name in read], opset, False)
+        + _values(made, opset, True),
         effect=stages.effect(index, last),
+        opset=opset,
     )
 
 
@@ -121,8 +126,8 @@ def _diff_lines(old: Node | None, new: Node | None) -> list[DiffLine]:
     return removed + ([DiffLine("+", new)] if new else [])
 
 
-def _values(nodes: list[Node | None], is_result: bool) -> list[Value]:
-    values = {node.name: constant_value(node) for node in nodes if node}
+def _values(nodes: list[Node | None], opset: OpSet, is_result: bool) -> list[Value]:
+    values = {node.name: opset.constant_value(node) for node in nodes if node}
     return [Value(name, value, is_result) for name, value in values.items() if value]
 
 

@@ -75,6 +75,7 @@ def _saving_json(effect: Effect) -> dict[str, Any]:
 def _step_json(step: Step) -> dict[str, Any]:
     return {
         "index": step.index,
+        "pass": step.pass_name,
         "rule": step.rule,
         "node": step.node,
         "caution": step.caution,

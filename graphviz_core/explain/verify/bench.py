@@ -5,12 +5,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
 from graphviz_core.analysis.interpreter.execution import Failure
-from graphviz_core.explain.against_tensorflow import has_tensorflow, require_tensorflow
+from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
+from graphviz_core.explain.against_grappler import has_tensorflow, require_tensorflow
 from graphviz_core.explain.verify.baseline import PATIENCE, Baseline, find_baseline
 from graphviz_core.explain.verify.engines import Engine, Interpreter
 from graphviz_core.explain.verify.programs import DONE, Program
 from graphviz_core.explain.verify.tally import Pair, Tally, pairs_of
-from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.ir.errors import no_such

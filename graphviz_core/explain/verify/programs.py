@@ -5,18 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphviz_core.analysis.interpreter.execution import Failure
+from graphviz_core.analysis.structure.fetches import cut_to
 from graphviz_core.analysis.structure.schedule import Schedule
-from graphviz_core.ir.calls import functions_named_in, users
-from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, VARIABLES
-from graphviz_core.dialects.tensorflow.preparing.signatures import cut_to
+from graphviz_core.dialects.tensorflow.confinement import is_confined
+from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
+from graphviz_core.dialects.tensorflow.opset import shared_name
 from graphviz_core.dialects.tensorflow.preparing.tables import with_filled_tables
-from graphviz_core.dialects.tensorflow.preparing.variables import shared_name
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
+from graphviz_core.ir.calls import functions_named_in, users
 from graphviz_core.ir.dtypes import BOOL, STRING
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.dialects.tensorflow.confinement import is_confined
 from graphviz_core.ops.opset import OpSet
 
 DONE = "/foldlens_done"  # ends the name of a constant that waits for a fetch with no outputs
@@ -33,7 +34,7 @@ class Program:
 
     @cached_property
     def opset(self) -> OpSet:
-        return OpSet.of(self.model)
+        return self.model.opset
 
     @cached_property
     def obstacles(self) -> dict[str, str]:
@@ -90,14 +91,14 @@ class Program:
 
     @cached_property
     def _schedule(self) -> Schedule:
-        return Schedule.of(self.model.main)
+        return Schedule.of(self.model.main, self.opset)
 
     def _obstacle(self, node: Node) -> str | None:
         library, is_main = self.model.functions, self.model.main.get(node.name) is node
         cut_it_off = self._how_to_cut_off(node) if is_main else ""
         if missing := [name for name in functions_named_in(node.attrs.values()) if name not in library]:
             return f"the function {missing[0]!r} is not in the file"
-        if node.op in library and OpSet({}).signature(node.op) is None:
+        if node.op in library and self.model.dialect.opset().signature(node.op) is None:
             return None
         if self.opset.signature(node.op) is None or node.op in library:
             return _sentences(f"{node.op!r} is a custom op, which nothing here can run", cut_it_off)
@@ -128,7 +129,7 @@ def runnable(model: Model, fetches: Sequence[str], fed: Collection[str] = ()) ->
     """What the fetches need, with a plain input for each argument and for each default that is `fed`."""
     cut = _with_tables(cut_to(model, fetches), model)
     nodes = {node.name: _plain(node, fed) for node in cut.main}
-    opset = OpSet.of(model)
+    opset = model.opset
     for name in fetches:
         if not opset.output_dtypes(nodes[name]) and opset.signature(nodes[name].op):
             attrs = {"dtype": BOOL, "value": Tensor.of(True)}
@@ -146,7 +147,7 @@ def results_of(model: Model, fetch: str) -> list[Ref]:
     if fetch + DONE in model.main:
         return [Ref(fetch + DONE)]
     node = model.main[fetch]
-    signature = OpSet.of(model).signature(node.op)
+    signature = model.opset.signature(node.op)
     labels = signature.output_labels(node.attrs) if signature else [""]
     # A batch norm leaves these to its gradient, in whatever state suits the two.
     return [node.output(port) for port, label in enumerate(labels) if not label.startswith("reserve_space")]

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from graphviz_core.analysis.structure.frames import place_of
-from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.analysis.interpreter.execution import Failure, Token
+from graphviz_core.analysis.shapes.inference import Inference
+from graphviz_core.analysis.structure.frames import place_of
 from graphviz_core.explain.closeness import Gap, gap_between
 from graphviz_core.explain.verify.engines import Outcome
 from graphviz_core.explain.verify.programs import DONE, Program
@@ -103,7 +103,7 @@ class Tally:
         if tensor.node not in self.made_up:
             return None
         if not isinstance(value, Tensor):
-            branches = place_of(inference.graph, inference.places, tensor).branches
+            branches = place_of(inference.graph, inference.places, tensor, inference.opset).branches
             is_fixed = all(inference.fact(branch.predicate).value for branch in branches)
             return None if is_fixed else "on a branch that was not taken"
         if value.size == 0:

@@ -10,10 +10,11 @@ import numpy.typing as npt
 
 from graphviz_core.analysis.interpreter.test_values import generator
 from graphviz_core.analysis.shapes.sizing import BATCH, MAX_ELEMENTS, OpenInputs, Shapes, Sizes
+from graphviz_core.dialects.tensorflow.opset import constant_value
 from graphviz_core.explain.verify.indices import index_range
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.nodes import Ref, constant_value
+from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.sizes import substitute
 from graphviz_core.ir.tensors import Array, Tensor
 

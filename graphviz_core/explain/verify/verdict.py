@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 from graphviz_core.explain.closeness import Verdict
 from graphviz_core.explain.verify.trials import Trial
-from graphviz_core.rewriting.timeline import Step
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_element, format_value, plural
+from graphviz_core.rewriting.timeline import Step
 
 Status = Literal["verified", "partly verified", "not verified", "changed"]
 

@@ -5,19 +5,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.inputs import input_nodes
+from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify.bench import Bench, Progress, open_bench
 from graphviz_core.explain.verify.feeds import Feed, checked_feed
 from graphviz_core.explain.verify.programs import DONE, Program, is_comparable, renamed, results_of, runnable
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.explain.verify.weights import Weights, constants_of, differing_rows
-from graphviz_core.rewriting.history import History
-from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import plural
-from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.history import History
 
 
 def verify_history(
@@ -98,7 +97,7 @@ def _fed_defaults(model: Model, given: Mapping[str, Tensor]) -> list[str]:
 
 def _first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tuple[Program, dict[str, str]]:
     """And the fetches that give a handle, which is no value that could be compared."""
-    opset = OpSet.of(model)
+    opset = model.opset
     results = [ref for name in fetches for ref in results_of(model, name)]
     is_known = {ref: opset.signature(model.main[ref.node].op) is not None for ref in results}
     handles = [ref for ref in results if is_known[ref] and not is_comparable(ref, model.main, opset)]
@@ -109,7 +108,7 @@ def _first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tu
 
 
 def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, first: Program) -> Program:
-    opset = OpSet.of(model)
+    opset = model.opset
 
     def is_there(ref: Ref) -> bool:
         node = model.main.get(ref.node)

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphviz_core.analysis.interpreter.test_values import seeded_variable
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.dialects.tensorflow.opset import constant_value
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, constant_value
+from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.declaration import KernelError
-from graphviz_core.ops.opset import OpSet
 
 MAX_TABLE_ELEMENTS = 2**30  # a repeated value can claim any size
 
@@ -53,7 +53,7 @@ class Weights:
                 self.values[node.name] = value
 
     def make_up_the_rest(self, model: Model) -> None:
-        opset = OpSet.of(model)
+        opset = model.opset
         steps = [
             node for node in model.main if getattr(opset.declaration(node.op), "family", "") == "training"
         ]

@@ -6,28 +6,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphviz_core.analysis.shapes.small_values import is_small
-from graphviz_core.analysis.structure.ordering import MERGES
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
-from graphviz_core.explain.why.origins import Origin, symbols_in
 from graphviz_core.explain.run.stages import Stages
-from graphviz_core.rewriting.attempts import attempt
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.explain.why.origins import Origin, symbols_in
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import is_static
-from graphviz_core.ir.sizes import Expr, Size, Symbol
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.wording import short_name
-from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.conditions import Condition
-from graphviz_core.rules.traits import LOOP_OPS, is_pure
 
 Kind = Literal[
     "input", "open-size", "open-rank", "data-size", "hidden", "variable", "stateful", "unknown-op",
     "control-flow", "refused",
 ]  # fmt: skip
-
-READS_ONLY_SHAPES = frozenset({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})
-READS_A_VARIABLE = frozenset({"ReadVariableOp", "ResourceGather", "ResourceGatherNd"})
 
 
 @dataclass(frozen=True)
@@ -45,8 +37,9 @@ class CauseFinder:
     def __init__(self, stages: Stages, step: int | None = None) -> None:
         self.stages = stages
         self.step = len(stages.history.steps) if step is None else step
-        self.scene = stages.history.records[None].scene_at(self.step)
-        self.graph = self.scene.graph
+        self.context = stages.history.records[None].context_at(self.step)
+        self.graph = self.context.graph
+        self.opset = self.context.opset
 
     def behind(self, node: Node, condition: Condition) -> Iterator[Cause]:
         """The root causes of a condition that did not hold, nearest first."""
@@ -61,31 +54,29 @@ class CauseFinder:
 
     def own_cause(self, node: Node) -> Cause | None:
         """Why the node would not be a constant even if all of its inputs were."""
-        if node.op in INPUT_OPS:
+        traits = self.opset.traits(node)
+        if traits.input:
             return Cause(node.name, "input", "this input gets its value at run time")
-        if node.op in VARIABLES:
+        if traits.variable:
             return Cause(node.name, "variable", "this variable can change between runs")
-        if self.scene.opset.signature(node.op) is None:
+        if self.opset.signature(node.op) is None:
             return Cause(node.name, "unknown-op", f"foldlens does not know what {node.op} computes")
-        if node.op in LOOP_OPS or node.op in MERGES:
+        if traits.delimits_loop or traits.merge:
             return Cause(
                 node.name, "control-flow", f"the value of this {node.op} depends on a loop or a branch"
             )
-        if node.op not in READS_A_VARIABLE and not is_pure(node, self.scene.opset):
+        if not (traits.reads_variable or traits.gathers_variable or self.opset.is_pure(node)):
             return Cause(node.name, "stateful", f"{node.op} has state, so it can differ from run to run")
         return None
 
     def refusal(self, node: Node) -> Cause:
         """Why a node whose inputs are all constants has stayed."""
-        several = len(self.scene.opset.output_dtypes(node)) > 1
-        rule = built_in_rules()["fold-multi-output" if several else "fold-node"]
-        tried = attempt(rule, node, self.scene)
+        history = self.stages.history
+        rules = history.model.dialect.rules.values()
+        rule = next(rule for rule in rules if rule.kind == "evaluates" and rule.is_about(node, self.opset))
+        tried = history.attempt(rule, node, self.step)
         if tried.fires:
-            why = (
-                "the rule is turned off"
-                if rule.name in self.stages.history.disabled
-                else "folding stopped early"
-            )
+            why = "the rule is turned off" if rule.name in history.disabled else "folding stopped early"
             return Cause(node.name, "refused", f"{rule.name} would fold it, but {why}")
         failed = tried.conditions[-1]
         found = f": {failed.detail}" if failed.detail else ""
@@ -93,9 +84,9 @@ class CauseFinder:
 
     def open_shape(self, ref: Ref, sizes: tuple[Size, ...] = (), *, paths: bool = True) -> list[Cause]:
         """Why the profile does not know the shape of this tensor, or at least these sizes of it."""
-        fact, seen = self._fact(ref), self.scene.known.output(ref)
+        fact, seen = self._fact(ref), self.context.known.output(ref)
         causes = []
-        if self.scene.level != "safe" and _knows_more(fact, seen):
+        if self.stages.history.profile.imitates and _knows_more(fact, seen):
             causes.append(self._hidden(ref, fact))
         if fact.rank is None:
             if ref.node not in self.graph and ref.node not in self.stages.history.model.main:
@@ -109,7 +100,7 @@ class CauseFinder:
         return causes
 
     def is_constant(self, name: str) -> bool:
-        return name in self.graph and self.graph[name].op == "Const"
+        return name in self.graph and self.opset.traits(self.graph[name]).constant
 
     def _varying(self, start: str) -> Iterator[Cause]:
         came_from: dict[str, str | None] = {start: None}
@@ -122,7 +113,7 @@ class CauseFinder:
             causes: list[Cause] = []
             if cause := self.own_cause(node):
                 causes = [cause]
-            elif node.op in READS_ONLY_SHAPES:
+            elif self.opset.traits(node).reads_only_shape:
                 causes = [cause for ref in varying for cause in self.open_shape(ref)]
             elif varying:
                 pending += [
@@ -130,7 +121,7 @@ class CauseFinder:
                 ]
                 came_from |= {ref.node: node.name for ref in varying if ref.node not in came_from}
                 continue
-            for cause in causes or ([] if node.op == "Const" else [self.refusal(node)]):
+            for cause in causes or ([] if self.opset.traits(node).constant else [self.refusal(node)]):
                 yield replace(cause, path=(*_path_to(node.name, came_from), *cause.path))
 
     def _birth(self, symbol: Symbol) -> Cause:
@@ -156,7 +147,7 @@ class CauseFinder:
             return self._birth(origin)
         node, outputs = self.stages.history.model.main[origin], self.stages.outputs(origin, 0)
         is_unranked = any(fact.rank is None for fact in outputs)
-        if node.op in INPUT_OPS and is_unranked:
+        if self.opset.traits(node).input and is_unranked:
             return Cause(origin, "open-rank", "this input declares no shape")
         own, only_value = self.own_cause(node), all(is_static(fact.shape) for fact in outputs)
         if own and (only_value or own.kind == "unknown-op"):
@@ -177,17 +168,17 @@ class CauseFinder:
         return next((way[: index + 1] for index, name in enumerate(way) if name in original), way)
 
     def _hidden(self, ref: Ref, fact: Fact) -> Cause:
-        """Grappler inferred the original graph, so that is where its knowledge falls behind."""
+        """The imitated optimizer inferred the original graph, so that is where its knowledge falls behind."""
         original, ours = self.stages.history.model.main, self.stages.inspection.inference
         path = self._climb(
             ref.node,
-            lambda source: _knows_more(ours.fact(source), self.scene.known.output(source)),
+            lambda source: _knows_more(ours.fact(source), self.context.known.output(source)),
             original.get,
         )
         node = original.get(path[-1])
         if node is None:
             how = "it added this node after inferring shapes"
-        elif node.op in INPUT_OPS:
+        elif self.opset.traits(node).input:
             how = "at its default level it ignores the shape that this input declares"
         elif any(
             output.value is not None or output.elements is not None for output in ours.outputs[node.name]
@@ -198,7 +189,7 @@ class CauseFinder:
         return Cause(
             path[-1],
             "hidden",
-            f"{short_name(ref.short)} is {fact}, but Grappler cannot see it: {how}",
+            f"{short_name(ref.short)} is {fact}, but {self.stages.history.profile.imitates} cannot see it: {how}",
             path=path,
         )
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.explain.why.remedies import deciding_step
+from graphviz_core.analysis.shapes.knowledge import Knowledge
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.fate import Why
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.rewriting.history import History
+from graphviz_core.explain.why.remedies import deciding_step
 from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.rules.context import Scene
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.history import History
+from graphviz_core.rules.context import RuleContext
 
 
 class Cutout(NamedTuple):
@@ -32,10 +33,10 @@ def cut_out(stages: Stages, name: str) -> Cutout:
     if why.function is not None:
         raise FoldlensError(f"{name!r} is inside a function; only a node of the main graph can be cut out.")
     step = deciding_step(history, why.name) or (why.events[-1].step if why.fate == "removed" else None)
-    scene = history.records[None].scene_at(step.index - 1 if step else len(history.steps))
+    context = history.records[None].context_at(step.index - 1 if step else len(history.steps))
     outcome = _outcome(why)
-    for graph in _ever_wider(scene, why.name):
-        fetches = tuple(node.name for node in graph if _is_fetched(node.name, graph, scene))
+    for graph in _ever_wider(context, why.name, history.profile.passes[0].knowledge):
+        fetches = tuple(node.name for node in graph if _is_fetched(node.name, graph, context))
         functions = reachable_functions(replace(history.model, main=graph))
         model = replace(
             history.model, main=graph, functions=functions, signatures={}, signature=None, diagnostics=()
@@ -74,13 +75,13 @@ def _is_sound(model: Model, stages: Stages) -> bool:
     return same_loops and all(diagnostic.node in known for diagnostic in found.diagnostics)
 
 
-def _is_fetched(name: str, graph: Graph, scene: Scene) -> bool:
-    was_needed = name in scene.graph and (name in scene.fetches or scene.graph.is_used(name))
-    return name in scene.fetches or (was_needed and not graph.is_used(name))
+def _is_fetched(name: str, graph: Graph, context: RuleContext) -> bool:
+    was_needed = name in context.graph and (name in context.fetches or context.graph.is_used(name))
+    return name in context.fetches or (was_needed and not graph.is_used(name))
 
 
-def _ever_wider(scene: Scene, name: str) -> Iterator[Graph]:
-    graph = scene.graph
+def _ever_wider(context: RuleContext, name: str, knowledge: Knowledge) -> Iterator[Graph]:
+    graph = context.graph
     users = [user.name for user in graph.consumers(name)]
     depth, size = 0, -1
     while True:
@@ -89,7 +90,7 @@ def _ever_wider(scene: Scene, name: str) -> Iterator[Graph]:
             break
         siblings = [user.name for ref in graph[name].inputs for user in graph.consumers(ref.node)[:3]]
         for extra in ([], users[:1], users[:8], [*users[:8], *siblings]):
-            yield _cut(scene, inside | set(extra))
+            yield _cut(context, inside | set(extra), knowledge)
         depth, size = max(1, 2 * depth), len(inside)
     whole = graph.needed_by([name, *users])
     yield Graph.of(node for node in graph if node.name in whole)
@@ -105,34 +106,35 @@ def _upstream(graph: Graph, name: str, depth: int) -> set[str]:
     return reached
 
 
-def _cut(scene: Scene, inside: set[str]) -> Graph:
+def _cut(context: RuleContext, inside: set[str], knowledge: Knowledge) -> Graph:
     """These nodes and their constants. What else they read becomes an input of the same name and shape."""
-    graph = scene.graph
+    graph, opset = context.graph, context.opset
     read = {ref for name in inside for ref in graph[name].inputs if ref.node in graph}
-    inside = inside | {ref.node for ref in read if graph[ref.node].op == "Const" or ref.port > 0}
+    inside = inside | {ref.node for ref in read if opset.traits(graph[ref.node]).constant or ref.port > 0}
     stand_ins: dict[Ref, list[Node]] = {}
     kept = []
     for node in (node for node in graph if node.name in inside):
         for slot, ref in enumerate(node.inputs):
             if ref.node not in inside and ref not in stand_ins:
-                facts = scene.known.inputs(node) or ()
-                seen = facts[slot] if slot < len(facts) else scene.known.output(ref)
-                stand_ins[ref] = _stand_in(ref, seen, scene)
+                facts = context.known.inputs(node) or ()
+                seen = facts[slot] if slot < len(facts) else context.known.output(ref)
+                stand_ins[ref] = _stand_in(ref, seen, context, knowledge)
         inputs = tuple(stand_ins[ref][-1].output() if ref in stand_ins else ref for ref in node.inputs)
         controls = tuple(name for name in node.control_inputs if name in inside)
-        attrs = {key: value for key, value in node.attrs.items() if key != "_class"}
-        kept.append(replace(node, inputs=inputs, control_inputs=controls, attrs=attrs))
+        kept.append(
+            opset.with_mentions(replace(node, inputs=inputs, control_inputs=controls), lambda _: None)
+        )
     return Graph.of([*(node for nodes in stand_ins.values() for node in nodes), *kept])
 
 
-def _stand_in(ref: Ref, seen: Fact, scene: Scene) -> list[Node]:
+def _stand_in(ref: Ref, seen: Fact, context: RuleContext, knowledge: Knowledge) -> list[Node]:
     name = f"{ref.node}_{ref.port}" if ref.port else ref.node
-    dtypes = scene.opset.output_dtypes(scene.graph[ref.node]) if ref.node in scene.graph else []
+    dtypes = context.opset.output_dtypes(context.graph[ref.node]) if ref.node in context.graph else []
     dtype = dtypes[ref.port] if ref.port < len(dtypes) else seen.dtype
     dims = None if seen.rank is None else tuple(size if isinstance(size, int) else None for size in seen.dims)
-    attrs = {"dtype": dtype, "shape": StoredShape(dims)}
-    if scene.level != "grappler" or dims is None:
-        return [Node(name, "Placeholder", attrs=attrs)]
-    # At its default level Grappler ignores what a placeholder declares, but it does believe EnsureShape.
-    fed = Node(f"{name}_input", "Placeholder", attrs=attrs)
-    return [fed, Node(name, "EnsureShape", (fed.output(),), attrs={"T": dtype, "shape": attrs["shape"]})]
+    shape = StoredShape(dims)
+    if knowledge.declared_inputs or dims is None:
+        return [context.opset.new_input(name, dtype, shape)]
+    # A pass that ignores what an input declares still believes a check.
+    fed = context.opset.new_input(f"{name}_input", dtype, shape)
+    return [fed, context.opset.new_shape_check(name, fed.output(), dtype, shape)]

@@ -6,20 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from graphviz_core.explain.why.causes import READS_ONLY_SHAPES, Cause, CauseFinder
-from graphviz_core.explain.why.remedies import HOUSEKEEPING, deciding_step, find_remedies
-from graphviz_core.explain.why.remedy import Remedies
 from graphviz_core.explain.run.stages import Stages
-from graphviz_core.rewriting.attempts import Attempt, attempt
-from graphviz_core.rewriting.profiles import profiles_with
-from graphviz_core.rewriting.timeline import Step
+from graphviz_core.explain.why.causes import Cause, CauseFinder
+from graphviz_core.explain.why.remedies import deciding_step, find_remedies
+from graphviz_core.explain.why.remedy import Remedies
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.rules.catalogue import built_in_rules
+from graphviz_core.ir.nodes import Node
+from graphviz_core.rewriting.attempts import Attempt
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rules.conditions import Condition
-from graphviz_core.rules.declaration import Rule
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
+from graphviz_core.rules.declaration import HOUSEKEEPING_KINDS, Rule
 
 Fate = Literal["kept", "rewritten", "removed"]
 
@@ -42,6 +39,7 @@ class Why:
         """`name` may be one that has gone. `frozen` opens the model with `--freeze`, if it can be."""
         self.stages = stages
         self.history = stages.history
+        self._dialect, self._opset = self.history.model.dialect, self.history.model.opset
         self.function, self.name = self._locate(name)
         self._frozen = frozen
         self._timeline = self.history.timeline(self.function)
@@ -49,7 +47,7 @@ class Why:
         # A node that went unused is judged as it stood just before: it may have failed to fold too.
         gone_at = self._timeline.steps_touching(self.name)[-1] if self.survivor is None else None
         self._step = len(self.history.steps) if gone_at is None else gone_at - 1
-        self._scene = self.history.records[self.function].scene_at(self._step)
+        self._context = self.history.records[self.function].context_at(self._step)
 
     @cached_property
     def events(self) -> list[Event]:
@@ -65,14 +63,14 @@ class Why:
         if self.survivor is None:
             return "removed"
         own = [event.step for event in self.events if event.step.node == self.name]
-        return "rewritten" if any(step.rule not in HOUSEKEEPING for step in own) else "kept"
+        return "rewritten" if any(not step.is_housekeeping for step in own) else "kept"
 
     @property
     def is_settled(self) -> bool:
         """Whether there is no fold left to wish for. A ShapeN can be rewritten in part, and still run."""
         if self.survivor is None or not self.survivor.inputs:
             return True
-        return self.fate == "rewritten" and self.survivor.op not in READS_ONLY_SHAPES
+        return self.fate == "rewritten" and not self._opset.traits(self.survivor).reads_only_shape
 
     @cached_property
     def enablers(self) -> list[Step]:
@@ -89,10 +87,10 @@ class Why:
     @cached_property
     def misses(self) -> list[Attempt]:
         """Each rule for the node's op, with the condition that stopped it. The nearest miss is first."""
-        node = self._scene.graph[self.name]
-        if (self.survivor is None or node.op == "Const") and not self._outlived_its_use(node):
-            return [] if self.fate != "kept" else [self._miss(built_in_rules()[DROP_UNUSED], node)]
-        rules = dict.fromkeys([*self.history.profile.rules(), *built_in_rules().values()])
+        node = self._context.graph[self.name]
+        if (self.survivor is None or self._opset.traits(node).constant) and not self._outlived_its_use(node):
+            return [] if self.fate != "kept" else [self._miss(self._dialect.pruning_rule, node)]
+        rules = dict.fromkeys([*self.history.profile.rules(), *self._dialect.rules.values()])
         tried = [self._miss(rule, node) for rule in rules if self._is_relevant(rule, node)]
         return sorted((miss for miss in tried if self.survivor or not miss.fires), key=self._distance)
 
@@ -101,7 +99,7 @@ class Why:
         """The root causes upstream of the misses, nearest first."""
         if not self.misses or self.function is not None:
             return []
-        finder, node = CauseFinder(self.stages, self._step), self._scene.graph[self.name]
+        finder, node = CauseFinder(self.stages, self._step), self._context.graph[self.name]
         found: dict[tuple[str, str], Cause] = {}
         if own := finder.own_cause(node):
             found[own.node, own.reason] = replace(own, path=(self.name,))
@@ -118,10 +116,10 @@ class Why:
     def remedies(self) -> Remedies:
         if self.is_settled or self.function is not None or self.name not in self.history.model.main:
             return Remedies()
-        node = self._scene.graph[self.name]
+        node = self._context.graph[self.name]
         # A rule that is off may ask for a size too, once it is on.
         off = [miss.rule for miss in self.misses if miss.rule.name in self.history.disabled]
-        tried = [attempt(rule, node, self._scene) for rule in off if rule.is_for(node.op)]
+        tried = [self._attempt(rule, node) for rule in off if rule.is_for(node.op)]
         misses = [*self.misses, *(miss for miss in tried if not miss.fires)]
         return find_remedies(self.stages, self.name, misses, self.blockers, self._frozen)
 
@@ -153,7 +151,7 @@ class Why:
     def _locate(self, asked: str) -> tuple[str | None, str]:
         """A node of a function is named `function/node`."""
         prefixes = {function: "" if function is None else f"{function}/" for function in self.history.records}
-        for name in (asked, Ref.parse(asked).node):
+        for name in (asked, self._dialect.find_tensor(self.history.model.main, asked).node):
             for function, prefix in prefixes.items():
                 own = name.removeprefix(prefix)
                 if name.startswith(prefix) and self.history.timeline(function).ever_had(own):
@@ -168,7 +166,11 @@ class Why:
     def _outlived_its_use(self, node: Node) -> bool:
         """Whether it was still computing when some other rewrite left it unused."""
         was_orphaned = self.survivor is None and self.events[-1].step.cause is not None
-        return was_orphaned and node.op != "Const" and deciding_step(self.history, self.name) is None
+        return (
+            was_orphaned
+            and not self._opset.traits(node).constant
+            and deciding_step(self.history, self.name) is None
+        )
 
     def _made_possible_by(self, step: Step) -> Iterator[Step]:
         if step.cause:
@@ -178,20 +180,19 @@ class Why:
         for name in dict.fromkeys([step.node, *(ref.node for ref in node.inputs)] if node else []):
             touching = (self.history.step(index) for index in self._timeline.steps_touching(name))
             yield from [
-                other for other in touching if other.index < step.index and other.rule not in HOUSEKEEPING
+                other for other in touching if other.index < step.index and not other.is_housekeeping
             ][-1:]
 
     def _is_relevant(self, rule: Rule, node: Node) -> bool:
-        if self.survivor is None and not rule.ops and rule.name != "fold-node":
-            return False
         if rule.ops:
             return node.op in rule.ops or node.op in rule.lookalikes
-        several = len(self._scene.opset.output_dtypes(node)) > 1
-        if rule.name == ("fold-node" if several else "fold-multi-output"):
-            return False
-        if rule.name == "drop-idle-control" and not node.control_inputs:
+        could_be_a_constant = rule.kind == "evaluates" and len(self._opset.output_dtypes(node)) <= 1
+        if not rule.is_about(node, self._opset) or not (self.survivor or could_be_a_constant):
             return False
         return rule in self.history.profile.rules() or rule.name in self.history.disabled
+
+    def _attempt(self, rule: Rule, node: Node) -> Attempt:
+        return self.history.attempt(rule, node, self._step, self.function)
 
     def _miss(self, rule: Rule, node: Node) -> Attempt:
         if not rule.is_for(node.op):
@@ -203,9 +204,14 @@ class Why:
         if rule not in self.history.profile.rules():
             template, profile = "the {profile} profile has this rule", self.history.profile.name
             return _stopped(
-                rule, node, template, "it is in {others}", profile=profile, others=profiles_with(rule)
+                rule,
+                node,
+                template,
+                "it is in {others}",
+                profile=profile,
+                others=self._dialect.profiles_with(rule),
             )
-        tried = attempt(rule, node, self._scene)
+        tried = self._attempt(rule, node)
         if tried.fires:
             tried.conditions.append(Condition(False, "folding gets this far", "it was stopped early", {}))
         return tried
@@ -213,7 +219,7 @@ class Why:
     def _distance(self, miss: Attempt) -> tuple[bool, bool, bool, int]:
         """An unknown is nearer than a failure, and then the more conditions held, the nearer."""
         last = miss.conditions[-1]
-        is_beside_the_point = miss.rule.name in (*HOUSEKEEPING, "inferred-value", "known-element") or (
+        is_beside_the_point = miss.rule.kind in (*HOUSEKEEPING_KINDS, "infers") or (
             miss.rule not in self.history.profile.rules() and miss.rule.name not in self.history.disabled
         )
         held = len(miss.conditions) - (1 if miss.rule.ops else 2)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from graphviz_core.analysis.structure.ordering import run_order
-from graphviz_core.explain.why.causes import READS_ONLY_SHAPES, Cause, CauseFinder
 from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.why.causes import Cause, CauseFinder
 from graphviz_core.ir.nodes import Node
 
 MAX_CAUSES_PER_NODE = 32  # a node with more is as far from folding as one that reads an input
@@ -55,7 +55,7 @@ def missed_folds(stages: Stages) -> list[MissedFold]:
                 finder.is_constant(ref.node) for ref in node.inputs
             )
             return note([own]) if is_a_source and stages.outputs(node.name, finder.step) else None
-        if node.op in READS_ONLY_SHAPES:
+        if finder.opset.traits(node).reads_only_shape:
             found = [cause for ref in node.inputs for cause in finder.open_shape(ref, paths=False)]
             return note(found or [finder.refusal(node)])
         upstream = [blocked_by.get(ref.node) for ref in node.inputs]
@@ -69,7 +69,7 @@ def missed_folds(stages: Stages) -> list[MissedFold]:
     kept: Counter[Hashable] = Counter()
     alone: Counter[Hashable] = Counter()
     examples: dict[Hashable, str] = {}
-    for node in run_order(stages.history.result.main).nodes:
+    for node in run_order(stages.history.result.main, finder.opset).nodes:
         keys = blocked_by[node.name] = blockers_of(node)
         if keys and finder.own_cause(node) is None:
             kept.update(keys)

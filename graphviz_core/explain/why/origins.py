@@ -5,17 +5,16 @@ from functools import cached_property
 from itertools import islice
 from typing import TypeAlias
 
-from graphviz_core.analysis.shapes.small_values import is_small
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.shapes.inference import Inference, infer
 from graphviz_core.analysis.shapes.inputs import with_sizes
-from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.shapes.sizing import accepted_shapes
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
+from graphviz_core.analysis.shapes.small_values import is_small
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import is_static
-from graphviz_core.ir.sizes import Expr, Symbol
 
 Origin: TypeAlias = Symbol | str  # an open size of an input, or the node at which an unknown starts
 
@@ -49,7 +48,11 @@ class Origins:
         if not any(map(_is_open, outputs)):
             return {}
         symbols = sorted({symbol for fact in outputs for symbol in symbols_in(fact)})
-        if node.op in INPUT_OPS and symbols and all(symbol.axis is not None for symbol in symbols):
+        if (
+            self._inference.opset.traits(node).input
+            and symbols
+            and all(symbol.axis is not None for symbol in symbols)
+        ):
             return dict.fromkeys(symbols)
         operands = zip(node.inputs, self._inference.inputs(node), strict=True)
         leads = {ref.node: fact for ref, fact in operands if _is_open(fact)}

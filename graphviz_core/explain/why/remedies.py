@@ -5,21 +5,17 @@ from dataclasses import replace
 from functools import cache
 
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
-from graphviz_core.explain.why.causes import READS_ONLY_SHAPES, Cause
+from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.why.causes import Cause
 from graphviz_core.explain.why.remedy import Remedies, Remedy, combined
 from graphviz_core.explain.why.size_remedies import SizeRemedies
-from graphviz_core.explain.run.stages import Stages
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.wording import only_if, plural
 from graphviz_core.rewriting.attempts import Attempt
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
-from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.models import Model
-from graphviz_core.ir.wording import only_if, plural
-from graphviz_core.dialects.tensorflow.rules.pruning import DROP_UNUSED
-
-HOUSEKEEPING = (DROP_UNUSED, "drop-idle-control")  # rules whose firing is not what anyone means by "fold"
 
 
 def find_remedies(
@@ -33,7 +29,9 @@ def find_remedies(
     history, search = stages.history, _Search(stages.history, name, frozen)
     if not history.is_complete and (going_on := search.outcome(Remedy("Let folding go on"))):
         return Remedies([going_on])
-    others = [profile for profile in ("safe", "aggressive") if profile != history.profile.name]
+    # The most careful profile and the boldest: those between them fold nothing that these do not.
+    names = list(history.model.dialect.profiles)
+    others = [profile for profile in dict.fromkeys([names[0], names[-1]]) if profile != history.profile.name]
     profiles = [Remedy(f"Use the {profile} profile", profile=profile) for profile in others]
     switches = [
         _freezing(history, name) if frozen else [],
@@ -56,7 +54,9 @@ def find_remedies(
 
 def _freezing(history: History, name: str) -> list[Remedy]:
     graph = history.model.main
-    reads_variables = any(graph[source].op in VARIABLES for source in graph.needed_by([name]))
+    reads_variables = any(
+        history.model.opset.traits(graph[source]).variable for source in graph.needed_by([name])
+    )
     return [Remedy("Freeze the variables into constants", freeze=True)] if reads_variables else []
 
 
@@ -139,7 +139,9 @@ class _Search:
             rules=history.profile.own_rules,
         )
         survivor = retried.result.main.get(self._name)
-        if survivor and survivor.op in READS_ONLY_SHAPES:  # a ShapeN may have lost only some of its work
+        if (
+            survivor and model.opset.traits(survivor).reads_only_shape
+        ):  # it may have lost only some of its work
             return None
         if step := deciding_step(retried, self._name):
             remedy, last = replace(remedy, rule=step.rule, caution=step.caution), step.index
@@ -154,4 +156,4 @@ class _Search:
 def deciding_step(history: History, name: str) -> Step | None:
     """The first step at which a rule rewrote this node of the main graph."""
     own = (step for step in history.steps if step.node == name and step.function is None)
-    return next((step for step in own if step.rule not in HOUSEKEEPING), None)
+    return next((step for step in own if not step.is_housekeeping), None)

@@ -4,28 +4,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from graphviz_core.analysis.shapes.inference import Inference, infer
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.shapes.inference import Inference, infer
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
 from graphviz_core.analysis.shapes.sizing import BATCH, LARGEST_SIZE, USUAL_SIZES, accepted_shapes
 from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.explain.why.causes import Cause
 from graphviz_core.explain.why.remedy import Remedy
-from graphviz_core.rewriting.attempts import Attempt
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import Ref, StoredShape
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Expr, substitute
+from graphviz_core.ir.sizes import substitute
 from graphviz_core.ir.wording import only_if, plural, short_name
+from graphviz_core.rewriting.attempts import Attempt
 
 GUESSED_RANKS = (2, 4, 1, 3)  # for an input that declares none, the commonest first
 MOST_ACCEPTED = 2  # sets of sizes; each costs a folding run
 MOST_NAMED = 4  # sizes or inputs in one remedy's words
-
-# They hand a graph its data as an input does, and `--input` can take their place.
-READERS = frozenset(
-    {"IteratorGetNext", "IteratorGetNextSync", "QueueDequeueV2", "QueueDequeueManyV2", "QueueDequeueUpToV2"}
-)
 
 
 class SizeRemedies:
@@ -77,12 +73,14 @@ class SizeRemedies:
     def _inputs_with_defaults(self) -> list[Ref]:
         """Those on a path of blame. They need no value, so `accepted_shapes` gives them no shape."""
         nodes = (self._model.main.get(name) for cause in self._causes for name in cause.path)
-        return [node.output() for node in nodes if node and node.op == "PlaceholderWithDefault"]
+        return [node.output() for node in nodes if node and self._model.opset.traits(node).has_default]
 
     def _outputs_of_readers(self) -> list[Ref]:
         graph = self._model.main
         readers = [
-            cause.node for cause in self._causes if cause.node in graph and graph[cause.node].op in READERS
+            cause.node
+            for cause in self._causes
+            if cause.node in graph and self._model.opset.traits(graph[cause.node]).streams
         ]
         read = {
             ref
@@ -103,7 +101,7 @@ class SizeRemedies:
         }
         dims = {
             text: shapes[symbol.node][symbol.axis]
-            for text, symbol in Symbols(self._model.main).of_inputs.items()
+            for text, symbol in Symbols(self._model.main, self._model.opset).of_inputs.items()
             if symbol.node in declared
             and symbol.axis is not None
             and declared[symbol.node][symbol.axis] is None

@@ -5,16 +5,17 @@ from functools import partial
 
 import streamlit as st
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.session import Source
 from graphviz_core.ui.canvas import Place, canvas, send_to
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.reports import load_styles, result_if_ready, show_table
 from graphviz_core.ui.session import Session
 from graphviz_core.ui.uploads import uploader
-from graphviz_core.view.pages.comparison import KINDS, Comparison, Side, change_table, compare, side_name
-from graphviz_core.view.documents import Document, Source
+from graphviz_core.view.documents import Document
 from graphviz_core.view.jobs import Job
+from graphviz_core.view.pages.comparison import KINDS, Comparison, Side, change_table, compare, side_name
 
 CANVAS = "compare"
 TITLES = ("Before", "After")

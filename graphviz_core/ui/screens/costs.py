@@ -13,13 +13,13 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, DEVICES, GIGA, 
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes, plural, printable, short_name
+from graphviz_core.session import Options
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.reports import load_styles, result_if_ready, show_table
 from graphviz_core.ui.session import Session
+from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.costs import charts, headline, tables
 from graphviz_core.view.pages.costs.sheet import CostSheet, Entry
-from graphviz_core.view.documents import Options
-from graphviz_core.view.jobs import Job
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.viewer import ModelViewer
 

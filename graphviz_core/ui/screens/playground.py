@@ -6,16 +6,23 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from graphviz_core.explain.run.catalogue import catalogue
-from graphviz_core.rewriting.profiles import profiles
-from graphviz_core.rewriting.timeline import Step
+from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.saving import serialize
+from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.ir.wording import plural, printable
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.ui import workbench
 from graphviz_core.ui.canvas import Place, canvas, place_of, send_to
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.session import Session
-from graphviz_core.view.pages.playground import MAX_LINK_LENGTH, Playground, cutout_text, pack, sample_text, unpack
+from graphviz_core.view.pages.playground import (
+    MAX_LINK_LENGTH,
+    Playground,
+    cutout_text,
+    pack,
+    sample_text,
+    unpack,
+)
 from graphviz_core.view.pages.samples import samples
 
 CANVAS = "playground"
@@ -131,7 +138,7 @@ def _profile_choice(playground: Playground) -> None:
     st.session_state["playground-profile"] = playground.profile
     st.segmented_control(
         "Profile",
-        [profile.name for profile in profiles()],
+        list(dialect_named().profiles),
         required=True,
         key="playground-profile",
         on_change=lambda: playground.edit(playground.text, st.session_state["playground-profile"]),

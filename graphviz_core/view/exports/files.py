@@ -5,11 +5,11 @@ from pathlib import PurePath
 from graphviz_core.dialects.saving import serialize
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.models import Model
-from graphviz_core.view.picture.pictures import Atlas
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import dot, svg
 from graphviz_core.view.exports.table import cost_table
 from graphviz_core.view.picture.annotated_graph import subject_at
+from graphviz_core.view.picture.pictures import Atlas
 from graphviz_core.view.viewer import ModelViewer
 
 VIEW_FORMATS = (".html", ".svg", ".dot", ".csv")

@@ -3,9 +3,9 @@
 import html
 from dataclasses import dataclass, field
 
-from graphviz_core.rewriting.history import History
 from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.models import Model
+from graphviz_core.rewriting.history import History
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.viewer import ModelViewer
 

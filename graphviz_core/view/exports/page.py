@@ -7,8 +7,8 @@ from pathlib import Path
 
 from graphviz_core.view import assets
 from graphviz_core.view.exports.templates import render
-from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.viewer import Viewer, refusal
 
 MOST_STEPS = 1000

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.view.exports.templates import render
+from graphviz_core.view.picture.annotated_graph import Json, Subject
 from graphviz_core.view.picture.labels import tensor_text, wire_text
 from graphviz_core.view.picture.measures import amounts_of
 from graphviz_core.view.picture.palette import header_colour, light
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 MARGIN = 24
 HEADING_ROOM = 28

@@ -5,24 +5,24 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE
-from graphviz_core.explain.diff.attribution import PLAIN_REPLAYS, Attribution, Replay, attribute, attribute_to
+from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, attribute_to, plain_replays
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
 from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
-from graphviz_core.rewriting.history import History
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import clipped, format_value, only_if, plural, printable, short_name
-from graphviz_core.view.pages.costs.headline import figures
+from graphviz_core.rewriting.history import History
 from graphviz_core.view.documents import Document
 from graphviz_core.view.jobs import Job
+from graphviz_core.view.pages.costs.headline import figures
+from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.checking import verification_panel
 from graphviz_core.view.picture.annotated_graph import Json
-from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.viewer import PairViewer
 
 Side: TypeAlias = Literal["open", "folded"] | Model  # the open graph, its folded result, or another
@@ -57,7 +57,7 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
     first = model_of(before)
     fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
     own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)
-    return Comparison(first, model_of(after), history, (own, *PLAIN_REPLAYS))
+    return Comparison(first, model_of(after), history, (own, *plain_replays(first)))
 
 
 class Comparison(PairViewer):
@@ -66,7 +66,7 @@ class Comparison(PairViewer):
         before: Model,
         after: Model,
         history: History | None = None,
-        replays: Sequence[Replay] = PLAIN_REPLAYS,
+        replays: Sequence[Replay] = (),
     ) -> None:
         """`history` is the run that made one of the other, if there was one. Else the replays are tried."""
         self.diff = diff = Diff(before, after)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.facts import Fact
 from graphviz_core.lessons.lesson import Lesson, Prediction
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.view.pages.playground import Sketch
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.node import node_panel
-from graphviz_core.view.pages.playground import Sketch
 from graphviz_core.view.picture.annotated_graph import Json, subject_of
+from graphviz_core.view.picture.pictures import Atlas
 from graphviz_core.view.viewer import ModelViewer, Viewer
 
 

@@ -4,19 +4,18 @@ import base64
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.loading import load, parse
 from graphviz_core.explain.why.cutout import cut_out
-from graphviz_core.explain.why.remedies import HOUSEKEEPING
 from graphviz_core.explain.why.fate import Why
-from graphviz_core.rewriting.attempts import Attempt
-from graphviz_core.rewriting.driver import fold
-from graphviz_core.rewriting.profiles import profile_named
-from graphviz_core.rewriting.timeline import Step
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.notation import parse, unparse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import printable
+from graphviz_core.notation import unparse
+from graphviz_core.rewriting.attempts import Attempt
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.view.documents import Source
+from graphviz_core.session import Source
 from graphviz_core.view.viewer import ModelViewer
 
 MAX_CHARACTERS = 300_000
@@ -51,7 +50,7 @@ class Sketch:
     @property
     def rewrites(self) -> list[Step]:
         """The steps, without those that only tidy up."""
-        return [step for step in self.history.steps if step.rule not in HOUSEKEEPING]
+        return [step for step in self.history.steps if not step.is_housekeeping]
 
     def lost_since(self, earlier: "Sketch") -> Iterator[Attempt]:
         """The rules that fired before the edit and no longer do, each with the condition that stops it."""
@@ -86,7 +85,7 @@ class Playground:
         """Begin afresh. If the text cannot be had, what was typed stays."""
         self.starts += 1
         try:
-            self.edit(make_text(), profile_named(profile).name)
+            self.edit(make_text(), dialect_named().profile(profile).name)
         except FoldlensError as error:
             self.mistake = error
         self.lost = []

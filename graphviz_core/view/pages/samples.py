@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from graphviz_core.view.documents import Source
+from graphviz_core.session import Source
 
 FIRST_SAMPLE = "rewrites_in_a_row.fl"
 NETWORKS = {
@@ -15,7 +15,7 @@ NETWORKS = {
 
 def shipped(name: str) -> Path:
     """A folder that a wheel holds inside the package, and a checkout beside it."""
-    package = Path(__file__).parents[1]
+    package = Path(__file__).parents[2]
     return package / name if (package / name).exists() else package.parent / name
 
 

@@ -1,6 +1,6 @@
 """The outcome of checking a run: by running the graph, or against real Grappler."""
 
-from graphviz_core.explain.against_tensorflow import GrapplerComparison
+from graphviz_core.explain.against_grappler import GrapplerComparison
 from graphviz_core.explain.verify import Finding, Verification
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_value, plural

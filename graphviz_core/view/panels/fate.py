@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import groupby, islice, pairwise
 
+from graphviz_core.explain.why.fate import Why
 from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold
 from graphviz_core.explain.why.remedy import Remedies
-from graphviz_core.explain.why.fate import Why
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.wording import plural, short_name
 from graphviz_core.view.panels import blocks

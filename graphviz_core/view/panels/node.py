@@ -8,15 +8,15 @@ from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import FunctionRef, Node, OpaqueAttr, StoredShape
-from graphviz_core.ir.sizes import Expr, Symbol
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ir.wording import format_bytes, format_element, format_value, only_if, plural
-from graphviz_core.view.picture.labels import tensor_text
-from graphviz_core.view.picture.measures import amounts_of
-from graphviz_core.view.picture.palette import header_colour
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.labels import tensor_text
+from graphviz_core.view.picture.measures import amounts_of
+from graphviz_core.view.picture.palette import header_colour
 
 HISTOGRAM_BINS = 28
 MOST_SAMPLED = 1_000_000  # elements; the statistics of a larger constant come from an even sample

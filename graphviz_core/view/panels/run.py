@@ -2,23 +2,16 @@
 
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import summarize_rules
-from graphviz_core.rewriting.profiles import profiles
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.step import effect_section, signed
 from graphviz_core.view.picture.annotated_graph import Json
 
-PROMISES = {
-    "safe": "Uses all that can be inferred, and keeps every value.",
-    "grappler": "What TensorFlow’s constant folding does at its default level.",
-    "aggressive": "What TensorFlow’s constant folding does at its aggressive level.",
-}
-
 
 def run_panel(stages: Stages) -> Json:
     history = stages.history
-    names = [profile.name for profile in profiles()]
+    names = list(history.model.dialect.profiles)
     total = len(history.steps)
     head = [
         blocks.title(
@@ -27,7 +20,7 @@ def run_panel(stages: Stages) -> Json:
         blocks.choice(
             [(name, {"apply": [f"--profile={name}"]}) for name in names], names.index(history.profile.name)
         ),
-        blocks.text(PROMISES[history.profile.name]),
+        blocks.text(history.profile.promise),
         *(blocks.text(warning, "warning") for warning in history.warnings),
     ]
     if not history.is_complete:

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from graphviz_core.explain.run.stages import Effect
 from graphviz_core.explain.run.steps import StepStory
-from graphviz_core.notation import format_node
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import format_bytes, format_ops, plural
-from graphviz_core.view.picture.labels import first_elements
+from graphviz_core.notation import format_node
+from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.picture.labels import first_elements
 
 MOST_DIFF_LINES = 14
 MOST_KEPT_CONTROLS = 3
@@ -40,7 +41,7 @@ def step_panel(story: StepStory) -> Json:
         [blocks.heading("Why it applies", plural(count, "condition")), blocks.checks(story.conditions)],
         [blocks.heading("Values"), blocks.rows(values, most=8)] if values else [],
         [*effect_section(story.effect), turn_off],
-        _diff(story),
+        _diff(story, story.opset),
     )
 
 
@@ -60,7 +61,7 @@ def signed(change: int, size: str) -> str:
     return f"{'+' if change > 0 else '−'}{size}" if change else size
 
 
-def _diff(story: StepStory) -> Section:
+def _diff(story: StepStory, opset: OpSet) -> Section:
     """In the notation, without the scopes that the rewritten node is in, which would bury the rest."""
     scopes = story.step.node.split("/")[:-1]
     prefixes = ["/".join([*scopes[:depth], ""]) for depth in range(len(scopes), 0, -1)]
@@ -73,7 +74,7 @@ def _diff(story: StepStory) -> Section:
     lines = []
     for sign, whole in shown:
         node, remark = _without_kept_controls(whole, [other for _, other in shown])
-        text = format_node(_renamed(node, near) if is_scoped else node)
+        text = format_node(_renamed(node, near) if is_scoped else node, opset)
         lines.append(("removed" if sign == "-" else "added", f"{sign} {text}{remark}"))
     if (more := len(story.diff) - MOST_DIFF_LINES) > 0:
         lines.append(("plain", f"and {more:,} more lines"))

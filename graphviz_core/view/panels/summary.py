@@ -6,19 +6,19 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from graphviz_core.analysis.costs.node_costs import NodeCost
-from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS, has_unknown_parameters
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.dialects.tensorflow.traits import INPUT_OPS
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.picture.annotated_graph import Json, Subject
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.view.panels import blocks
-from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.picture.pictures import Atlas
 from graphviz_core.view.picture.roles import UPKEEP
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 RANKED = 12
 MOST_PROBLEMS = 8

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
-from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
-from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact

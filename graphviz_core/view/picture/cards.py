@@ -7,10 +7,10 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import plural, printable
+from graphviz_core.view.picture.annotated_graph import Json, Subject
 from graphviz_core.view.picture.labels import first_elements, short_dtype, shown, value_text
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import header_colour
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 WIDTH = 236
 HEIGHT = 64  # of a card with no rows

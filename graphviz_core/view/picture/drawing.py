@@ -5,19 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from graphviz_core.analysis.structure.ordering import run_order
+from graphviz_core.dialects import dialect_named
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import only_if, printable
-from graphviz_core.view.picture import cards
 from graphviz_core.view.layout.boxes import Box
 from graphviz_core.view.layout.nesting import lay_out
 from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
+from graphviz_core.view.picture import cards
+from graphviz_core.view.picture.annotated_graph import Json, Subject
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
 from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import HEADERS
 from graphviz_core.view.picture.roles import GRADIENTS
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.78
@@ -269,7 +270,8 @@ def _union(sides: Sequence[Subject], names: Iterable[str] | None) -> Graph:
         return sides[0].graph
     wanted = dict.fromkeys((name for side in sides for name in side.graph.nodes) if names is None else names)
     versions = (list(filter(None, (side.graph.get(name) for side in sides))) for name in wanted)
-    return Graph.of(run_order(Graph.of(_merged(found[0], found[-1]) for found in versions if found)).nodes)
+    union = Graph.of(_merged(found[0], found[-1]) for found in versions if found)
+    return Graph.of(run_order(union, dialect_named().opset()).nodes)
 
 
 def _merged(first: Node, last: Node) -> Node:

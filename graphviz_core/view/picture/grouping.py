@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.dialects.tensorflow.traits import INPUT_OPS, VARIABLES
 from graphviz_core.ir.graphs import Graph
 
 FEW = 12  # so few parts need no grouping

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural
-from graphviz_core.view.picture.labels import wire_text
 from graphviz_core.view.layout.boxes import Box, Point, Wire
 from graphviz_core.view.layout.paths import svg_arrow, svg_path
+from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.labels import wire_text
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.roles import OPTIMISER
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 MOST_WIRES = 16  # into or out of one card; past that it gets a stub instead
 MOST_CONTROL_WIRES = 6

@@ -7,13 +7,13 @@ from functools import lru_cache
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural, printable
+from graphviz_core.view.picture.annotated_graph import Json, Subject
 from graphviz_core.view.picture.cards import MARKS
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, ROLES, UPKEEP
-from graphviz_core.view.picture.annotated_graph import Json, Subject
 
 NEIGHBOURS = 18
 REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}

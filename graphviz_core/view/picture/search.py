@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from graphviz_core.ir.wording import plural
-from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.labels import tensor_text
 
 MOST_MATCHES = 40
 

@@ -9,11 +9,11 @@ from graphviz_core.explain.run.steps import Group, group_steps, tell_step
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
-from graphviz_core.view.picture.pictures import Atlas, label_panes, statuses_of
-from graphviz_core.view.picture.drawing import Drawing
-from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.panels.step import step_panel
 from graphviz_core.view.picture.annotated_graph import Json, subject_at
+from graphviz_core.view.picture.drawing import Drawing
+from graphviz_core.view.picture.focus import neighbourhood
+from graphviz_core.view.picture.pictures import Atlas, label_panes, statuses_of
 
 MOST_TOUCHED = 16  # cards in the picture of one step
 MOST_UNUSED = 5  # if it only removes, a few stand for the rest

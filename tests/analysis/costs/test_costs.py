@@ -6,7 +6,7 @@ import pytest
 
 from graphviz_core.analysis.costs.devices import DEVICES, Device, choose_device
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.dtypes import BOOL, FLOAT32
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph

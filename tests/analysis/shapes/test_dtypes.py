@@ -1,5 +1,5 @@
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 
 
 def test_an_input_of_the_wrong_dtype_is_reported_at_each_node_and_only_there():

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.analysis.shapes.knowledge import CERTAIN, EVERYTHING, GRAPPLER, GRAPPLER_AGGRESSIVE
+from graphviz_core.analysis.shapes.knowledge import CERTAIN, EVERYTHING
+from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER, GRAPPLER_AGGRESSIVE
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import format_shape

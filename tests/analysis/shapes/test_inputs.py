@@ -4,7 +4,7 @@ import pytest
 
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.shapes.inputs import input_nodes, with_sizes
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.shapes import format_shape
 

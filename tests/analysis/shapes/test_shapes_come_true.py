@@ -4,9 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.interpreter.execution import run
-from graphviz_core.ir.sizes import Expr, substitute
+from graphviz_core.analysis.shapes.inference import infer
+from graphviz_core.ir.polynomials import Expr
+from graphviz_core.ir.sizes import substitute
 from graphviz_core.ir.tensors import Tensor
 from tests.analysis.graphs import counting_loop, model_of
 

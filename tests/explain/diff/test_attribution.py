@@ -9,7 +9,7 @@ import graphviz_core as fl
 from graphviz_core.cli import main
 from graphviz_core.explain.diff.attribution import Replay, attribute, attribute_to
 
-SAMPLES = Path(__file__).parents[2] / "sample_graphs"
+SAMPLES = Path(__file__).parents[3] / "sample_graphs"
 CLEAN_UP = {"drop-unused", "drop-idle-control", "bypass-identity"}
 
 

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 import graphviz_core as fl
-from graphviz_core.explain.verify import bench, verify_diff
 from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
+from graphviz_core.explain.verify import bench, verify_diff
 
 
 class Borrowed:

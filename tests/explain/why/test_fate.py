@@ -1,9 +1,10 @@
 import pytest
 
 import graphviz_core as fl
-from graphviz_core.explain.why.cutout import cut_out
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import group_steps, summarize_rules, tell_step
+from graphviz_core.explain.why.cutout import cut_out
 from graphviz_core.notation import format_node
 
 CHAIN = "x = float32[2]; a = Const(16.0); b = Sqrt(a); c = Sqrt(b); y = Mul(x, c)"
@@ -127,7 +128,7 @@ def test_a_fold_is_told_with_its_removals():
     assert [(group.first, group.last) for group in group_steps(stages.history)] == [(1, 2), (3, 4)]
     assert [(group.first, group.last) for group in group_steps(stages.history, chains=True)] == [(1, 4)]
     story = tell_step(stages, 1, 2)
-    assert [line.sign + format_node(line.node) for line in story.diff] == [
+    assert [line.sign + format_node(line.node, PLAIN_OPS) for line in story.diff] == [
         "-b = Sqrt(a)",
         "+b = Const(4.0)",
         "-a = Const(16.0)",

@@ -10,9 +10,8 @@ import pygraphviz
 import pytest
 
 from graphviz_core.cli import main
+from graphviz_core.dialects.loading import load, parse
 from graphviz_core.rewriting.driver import fold
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.notation import parse
 from graphviz_core.view.exports.notebook import show
 from graphviz_core.view.pages.samples import shipped
 from tests.view.graphs import AWKWARD, AWKWARD_NAMES, chain

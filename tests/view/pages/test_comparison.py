@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
+from graphviz_core.session import Options, Source
+from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.comparison import Comparison, change_table, compare
-from graphviz_core.view.documents import Document, Options, Source
 
 FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(x, four)"
 

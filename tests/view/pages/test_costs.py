@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.view.pages.costs import charts, headline
 from graphviz_core.view.pages.costs.sheet import CostSheet
 from graphviz_core.view.pages.costs.tables import alive_table, cost_table
 from graphviz_core.view.pages.costs.treemap import HEIGHT, WIDTH, Box, squarify, treemap
-from graphviz_core.view.picture.measures import Amount
 from graphviz_core.view.pages.tables import elided
+from graphviz_core.view.picture.measures import Amount
 
 DEVICE = Device("toy", ops_per_second=100, bytes_per_second=100)
 

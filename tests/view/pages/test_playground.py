@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.view.documents import Document, Options
+from graphviz_core.session import Options
+from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.playground import (
     MAX_CHARACTERS,
     MAX_NODES,

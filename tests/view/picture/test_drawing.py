@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.loading import load
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
-from graphviz_core.view.picture.drawing import MAX_CARDS
 from graphviz_core.view.pages.samples import samples
+from graphviz_core.view.picture.drawing import MAX_CARDS
 from graphviz_core.view.viewer import ModelViewer
 from tests.view.graphs import cards_of, chain, viewer_of
 
@@ -56,7 +57,7 @@ def test_a_constant_with_two_consumers_has_a_card():
 def test_zero_open_and_unknown_costs_differ():
     x = Node("x", "Placeholder", attrs={"dtype": dtypes.FLOAT32, "shape": StoredShape((None, 3))})
     nodes = [x, Node("y", "Neg", (Ref("x"),), attrs={"T": dtypes.FLOAT32}), Node("z", "Mystery", (Ref("y"),))]
-    cards = cards_of(ModelViewer(Model(Graph.of(nodes))).answer({"kind": "graph"}))
+    cards = cards_of(ModelViewer(Model(Graph.of(nodes), dialect=dialect_named())).answer({"kind": "graph"}))
     assert [cards[name]["costs"]["ops"] for name in "xyz"] == [
         None,
         {"text": "≥ 3 FLOP", "share": 1, "exact": False},
@@ -138,7 +139,9 @@ def test_a_function_opens_in_place_with_the_shapes_of_its_call():
     types = {"Tin": (dtypes.FLOAT32,), "Tout": (dtypes.FLOAT32,), "f": FunctionRef("f")}
     x = Node("x", "Placeholder", attrs={"dtype": dtypes.FLOAT32, "shape": StoredShape((7,))})
     main = Graph.of([x, Node("call", "PartitionedCall", (Ref("x"),), attrs=types)])
-    viewer = ModelViewer(Model(main, {"f": Function("f", Graph.of(body), ("in",), ("out",))}))
+    viewer = ModelViewer(
+        Model(main, {"f": Function("f", Graph.of(body), ("in",), ("out",))}, dialect=dialect_named())
+    )
     assert list(cards_of(viewer.answer({"kind": "graph", "opened": []}))) == ["x", "call"]
     scene = viewer.answer({"kind": "graph", "opened": ["node:call"]})
     assert cards_of(scene)["neg"]["shape"] == "[7]"

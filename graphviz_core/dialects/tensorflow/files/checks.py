@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from graphviz_core.dialects.tensorflow.files.protos.attributes import placeholder_name
-from graphviz_core.ir.calls import call_order, users
 from graphviz_core.dialects.tensorflow.files.protos.nodes import StoredNode
 from graphviz_core.dialects.tensorflow.files.protos.tensors import check_tensor
+from graphviz_core.dialects.tensorflow.opset import constant_value
+from graphviz_core.ir.calls import call_order, users
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, OpaqueAttr, constant_value
+from graphviz_core.ir.nodes import Node, OpaqueAttr
 from graphviz_core.ops.conformance import NO_VALUE
 from graphviz_core.ops.opset import OpSet
 
@@ -21,7 +22,7 @@ Problem = tuple[Severity, str]
 
 def check_model(model: Model) -> Iterator[Diagnostic]:
     """A problem inside a function is reported on the first node of the main graph that leads to it."""
-    opset = OpSet.of(model)
+    opset = model.opset
     yield from _check_graph(model.main, opset)
     user_of = users(model.main, model.functions)
     recursive = call_order(model.functions)[1] if user_of else set()

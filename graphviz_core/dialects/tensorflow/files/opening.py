@@ -14,9 +14,9 @@ from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, c
 from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
 from graphviz_core.dialects.tensorflow.files.folders import Folder
 from graphviz_core.dialects.tensorflow.files.foreign import LONE_CHECKPOINT, foreign_binary
-from graphviz_core.files.reading import check_size, gunzipped, read_file
 from graphviz_core.dialects.tensorflow.files.text import is_text, read_text
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
+from graphviz_core.files.reading import check_size, gunzipped, read_file
 from graphviz_core.ir.errors import FoldlensError
 
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from graphviz_core.files.reading import check_size
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto
+from graphviz_core.files.reading import check_size
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.tensors import Array
 

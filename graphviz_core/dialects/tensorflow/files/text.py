@@ -7,6 +7,7 @@ from itertools import islice
 
 from google.protobuf import text_format
 
+from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.files.binary import ROUTES, nodes_in
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
 from graphviz_core.dialects.tensorflow.files.foreign import OTHER_JSON, foreign_text
@@ -43,8 +44,6 @@ def read_text(data: bytes, choice: Choice) -> Contents:
     if reason:
         raise FoldlensError(reason)
     if re.match(r"[\w.]++\s*[=(,]", opening):
-        from graphviz_core.notation import parse  # most files are not in the notation
-
         return Contents(parse(text))
     line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
     found = opening.partition("\n")[0][:40]

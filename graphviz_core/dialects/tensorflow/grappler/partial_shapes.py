@@ -23,7 +23,7 @@ TAKES_A_SHAPE = re.compile(
 )
 
 
-def as_grappler_sees(node: Node, inputs: Sequence[Fact]) -> Sequence[Fact]:
+def visible(node: Node, inputs: Sequence[Fact]) -> Sequence[Fact]:
     """The inputs as the node's shape function gets them."""
     if all(fact.elements is None for fact in inputs) or _is_identity(node):
         return inputs
@@ -32,7 +32,7 @@ def as_grappler_sees(node: Node, inputs: Sequence[Fact]) -> Sequence[Fact]:
     return [fact if fact.elements is None else fact.without_value() for fact in inputs]
 
 
-def carry_like_grappler(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
+def carry(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
     node = meaning.node
     if node.op in ("Const", "Rank") or _is_identity(node) or (node.op == "Size" and outputs[0].value):
         return outputs

@@ -1,6 +1,6 @@
 """A script, run in a process of its own: fold the GraphDef in one file with real Grappler.
 
-python grappler_process.py BEFORE.pb AFTER.pb default|aggressive FETCH...
+python process.py BEFORE.pb AFTER.pb default|aggressive FETCH...
 """
 
 import sys

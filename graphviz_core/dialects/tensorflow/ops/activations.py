@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.unary import Gradient
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.unary import Gradient
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import special, widened
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.sizes import Size, is_nonnegative, maximum, minimum, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.numerics import divide, divisor, is_integer, widened
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.paddings import Bordered, border_widths
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.paddings import Bordered, border_widths
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, Sizes, at_least_rank, divide_evenly, integers
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, op
+from graphviz_core.dialects.tensorflow.traits import WHILE_OPS
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, StoredShape
-from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
+from graphviz_core.ops.declaration import Inferred, Op, ShapeError
 from graphviz_core.ops.joining import Joining, declared_shapes, with_stored
-from graphviz_core.ops.opset import DIRECT_CALL
 
-WHILE_OPS = ("While", "StatelessWhile", "_While")
 MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
 
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT32, INT64, DType, from_numpy
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError, op
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.pointwise import Pointwise
 

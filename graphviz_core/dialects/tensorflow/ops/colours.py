@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 MAX_TURNS = 4

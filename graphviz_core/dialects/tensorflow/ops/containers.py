@@ -1,8 +1,9 @@
 """Stacks and optionals, and how the shape of an element gets from where it is put to where it is taken."""
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, op
+from graphviz_core.ops.declaration import FREE, Cost, Inferred
 from graphviz_core.ops.joining import Joining, PartialShape, declared_shapes, narrowed, partial
 
 UNTRACED = ""  # stands for every stack or array whose handle could not be followed

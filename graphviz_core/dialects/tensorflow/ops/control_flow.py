@@ -3,8 +3,9 @@
 None has a kernel, because what they do is decide which nodes run, and how often.
 """
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, op
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
 from graphviz_core.ops.joining import Joining
 
 

@@ -5,13 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.convolutions import Convolving, mix_channels
+from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, ShapeError, declare
-from graphviz_core.dialects.tensorflow.ops.convolutions import Convolving, mix_channels
+from graphviz_core.ops.declaration import Cost, Inferred, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
     Window,
@@ -28,6 +29,7 @@ TOO_FEW_INPUTS = Cost(0, "nothing can be counted without its inputs", unknown_sh
 class Gradient(Convolving):
     """The gradient for one operand, whose shape comes in as a vector of sizes."""
 
+    costs_any_inputs = True
     given_the_operand: ClassVar[bool] = False  # it gets the operand itself in place of that vector
 
     def stated(self, sizes: Fact) -> tuple[Size | None, ...]:

@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, declare, op
+from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
     Slide,

@@ -1,9 +1,10 @@
 """Datasets and their iterators. A dataset is one scalar, and only its attributes say what it yields."""
 
+from graphviz_core.dialects.tensorflow.registry import op
+from graphviz_core.dialects.tensorflow.signatures import registered_ops
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import Inferred, Op, op
+from graphviz_core.ops.declaration import Inferred, Op
 from graphviz_core.ops.joining import declared_shapes, with_stored
-from graphviz_core.ops.signatures import registered_ops
 
 CHECKED = ("IteratorGetNext", "IteratorGetNextSync", "DatasetToSingleElement", "ReduceDataset")
 YIELDING = (*CHECKED, "MultiDeviceIteratorGetNextFromShard", "GetElementAtIndex")

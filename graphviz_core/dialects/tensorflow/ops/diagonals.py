@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, at_least_rank, integer, integers, zeros
 
 

@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Size, ceil_divide, is_nonnegative
 from graphviz_core.ir.tensors import Array, Tensor
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
 from graphviz_core.ops.moving import Moves, integer, integers
 
 

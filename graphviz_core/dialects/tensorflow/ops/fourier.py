@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims, minimum_size
 from graphviz_core.ir.sizes import Size, minimum, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, declare
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 
 class Transform(Op):

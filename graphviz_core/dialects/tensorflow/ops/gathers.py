@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
     at_least_rank,

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 
 @op("Bucketize", family="elementwise")

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, op
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
 from graphviz_core.ops.joining import opened
 from graphviz_core.ops.moving import Relabels
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, maximum, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
     Sizes,

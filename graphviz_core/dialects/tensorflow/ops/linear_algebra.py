@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.products import matrix_dims
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.products import matrix_dims
+from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Size, equal, is_nonnegative
 from graphviz_core.ir.tensors import Array, Tensor
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 
 HAVE_TRUTH = ("float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "object")

@@ -1,9 +1,10 @@
 """Hash tables. The `contents` of a handle are one key and one value, and for a dense table its empty key."""
 
+from graphviz_core.dialects.tensorflow.ops.queues import both_versions
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import Inferred, Op, op
-from graphviz_core.dialects.tensorflow.ops.queues import both_versions
+from graphviz_core.ops.declaration import Inferred, Op
 from graphviz_core.ops.joining import numbers_of, opened, prefixed
 
 TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")

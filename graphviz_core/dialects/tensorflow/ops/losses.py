@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.activations import log_softmax
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import equal
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.activations import log_softmax
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 

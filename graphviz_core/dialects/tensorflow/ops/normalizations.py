@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
     as_channels_last,

@@ -3,11 +3,13 @@
 import re
 from typing import ClassVar
 
+from graphviz_core.dialects.tensorflow.ops.variables import VariableOp
+from graphviz_core.dialects.tensorflow.registry import declare
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
-from graphviz_core.ops.declaration import Cost, Inferred, declare
-from graphviz_core.dialects.tensorflow.ops.variables import VariableOp
-from graphviz_core.ops.signatures import OpSignature, signature_of
+from graphviz_core.ops.declaration import Cost, Inferred
+from graphviz_core.ops.signatures import OpSignature
 
 # Arithmetic per element of the gradient in each update formula, without its options. Work on the
 # scalars alone is done once, and is not counted.

@@ -6,9 +6,10 @@ None has a kernel, because foldlens never touches a file or runs code from a gra
 import re
 from typing import ClassVar
 
-from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError, declare, op
 from graphviz_core.dialects.tensorflow.ops.queues import both_versions
+from graphviz_core.dialects.tensorflow.registry import declare, op
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.joining import PartialShape, opened
 
 CHECKPOINT = "(checkpoint)"  # the `resource` of a tensor that was restored

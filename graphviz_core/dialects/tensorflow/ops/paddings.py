@@ -4,10 +4,11 @@ from types import EllipsisType
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, maximum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, zeros
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import StoredShape
-from graphviz_core.ops.declaration import Inferred, Op, Output, ShapeError, op
+from graphviz_core.ops.declaration import Inferred, Op, Output, ShapeError
 from graphviz_core.ops.joining import PartialShape, partial, prefixed
 
 

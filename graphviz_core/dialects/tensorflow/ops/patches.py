@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, Op, ShapeError, op
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.windows import Window, check_gradient, stated_sizes
 
 

@@ -5,10 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError, declare, op
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
     Slide,

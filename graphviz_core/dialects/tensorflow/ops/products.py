@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops import activations
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ir.sizes import Size, product, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops import activations
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 ELLIPSIS = "."  # stands for "..." in an equation, so that every label is one character

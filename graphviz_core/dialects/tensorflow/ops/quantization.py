@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, axis_in, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, axis_in
 
 
 class Quantizing(Op):

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.quantization import round_away, step_size
+from graphviz_core.dialects.tensorflow.registry import declarations, declare, op
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, declare, op
-from graphviz_core.dialects.tensorflow.ops.quantization import round_away, step_size
-from graphviz_core.ops.opset import declarations
-from graphviz_core.ops.signatures import signature_of
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output
 
 
 class Quantized(Op):

@@ -3,10 +3,11 @@
 Only numbers are taken from what is put in, because a symbol may stand for another size in another run.
 """
 
+from graphviz_core.dialects.tensorflow.ops.containers import ContainerOp
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, op
-from graphviz_core.dialects.tensorflow.ops.containers import ContainerOp
+from graphviz_core.ops.declaration import COPY, Cost, Inferred
 from graphviz_core.ops.joining import PartialShape, numbers_of, opened, prefixed
 
 

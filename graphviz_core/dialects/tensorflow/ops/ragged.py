@@ -1,9 +1,10 @@
 """Ragged tensors, each passed as its flat values and a partition into rows for every ragged axis."""
 
-from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.declaration import Inferred, Op, ShapeError, op
 from graphviz_core.dialects.tensorflow.ops.sparse import SparseOp
 from graphviz_core.dialects.tensorflow.ops.tensor_lists import described_by
+from graphviz_core.dialects.tensorflow.registry import op
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.declaration import Inferred, Op, ShapeError
 from graphviz_core.ops.joining import PartialShape, best_of, prefixed
 
 

@@ -4,10 +4,11 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, declare, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 

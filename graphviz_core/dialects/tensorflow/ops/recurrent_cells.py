@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, KernelError, Op, Output, op
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, KernelError, Op, Output
 from graphviz_core.ops.numerics import widened
 
 

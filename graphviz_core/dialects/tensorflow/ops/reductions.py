@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.shape_arithmetic import reduced_back
+from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum, minimum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in, declare
-from graphviz_core.dialects.tensorflow.ops.shape_arithmetic import reduced_back
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
 from graphviz_core.ops.numerics import divide, is_integer, on_sizes, widened
 
 Axes = tuple[int, ...]

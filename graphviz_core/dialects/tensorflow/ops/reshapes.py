@@ -5,11 +5,13 @@ from collections import Counter
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.polynomials import Expr, terms_of
 from graphviz_core.ir.shapes import Dims, format_shape, is_static
-from graphviz_core.ir.sizes import Expr, Size, product, terms_of
+from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Relabels,
     Sizes,

@@ -6,9 +6,10 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
 from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.windows import stated_sizes
 

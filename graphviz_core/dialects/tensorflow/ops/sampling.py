@@ -2,9 +2,10 @@
 
 from typing import ClassVar
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, declare, op
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
 
 
 class Sampler(Op):

@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.gathers import rows_at
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, declare, op
-from graphviz_core.dialects.tensorflow.ops.gathers import rows_at
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
 from graphviz_core.ops.moving import Moves, at_least_rank, integers, zeros
 
 

@@ -4,9 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, declare, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.moving import at_least_rank, checked_indices, integer
 
 

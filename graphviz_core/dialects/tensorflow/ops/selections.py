@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.tensors import Array, compact
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
     at_least_rank,

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, equal, maximum, minimum, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
     Relabels,

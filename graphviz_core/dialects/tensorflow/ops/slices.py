@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, is_nonnegative, maximum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, op
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, Sizes, integers, is_countable, zeros
 from graphviz_core.ops.slicing import Index, NewAxis, Span, Subscript, decode_subscripts
 

@@ -1,9 +1,10 @@
 """Where values enter a graph: constants, placeholders and the arguments of a function."""
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.tensors import Array, Tensor
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, op
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
 from graphviz_core.ops.joining import agreed, best_of, opened, partial, with_stored
 
 

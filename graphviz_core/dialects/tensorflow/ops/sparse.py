@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
-from graphviz_core.ir.sizes import Size, exact_quotient, maximum, product, total
+from graphviz_core.ir.polynomials import exact_quotient
+from graphviz_core.ir.sizes import Size, maximum, product, total
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in, op
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in
 from graphviz_core.ops.joining import PartialShape
 
 

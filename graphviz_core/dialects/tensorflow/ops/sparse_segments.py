@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.variables import row_of
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.variables import row_of
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 REDUCTIONS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
 

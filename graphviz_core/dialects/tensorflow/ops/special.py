@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, Op, op
+from graphviz_core.ops.declaration import Inferred, Op
 from graphviz_core.ops.numerics import special
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 

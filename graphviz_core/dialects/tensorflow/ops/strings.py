@@ -7,10 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, Op, ShapeError, axis_in, declare, op
+from graphviz_core.ops.declaration import Inferred, KernelError, Op, ShapeError, axis_in
 
 INTEGER = re.compile(rb"\s*-?\d+\s*")
 DECIMAL = re.compile(rb"\s*-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*|-?inf|nan", re.IGNORECASE)

@@ -6,11 +6,12 @@ puts the ops in order. To Grappler a handle holds one element, whose shape all t
 
 from dataclasses import replace
 
+from graphviz_core.dialects.tensorflow.ops.tensor_lists import Copying, SequenceOp, counted
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
-from graphviz_core.ops.declaration import Inferred, op
-from graphviz_core.dialects.tensorflow.ops.tensor_lists import Copying, SequenceOp, counted
+from graphviz_core.ops.declaration import Inferred
 from graphviz_core.ops.joining import PartialShape, opened, partial, prefixed
 
 HANDLE_SHAPE = (2,)

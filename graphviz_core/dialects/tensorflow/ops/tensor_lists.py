@@ -6,11 +6,12 @@ TensorFlow writes one (-1 is unknown), and its length. Its `resource` names the 
 
 from dataclasses import replace
 
+from graphviz_core.dialects.tensorflow.ops.containers import ContainerOp
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT32, VARIANT
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.sizes import Size, is_nonnegative
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError, op
-from graphviz_core.dialects.tensorflow.ops.containers import ContainerOp
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError
 from graphviz_core.ops.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
 
 

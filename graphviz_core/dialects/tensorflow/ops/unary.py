@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Inferred, KernelError, op
+from graphviz_core.ops.declaration import Inferred, KernelError
 from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 

@@ -1,10 +1,11 @@
 """Variables: their handles, and the ops that read, assign, gather and scatter them."""
 
+from graphviz_core.dialects.tensorflow.ops.outside import CHECKPOINT
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, is_static
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, declare, op
-from graphviz_core.dialects.tensorflow.ops.outside import CHECKPOINT
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.joining import agreed, numbers_of, opened
 from graphviz_core.ops.moving import at_least_rank
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, maximum, product
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, axis_in, op
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, axis_in
 from graphviz_core.ops.moving import Moves, Sizes
 from graphviz_core.ops.windows import stated_sizes
 

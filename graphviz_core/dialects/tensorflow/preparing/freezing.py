@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
+from graphviz_core.analysis.structure.fetches import cut_to
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
-from graphviz_core.ir.names import Names
+from graphviz_core.dialects.tensorflow.opset import constant_value, shared_name
 from graphviz_core.dialects.tensorflow.preparing.frozen_nodes import (
     Slots,
     declared_shape,
@@ -21,15 +21,21 @@ from graphviz_core.dialects.tensorflow.preparing.frozen_nodes import (
     without_writing,
 )
 from graphviz_core.dialects.tensorflow.preparing.inlining import FLOW_OPS
-from graphviz_core.dialects.tensorflow.preparing.liveness import READS, dead_nodes, fixed_choice, is_write, used_nodes
-from graphviz_core.dialects.tensorflow.preparing.signatures import cut_to
-from graphviz_core.dialects.tensorflow.preparing.variables import shared_name
+from graphviz_core.dialects.tensorflow.preparing.liveness import (
+    READS,
+    dead_nodes,
+    fixed_choice,
+    is_write,
+    used_nodes,
+)
+from graphviz_core.dialects.tensorflow.signatures import signature_of
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model, StoredState
-from graphviz_core.ir.nodes import FunctionRef, Node, Ref, constant_value
+from graphviz_core.ir.names import Names
+from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.signatures import signature_of
 
 LOOPS = ("While", "StatelessWhile")
 BRANCHES = ("If", "StatelessIf", "Case", "StatelessCase")

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from graphviz_core.ir.names import Names
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.dtypes import INT32, UNKNOWN, DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.names import Names
 from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.signatures import signature_of
 
 Slots: TypeAlias = dict[int, Node]  # the inputs at which a node is given variables, and those variables
 

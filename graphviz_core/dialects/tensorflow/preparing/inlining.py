@@ -7,16 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from graphviz_core.dialects.tensorflow.colocation import with_colocation
 from graphviz_core.dialects.tensorflow.files.protos.attributes import placeholder_name
-from graphviz_core.ir.calls import call_order, functions_of, reachable_functions, users
 from graphviz_core.dialects.tensorflow.files.protos.functions import StoredFunction
-from graphviz_core.ir.names import Names, with_colocation
+from graphviz_core.dialects.tensorflow.signatures import signature_of
+from graphviz_core.ir.calls import call_order, functions_of, reachable_functions, users
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_FILE_BYTES, MAX_NODES
 from graphviz_core.ir.models import Function, Model
+from graphviz_core.ir.names import Names
 from graphviz_core.ir.nodes import Attrs, FunctionRef, Node, OpaqueAttr, Ref
-from graphviz_core.ops.signatures import signature_of
 
 CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
 FLOW_OPS = frozenset({"Switch", "RefSwitch", "_SwitchN", "Enter", "RefEnter"})

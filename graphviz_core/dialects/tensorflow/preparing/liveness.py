@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.signatures import signature_of
 
 SWITCHES = ("Switch", "RefSwitch")
 MERGES = ("Merge", "RefMerge")

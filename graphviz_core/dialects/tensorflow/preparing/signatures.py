@@ -1,16 +1,16 @@
 """Cutting a saved model down to what one of its signatures runs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
-from graphviz_core.ir.calls import reachable_functions
-from graphviz_core.ir.names import Names, rewired, with_colocation
+from graphviz_core.analysis.structure.fetches import cut_to
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model, Signature
+from graphviz_core.ir.names import Names, rewired
 from graphviz_core.ir.nodes import Attrs, Node, Ref
-from graphviz_core.ops.signatures import signature_of
 
 USUAL_SIGNATURES = ("serving_default", "default")  # the second is TensorFlow Hub's
 
@@ -34,17 +34,6 @@ def open_signature(model: Model, asked: str | None, declared_inputs: Mapping[Ref
         message = f"All signatures are open at once. Pick one with --signature: {', '.join(chosen)}"
         model = replace(model, diagnostics=(Diagnostic("warning", ends[0], message),))
     return cut_to(model, ends)
-
-
-def cut_to(model: Model, ends: Iterable[str]) -> Model:
-    """The model without the nodes and functions that these nodes can do without."""
-    needed = model.main.needed_by(ends)
-
-    def surviving(name: str) -> str | None:
-        return name if name in needed else None
-
-    main = Graph.of(with_colocation(node, surviving) for node in model.main if node.name in needed)
-    return replace(model, main=main, functions=reachable_functions(replace(model, main=main)))
 
 
 def _ends(signature: Signature) -> list[Ref]:

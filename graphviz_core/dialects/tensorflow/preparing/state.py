@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphviz_core.dialects.tensorflow.files.contents import Contents, Weights
-from graphviz_core.dialects.tensorflow.housekeeping import VARIABLES
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
+from graphviz_core.dialects.tensorflow.opset import constant_value, shared_name
 from graphviz_core.dialects.tensorflow.preparing.tables import with_filled_tables
-from graphviz_core.dialects.tensorflow.preparing.variables import Key, checkpoint_keys, initial_values, shared_name
+from graphviz_core.dialects.tensorflow.preparing.variables import Key, checkpoint_keys, initial_values
+from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.dtypes import STRING
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, StoredShape, constant_value
+from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.tensors import Tensor
 
 NO_WEIGHTS = (

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE, users_of_ops
 from graphviz_core.dialects.tensorflow.left_behind import FIXED_TABLES, MUTABLE_TABLES
-from graphviz_core.ir.names import Names, rewired
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.names import Names, rewired
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.signatures import signature_of
 
 
 def with_filled_tables(model: Model, saved: Model) -> Model:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphviz_core.dialects.tensorflow.housekeeping import ASSIGNS, RESTORES, users_of_ops
+from graphviz_core.dialects.tensorflow.housekeeping import RESTORES, users_of_ops
+from graphviz_core.dialects.tensorflow.opset import constant_value, shared_name
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
+from graphviz_core.dialects.tensorflow.traits import ASSIGNS
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node, Ref, constant_value
+from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor
 
 MAX_IDENTITIES = 100  # in a row, so that a cycle of them ends
@@ -17,11 +19,6 @@ MAX_IDENTITIES = 100  # in a row, so that a cycle of them ends
 class Key(NamedTuple):
     name: str
     part: str = ""  # a slice, as a restore op spells it
-
-
-def shared_name(variable: Node) -> str:
-    """Nodes with the same shared name are one variable."""
-    return str(variable.attrs.get("shared_name") or variable.name)
 
 
 def checkpoint_keys(saved: Model, restore_op: str) -> dict[str, Key]:

@@ -2,16 +2,21 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.rules.neutral import PRODUCTS, QUOTIENTS
+from graphviz_core.dialects.tensorflow.rules.queries import (
+    is_all,
+    require_all,
+    require_either,
+    require_shapes,
+)
 from graphviz_core.ir.dtypes import BOOL, FLOAT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.dialects.tensorflow.rules.neutral import PRODUCTS, QUOTIENTS
-from graphviz_core.rules.intents import PREFIX, Constant, Forward, Gate, Redirect, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import is_all, require_all, require_either, require_shapes
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Constant, Forward, Gate, Redirect, Rewrite, new_constant
 
 HIDES_NAN = "A NaN or an infinity in the other operand gave NaN, and now gives 0."
 HIDES_ZERO_DIVISOR = "Dividing by 0 or by NaN gave NaN or an error, and now gives 0."
@@ -65,7 +70,7 @@ def matmul_by_zero(node: Node, check: Check) -> Rewrite:
     gates: list[Gate] = [*node.control_inputs, *check.operands(node)]
     ends = {
         port: new_constant(
-            f"{PREFIX}{node.name}-quantized_matmul_{end}_out", Tensor.of(limit, FLOAT32), gates
+            f"{check.prefix}{node.name}-quantized_matmul_{end}_out", Tensor.of(limit, FLOAT32), gates
         )
         for port, end, limit in [(1, "min", limits.min), (2, "max", limits.max)]
     }
@@ -125,7 +130,7 @@ def _zeros_in_quotient(node: Node, check: Check) -> Operand:
 
 def _require_aggressive(template: str, check: Check) -> None:
     check.require(
-        check.scene.level == "aggressive", template, "the profile is {level}", level=check.scene.level
+        check.context.profile == "aggressive", template, "the profile is {level}", level=check.context.profile
     )
 
 

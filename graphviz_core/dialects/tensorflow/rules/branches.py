@@ -2,25 +2,23 @@
 
 from dataclasses import replace
 
-from graphviz_core.analysis.structure.ordering import MERGES, is_back_edge
+from graphviz_core.analysis.structure.ordering import is_back_edge
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
+from graphviz_core.dialects.tensorflow.rules.neutral import broadcast_to_result
+from graphviz_core.dialects.tensorflow.rules.queries import (
+    is_all,
+    require_all,
+    require_shapes,
+    without_a_copy,
+)
+from graphviz_core.dialects.tensorflow.traits import MERGES
 from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check, shapes_agree
 from graphviz_core.rules.declaration import rule
-from graphviz_core.dialects.tensorflow.rules.neutral import broadcast_to_result
-from graphviz_core.rules.intents import (
-    PREFIX,
-    Become,
-    Forward,
-    Intent,
-    Redirect,
-    Remove,
-    Rewrite,
-    new_constant,
-)
-from graphviz_core.rules.traits import is_all, is_pure, require_all, require_shapes, without_a_copy
+from graphviz_core.rules.intents import Become, Forward, Intent, Redirect, Remove, Rewrite, new_constant
 
 COND = "x = float32[2]; s = Switch(x, p); m = Merge([Neg(s[0]), Relu(s[1])]); y = Exp(m[0])"
 
@@ -38,10 +36,10 @@ def prune_branch(node: Node, check: Check) -> Rewrite:
     taken = check.scalar(predicate)
     dead_port = node.output(1 - taken)
     dead, survivors = _dead_downstream(check.graph, dead_port)
-    kept = [name for name in (node.name, *dead) if name in check.scene.preserved]
+    kept = [name for name in (node.name, *dead) if name in check.context.preserved]
     check.require(not kept, "nothing that it would remove is fetched", "{kept}" if kept else "", kept=kept)
     rewrite: list[Intent] = [
-        _without_dead_inputs(check.scene.node(user.name), dead, dead_port, check) for user in survivors
+        _without_dead_inputs(check.context.node(user.name), dead, dead_port, check) for user in survivors
     ]
     forward = Forward(x, "RefIdentity" if node.op == "RefSwitch" else "Identity")
     return [*rewrite, Remove(list(dead)), Redirect({taken: node.output(0)}), forward]
@@ -59,7 +57,9 @@ def _dead_downstream(graph: Graph, port: Ref) -> tuple[dict[str, None], list[Nod
             continue
         if node.op in MERGES:  # it needs only one live input
             entries = [
-                ref for ref in node.inputs if not (ref.node in graph and is_back_edge(graph[ref.node], node))
+                ref
+                for ref in node.inputs
+                if not (ref.node in graph and is_back_edge(graph[ref.node], node, PLAIN_OPS))
             ]
             if not all(ref == port or ref.node in dead for ref in entries):
                 continue
@@ -74,9 +74,9 @@ def _without_dead_inputs(node: Node, dead: dict[str, None], port: Ref, check: Ch
     trimmed = Become(node.op, inputs, after=after, dropped="forget", keeps_controls=False, node=node.name)
     if len(inputs) == len(node.inputs):
         return trimmed
-    in_loop = any(is_back_edge(check.graph[ref.node], node) for ref in node.inputs)
+    in_loop = any(is_back_edge(check.graph[ref.node], node, PLAIN_OPS) for ref in node.inputs)
     check.require(not in_loop, "{merge} is not the head of a loop", merge=node)
-    tells_index = bool(check.readers(node, 1)) or node.name in check.scene.preserved
+    tells_index = bool(check.readers(node, 1)) or node.name in check.context.preserved
     check.require(
         not tells_index, "nobody asks {merge} which input it took", blame=node.output(1), merge=node
     )
@@ -99,12 +99,12 @@ def self_switch(node: Node, check: Check) -> Rewrite:
     check.require(len(users) == 2, "it has exactly two users", "{users}", users=users)
     is_read = any(user.op not in ("Identity", "IdentityN") or check.readers(user) for user in users)
     check.require(is_read and bool(check.readers(node)), "the value is read, not only waited for")
-    check.once(f"{PREFIX}{node.name}_const_false")
-    check.once(f"{PREFIX}{node.name}_const_true")
+    check.once(f"{check.prefix}{node.name}_const_false")
+    check.once(f"{check.prefix}{node.name}_const_true")
     return Redirect(
         {
             port: new_constant(
-                f"{PREFIX}{node.name}_const_{word}", Tensor.of(port, BOOL), [node.output(port)]
+                f"{check.prefix}{node.name}_const_{word}", Tensor.of(port, BOOL), [node.output(port)]
             )
             for port, word in enumerate(["false", "true"])
         }
@@ -173,6 +173,6 @@ def const_if(node: Node, check: Check) -> Rewrite:
 
 def _call(function: FunctionRef, node: Node, check: Check) -> Become:
     attrs = {"f": function, "Tin": node.attrs["Tin"], "Tout": node.attrs["Tout"]}
-    keeps_state = check.is_safe and not is_pure(node, check.scene.opset)
+    keeps_state = check.is_safe and not check.context.opset.is_pure(node)
     op = "StatefulPartitionedCall" if keeps_state else "PartitionedCall"
     return Become(op, node.inputs[1:], attrs, dropped="wait" if check.is_safe else "forget")

@@ -6,7 +6,7 @@ import re
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Gate, New, Rewrite, Source
+from graphviz_core.rules.intents import Become, Gate, New, Rewrite, Source
 
 
 @rule(
@@ -23,7 +23,7 @@ def merge_concats(node: Node, check: Check) -> Rewrite:
     check.require(feeds_concat, "its only user is another ConcatV2", "it is used by {users}", users=users)
     check.expendable(node)
     *parts, axis = check.operands(node)
-    *outer_parts, outer_axis = check.operands(check.scene.node(users[0].name))
+    *outer_parts, outer_axis = check.operands(check.context.node(users[0].name))
     check.require(any(part.ref.node == node.name for part in outer_parts), "that user joins it to others")
     check.require(check.integers(axis) == check.integers(outer_axis), "both name the axis by the same number")
     check.require(any(part.value is None for part in parts), "it cannot fold by itself")
@@ -61,7 +61,7 @@ def group_concat_consts(node: Node, check: Check) -> Rewrite:
     attrs = {"T": check.dtype(node), "Tidx": index_type}
     parts: list[Source] = []
     for run in runs:
-        name = f"{PREFIX}{node.name}_partial_split_{run[0].slot}"
+        name = f"{check.prefix}{node.name}_partial_split_{run[0].slot}"
         parts += [New(name, "ConcatV2", [*run, axis], {**attrs, "N": len(run)})] if run in groups else run
     inputs = [axis, *parts] if node.op == "Concat" else [*parts, axis]
     return Become(node.op, inputs, {**node.attrs, "N": len(parts)}, regroups=True)

@@ -6,8 +6,9 @@ import numpy as np
 
 from graphviz_core.analysis.shapes.inference import Engine
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
-from graphviz_core.analysis.structure.ordering import MERGES
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
+from graphviz_core.dialects.tensorflow.rules.lookahead import last_digits_decide
+from graphviz_core.dialects.tensorflow.rules.queries import flushed, has_denormals
+from graphviz_core.dialects.tensorflow.traits import INPUT_OPS, LOOP_OPS, MERGES
 from graphviz_core.ir.dtypes import BOOL, FLOAT32, FLOAT64, INT32
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
@@ -19,9 +20,7 @@ from graphviz_core.ops.evaluation import run_kernel
 from graphviz_core.ops.portability import doubt_about, is_approximate
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Constant, Redirect, Rewrite, new_constant
-from graphviz_core.rules.lookahead import last_digits_decide
-from graphviz_core.rules.traits import LOOP_OPS, flushed, has_denormals, is_ordinary, is_pure
+from graphviz_core.rules.intents import Constant, Redirect, Rewrite, new_constant
 
 MAX_GROWTH_BYTES = 100 * 1024  # Grappler's limit on a result that is larger than its inputs
 NEVER_EVALUATED = LOOP_OPS | INPUT_OPS | {"Const", "FakeParam", "AccumulateNV2"}
@@ -36,6 +35,8 @@ SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 @rule(
     "fold-node",
+    kind="evaluates",
+    concerns=lambda node, opset: len(opset.output_dtypes(node)) <= 1,
     needs_constants=True,
     title="Fold a constant computation",
     caution=DEPENDS_ON_IMPLEMENTATION,
@@ -51,6 +52,8 @@ def fold_node(node: Node, check: Check) -> Rewrite:
 
 @rule(
     "fold-multi-output",
+    kind="evaluates",
+    concerns=lambda node, opset: len(opset.output_dtypes(node)) > 1,
     needs_constants=True,
     title="Fold a node with several outputs",
     caution=DEPENDS_ON_IMPLEMENTATION,
@@ -71,7 +74,7 @@ def fold_multi_output(node: Node, check: Check) -> Rewrite:
     check.require(in_use, "a live output is in use")
     gates = [name for operand in check.operands(node) for name in operand.producer.control_inputs]
     constants = {
-        port: new_constant(f"{PREFIX}{node.name}-folded-{port}", value, [*node.control_inputs, *gates])
+        port: new_constant(f"{check.prefix}{node.name}-folded-{port}", value, [*node.control_inputs, *gates])
         for port, value in values.items()
     }
     return Redirect(constants, controls=[constants[max(constants)]])
@@ -92,14 +95,15 @@ def fold_merge(node: Node, check: Check) -> Rewrite:
     check.expendable(node)
     if not check.is_safe and check.dtype(node).kind == "string":
         check.fail("no input is a string", "Grappler never folds strings")
-    check.once(f"{PREFIX}{node.name}_const")
-    value = new_constant(f"{PREFIX}{node.name}_const", check.constant(ready[0]), [node.name])
-    index = new_constant(f"{PREFIX}{node.name}_index", Tensor.of(ready[0].slot, INT32), [node.name])
+    check.once(f"{check.prefix}{node.name}_const")
+    value = new_constant(f"{check.prefix}{node.name}_const", check.constant(ready[0]), [node.name])
+    index = new_constant(f"{check.prefix}{node.name}_index", Tensor.of(ready[0].slot, INT32), [node.name])
     return Redirect({0: value, 1: index})
 
 
 @rule(
     "inferred-value",
+    kind="infers",
     needs_constants=True,
     title="Use a value that inference found",
     example="x = float32[6]; target = Pack([Const(2), Const(3)]); y = Reshape(x, target)",
@@ -119,6 +123,7 @@ def inferred_value(node: Node, check: Check) -> Rewrite:
 
 @rule(
     "known-element",
+    kind="infers",
     title="Use the known part of a shape",
     example="x = float32[None, 8]; width = GatherV2(Shape(x), 1, 0)",
     near_miss="x = float32[None, 8]; rows = GatherV2(Shape(x), 0, 0)",
@@ -138,7 +143,7 @@ def known_element(node: Node, check: Check) -> Rewrite:
     )
     assert fact.value is not None
     # An Identity may be the anchor of a branch, which a constant could only replace with another.
-    computes = node.op not in ("Const", "Identity") and is_ordinary(node, check.scene.opset)
+    computes = node.op not in ("Const", "Identity") and check.context.opset.is_ordinary(node)
     check.require(computes, "{op} is a plain computation", op=node.op)
     _require_outputs(node, check, several=False)
     return Constant(fact.value)
@@ -151,7 +156,7 @@ def _foldable(node: Node, check: Check, *, several_outputs: bool) -> list[Tensor
     inputs = [check.constant(operand) for operand in check.operands(node)]
     _require_evaluable_op(node, check)
     _require_outputs(node, check, several=several_outputs)
-    is_fetched = node.name in check.scene.fetches and not several_outputs
+    is_fetched = node.name in check.context.fetches and not several_outputs
     if not is_fetched:
         check.expendable(node)
         check.require(check.graph.is_used(node.name), "its result is in use")
@@ -161,7 +166,7 @@ def _foldable(node: Node, check: Check, *, several_outputs: bool) -> list[Tensor
 
 
 def _require_outputs(node: Node, check: Check, *, several: bool) -> None:
-    count = len(check.scene.opset.output_dtypes(node))
+    count = len(check.context.opset.output_dtypes(node))
     if several:
         check.require(count > 1, "it has several outputs")
     elif count > 1:
@@ -169,10 +174,10 @@ def _require_outputs(node: Node, check: Check, *, several: bool) -> None:
 
 
 def _require_evaluable_op(node: Node, check: Check) -> None:
-    opset = check.scene.opset
+    opset = check.context.opset
     if opset.signature(node.op) is None:
         check.fail("foldlens knows what {op} does", "it is not a registered op", op=node.op)
-    check.require(is_pure(node, opset), "{op} has no state or side effect", op=node.op)
+    check.require(opset.is_pure(node), "{op} has no state or side effect", op=node.op)
     dtypes = opset.output_dtypes(node)
     gives_values = bool(dtypes) and all(dtype.kind != "handle" for dtype in dtypes)
     if node.op in NEVER_EVALUATED or node.op in MERGES or not gives_values:
@@ -186,15 +191,15 @@ def _require_grappler_would_try(node: Node, inputs: list[Tensor], check: Check) 
         )
     if any(value.dtype.kind == "string" for value in inputs):
         check.fail("no input is a string", "Grappler never folds strings")
-    signature = check.scene.opset.signature(node.op)
+    signature = check.context.opset.signature(node.op)
     if signature and (missing := [name for name in signature.defaults if name not in node.attrs]):
         check.fail("it has all of its attributes", "Grappler made it without {missing}", missing=missing)
-    ports = range(len(check.scene.opset.output_dtypes(node)))
+    ports = range(len(check.context.opset.output_dtypes(node)))
     _require_small([check.result(node, port) for port in ports], inputs, check)
 
 
 def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
-    opset = check.scene.opset
+    opset = check.context.opset
     meaning = opset.meaning(node)
     predicted, diagnostics = Engine(opset, Graph({}), CERTAIN).infer_node(
         node, list(map(Fact.constant, inputs))
@@ -217,7 +222,7 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
     if doubt := doubt_about(meaning, inputs, results):
         check.exact_if(False, doubt, otherwise=DEPENDS_ON_IMPLEMENTATION)
     is_open = check.is_safe and is_approximate(meaning, inputs, results)
-    if is_open and last_digits_decide(node, results, check.scene):
+    if is_open and last_digits_decide(node, results, check.context):
         check.fail(DECIDES_NOTHING)
     if check.is_safe or getattr(meaning, "family", None) not in ARITHMETIC_FAMILIES:
         return results

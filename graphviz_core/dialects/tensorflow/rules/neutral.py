@@ -2,13 +2,19 @@
 
 from typing import Literal
 
+from graphviz_core.dialects.tensorflow.rules.queries import (
+    ADDS,
+    BIAS_ADDS,
+    require_all,
+    require_either,
+    require_shapes,
+)
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check, shapes_agree
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Forward, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import ADDS, BIAS_ADDS, require_all, require_either, require_shapes
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
 
 PRODUCTS = ("Mul", "MulNoNan", "LogicalAnd")
 SUMS = (*ADDS, *BIAS_ADDS, "LogicalOr")
@@ -108,7 +114,7 @@ def neutral_broadcast(node: Node, check: Check) -> Rewrite:
 
 def broadcast_to_result(x: Operand, node: Node, check: Check) -> Become:
     others = [operand for operand in check.operands(node) if operand.slot != x.slot]
-    name = f"{PREFIX}{node.name}-broadcastto_shape-{x.slot}"
+    name = f"{check.prefix}{node.name}-broadcastto_shape-{x.slot}"
     shape = new_constant(name, check.as_tensor(check.static(node), INT32), others)
     return Become("BroadcastTo", [x, shape], {"T": check.dtype(node), "Tidx": INT32})
 
@@ -117,7 +123,7 @@ def _pass_on_other_operand(node: Node, check: Check) -> Forward:
     _, x = _split_off_neutral(node, check)
     check.same_shape(x, node)
     # The op made a copy. An Identity would share a buffer that another op may overwrite.
-    return Forward(x, "Snapshot" if check.scene.updates_in_place else "Identity")
+    return Forward(x, "Snapshot" if check.context.updates_in_place else "Identity")
 
 
 def _split_off_neutral(node: Node, check: Check) -> tuple[Operand, Operand]:

@@ -1,18 +1,17 @@
 """Rules that let readers skip a node that only passes a value on."""
 
-from graphviz_core.analysis.structure.frames import SWITCHES
-from graphviz_core.analysis.structure.ordering import MERGES
+from graphviz_core.dialects.tensorflow.traits import MERGES, SWITCHES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Intent, Redirect, Remove, Rewrite, new_constant
-from graphviz_core.rules.traits import gives_reference
+from graphviz_core.rules.intents import Become, Intent, Redirect, Remove, Rewrite, new_constant
 
 MAX_REWIRED_INPUTS = 256  # rewriting a wider reader once for each of its inputs would take quadratic time
 
 
 @rule(
     "bypass-identity",
+    kind="bypasses",
     ops=["Identity"],
     title="Read past an Identity",
     example="x = float32[3]; same = Identity(x); y = Relu(same)",
@@ -23,7 +22,7 @@ def bypass_identity(node: Node, check: Check) -> Rewrite:
     check.expendable(node)
     (x,) = check.operands(node)
     source = x.producer
-    is_live = gives_reference(source, check.scene.opset)
+    is_live = check.context.opset.gives_reference(source)
     check.require(not is_live, "{x} is not a variable, which it reads at a set moment", blame=x, x=x)
     check.require(node.device in ("", source.device), "it does not copy to another device")
     users = check.graph.consumers(node.name)
@@ -79,6 +78,6 @@ def const_into_loop(node: Node, check: Check) -> Rewrite:
     (x,) = check.operands(node)
     value = check.constant(x)
     check.require(bool(check.readers(node)), "its value is read")
-    name = f"{PREFIX}{x.ref.node}_enter"
+    name = f"{check.prefix}{x.ref.node}_enter"
     check.once(name)
     return Redirect({0: new_constant(name, value, [node.name])})

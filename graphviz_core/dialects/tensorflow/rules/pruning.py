@@ -1,15 +1,13 @@
 """Rules that remove nodes, edges and updates that have no effect."""
 
-from graphviz_core.analysis.structure.frames import SWITCHES
-from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS
+from graphviz_core.dialects.tensorflow.rules.neutral import LOSES_COMPLEX_NAN
+from graphviz_core.dialects.tensorflow.rules.queries import require_all
+from graphviz_core.dialects.tensorflow.traits import MERGES, NEXT_ITERATIONS, SWITCHES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.dialects.tensorflow.rules.neutral import LOSES_COMPLEX_NAN
 from graphviz_core.rules.intents import Become, Forward, Remove, Rewrite
-from graphviz_core.rules.traits import is_ordinary, require_all, updates_in_place
 
-DROP_UNUSED = "drop-unused"  # its steps are told apart from real rewrites
 MAX_LOOKED_THROUGH = 64  # nodes behind one control edge
 MAX_EXTRA_CONTROLS = 8  # that a node may gain when one edge gives way to several
 
@@ -25,7 +23,8 @@ LOOP = """
 
 
 @rule(
-    DROP_UNUSED,
+    "drop-unused",
+    kind="prunes",
     title="Remove an unused node",
     example="x = float32[3]; half = Sqrt(Const(0.25)); y = Mul(x, half)",
     near_miss="x = float32[3]; half = Const(0.5); y = Mul(x, half)",
@@ -51,7 +50,7 @@ def drop_unused_loop(node: Node, check: Check) -> Rewrite:
     pending = [node]
     while pending:
         current = pending.pop()
-        if current.name in check.scene.preserved:
+        if current.name in check.context.preserved:
             check.fail("no fetch depends on it", "{fetch} does", fetch=current)
         users = [user for user in check.graph.consumers(current.name) if user.name not in downstream]
         downstream |= dict.fromkeys(user.name for user in users)
@@ -62,6 +61,8 @@ def drop_unused_loop(node: Node, check: Check) -> Rewrite:
 
 @rule(
     "drop-idle-control",
+    kind="tidies",
+    concerns=lambda node, opset: bool(node.control_inputs),
     title="Drop control edges that gate nothing",
     example="x = float32[3]; c = Const(1.0); y = Relu(x, after=[c])",
     near_miss="x = float32[3]; ok = Assert(Const(True), [x]); y = Relu(x, after=[ok])",
@@ -69,7 +70,7 @@ def drop_unused_loop(node: Node, check: Check) -> Rewrite:
 def drop_idle_control(node: Node, check: Check) -> Rewrite:
     """Waiting for a node matters only if it, or one before it, has an effect or may not run."""
     check.require(bool(node.control_inputs) and node.op not in MERGES, "it has control inputs")
-    if check.scene.known.is_plain(node.name):  # then it is not in a branch, and only time decides
+    if check.context.known.is_plain(node.name):  # then it is not in a branch, and only time decides
         races = any(user.op in MERGES for user in check.graph.consumers(node.name))
         check.require(not races, "it does not race another input to a Merge")
     already_read = {ref.node for ref in node.inputs}
@@ -86,17 +87,17 @@ def _what_matters_behind(name: str, check: Check) -> list[str]:
     """Nodes to wait for that together gate and order just as `name` does."""
     matters: list[str] = []
     seen = {name}
-    pending = [check.scene.node(name)]
+    pending = [check.context.node(name)]
     while pending:
         node = pending.pop()
-        if check.scene.known.is_plain(node.name):
+        if check.context.known.is_plain(node.name):
             continue
         if not _is_bookkeeping(node, check):
             matters.append(node.name)
             continue
         unseen = [producer for producer in dict.fromkeys(node.producers) if producer not in seen]
         seen.update(unseen)
-        pending += map(check.scene.node, unseen)
+        pending += map(check.context.node, unseen)
         if len(seen) > MAX_LOOKED_THROUGH:
             return [name]
     return matters if len(matters) <= MAX_EXTRA_CONTROLS else [name]
@@ -111,7 +112,7 @@ def _is_bookkeeping(node: Node, check: Check) -> bool:
     if not about_shapes and result.value is None and result.elements is None:
         return False
     reads_branch = any(check.graph[ref.node].op in SWITCHES for ref in node.inputs)
-    return not reads_branch and is_ordinary(node, check.scene.opset)
+    return not reads_branch and check.context.opset.is_ordinary(node)
 
 
 @rule(
@@ -131,6 +132,6 @@ def idle_variable_update(node: Node, check: Check) -> Rewrite:
     if "Variable" in node.op or "Resource" in node.op:
         return Become("NoOp", [], {})
     if check.is_safe:
-        chained = any(updates_in_place(user, check.scene.opset) for user in check.readers(node))
+        chained = any(check.context.opset.updates_in_place(user) for user in check.readers(node))
         check.require(not chained, "no further update goes through its output")
     return Forward(variable)

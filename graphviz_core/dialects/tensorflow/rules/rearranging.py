@@ -1,13 +1,13 @@
 """Rules that remove a transpose, shuffle, reversal, split, tile or pad that moves nothing."""
 
+from graphviz_core.dialects.tensorflow.rules.queries import may_share_a_variable, without_a_copy
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Forward, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import may_share_a_variable, without_a_copy
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
 
 
 @rule(
@@ -47,7 +47,7 @@ def merge_transposes(node: Node, check: Check) -> Rewrite:
     inner_order, outer_order = _permutation(inner, check), _permutation(outer, check)
     check.require(len(inner_order) == len(outer_order), "both permutations have one length")
     composed = Tensor.of([inner_order[axis] for axis in outer_order], node.attrs["Tperm"])
-    perm = new_constant(f"{PREFIX}{node.name}_perm", composed, [inner, outer])
+    perm = new_constant(f"{check.prefix}{node.name}_perm", composed, [inner, outer])
     return Become("Transpose", [x, perm], after=first.control_inputs, dropped="forget")
 
 
@@ -149,5 +149,5 @@ def single_pack(node: Node, check: Check) -> Rewrite:
     (x,) = check.operands(node)
     is_fed = x.producer.op in ("Placeholder", "PlaceholderV2")
     check.require(not is_fed, "{x} is not an input of the graph", blame=x, x=x)
-    axis = new_constant(f"{PREFIX}{node.name}_const_axis", Tensor.of(node.attrs["axis"], INT32), [x])
+    axis = new_constant(f"{check.prefix}{node.name}_const_axis", Tensor.of(node.attrs["axis"], INT32), [x])
     return Become("ExpandDims", [x, axis], {"T": check.dtype(node), "Tdim": INT32})

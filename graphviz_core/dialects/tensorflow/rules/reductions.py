@@ -3,16 +3,16 @@
 import math
 from dataclasses import replace
 
+from graphviz_core.dialects.tensorflow.rules.queries import REDUCTIONS
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size, broadcast_size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Forward, Redirect, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import REDUCTIONS
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Become, Forward, Redirect, Rewrite, new_constant
 
 
 @rule(
@@ -47,7 +47,7 @@ def reduce_single_element(node: Node, check: Check) -> Rewrite:
     check.require(math.prod(dims) == 1, "{x} has one element", "it is {fact}", blame=x, x=x, fact=x.fact)
     result = check.static(node)
     check.require(len(result) > 0, "the result is not a scalar", "it is {result}", result=result)
-    target = new_constant(f"{PREFIX}{node.name}_shape_const", Tensor.of(result, INT32), [axes])
+    target = new_constant(f"{check.prefix}{node.name}_shape_const", Tensor.of(result, INT32), [axes])
     return Become("Reshape", [x, target], {"T": check.dtype(node), "Tshape": INT32}, dropped="forget")
 
 
@@ -91,7 +91,7 @@ def full_reduction_axes(node: Node, check: Check) -> Rewrite:
     check.require(
         is_full, "it is sure to reduce every axis", "the axes are {fact}", blame=axes, fact=axes.fact
     )
-    name = f"{PREFIX}{node.name}-reduction_indices"
+    name = f"{check.prefix}{node.name}-reduction_indices"
     check.once(name)
     every_axis = new_constant(name, Tensor.of(range(rank), node.attrs["Tidx"]), [axes])
     return Become(node.op, [x, every_axis], dropped="forget")
@@ -230,14 +230,16 @@ def _hides_unit_axes(reader: Node, check: Check) -> bool:
     only_reshaped = all(
         user.op == "Reshape" and user.inputs[1].node != reader.name for user in check.readers(reader)
     )
-    return bool(reader.attrs["keep_dims"]) or (only_reshaped and reader.name not in check.scene.preserved)
+    return bool(reader.attrs["keep_dims"]) or (only_reshaped and reader.name not in check.context.preserved)
 
 
 def _read_constant_axes(node: Node, axes: dict[int, list[int]], check: Check) -> Redirect:
     dtype = check.dtype(node)
     return Redirect(
         {
-            port: new_constant(f"{PREFIX}{node.name}-bcastargs-{port}", Tensor.of(listed, dtype), [node.name])
+            port: new_constant(
+                f"{check.prefix}{node.name}-bcastargs-{port}", Tensor.of(listed, dtype), [node.name]
+            )
             for port, listed in axes.items()
         }
     )

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
+from graphviz_core.dialects.tensorflow.rules.queries import ADDS, BIAS_ADDS, require_shapes
 from graphviz_core.ir.dtypes import BFLOAT16, FLOAT16
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, New, Rewrite, Source
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import ADDS, BIAS_ADDS, require_shapes
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Become, New, Rewrite, Source
 
 REGROUPS_FLOATS = "Floats are combined in another order, which can round differently or overflow."
 WRONG_BIAS_AXIS = "A channels-first bias trades places with a vector that runs along the last axis."
@@ -113,7 +113,7 @@ def group_sum_consts(node: Node, check: Check) -> Rewrite:
         return Become("AddN", terms, {"T": dtype, "N": len(terms)})
     check.require(len(constants) < len(terms), "some term is not a constant")
     _require_order_is_free(node, check)
-    name = f"{PREFIX}{node.name}_partial_split_{len(constants)}"
+    name = f"{check.prefix}{node.name}_partial_split_{len(constants)}"
     check.once(name)
     group = New(name, "AddN", constants, {"T": dtype, "N": len(constants)})
     kept: list[Source] = [

@@ -1,15 +1,16 @@
 """Rules that remove or simplify reshapes."""
 
+from graphviz_core.dialects.tensorflow.rules.queries import REDUCTIONS
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Expr, equal, is_nonnegative, is_positive, product
+from graphviz_core.ir.sizes import equal, is_nonnegative, is_positive, product
 from graphviz_core.ops.moving import sizes_that_may_be_zero
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, Forward, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.traits import REDUCTIONS, gives_reference
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
 
 ONE_BESIDE_ZERO = "Beside a size of 0, TensorFlow makes this -1 a 1, and now it stays 0."
 RESHAPES = ("Reshape", "ExpandDims", "Squeeze")
@@ -95,7 +96,7 @@ def constant_reshape_target(node: Node, check: Check) -> Rewrite:
     check.require(not open_sizes or not any(equal(size, 0) for size in dims), "no other size is 0")
     sizes = check.as_tensor([size if isinstance(size, int) else -1 for size in dims], node.attrs["Tshape"])
     return Become(
-        "Reshape", [x, new_constant(f"{PREFIX}{node.name}_shape", sizes, [target])], dropped="forget"
+        "Reshape", [x, new_constant(f"{check.prefix}{node.name}_shape", sizes, [target])], dropped="forget"
     )
 
 
@@ -112,7 +113,7 @@ def merge_reshapes(node: Node, check: Check) -> Rewrite:
     first = between.producer
     check.require(first.op in RESHAPES, "{x} is a reshape too", "it is {op}", x=between, op=first.op)
     x, *others = check.operands(first)
-    check.require(not gives_reference(x.producer, check.scene.opset), "{x} is not a live variable", x=x)
+    check.require(not check.context.opset.gives_reference(x.producer), "{x} is not a live variable", x=x)
     if first.op == "Reshape":  # the other two add or remove only sizes of 1
         check.require(
             _rest_is_the_same(x, between, target) or None,

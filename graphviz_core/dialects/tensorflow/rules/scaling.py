@@ -7,7 +7,7 @@ from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Become, New, Redirect, Remove, Rewrite, Source
+from graphviz_core.rules.intents import Become, New, Redirect, Remove, Rewrite, Source
 
 INEXACT_RECIPROCAL = "The reciprocal is rounded, or overflows, so the product can differ from the quotient."
 SCALES_FIRST = "The filter is scaled before the sum instead of after it, which rounds differently."
@@ -34,7 +34,7 @@ def div_by_const(node: Node, check: Check) -> Rewrite:
     check.exact_if(
         _has_exact_reciprocal(value), "the divisor is a power of two", otherwise=INEXACT_RECIPROCAL
     )
-    reciprocal = New(f"{PREFIX}{node.name}_recip", "Reciprocal", [divisor], {"T": dtype})
+    reciprocal = New(f"{check.prefix}{node.name}_recip", "Reciprocal", [divisor], {"T": dtype})
     if node.op == "Xdivy":
         return Become("MulNoNan", [reciprocal, x], dropped="forget")
     return Become("Mul", [x, reciprocal], dropped="forget")

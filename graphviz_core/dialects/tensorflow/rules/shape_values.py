@@ -6,9 +6,9 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import PREFIX, Constant, Redirect, Rewrite, new_constant
 from graphviz_core.rules.context import Operand
+from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.intents import Constant, Redirect, Rewrite, new_constant
 
 NARROWED_BY_A_BRANCH = "Grappler may have taken this size from a branch that does not run."
 
@@ -53,7 +53,7 @@ def static_shape_n(node: Node, check: Check) -> Rewrite:
     constants = {}
     for x in [x for x in asked_for if is_static(x.fact.shape)] or asked_for:
         value = check.as_tensor(check.static(x), check.dtype(node))
-        constants[x.slot] = new_constant(f"{PREFIX}{node.name}-matshapes-{x.slot}", value, [node.name])
+        constants[x.slot] = new_constant(f"{check.prefix}{node.name}-matshapes-{x.slot}", value, [node.name])
         _caution_if_narrowed(x, check)
     return Redirect(constants)
 
@@ -110,5 +110,5 @@ def like_to_const(node: Node, check: Check) -> Rewrite:
 
 
 def _caution_if_narrowed(x: Operand, check: Check) -> None:
-    if check.scene.known.is_doubtful(x.ref):
+    if check.context.known.is_doubtful(x.ref):
         check.caution = NARROWED_BY_A_BRANCH

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token
-from graphviz_core.explain.against_tensorflow import tensorflow_command, tensorflow_environment
+from graphviz_core.dialects.saving import serialize
+from graphviz_core.explain.against_grappler import tensorflow_command, tensorflow_environment
 from graphviz_core.explain.verify.engines import Outcome
 from graphviz_core.explain.verify.programs import Program
 from graphviz_core.ir.calls import users
-from graphviz_core.dialects.saving import serialize
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -26,7 +26,7 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ir.wording import clipped
 
-SCRIPT = Path(__file__).with_name("session_process.py")
+SCRIPT = Path(__file__).with_name("process.py")
 SLOTS = 2  # programs that stay loaded: the first graph, and the one that it is compared with
 SECONDS_TO_LOAD = 300
 SECONDS_OF_GRACE = 30  # TensorFlow keeps a time limit only between kernels

@@ -14,9 +14,9 @@ from graphviz_core.ir.wording import format_bytes, plural, printable
 from graphviz_core.view.pages.costs.sheet import CostSheet, Entry
 from graphviz_core.view.pages.costs.tables import HEADINGS, label
 from graphviz_core.view.pages.costs.treemap import HEIGHT, WIDTH, Tile, treemap
+from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.picture.measures import Amount
 from graphviz_core.view.picture.palette import HEADERS, header_colour
-from graphviz_core.view.picture.annotated_graph import Json
 
 PICK = "pick"
 MOST_DOTS = 400

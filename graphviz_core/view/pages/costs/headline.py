@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
-from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
-from graphviz_core.rewriting.history import History
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import UNKNOWN, format_count, only_if, plural, printable
+from graphviz_core.rewriting.history import History
 from graphviz_core.view.pages.costs.sheet import amounts_on
 from graphviz_core.view.picture.measures import Amount
 

@@ -10,8 +10,8 @@ from typing import Literal
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
-from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.view.picture.measures import Amount, amounts_of
 
 Kind = Literal["scope", "node", "op"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
+from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import Amount
-from graphviz_core.view.pages.tables import Table, elided
 
 HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time"}
 KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from google.protobuf import text_format
 
+from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.files.checksums import checksum
 from graphviz_core.dialects.tensorflow.files.protos.graphs import write_graphdef
-from graphviz_core.notation import parse
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.ir.models import Function
 
-SAMPLES = Path(__file__).parents[2] / "sample_graphs"
+SAMPLES = Path(__file__).parents[4] / "sample_graphs"
 RELU = "x = float32[None, 2]; y = Relu(x)"
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.tensorflow.files.checksums import checksum
-from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import (
     binary,

@@ -3,7 +3,7 @@
 import pytest
 from google.protobuf.json_format import MessageToJson
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import graph_def, meta_graph, saved_model, wiring
 

@@ -2,9 +2,16 @@
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from graphviz_core.ir.errors import FoldlensError
-from tests.dialects.tensorflow.files.builders import binary, event_file, graph_def, summary, trace, write_files
+from tests.dialects.tensorflow.files.builders import (
+    binary,
+    event_file,
+    graph_def,
+    summary,
+    trace,
+    write_files,
+)
 
 INITIALISER = "h = _Arg(T=resource, index=0); AssignVariableOp(h, Neg(Neg(Neg(Neg(Const(1.0))))))"
 EAGER_OP = "a = _Arg(T=float32, index=0); _Retval(Abs(a), index=0)"

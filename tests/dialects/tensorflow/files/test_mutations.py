@@ -4,17 +4,24 @@ import random
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.files import events
-from graphviz_core.dialects.tensorflow.files import sorted_tables
 from graphviz_core.analysis.structure.fetches import default_fetches
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.notation import format_node
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.saving import serialize
+from graphviz_core.dialects.tensorflow.files import events, sorted_tables
 from graphviz_core.ir.errors import FoldlensError
-from tests.dialects.tensorflow.files.builders import SAMPLES, as_text, event_file, function, saved_model, tarred, zipped
+from graphviz_core.notation import format_node
+from tests.dialects.tensorflow.files.builders import (
+    SAMPLES,
+    as_text,
+    event_file,
+    function,
+    saved_model,
+    tarred,
+    zipped,
+)
+from tests.dialects.tensorflow.files.test_protos import LIBRARY
 from tests.dialects.tensorflow.preparing.test_freezing import INDEX, export
 from tests.dialects.tensorflow.preparing.test_inlining import NEGATE, X, call
-from tests.dialects.tensorflow.files.test_protos import LIBRARY
 
 ROUNDS = 120
 NOTATION = b"""x = float32[None, 2]; s = Split(1, x, num_split=2); c = Const([[1.5, nan]], dtype="float16")
@@ -56,7 +63,7 @@ def mutated(data, dice):
 def use(data, *, freeze):
     model = load(data, freeze=freeze)
     assert set(default_fetches(model)) <= model.main.nodes.keys()
-    assert all("\n" not in format_node(node) for node in model.main)
+    assert all("\n" not in format_node(node, model.opset) for node in model.main)
     assert serialize(model, "out.pb")
 
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.tensorflow.files import binary as binary_reader
 from graphviz_core.files import reading
-from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import (
     RELU,

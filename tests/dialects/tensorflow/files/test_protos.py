@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.files.protos.graphs import write_graphdef
-from graphviz_core.dialects.tensorflow.loading import load
-from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.saving import serialize
+from graphviz_core.dialects.tensorflow.files.protos.graphs import write_graphdef
+from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.files.protos.tensors import read_tensor, write_tensor
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import StoredShape

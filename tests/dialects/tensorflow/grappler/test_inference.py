@@ -9,9 +9,9 @@ import re
 import pytest
 
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.analysis.shapes.knowledge import GRAPPLER
+from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.files.protos.graphs import encode_graphdef
-from graphviz_core.notation import parse
+from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER
 from graphviz_core.ir.nodes import Ref
 
 FLOAT = "dtype='float32'"

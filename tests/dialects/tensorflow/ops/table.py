@@ -31,12 +31,13 @@ from pathlib import Path
 
 import numpy as np
 
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.signatures import signature_of
 
 SUBJECT = "subject"  # the name of the node under test
 PLAIN_DTYPES = {"f": "float32", "i": "int32", "c": "complex64", "b": "bool", "S": "string", "U": "string"}
@@ -80,7 +81,7 @@ class Case:
     def model(self, view="constants"):
         sources = [_source(f"in{index}", tensor, VIEWS[view]) for index, tensor in enumerate(self.inputs)]
         subject = Node(SUBJECT, self.op, tuple(Ref(node.name) for node in sources), attrs=self.attrs)
-        return Model(Graph.of([*sources, subject]))
+        return Model(Graph.of([*sources, subject]), dialect=dialect_named())
 
 
 def case(op, /, *inputs, **attrs):

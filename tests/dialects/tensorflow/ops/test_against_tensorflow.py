@@ -5,13 +5,14 @@ import zlib
 import numpy as np
 import pytest
 
-from graphviz_core.rewriting.driver import fold
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.registry import declarations
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.opset import declarations
 from graphviz_core.ops.portability import EXACT
-from graphviz_core.ops.signatures import signature_of
+from graphviz_core.rewriting.driver import fold
 from tests.dialects.tensorflow.ops.table import SUBJECT
 from tests.dialects.tensorflow.ops.variations import cases_by_op, varied
 
@@ -28,7 +29,7 @@ def folded(case):
         Node(f"out{port}", "Identity", (Ref(SUBJECT, port),), attrs={"T": dtype})
         for port, dtype in enumerate(signature_of(case.op).output_dtypes(case.attrs))
     ]
-    model = Model(Graph.of([*case.model().main.nodes.values(), *readers]))
+    model = Model(Graph.of([*case.model().main.nodes.values(), *readers]), dialect=dialect_named())
     graph = fold(model, [node.name for node in readers]).result.main
     if all(graph[node.name].op == "Const" for node in readers):
         return [graph[node.name].attrs["value"] for node in readers]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.evaluation import run_kernel

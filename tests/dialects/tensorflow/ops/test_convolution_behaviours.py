@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.notation import parse
+from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.files.protos.tensors import read_tensor
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Unranked, format_shape, minimum_shape
-from graphviz_core.ir.sizes import Expr, Symbol
-from graphviz_core.ops.opset import OpSet
 from tests.analysis.graphs import with_attrs
 from tests.dialects.tensorflow.ops.table import SUBJECT, case, noise
 
@@ -215,8 +215,8 @@ def test_the_gradients_of_a_grouped_convolution_are_its_adjoints():
 
     def run(op, *inputs):
         found = case(op, *inputs, strides=[1, 2, 1, 1], padding="SAME")
-        return (
-            OpSet({}).meaning(found.model().main[SUBJECT]).kernel(*(tensor.array for tensor in found.inputs))
+        return PLAIN_OPS.meaning(found.model().main[SUBJECT]).kernel(
+            *(tensor.array for tensor in found.inputs)
         )
 
     x, w, dy = noise(2, 5, 3, 6), noise(3, 2, 2, 9, seed=1), noise(2, 3, 3, 9, seed=2)

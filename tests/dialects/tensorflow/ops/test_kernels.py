@@ -8,10 +8,10 @@ import pytest
 
 from graphviz_core.analysis.costs.node_costs import node_cost
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.analysis.shapes.knowledge import GRAPPLER_AGGRESSIVE
+from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER_AGGRESSIVE
+from graphviz_core.dialects.tensorflow.registry import declarations
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.evaluation import run_kernel
-from graphviz_core.ops.opset import declarations
 from tests.dialects.tensorflow.ops.recordings import decode, read_recording
 from tests.dialects.tensorflow.ops.table import SUBJECT, VIEWS, load_table, table_names
 from tests.dialects.tensorflow.ops.truth import Run

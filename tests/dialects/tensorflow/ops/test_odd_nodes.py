@@ -8,14 +8,16 @@ import pytest
 
 from graphviz_core.analysis.costs.node_costs import node_cost
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.analysis.shapes.knowledge import EVERYTHING, GRAPPLER_AGGRESSIVE
+from graphviz_core.analysis.shapes.knowledge import EVERYTHING
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER_AGGRESSIVE
+from graphviz_core.dialects.tensorflow.registry import declarations
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, StoredShape
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.opset import declarations
-from graphviz_core.ops.signatures import signature_of
 
 TRIALS = 12
 NUMBERS = [0, 1, 1, 1, 2, 2, 3, -1, -3, 2**31 - 1]
@@ -91,7 +93,10 @@ def odd_model(rng, op):
     wanted = rng.choices([wanted, wanted[:-1], [*wanted, dtypes.INT32]], [30, 1, 1])[0]
     rank, constancy = rng.randrange(6), rng.choice([0, 0.3, 1])
     inputs = [odd_input(rng, f"in{index}", dtype, rank, constancy) for index, dtype in enumerate(wanted)]
-    return Model(Graph.of([*inputs, replace(subject, inputs=tuple(node.output() for node in inputs))]))
+    return Model(
+        Graph.of([*inputs, replace(subject, inputs=tuple(node.output() for node in inputs))]),
+        dialect=dialect_named(),
+    )
 
 
 @pytest.mark.parametrize("op", sorted(filter(signature_of, declarations())))

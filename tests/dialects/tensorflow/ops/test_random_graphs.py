@@ -6,7 +6,9 @@ from dataclasses import replace
 import pytest
 
 from graphviz_core.analysis.shapes.inference import infer
-from graphviz_core.analysis.shapes.knowledge import EVERYTHING, GRAPPLER_AGGRESSIVE
+from graphviz_core.analysis.shapes.knowledge import EVERYTHING
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER_AGGRESSIVE
 from graphviz_core.ir.dtypes import FLOAT32, INT32
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -127,7 +129,7 @@ RECIPES = [
 def test_inferred_shapes_come_true(seed):
     built = Builder(seed)
     for knowledge in (EVERYTHING, GRAPPLER_AGGRESSIVE):
-        inference = infer(Model(Graph.of(built.nodes)), knowledge=knowledge)
+        inference = infer(Model(Graph.of(built.nodes), dialect=dialect_named()), knowledge=knowledge)
         assert [found for found in inference.diagnostics if found.severity == "error"] == []
         run = Run()
         for ref, value in built.values.items():

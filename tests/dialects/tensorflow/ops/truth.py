@@ -1,7 +1,8 @@
 """Checking that what was inferred with open sizes comes true in a run."""
 
 from graphviz_core.ir.facts import GAP
-from graphviz_core.ir.sizes import Expr, Symbol, substitute
+from graphviz_core.ir.polynomials import Expr, Symbol
+from graphviz_core.ir.sizes import substitute
 
 
 class Run:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.registry import declarations
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.opset import declarations
-from graphviz_core.ops.signatures import signature_of
 from tests.dialects.tensorflow.ops.table import load_table, table_names
 
 NUMERIC = """float16 bfloat16 float32 float32 float32 float64 complex64 complex128

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import graphviz_core as fl
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.tensorflow.left_behind import left_behind
-from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import binary, function, graph_def, meta_graph, wiring

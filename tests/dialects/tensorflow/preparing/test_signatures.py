@@ -3,8 +3,8 @@
 import pytest
 
 from graphviz_core.analysis.structure.fetches import choose_fetches, default_fetches
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.tensorflow.housekeeping import housekeeping_nodes
-from graphviz_core.dialects.tensorflow.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import StoredShape
 from tests.dialects.tensorflow.files.builders import binary, function, graph_def, saved_model, wiring

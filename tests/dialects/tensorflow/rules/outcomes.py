@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from graphviz_core.rewriting.attempts import attempt, try_rule
+from graphviz_core.dialects.loading import parse
+from graphviz_core.dialects.tensorflow.passes import RULES
+from graphviz_core.rewriting.attempts import try_rule
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.validity import commit_checked
 from graphviz_core.rewriting.working_graph import WorkingGraph
-from graphviz_core.notation import parse
-from graphviz_core.rules.catalogue import built_in_rules
 from graphviz_core.rules.check import Check
 
 
@@ -42,24 +42,24 @@ class Row:
     profile: str = "aggressive"
     fetch: tuple = ()
 
-    def scene(self):
-        history = fold(parse(self.graph), self.fetch, self.profile, stop_after=0)
-        return history.records[None].scene_at(0)
+    def history(self):
+        return fold(parse(self.graph), self.fetch, self.profile, stop_after=0)
 
     def conditions(self):
-        scene = self.scene()
-        return attempt(built_in_rules()[self.rule], scene.graph["y"], scene).conditions
+        history = self.history()
+        return history.attempt(RULES[self.rule], history.model.main["y"], 0).conditions
 
     def outcome(self):
-        scene = self.scene()
-        node, check = scene.graph["y"], Check(scene)
-        rewrite = try_rule(built_in_rules()[self.rule], node, check)
+        history = self.history()
+        context, folding = history.records[None].context_at(0), history.profile.passes[0]
+        node, check = context.graph["y"], Check(context)
+        rewrite = try_rule(RULES[self.rule], node, check, folding.guard)
         last = self.conditions()[-1]
         assert bool(last.holds) == (rewrite is not None), "recording must not change the decision"
         if rewrite is None:
             return Unknown(last.text) if last.holds is None else Fails(last.text)
-        graph = WorkingGraph(scene.graph)
-        touched = commit_checked(graph, scene.opset, node, rewrite).before
+        graph = WorkingGraph(context.graph)
+        touched = commit_checked(graph, context.opset, node, rewrite, folding.anchor_prefix).before
         return Becomes(*(sketch(name, graph.get(name)) for name in touched), caution=bool(check.caution))
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.explain.run.catalogue import catalogue
-from graphviz_core.rewriting.attempts import attempt
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.rewriting.attempts import attempt
 
 TRIALS = 8
 NUMBERS = [0, 0, 1, 1, 1, 2, 3, -1, -1, -2, 7, 2**31 - 1]
@@ -48,10 +48,10 @@ def odd_version(model, rng):
 
 def try_everything(model, profile):
     history = fl.fold(model, profile=profile)
-    scene = history.records[None].scene_at(0)
+    context = history.records[None].context_at(0)
     for node in model.main:
         for rule in history.profile.rules():
-            for condition in attempt(rule, node, scene).conditions if rule.is_for(node.op) else ():
+            for condition in attempt(rule, node, context).conditions if rule.is_for(node.op) else ():
                 assert "{" not in condition.text + condition.detail
 
 

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from graphviz_core.dialects.loading import parse
 from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.rewriting.driver import fold
-from graphviz_core.notation import parse
 from tests.dialects.tensorflow.rules.outcomes import Becomes, sketch
 from tests.dialects.tensorflow.rules.tables import arithmetic, arrays, control, evaluation
 

@@ -9,14 +9,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphviz_core.dialects.tensorflow.files.protos.attributes import read_attrs, write_attr
-from graphviz_core.ir.names import Names
-from graphviz_core.dialects.tensorflow.files.protos.nodes import NodeReader, StoredNode, graph_of, write_node
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto
+from graphviz_core.dialects.tensorflow.files.protos.nodes import NodeReader, StoredNode, graph_of, write_node
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
+from graphviz_core.ir.names import Names
 from graphviz_core.ir.nodes import Attrs, Node, Ref, StoredShape
-from graphviz_core.ops.signatures import Argument, signature_of
+from graphviz_core.ops.signatures import Argument
 
 Outputs = tuple[Argument, ...]
 

@@ -4,9 +4,14 @@ import io
 from collections.abc import Iterable
 from dataclasses import replace
 
-from graphviz_core.dialects.tensorflow.files.protos.functions import output_arguments, read_function, write_function
-from graphviz_core.dialects.tensorflow.files.protos.nodes import NodeReader, graph_of, write_node
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.files.protos.functions import (
+    output_arguments,
+    read_function,
+    write_function,
+)
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
+from graphviz_core.dialects.tensorflow.files.protos.nodes import NodeReader, graph_of, write_node
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
@@ -29,12 +34,14 @@ def read_graphdef(proto: Proto, op_defs: Iterable[Proto] = ()) -> Model:
     main = graph_of([reader.read(node) for node in proto.node])
     proto.ClearField("node")
     if not function_defs:
-        return Model(main, source=proto)
+        return Model(main, dialect=dialect_named("tensorflow"), source=proto)
     op_defs = [*op_defs, *(function.signature for function in function_defs)]
     described = {op_def.name: output_arguments(op_def) for op_def in op_defs}
     functions = [read_function(function, reader, described) for function in function_defs]
     proto.library.ClearField("function")
-    return Model(main, {function.name: function for function in functions}, source=proto)
+    gradients = {entry.function_name: entry.gradient_func for entry in proto.library.gradient}
+    library = {each.name: replace(each, gradient=gradients.get(each.name)) for each in functions}
+    return Model(main, library, dialect=dialect_named("tensorflow"), source=proto)
 
 
 def encode_graphdef(model: Model) -> bytes:

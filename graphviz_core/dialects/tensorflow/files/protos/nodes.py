@@ -7,11 +7,11 @@ from functools import cache
 from typing import NamedTuple
 
 from graphviz_core.dialects.tensorflow.files.protos.attributes import read_attrs, write_attr
-from graphviz_core.ir.names import Names
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
+from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.names import Names
 from graphviz_core.ir.nodes import Attrs, Node, Ref, StoredShape
-from graphviz_core.ops.signatures import signature_of
 
 LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS = 21
 MAX_SHARED_ELEMENTS = 64  # a larger constant is seldom repeated, and costs more to compare

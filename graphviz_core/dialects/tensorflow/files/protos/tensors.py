@@ -11,9 +11,7 @@ from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
-from graphviz_core.ir.tensors import Array, Tensor, compact
-
-MAX_RANK = 64  # of a NumPy array
+from graphviz_core.ir.tensors import Array, Tensor, compact, fits_an_array
 
 # The repeated field that lists a dtype's elements. The other integer types share `int_val`.
 LIST_FIELDS = {
@@ -51,12 +49,6 @@ def write_tensor(tensor: Tensor, proto: Proto) -> None:
         _write_listed(tensor.array.ravel(), tensor.dtype, proto)
     else:
         proto.tensor_content = tensor.array.tobytes()
-
-
-def fits_an_array(dtype: DType, shape: tuple[int, ...]) -> bool:
-    """Whether NumPy can describe this shape, if only as a view of one element."""
-    is_shape = len(shape) <= MAX_RANK and min(shape, default=0) >= 0
-    return is_shape and math.prod(filter(None, shape)) * dtype.numpy.itemsize < 2**63
 
 
 def check_tensor(tensor: Tensor) -> None:

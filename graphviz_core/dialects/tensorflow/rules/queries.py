@@ -4,20 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from graphviz_core.analysis.structure.frames import ENTERS, EXITS, SWITCHES
-from graphviz_core.analysis.structure.ordering import MERGES, NEXT_ITERATIONS
-from graphviz_core.analysis.shapes.symbols import INPUT_OPS
-from graphviz_core.ir.calls import functions_named_in
+from graphviz_core.dialects.tensorflow.traits import MERGES
 from graphviz_core.ir.dtypes import FLOAT32, FLOAT64, UINT32, UINT64
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Array, Tensor, compact
-from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.intents import Forward
 from graphviz_core.rules.context import Operand
+from graphviz_core.rules.intents import Forward
 
-LOOP_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
-CONTROL_FLOW_OPS = LOOP_OPS | SWITCHES | MERGES | {"ControlTrigger"}
 REDUCTIONS = ("Sum", "Prod", "Min", "Max", "Mean", "Any", "All")
 ADDS = ("Add", "AddV2")
 BIAS_ADDS = ("BiasAdd", "BiasAddV1")
@@ -26,45 +20,20 @@ MAX_HANDOVERS = 16
 SMALLEST_NORMAL = 2.0**-126  # of float32; what is smaller may be flushed to zero
 
 
-def updates_in_place(node: Node, opset: OpSet) -> bool:
-    signature = opset.signature(node.op)
-    flagged = node.attrs.get("inplace") is True or node.attrs.get("in_place") is True
-    return flagged or "inplace" in node.op.lower() or (signature is not None and signature.has_ref_input)
-
-
-def is_pure(node: Node, opset: OpSet) -> bool:
-    """Whether its outputs depend on its inputs alone, and running it has no other effect."""
-    signature = opset.signature(node.op)
-    return signature is not None and not signature.stateful and not updates_in_place(node, opset)
-
-
-def is_ordinary(node: Node, opset: OpSet) -> bool:
-    """Pure, and runs exactly when all of its inputs have: not an input, a call or control flow."""
-    if node.op in CONTROL_FLOW_OPS or node.op in INPUT_OPS or node.op in opset.functions:
-        return False
-    return is_pure(node, opset) and not any(functions_named_in(node.attrs.values()))
-
-
-def gives_reference(node: Node, opset: OpSet) -> bool:
-    """Whether an output is a variable's own buffer, whose value depends on when it is read."""
-    signature = opset.signature(node.op)
-    return signature is None or any(output.is_ref for output in signature.outputs)
-
-
 def may_share_a_variable(operand: Operand, check: Check) -> bool:
     """Whether it may be a variable's own buffer, handed on by ops that make no copy."""
     node = operand.producer
     for _ in range(MAX_HANDOVERS):
         if node.op not in HANDS_ON_ITS_BUFFER:
-            is_unclear = node.op in MERGES and check.scene.updates_in_place
-            return is_unclear or gives_reference(node, check.scene.opset)
-        node = check.scene.node(node.inputs[0].node)
-    return check.scene.updates_in_place
+            is_unclear = node.op in MERGES and check.context.updates_in_place
+            return is_unclear or check.context.opset.gives_reference(node)
+        node = check.context.node(node.inputs[0].node)
+    return check.context.updates_in_place
 
 
 def without_a_copy(x: Operand, check: Check) -> Forward:
     """For an op that made a copy. `safe` keeps that if a variable's update could otherwise show through."""
-    is_exposed = check.is_safe and check.scene.updates_in_place and may_share_a_variable(x, check)
+    is_exposed = check.is_safe and check.context.updates_in_place and may_share_a_variable(x, check)
     return Forward(x, "Snapshot" if is_exposed else "Identity")
 
 
@@ -129,7 +98,7 @@ def has_denormals(tensor: Tensor) -> bool:
 
 def require_shapes(node: Node, check: Check) -> None:
     """Grappler infers shapes once, so it has none for a node that it has added or regrouped."""
-    if check.scene.known.inputs(node) is None:
+    if check.context.known.inputs(node) is None:
         check.fail(
             "Grappler has shapes for {node}", "it added or regrouped this node after inferring", node=node
         )

@@ -8,16 +8,16 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphviz_core.explain.diff.attribution import agree
-from graphviz_core.rewriting.history import History
-from graphviz_core.dialects.tensorflow.loading import load
+from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.saving import save
+from graphviz_core.dialects.tensorflow.confinement import STATELESS_DOORS
+from graphviz_core.explain.diff.attribution import agree
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
-from graphviz_core.dialects.tensorflow.confinement import STATELESS_DOORS
+from graphviz_core.rewriting.history import History
 
-GRAPPLER_SCRIPT = Path(__file__).with_name("grappler_process.py")
+GRAPPLER_SCRIPT = Path(__file__).parents[1] / "dialects" / "tensorflow" / "grappler" / "process.py"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def compare_with_tensorflow(history: History) -> GrapplerComparison:
         Disagreement(name, history.result.main.get(name), theirs.main.get(name)) for name in original.nodes
     )
     return GrapplerComparison(
-        level, theirs, [pair for pair in pairs if not agree(pair.ours, pair.theirs, original)]
+        level, theirs, [pair for pair in pairs if not agree(pair.ours, pair.theirs, history.model)]
     )
 
 

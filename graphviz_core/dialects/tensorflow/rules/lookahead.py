@@ -15,8 +15,7 @@ from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.portability import nudged
-from graphviz_core.rules.context import Scene
-from graphviz_core.rules.traits import is_ordinary
+from graphviz_core.rules.context import RuleContext
 
 ROUNDINGS = ("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv", "Sign")
 MAX_NODES = 24  # that are looked at, onwards from the value or back from a decision
@@ -24,12 +23,12 @@ MAX_ELEMENTS = 2**16
 ULPS = 4  # how far two implementations of a function may be apart
 
 
-def last_digits_decide(node: Node, results: Sequence[Tensor], scene: Scene) -> bool:
+def last_digits_decide(node: Node, results: Sequence[Tensor], context: RuleContext) -> bool:
     """Only a decision that is made from constants alone can be tried."""
-    for decision in _decisions_after(node, scene):
+    for decision in _decisions_after(node, context):
         try:
             below, above = (
-                _Trial(scene, {node.name: [nudged(x, ulps) for x in results]}).outputs(decision)
+                _Trial(context, {node.name: [nudged(x, ulps) for x in results]}).outputs(decision)
                 for ulps in (-ULPS, ULPS)
             )
         except (NotKnown, KernelError):
@@ -39,32 +38,34 @@ def last_digits_decide(node: Node, results: Sequence[Tensor], scene: Scene) -> b
     return False
 
 
-def _decisions_after(node: Node, scene: Scene) -> list[Node]:
+def _decisions_after(node: Node, context: RuleContext) -> list[Node]:
     reached = [node]
     decisions: list[Node] = []
     for producer in reached:
-        for user in scene.graph.consumers(producer.name):
+        for user in context.graph.consumers(producer.name):
             if len(reached) > MAX_NODES:
                 return decisions
-            if not _is_small(user.output(), scene) or any(user is seen for seen in reached):
+            if not _is_small(user.output(), context) or any(user is seen for seen in reached):
                 continue
-            if user.op in ROUNDINGS or not all(dtype.is_inexact for dtype in scene.opset.output_dtypes(user)):
+            if user.op in ROUNDINGS or not all(
+                dtype.is_inexact for dtype in context.opset.output_dtypes(user)
+            ):
                 decisions.append(user)
             else:
                 reached.append(user)
     return decisions
 
 
-def _is_small(ref: Ref, scene: Scene) -> bool:
-    shape = scene.known.output(ref).shape
+def _is_small(ref: Ref, context: RuleContext) -> bool:
+    shape = context.known.output(ref).shape
     return is_static(shape) and math.prod(shape) <= MAX_ELEMENTS
 
 
 class _Trial:
     """A run of the nodes before a decision, with other values for one of them."""
 
-    def __init__(self, scene: Scene, values: dict[str, list[Tensor]]) -> None:
-        self.scene = scene
+    def __init__(self, context: RuleContext, values: dict[str, list[Tensor]]) -> None:
+        self.context = context
         self.values = values
         self.visits = 0
 
@@ -72,17 +73,17 @@ class _Trial:
         """Raises `NotKnown` unless they come from constants."""
         if node.name not in self.values:
             self.visits += 1
-            if self.visits > MAX_NODES or not is_ordinary(node, self.scene.opset):
+            if self.visits > MAX_NODES or not self.context.opset.is_ordinary(node):
                 raise NotKnown
-            self.values[node.name] = NodeRunner(self.scene.opset).run(
+            self.values[node.name] = NodeRunner(self.context.opset).run(
                 node, list(map(self._value, node.inputs))
             )
         return self.values[node.name]
 
     def _value(self, ref: Ref) -> Tensor:
-        known = self.scene.known.output(ref).value
+        known = self.context.known.output(ref).value
         if ref.node not in self.values and known is not None:
             return known
-        if not _is_small(ref, self.scene):
+        if not _is_small(ref, self.context):
             raise NotKnown
-        return self.outputs(self.scene.graph[ref.node])[ref.port]
+        return self.outputs(self.context.graph[ref.node])[ref.port]

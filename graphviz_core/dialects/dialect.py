@@ -1,0 +1,100 @@
+"""What a dialect provides. The engine reaches it through `model.dialect`, and never imports one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from graphviz_core.ir.errors import Diagnostic, no_such
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.passes import Profile
+from graphviz_core.rules.declaration import Rule
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Which part of a file to open, and in what form. `load` explains each."""
+
+    name: str = ""
+    signature: str | None = None
+    freeze: bool = False
+    as_saved: bool = False
+    fetch: Sequence[str] | None = None
+
+
+class Dialect(ABC):
+    name: ClassVar[str]
+
+    # Files
+
+    @abstractmethod
+    def read(self, source: object, opening: Opening) -> Model:
+        """From a path, bytes or an object of the framework's own. Raises `FoldlensError`."""
+
+    @abstractmethod
+    def check(self, model: Model) -> Iterable[Diagnostic]:
+        """What is wrong with the nodes, each taken by itself."""
+
+    @property
+    @abstractmethod
+    def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
+        """By the ending of a file's name."""
+
+    def what_would_be_lost(self, target: Path) -> str | None:
+        """What the file is, if it holds more than a written graph could stand in for."""
+        return None
+
+    def left_behind(self, model: Model) -> list[str]:
+        """A sentence for each thing that keeps the written graph from doing what the model does."""
+        return []
+
+    # Graphs
+
+    @abstractmethod
+    def opset(self, model: Model | None = None) -> OpSet:
+        """With the model's functions, if one is given."""
+
+    @abstractmethod
+    def result_sinks(self, model: Model) -> list[str]:
+        """The nodes that are results although no signature names them."""
+
+    def housekeeping(self, model: Model) -> frozenset[str]:
+        """The nodes that only save, restore and initialise the model."""
+        return frozenset()
+
+    def initializers(self, model: Model, fetches: Iterable[str]) -> set[str]:
+        """The nodes that no fetch needs, but that must have run once before the fetches can."""
+        return set()
+
+    def find_tensor(self, graph: Graph, text: str) -> Ref:
+        """The tensor that a user means. Its node may be missing."""
+        return Ref(text) if text in graph else Ref.parse(text)
+
+    # Rewriting
+
+    @property
+    @abstractmethod
+    def rules(self) -> Mapping[str, Rule]: ...
+
+    @property
+    @abstractmethod
+    def profiles(self) -> Mapping[str, Profile]:
+        """`safe` is always one of them."""
+
+    def profile(self, name: str, disable: Iterable[str] = (), own_rules: Iterable[Rule] = ()) -> Profile:
+        """Without the disabled rules, and with those of the user's that are for this dialect."""
+        if name not in self.profiles:
+            raise no_such("profile", name, self.profiles)
+        own = [rule for rule in own_rules if rule.dialect in (self.name, None)]
+        return self.profiles[name].adjusted(self.rules, disable, own)
+
+    @property
+    def pruning_rule(self) -> Rule:
+        return next(rule for rule in self.rules.values() if rule.kind == "prunes")
+
+    def profiles_with(self, rule: Rule) -> list[str]:
+        return [name for name, profile in self.profiles.items() if rule in profile.rules()]

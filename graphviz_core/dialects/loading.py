@@ -1,0 +1,75 @@
+"""Opening a file as a model."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.dialect import Opening
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.wording import printable
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects and no cycles, and looking for cycles would take a third of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
+def load(
+    source: object,
+    *,
+    name: str | None = None,
+    signature: str | None = None,
+    freeze: bool = False,
+    as_saved: bool = False,
+    fetch: str | Iterable[str] | None = None,
+) -> Model:
+    """Open a path, the bytes of a file, a GraphDef, a `tf.Graph` or a concrete function.
+
+    A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
+    `fetch` cuts it down further, to what these nodes need. Raises `FoldlensError` for what is not a graph.
+
+    `freeze` reads the variables as constants, and is refused if the fetches need a variable to change. An
+    empty `fetch` stands for the model's own results. With no `fetch` at all, a graph without a signature
+    keeps all that does not wait for such a change, so that the fetches can be chosen later.
+    """
+    if as_saved and (signature is not None or freeze):
+        raise FoldlensError("--as-saved changes nothing, so it cannot go with --signature or --freeze")
+    if fetch is not None:
+        fetch = [fetch] if isinstance(fetch, str) else list(fetch)
+    if as_saved and fetch:
+        raise FoldlensError("as_saved leaves nothing out, so it cannot go with fetch")
+    if isinstance(source, str | os.PathLike):
+        source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
+    shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
+    try:
+        model = dialect_named().read(source, Opening(name or "", signature, freeze, as_saved, fetch))
+    except OSError as error:
+        raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
+    except RecursionError:
+        raise FoldlensError(printable(f"Cannot open {shown}: its functions are nested too deeply")) from None
+    except FoldlensError as error:
+        error.args = (printable(f"Cannot open {shown}: {error}"),)  # a NotationError keeps its place
+        raise
+    title = name or (source.absolute().name if isinstance(source, Path) else model.name)
+    return replace(model, name=title, diagnostics=(*model.diagnostics, *model.dialect.check(model)))
+
+
+def parse(text: str) -> Model:
+    """A model from the notation. Raises `NotationError` at the first mistake."""
+    from graphviz_core.notation import parse_graph  # most files are not in the notation
+
+    dialect = dialect_named()
+    return Model(parse_graph(text, dialect.opset()), dialect=dialect, container="notation")

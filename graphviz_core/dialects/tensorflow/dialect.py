@@ -1,0 +1,64 @@
+"""TensorFlow as a dialect."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from graphviz_core.dialects.dialect import Dialect, Opening
+from graphviz_core.dialects.tensorflow import housekeeping, initializers, left_behind, loading
+from graphviz_core.dialects.tensorflow.files.checks import check_model
+from graphviz_core.dialects.tensorflow.files.destinations import what_would_be_lost
+from graphviz_core.dialects.tensorflow.files.writers import as_binary, as_text
+from graphviz_core.dialects.tensorflow.opset import TensorFlowOps
+from graphviz_core.ir.errors import Diagnostic
+from graphviz_core.ir.models import Model
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.rewriting.passes import Profile
+from graphviz_core.rules.declaration import Rule
+
+
+class TensorFlow(Dialect):
+    name = "tensorflow"
+
+    def read(self, source: object, opening: Opening) -> Model:
+        return loading.read(source, opening)
+
+    def check(self, model: Model) -> Iterable[Diagnostic]:
+        return check_model(model)
+
+    @property
+    def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
+        return {".pb": as_binary, ".pbtxt": as_text}
+
+    def what_would_be_lost(self, target: Path) -> str | None:
+        return what_would_be_lost(target)
+
+    def left_behind(self, model: Model) -> list[str]:
+        return left_behind.left_behind(model)
+
+    def opset(self, model: Model | None = None) -> OpSet:
+        return TensorFlowOps(model.functions if model else {})
+
+    def result_sinks(self, model: Model) -> list[str]:
+        return housekeeping.result_sinks(model)
+
+    def housekeeping(self, model: Model) -> frozenset[str]:
+        return housekeeping.housekeeping_nodes(model)
+
+    def initializers(self, model: Model, fetches: Iterable[str]) -> set[str]:
+        return initializers.initializers(model, fetches)
+
+    @cached_property
+    def rules(self) -> Mapping[str, Rule]:
+        from graphviz_core.dialects.tensorflow.passes import RULES  # `inspect` needs none
+
+        return RULES
+
+    @cached_property
+    def profiles(self) -> Mapping[str, Profile]:
+        from graphviz_core.dialects.tensorflow.passes import PROFILES
+
+        return {profile.name: profile for profile in PROFILES}
+
+
+DIALECT = TensorFlow()

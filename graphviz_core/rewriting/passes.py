@@ -1,0 +1,82 @@
+"""A pass is data: which rules run, in what order, and what they may know. A profile is a list of passes."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Literal
+
+from graphviz_core.analysis.shapes.knowledge import Knowledge
+from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.rewriting.attempts import Guard
+from graphviz_core.rewriting.own_rules import supervised
+from graphviz_core.rules.declaration import Rule
+
+# How a phase goes through the graph: once in order ("sweep"), on to the consumers of whatever it
+# rewrites ("queue"), or over the nodes that were unused before it began ("layer").
+Traversal = Literal["sweep", "queue", "layer"]
+
+
+@dataclass(frozen=True)
+class Phase:
+    traversal: Traversal
+    rules: tuple[Rule, ...]  # at each node, the first that matches fires
+
+    def rules_for(self, op: str, on_constants: bool) -> list[Rule]:
+        return [rule for rule in self.rules if rule.is_for(op) and (on_constants or not rule.needs_constants)]
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    name: str
+    phases: tuple[Phase, ...]  # repeated until nothing changes
+    knowledge: Knowledge
+    prefix: str  # for the names of the nodes that it adds
+    anchor_prefix: str = ""  # and of those that only tie a control edge to a branch
+    infers_once: bool = False  # its facts are those of the original graph, whose order it also follows
+    quirks: frozenset[Enum] = frozenset()  # the habits of another optimizer, for its rules to copy
+    guard: Guard | None = None
+    tidies_with: Rule | None = None  # tried at once on each node that a step leaves unused
+
+    def rules(self) -> Iterator[Rule]:
+        return (rule for phase in self.phases for rule in phase.rules)
+
+    def without(self, names: Collection[str]) -> "Pass":
+        phases = [
+            Phase(phase.traversal, tuple(rule for rule in phase.rules if rule.name not in names))
+            for phase in self.phases
+        ]
+        tidies_with = None if self.tidies_with and self.tidies_with.name in names else self.tidies_with
+        return replace(self, phases=tuple(phase for phase in phases if phase.rules), tidies_with=tidies_with)
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    promise: str  # in a sentence
+    passes: tuple[Pass, ...]  # in this order, and again for as long as one leaves work for another
+    exact: bool  # it keeps every value, and so whatever sets up the state that the results read
+    imitates: str | None = None  # the optimizer whose result it reproduces
+    own_rules: tuple[Rule, ...] = ()  # the user's, which are also the first phase
+
+    def rules(self) -> Iterator[Rule]:
+        return iter(dict.fromkeys(rule for each in self.passes for rule in each.rules()))
+
+    def pass_of(self, rule: Rule) -> Pass:
+        """The first that has the rule, or else the first of all."""
+        return next((each for each in self.passes if rule in each.rules()), self.passes[0])
+
+    def adjusted(
+        self, built_in: Iterable[str], disable: Iterable[str] = (), extra: Iterable[Rule] = ()
+    ) -> "Profile":
+        """Without the rules of these names, and with a first phase for the user's own."""
+        own = tuple(map(supervised, extra))
+        names = [*built_in, *(rule.name for rule in own)]
+        for rule in own:
+            if names.count(rule.name) > 1:
+                raise FoldlensError(f"There are two rules named {rule.name!r}. Give yours another name.")
+        disabled = set(disable)
+        if unknown := disabled - set(names):
+            raise no_such("rule", min(unknown), names)
+        first, *others = self.passes
+        first = replace(first, phases=(Phase("sweep", own), *first.phases))
+        return replace(self, passes=tuple(each.without(disabled) for each in (first, *others)), own_rules=own)

@@ -1,0 +1,35 @@
+"""The facts of one inference, carried through the steps that follow it."""
+
+from bisect import bisect_right
+from operator import itemgetter
+
+from graphviz_core.analysis.shapes.inference import Engine, Inference
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref
+
+
+class VersionedFacts:
+    """A rewrite keeps the value under each name, or else names the node as regrouped.
+
+    So only new nodes, regrouped ones and those that have become constants are inferred again.
+    """
+
+    def __init__(self, inference: Inference, engine: Engine) -> None:
+        self.inference = inference
+        self._engine = engine
+        self._versions: dict[str, list[tuple[int, tuple[Fact, ...]]]] = {}
+
+    def outputs(self, name: str, step: int) -> tuple[Fact, ...]:
+        versions = self._versions.get(name)
+        written = bisect_right(versions, step, key=itemgetter(0)) if versions else 0
+        return versions[written - 1][1] if versions and written else self.inference.outputs.get(name, ())
+
+    def fact(self, ref: Ref, step: int) -> Fact:
+        outputs = self.outputs(ref.node, step)
+        return outputs[ref.port] if ref.port < len(outputs) else Fact.unknown()
+
+    def follow(self, step: int, old: Node | None, new: Node, *, is_regrouped: bool) -> None:
+        """Take in one node that a step wrote, after those that it reads."""
+        if old is None or is_regrouped or (old.op != new.op and self._engine.opset.traits(new).constant):
+            facts, _ = self._engine.infer_node(new, [self.fact(ref, step) for ref in new.inputs])
+            self._versions.setdefault(new.name, []).append((step, facts))
