@@ -13,7 +13,6 @@ from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
-from graphviz_core.dialects.tensorflow.traits import INPUT_OPS
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.wording import (
     UNKNOWN,
@@ -84,7 +83,7 @@ class Report:
             _print_figure("Not counted", ", ".join(totals.unmodelled))
 
     def _ends(self) -> None:
-        inputs = [node.name for node in self.graph if node.op in INPUT_OPS]
+        inputs = [node.name for node in self.graph if self.inspection.model.opset.traits(node).input]
         for heading, names in (("Inputs", inputs), ("Outputs", self.inspection.fetches)):
             rows = [(name, self.graph[name].op, self._outputs(name)) for name in names[: self.top]]
             _print_section(heading, ("Node", "Op", "Shape"), rows, len(names) - len(rows))

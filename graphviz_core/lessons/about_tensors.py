@@ -56,7 +56,7 @@ def size_in_bytes(test: Experiment, node: str, answer: str) -> Iterator[Objectio
 def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
     claimed, step = read_values(answer), test.fateful_step(test.node(node).name)
     after = test.history.timeline().node_at(node, step.index) if step else None
-    if step is None or after is None or after.op != "Const":
+    if step is None or after is None or not test.history.model.opset.traits(after).constant:
         yield test.tell_fate(node)
     elif not _matches(after.attrs["value"], claimed):
         text = f"`{node}` does not fold to {answer}. This is what `{step.rule}` has to work with."

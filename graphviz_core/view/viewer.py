@@ -1,4 +1,4 @@
-"""What stands behind a canvas: it answers the canvas's questions about a model, or about a pair of graphs."""
+"""The canvas's back end: it answers requests about a model, or about a pair of graphs."""
 
 import threading
 import uuid
@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.dialects.tensorflow.housekeeping import housekeeping_nodes
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.verify import verify_history
@@ -25,8 +24,8 @@ from graphviz_core.view.panels.fate import blame_path, fate_panel, missed_panel,
 from graphviz_core.view.panels.node import node_panel
 from graphviz_core.view.panels.run import run_panel
 from graphviz_core.view.panels.summary import group_panel, summary_panel
-from graphviz_core.view.picture.annotated_graph import Json, Subject, subject_at, subject_of
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate, annotate_step
+from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.picture.roles import find_roles
 from graphviz_core.view.picture.search import Index
 from graphviz_core.view.picture.stepping import Stepping
@@ -64,14 +63,14 @@ class Viewer(ABC):
 
     @cached_property
     @abstractmethod
-    def atlas(self) -> Atlas: ...
+    def pictures(self) -> Pictures: ...
 
     @cached_property
     def index(self) -> Index:
-        return Index(list(self.atlas.sides))
+        return Index(list(self.pictures.sides))
 
-    def _atlas(self, whole: bool) -> Atlas:
-        return self.atlas
+    def _pictures(self, whole: bool) -> Pictures:
+        return self.pictures
 
     def _answer_graph(
         self,
@@ -82,17 +81,17 @@ class Viewer(ABC):
         reveal: Sequence[str] = (),
         reveal_group: str | None = None,
     ) -> Json:
-        atlas = self._atlas(whole)
+        pictures = self._pictures(whole)
         if reveal_group:
-            drawing, item = atlas.group(reveal_group, aside, focus)
+            drawing, item = pictures.group(reveal_group, aside, focus)
             already = [group.id for group in drawing.first_view.opened] if opened is None else opened
             opened = [*already, *(outer.id for outer in item.trail()[1:-1])]
-        return atlas.scene(aside, focus, opened, reveal)
+        return pictures.scene(aside, focus, opened, reveal)
 
     def _answer_group(
         self, id: str, whole: bool = False, aside: Sequence[str] | None = None, focus: Json | None = None
     ) -> Json:
-        drawing, item = self._atlas(whole).group(id, aside, focus)
+        drawing, item = self._pictures(whole).group(id, aside, focus)
         actions: Json = {"Open or close": {"toggle": id}} if item.parent else {}
         if not whole and (not focus or "within" in focus):
             actions["Show it alone"] = {"focus": {"within": [*(focus or {}).get("within", ()), id]}}
@@ -158,11 +157,13 @@ class ModelViewer(Viewer):
         return self._folding.result().stages
 
     @cached_property
-    def atlas(self) -> Atlas:
-        subject = subject_of(self.inspection)
-        main = Graph.of(self.inspection.inference.order) if subject.bodies else subject.graph
+    def pictures(self) -> Pictures:
+        annotated = annotate(self.inspection)
+        main = Graph.of(self.inspection.inference.order) if annotated.bodies else annotated.graph
         needed = self.model.main.needed_by(self.inspection.fetches)
-        return Atlas([subject], roles=find_roles(main, housekeeping_nodes(self.model) - needed))
+        return Pictures(
+            [annotated], roles=find_roles(main, self.model.dialect.housekeeping(self.model) - needed)
+        )
 
     def _fold(self) -> Stepping:
         def report(steps: int) -> None:
@@ -171,32 +172,32 @@ class ModelViewer(Viewer):
             self._folding.progress = f"Folding: {steps:,} steps so far"
 
         history = self._folder(report)
-        return Stepping(Stages(history, self.inspection), self.atlas.roles)
+        return Stepping(Stages(history, self.inspection), self.pictures.roles)
 
     @property
     def _stepping(self) -> Stepping:
         return self._folding.result(self._patience)
 
-    def _atlas(self, whole: bool) -> Atlas:
-        return self._stepping.whole if whole else self.atlas
+    def _pictures(self, whole: bool) -> Pictures:
+        return self._stepping.whole if whole else self.pictures
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
-        return summary_panel(self.inspection, self.atlas, measure, ranking, self.about)
+        return summary_panel(self.inspection, self.pictures, measure, ranking, self.about)
 
     def _answer_node(self, name: str, step: tuple[int, str | None] | None = None) -> Json:
         """`step` is a number of steps, and the function that the node is in."""
         if step is None or not any(step):
-            if name not in self.atlas.sides[0].graph and (
+            if name not in self.pictures.sides[0].graph and (
                 steps := self._stepping.history.timeline().steps_touching(name)
             ):
                 return self._answer_node(name, (steps[0], None))
             fate = {"later": {"kind": "fate", "name": name}} if name in self.model.main else {}
-            return _node_or_refusal(self.atlas.sides[0], name) | fate
+            return _node_or_refusal(self.pictures.sides[0], name) | fate
         when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
-        return _node_or_refusal(subject_at(self._stepping.stages, *step), name, when)
+        return _node_or_refusal(annotate_step(self._stepping.stages, *step), name, when)
 
     def _answer_fate(self, name: str) -> Json:
-        why, outline = self._why(name), self.atlas.drawing().outline
+        why, outline = self._why(name), self.pictures.drawing().outline
         path = blame_path(why)
         groups = [item.id for node in path if node in outline.graph for item in outline.locate(node).trail()]
         fate = fate_panel(why) | {"lit": [*groups, *(f"node:{node}" for node in path)]}
@@ -259,9 +260,9 @@ class PairViewer(Viewer):
         self._inspections = (before, after)
 
     @cached_property
-    def atlas(self) -> Atlas:
+    def pictures(self) -> Pictures:
         titles = [inspection.model.name for inspection in self._inspections]
-        return Atlas(list(map(subject_of, self._inspections)), statuses=self.statuses, titles=titles)
+        return Pictures(list(map(annotate, self._inspections)), statuses=self.statuses, titles=titles)
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
         statuses = self.statuses
@@ -282,9 +283,9 @@ class PairViewer(Viewer):
 
     def _answer_node(self, name: str, step: int | None = None) -> Json:
         """`step` is the side."""
-        side = int(name not in self.atlas.sides[0].graph) if step is None else step
-        about = " ".join(filter(None, [f"In {self.atlas.titles[side]}.", self.notes.get(name)]))
-        return _node_or_refusal(self.atlas.sides[side], name, about)
+        side = int(name not in self.pictures.sides[0].graph) if step is None else step
+        about = " ".join(filter(None, [f"In {self.pictures.titles[side]}.", self.notes.get(name)]))
+        return _node_or_refusal(self.pictures.sides[side], name, about)
 
 
 def refusal(message: str) -> Json:
@@ -292,7 +293,7 @@ def refusal(message: str) -> Json:
     return {"refusal": message} | blocks.panel([blocks.text(message, "warning")])
 
 
-def _node_or_refusal(subject: Subject, name: str, when: str = "") -> Json:
-    if name not in subject.graph:
+def _node_or_refusal(annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
+    if name not in annotated.graph:
         raise FoldlensError(f"There is no node named {name!r} here.")
-    return node_panel(subject, name, when)
+    return node_panel(annotated, name, when)

@@ -112,7 +112,7 @@ class App:
     def press(self, label: str) -> None:
         self.page.get_by_role("button", name=label, exact=True).filter(visible=True).click()
 
-    def turn_to(self, page: str) -> None:
+    def go_to(self, page: str) -> None:
         self.page.locator(f".st-key-tab-{page} button:visible").click()
 
     def open_menu(self, label: str) -> Locator:

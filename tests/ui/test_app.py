@@ -123,7 +123,7 @@ def test_gradients_can_be_set_aside(app):
 
 def test_the_step_list_the_whole_run_and_verifying(app, tmp_path):
     app.open()
-    app.turn_to("rewrites")
+    app.go_to("rewrites")
     app.wait_for_step(1)
     app.page.mouse.move(300, 400)
     app.page.mouse.wheel(0, -300)

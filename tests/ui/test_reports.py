@@ -24,7 +24,7 @@ def open_page(app, page, graph):
     app.open()
     app.upload("network.fl", graph)
     expect(app.page.locator(".st-key-file-menu")).to_contain_text("network")
-    app.turn_to(page)
+    app.go_to(page)
 
 
 def card(app, name):
@@ -121,7 +121,7 @@ def test_names_stay_text_on_both_pages(app):
         expect(card(app, "table").locator("td").get_by_text(name, exact=True)).to_be_attached()
         expect(card(app, "treemap").locator("svg").get_by_text(name, exact=True)).to_be_visible()
 
-    app.turn_to("compare")
+    app.go_to("compare")
     upload_side(app, "After", "[a](b).fl", "only = Const(1)")
     expect(card(app, "changes").locator("td").get_by_text("only", exact=True)).to_be_attached()
     expect(app.page.locator(".st-key-side-1")).to_contain_text("[a](b)")

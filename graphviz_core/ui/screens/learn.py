@@ -17,7 +17,7 @@ from graphviz_core.ui.canvas import Place, canvas
 from graphviz_core.ui.controls import plain
 from graphviz_core.ui.session import LAUNCH, Session
 from graphviz_core.view.exports.handout import handout
-from graphviz_core.view.pages.lesson_progress import Study
+from graphviz_core.view.pages.lesson_progress import LessonProgress
 
 EXAMPLES = {"shape": "A shape, such as [2, 5]", "count": "A number, or a product", "value": "A number"}
 
@@ -67,7 +67,7 @@ def _course(session: Session) -> Course:
     return course
 
 
-def _choose_lesson(course: Course) -> Study:
+def _choose_lesson(course: Course) -> LessonProgress:
     name = workbench.keep_choice("lesson", course.lessons, next(iter(course.lessons)))
     lesson = course.lessons[name]
     labels = {each.name: f"{course.number_of(each)}. {each.title}" for each in course.lessons.values()}
@@ -78,11 +78,11 @@ def _choose_lesson(course: Course) -> Study:
         st.download_button(
             "Handout", partial(handout, lesson), f"{name}.html", on_click="ignore", icon=":material/download:"
         )
-    studies: dict[Lesson, Study] = st.session_state.setdefault("studies", {})
-    return studies.get(lesson) or studies.setdefault(lesson, Study(lesson))
+    studies: dict[Lesson, LessonProgress] = st.session_state.setdefault("studies", {})
+    return studies.get(lesson) or studies.setdefault(lesson, LessonProgress(lesson))
 
 
-def _stages(study: Study) -> None:
+def _stages(study: LessonProgress) -> None:
     predictions = study.lesson.predictions
     word = "Question " if len(predictions) < 3 else "Q"
     stages = [
@@ -97,12 +97,12 @@ def _stages(study: Study) -> None:
                 key=f"to-stage-{stage}",
                 type="secondary" if stage == study.stage else "tertiary",
                 width="stretch",
-                on_click=study.turn_to,
+                on_click=study.go_to,
                 args=(stage,),
             )
 
 
-def _question(study: Study, prediction: Prediction) -> None:
+def _question(study: LessonProgress, prediction: Prediction) -> None:
     workbench.prose(prediction.question)
     if prediction in study.settled:
         answer = prediction.claim.answer
@@ -136,7 +136,7 @@ def _answer_field(claim: Claim, key: str) -> str:
         return st.text_input("Your answer", key=key, placeholder=example, label_visibility="collapsed")
 
 
-def _check_answer(study: Study, answer: str) -> None:
+def _check_answer(study: LessonProgress, answer: str) -> None:
     try:
         objections = study.answer(answer)
     except FoldlensError as error:
@@ -150,7 +150,7 @@ def _check_answer(study: Study, answer: str) -> None:
     workbench.verdict("bad", title, _evidence([first]))
 
 
-def _challenge(study: Study) -> None:
+def _challenge(study: LessonProgress) -> None:
     challenge = study.lesson.challenge
     workbench.prose(challenge.task)
     workbench.editor(f"challenge-{id(study)}-{study.starts}", study.text, study.edit)
@@ -176,16 +176,16 @@ def _evidence(objections: list[Objection]) -> str:
     return "".join(workbench.paragraph(found.text) + workbench.checklist(found.crux) for found in objections)
 
 
-def _turning(study: Study, course: Course) -> None:
+def _turning(study: LessonProgress, course: Course) -> None:
     following = list(course.lessons)[course.number_of(study.lesson) :][:1]
     is_done = study.prediction in study.settled if study.prediction else study.is_solved or not study.stage
     kind: Literal["primary", "secondary"] = "primary" if is_done else "secondary"
     with st.container(key="turning", horizontal=True, vertical_alignment="center"):
         if study.stage:
-            st.button("Back", type="tertiary", on_click=study.turn_to, args=(study.stage - 1,))
+            st.button("Back", type="tertiary", on_click=study.go_to, args=(study.stage - 1,))
         st.space("stretch")
         if study.stage < study.last_stage:
-            st.button("Next", type=kind, on_click=study.turn_to, args=(study.stage + 1,))
+            st.button("Next", type=kind, on_click=study.go_to, args=(study.stage + 1,))
         elif following:
             st.button(
                 "Next lesson", type=kind, on_click=st.session_state.update, args=({"lesson": following[0]},)

@@ -13,7 +13,7 @@ const TABS = [
 const waiting = (text) => el("section", {}, el("p.muted.working", {}, text));
 
 export class SidePanel {
-  #turn = 0;
+  #request = 0;
 
   constructor(viewer) {
     this.viewer = viewer;
@@ -24,7 +24,7 @@ export class SidePanel {
   async render() {
     const { viewer } = this;
     const { picked, tab, stepper } = viewer;
-    const turn = ++this.#turn;
+    const request = ++this.#request;
     const hasTabs = viewer.page === "rewrites" && stepper.run;
     this.tabs.hidden = !hasTabs;
     fill(this.tabs, hasTabs && choice(TABS, picked ? null : tab, (chosen) => viewer.act({ tab: chosen })));
@@ -36,7 +36,7 @@ export class SidePanel {
       const sections = renderSections(viewer.stage.scene.sections ?? [], viewer.act);
       this.#fill(null, sections, next.length > 0 && stepper.list.section(next, "Next"));
     } else {
-      await this.#ask(this.#question(), turn);
+      await this.#ask(this.#question(), request);
     }
   }
 
@@ -51,9 +51,9 @@ export class SidePanel {
   }
 
   /** An answer may name a `later` question, whose sections go in at `at` once they are known. */
-  async #ask(question, turn) {
+  async #ask(question, request) {
     const { viewer } = this;
-    const isCurrent = () => turn === this.#turn;
+    const isCurrent = () => request === this.#request;
     const answer = await viewer.answers.ask(
       question,
       (text) => isCurrent() && this.#fill(null, waiting(text)),

@@ -14,7 +14,7 @@ export class Viewer {
   tab = "step";
   ranking = "nodes";
   picked = null; // {node, step} or, for a group, {id}
-  #turn = 0;
+  #request = 0;
 
   /** The host hears of `onPlace(place)`. If it `applies` options, it also has `onApply(options)`. */
   constructor(host) {
@@ -97,11 +97,11 @@ export class Viewer {
 
   /** Resolves to null if it cannot be had, or if a newer picture was asked for meanwhile. */
   async fetchScene(question) {
-    const turn = ++this.#turn;
-    const slow = setTimeout(() => turn === this.#turn && this.setProgress("Drawing…"), 600);
+    const request = ++this.#request;
+    const slow = setTimeout(() => request === this.#request && this.setProgress("Drawing…"), 600);
     const scene = await this.answers.ask(question);
     clearTimeout(slow);
-    if (turn !== this.#turn) return null;
+    if (request !== this.#request) return null;
     if (scene.refusal) this.#note([scene.refusal]);
     else this.picture = question;
     return scene.refusal ? null : scene;

@@ -8,8 +8,8 @@ from graphviz_core.ir.models import Model
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import dot, svg
 from graphviz_core.view.exports.table import cost_table
-from graphviz_core.view.picture.annotated_graph import subject_at
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.view.picture.annotated_graph import annotate_step
+from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.viewer import ModelViewer
 
 VIEW_FORMATS = (".html", ".svg", ".dot", ".csv")
@@ -40,12 +40,12 @@ def export(viewer: ModelViewer, name: str, step: int = 0, around: str | None = N
         raise no_such("node", around, model.main.nodes)
     if suffix == ".html":
         return html_page(viewer, step, around).encode()
-    atlas = Atlas([subject_at(viewer.stages, step)]) if step else viewer.atlas
+    pictures = Pictures([annotate_step(viewer.stages, step)]) if step else viewer.pictures
     focus = None if around is None else {"node": around, "reach": "around"}
     if suffix == ".svg":
         is_of_a_step = step and not focus
         return svg(
-            viewer.answer({"kind": "step", "index": step}) if is_of_a_step else atlas.scene(focus=focus)
+            viewer.answer({"kind": "step", "index": step}) if is_of_a_step else pictures.scene(focus=focus)
         ).encode()
-    names = list((atlas.drawing(focus=focus).outline.graph if focus else model.main).nodes)
-    return (dot if suffix == ".dot" else cost_table)(atlas.sides[0], names).encode()
+    names = list((pictures.drawing(focus=focus).outline.graph if focus else model.main).nodes)
+    return (dot if suffix == ".dot" else cost_table)(pictures.sides[0], names).encode()

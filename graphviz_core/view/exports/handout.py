@@ -13,7 +13,7 @@ from graphviz_core.view.viewer import ModelViewer
 
 def handout(lesson: Lesson) -> str:
     """The answers are folded away, and there is a stepper for each profile that the lesson asks about."""
-    picture = svg(QuestionViewer(lesson).atlas.scene())
+    picture = svg(QuestionViewer(lesson).pictures.scene())
     profiles = dict.fromkeys(prediction.claim.profile for prediction in lesson.predictions)
     histories = [lesson.experiment(profile).history for profile in profiles or [lesson.challenge.profile]]
     return render(

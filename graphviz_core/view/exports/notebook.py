@@ -22,9 +22,9 @@ class Shown:
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.page)}"></iframe>'
 
 
-def show(subject: Model | History, *, step: int = 0, node: str | None = None, height: int = 640) -> Shown:
+def show(annotated: Model | History, *, step: int = 0, node: str | None = None, height: int = 640) -> Shown:
     """The app's view of a model or of a folding run, opened on a step or a node if one is given."""
-    viewer = ModelViewer.of(subject) if isinstance(subject, History) else ModelViewer(subject)
+    viewer = ModelViewer.of(annotated) if isinstance(annotated, History) else ModelViewer(annotated)
     viewer.history.at(step)  # refuses a step that the run does not have
     if node is not None and node not in viewer.model.main:
         raise no_such("node", node, viewer.model.main.nodes)

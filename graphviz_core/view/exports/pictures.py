@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.view.exports.templates import render
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import tensor_text, wire_text
 from graphviz_core.view.picture.measures import amounts_of
 from graphviz_core.view.picture.palette import header_colour, light
@@ -23,20 +23,20 @@ def _fit(text: str, letters: int) -> str:
     return printable(text if len(text) <= letters else f"{text[: letters - 1]}…")
 
 
-def dot(subject: Subject, names: Sequence[str]) -> str:
+def dot(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
     """A box for each of these nodes. Nodes are numbered, so a name is only ever part of a label."""
     number = {name: index for index, name in enumerate(names)}
     lines = ["digraph foldlens {", '  node [shape=box, style=rounded, fontname="sans-serif", fontsize=11];']
     lines.append('  edge [fontname="monospace", fontsize=9];')
     for name, index in number.items():
-        node = subject.graph[name]
-        cost = amounts_of(subject.add_up([name]))["ops"]
-        words = [node.op, name, *map(tensor_text, subject.outputs(name)[:1])]
+        node = annotated.graph[name]
+        cost = amounts_of(annotated.add_up([name]))["ops"]
+        words = [node.op, name, *map(tensor_text, annotated.outputs(name)[:1])]
         words += only_if(cost.value != 0, cost.text("ops"))
-        colour = light(header_colour(subject.family(node)))
+        colour = light(header_colour(annotated.family(node)))
         lines.append(f'  {index} [label={_label(words)}, color="{colour}"];')
         lines += [
-            f"  {number[ref.node]} -> {index} [label={_label([wire_text(subject.fact(ref))])}];"
+            f"  {number[ref.node]} -> {index} [label={_label([wire_text(annotated.fact(ref))])}];"
             for ref in node.inputs
             if ref.node in number
         ]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 
 from graphviz_core.ir.wording import printable
-from graphviz_core.view.picture.annotated_graph import Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
 
 COLUMNS = (
     "name",
@@ -21,14 +21,14 @@ COLUMNS = (
 )
 
 
-def cost_table(subject: Subject, names: Sequence[str]) -> str:
+def cost_table(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
     """A row for each node. An unknown figure is an empty cell."""
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
     for name in names:
-        cost = subject.cost(name)
-        texts = [name, subject.graph[name].op, " ".join(map(repr, subject.outputs(name)))]
+        cost = annotated.cost(name)
+        texts = [name, annotated.graph[name].op, " ".join(map(repr, annotated.outputs(name)))]
         formula = "" if cost.formula is None else _as_text(str(cost.formula))
         figures = [cost.ops, formula, cost.bytes, cost.seconds(), cost.output_bytes]
         writer.writerow([*map(_as_text, texts), *figures, cost.is_exact, cost.per_iteration])

@@ -11,8 +11,8 @@ from graphviz_core.lessons.lesson import Lesson, Prediction
 from graphviz_core.view.pages.playground import Sketch
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.node import node_panel
-from graphviz_core.view.picture.annotated_graph import Json, subject_of
-from graphviz_core.view.picture.pictures import Atlas
+from graphviz_core.view.picture.annotated_graph import Json, annotate
+from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.viewer import ModelViewer, Viewer
 
 
@@ -28,7 +28,7 @@ class QuestionViewer(Viewer):
     def __init__(self, lesson: Lesson, answered: Collection[Prediction] = ()) -> None:
         super().__init__()
         self.title = lesson.title
-        self._whole = subject_of(lesson.experiment("safe").inspection)
+        self._whole = annotate(lesson.experiment("safe").inspection)
         graph = lesson.model.main
         pending = [prediction.claim for prediction in lesson.predictions if prediction not in answered]
         asked = [claim.blanks["node"] for claim in pending if claim.form.hides == "shape"]
@@ -40,8 +40,8 @@ class QuestionViewer(Viewer):
             self._costless |= priced - told
 
     @cached_property
-    def atlas(self) -> Atlas:
-        return Atlas([replace(self._whole, outputs=self._outputs, cost=self._cost, main_costs=None)])
+    def pictures(self) -> Pictures:
+        return Pictures([replace(self._whole, outputs=self._outputs, cost=self._cost, main_costs=None)])
 
     def _outputs(self, name: str) -> list[Fact]:
         facts = self._whole.outputs(name)
@@ -58,7 +58,7 @@ class QuestionViewer(Viewer):
     def _answer_node(self, name: str, step: object = None) -> Json:
         if name in self._shapeless:
             return blocks.panel([blocks.text(f"The shape of {name} is hidden until you have predicted it.")])
-        return node_panel(self.atlas.sides[0], name, "")
+        return node_panel(self.pictures.sides[0], name, "")
 
 
 def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[Prediction]) -> Picture:

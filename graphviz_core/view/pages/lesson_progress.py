@@ -1,4 +1,4 @@
-"""One student's way through one lesson, and the picture that goes with where they are."""
+"""A student's progress through one lesson, and the picture for the current stage."""
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.experiments import Objection
@@ -8,7 +8,7 @@ from graphviz_core.view.pages.playground import Sketch
 from graphviz_core.view.viewer import ModelViewer
 
 
-class Study:
+class LessonProgress:
     """Stage 0 is the introduction. Each prediction is a stage, and the challenge is the last."""
 
     def __init__(self, lesson: Lesson) -> None:
@@ -35,7 +35,7 @@ class Study:
             return self._last_good
         return self._answers.get(self.prediction, self._unanswered) if self.prediction else self._unanswered
 
-    def turn_to(self, stage: int) -> None:
+    def go_to(self, stage: int) -> None:
         self.stage = stage
 
     def answer(self, text: str) -> list[Objection]:

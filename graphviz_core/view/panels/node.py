@@ -13,7 +13,7 @@ from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ir.wording import format_bytes, format_element, format_value, only_if, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import amounts_of
 from graphviz_core.view.picture.palette import header_colour
@@ -22,24 +22,26 @@ HISTOGRAM_BINS = 28
 MOST_SAMPLED = 1_000_000  # elements; the statistics of a larger constant come from an even sample
 
 
-def node_panel(subject: Subject, name: str, when: str = "") -> Json:
+def node_panel(annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
     """`when` says which step it is seen at, if not as loaded."""
-    node = subject.graph[name]
+    node = annotated.graph[name]
     return blocks.panel(
-        _head(subject, node, when),
-        _outputs(subject, node),
-        _value(node.attrs["value"]) if isinstance(node.attrs.get("value"), Tensor) else _cost(subject, name),
-        blocks.titled_rows("Inputs", _inputs(subject, node)),
-        blocks.titled_rows("Consumers", _consumers(subject, node)),
+        _head(annotated, node, when),
+        _outputs(annotated, node),
+        _value(node.attrs["value"])
+        if isinstance(node.attrs.get("value"), Tensor)
+        else _cost(annotated, name),
+        blocks.titled_rows("Inputs", _inputs(annotated, node)),
+        blocks.titled_rows("Consumers", _consumers(annotated, node)),
         blocks.titled_rows("Attributes", _attributes(node)),
-    ) | {"at": 3 if subject.outputs(name) else 2}
+    ) | {"at": 3 if annotated.outputs(name) else 2}
 
 
-def _head(subject: Subject, node: Node, when: str) -> Section:
+def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:
     scope, _, own = node.name.rpartition("/")
-    colour = header_colour(subject.family(node))
+    colour = header_colour(annotated.family(node))
     head = [blocks.title(own or node.name, badge=node.op, colour=colour, note=scope and f"{scope}/")]
-    head += [blocks.text(found.message, found.severity) for found in subject.diagnostics.get(node.name, ())]
+    head += [blocks.text(found.message, found.severity) for found in annotated.diagnostics.get(node.name, ())]
     if when:
         return [*head, blocks.text(when)]
     reaches = {"around": "Isolate", "inputs": "Its inputs", "consumers": "Its consumers"}
@@ -47,17 +49,17 @@ def _head(subject: Subject, node: Node, when: str) -> Section:
     return [*head, blocks.buttons(*isolate)]
 
 
-def _outputs(subject: Subject, node: Node) -> Section:
-    facts = subject.outputs(node.name)
+def _outputs(annotated: AnnotatedGraph, node: Node) -> Section:
+    facts = annotated.outputs(node.name)
     items = []
-    for label, fact in zip(subject.output_labels(node), facts, strict=True):
+    for label, fact in zip(annotated.output_labels(node), facts, strict=True):
         items.append(blocks.row(label, tensor_text(fact)))
-        if node.op != "Const" and (value := _known_value(fact)):
+        if not annotated.opset.traits(node).constant and (value := _known_value(fact)):
             items.append(blocks.row("its value", value))
     section = [blocks.heading("Output" if len(facts) == 1 else "Outputs"), blocks.rows(items)]
     sizes = [size for fact in facts if fact.rank for size in fact.dims if isinstance(size, Expr)]
     if symbols := sorted({symbol for size in sizes for symbol in size.symbols}):
-        section.append(blocks.rows([_origin(subject, symbol) for symbol in symbols]))
+        section.append(blocks.rows([_origin(annotated, symbol) for symbol in symbols]))
     if any(fact.saved for fact in facts):
         section.append(blocks.text("This shape is the one saved in the file; it could not be inferred."))
     return section if facts else []
@@ -69,18 +71,18 @@ def _known_value(fact: Fact) -> str:
     return "" if fact.elements is None else str(fact.elements.tolist())
 
 
-def _origin(subject: Subject, symbol: Symbol) -> Json:
+def _origin(annotated: AnnotatedGraph, symbol: Symbol) -> Json:
     where = "depends on data" if symbol.axis is None else f"its axis {symbol.axis}"
-    action = {"node": symbol.node} if symbol.node in subject.graph else None
+    action = {"node": symbol.node} if symbol.node in annotated.graph else None
     return blocks.row(f"{symbol.text} is from", where, name=symbol.node, action=action)
 
 
-def _cost(subject: Subject, name: str) -> Section:
-    cost = subject.cost(name)
+def _cost(annotated: AnnotatedGraph, name: str) -> Section:
+    cost = annotated.cost(name)
     if cost.ops is None:
-        unknown = f"Unknown: there is no way to count {subject.graph[name].op} here."
+        unknown = f"Unknown: there is no way to count {annotated.graph[name].op} here."
         return [blocks.heading("Cost"), blocks.text(unknown)]
-    amounts, bound = amounts_of(subject.add_up([name])), cost.bound()
+    amounts, bound = amounts_of(annotated.add_up([name])), cost.bound()
     labels = {"ops": "operations", "bytes": "moved", "seconds": f"{bound}-bound" if bound else "time"}
     figures = [(amounts[key].text(key), label) for key, label in labels.items()]
     section = [blocks.heading("Cost", _caveat(cost))]
@@ -130,25 +132,25 @@ def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> 
     ]
 
 
-def _inputs(subject: Subject, node: Node) -> list[Json]:
+def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:
     def row(name: str, label: str, value: str) -> Json:
         return (
             blocks.link(name, label, value)
-            if name in subject.graph
+            if name in annotated.graph
             else blocks.row(label, "missing", name=name)
         )
 
-    data = zip(subject.input_labels(node), node.inputs, strict=True)
+    data = zip(annotated.input_labels(node), node.inputs, strict=True)
     return [
-        *(row(ref.node, label, tensor_text(subject.fact(ref))) for label, ref in data),
+        *(row(ref.node, label, tensor_text(annotated.fact(ref))) for label, ref in data),
         *(row(name, "after", "") for name in node.control_inputs),
     ]
 
 
-def _consumers(subject: Subject, node: Node) -> list[Json]:
+def _consumers(annotated: AnnotatedGraph, node: Node) -> list[Json]:
     return [
         blocks.link(user.name, "before" if node.name in user.control_inputs else "", user.op)
-        for user in subject.graph.consumers(node.name)
+        for user in annotated.graph.consumers(node.name)
     ]
 
 

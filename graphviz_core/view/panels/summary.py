@@ -8,17 +8,16 @@ from itertools import takewhile
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS, has_unknown_parameters
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.dialects.tensorflow.traits import INPUT_OPS
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.view.picture.pictures import Atlas
-from graphviz_core.view.picture.roles import UPKEEP
+from graphviz_core.view.picture.pictures import Pictures
+from graphviz_core.view.picture.roles import HOUSEKEEPING
 
 RANKED = 12
 MOST_PROBLEMS = 8
@@ -31,43 +30,43 @@ _OF_A_NODE: dict[str, Callable[[NodeCost], float | None]] = {
 }
 
 
-def summary_panel(inspection: Inspection, atlas: Atlas, measure: str, ranking: str, about: str) -> Json:
-    subject, drawing = atlas.sides[0], atlas.drawing()
+def summary_panel(inspection: Inspection, pictures: Pictures, measure: str, ranking: str, about: str) -> Json:
+    annotated, drawing = pictures.sides[0], pictures.drawing()
     whole = amounts_of(inspection.fetched)[measure]
     if ranking == "scopes":
         ranked = _costliest_groups(drawing, measure, whole)
     else:
-        running = [name for name in inspection.costs if atlas.roles.get(name) != UPKEEP]
-        ranked = _costliest_nodes(subject, running, measure, whole, drawing.outline.wrapper)
+        running = [name for name in inspection.costs if pictures.roles.get(name) != HOUSEKEEPING]
+        ranked = _costliest_nodes(annotated, running, measure, whole, drawing.outline.wrapper)
     options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
     switch = blocks.choice(options, int(ranking == "scopes"))
     folding = blocks.buttons(("What folds", {"tab": "whole"}), ("What does not, and why", {"tab": "missed"}))
-    inputs = [node.name for node in inspection.model.main if node.op in INPUT_OPS]
+    inputs = [node.name for node in inspection.model.main if annotated.opset.traits(node).input]
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
         [*_totals(inspection), *_by_role(drawing, measure), folding],
-        _problems(subject, list(subject.diagnostics)),
+        _problems(annotated, list(annotated.diagnostics)),
         [blocks.heading("Costliest", f"by {MEASURES[measure].label}"), switch, ranked],
-        blocks.titled_rows("Inputs", _with_shapes(subject, inputs)),
-        blocks.titled_rows("Results", _with_shapes(subject, inspection.fetches)),
+        blocks.titled_rows("Inputs", _with_shapes(annotated, inputs)),
+        blocks.titled_rows("Results", _with_shapes(annotated, inspection.fetches)),
     )
 
 
 def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     """`actions` are its buttons, by label."""
-    subject = drawing.sides[0]
+    annotated = drawing.sides[0]
     everything = drawing.outline.nodes_in(item)
-    names = [name for name in everything if name in subject.graph]
+    names = [name for name in everything if name in annotated.graph]
     amounts = drawing.amounts(item)
-    parameters = _parameters(subject, names)
+    parameters = _parameters(annotated, names)
     figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
     figures += only_if(parameters != 0, (format_count(parameters), "parameters"))
     scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
     changes = [
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
     ]
-    ops = Counter(subject.graph[name].op for name in names).most_common()
-    ranked = _costliest_nodes(subject, names, "ops", amounts["ops"], item.prefix, most=6)
+    ops = Counter(annotated.graph[name].op for name in names).most_common()
+    ranked = _costliest_nodes(annotated, names, "ops", amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
             blocks.title(item.label, badge=plural(len(names), "node"), note=scope),
@@ -75,18 +74,18 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         ],
         blocks.titled_rows("Changes", changes),
         [blocks.heading("Cost"), blocks.stats(*figures)],
-        _problems(subject, names),
+        _problems(annotated, names),
         [blocks.heading("Costliest nodes"), ranked] if amounts["ops"].value else [],
         blocks.titled_rows("Ops", [blocks.row(name=op, value=f"{count:,}") for op, count in ops]),
     )
 
 
-def _parameters(subject: Subject, names: Sequence[str]) -> int | None:
-    if known := subject.main_costs and subject.main_costs.inference:
+def _parameters(annotated: AnnotatedGraph, names: Sequence[str]) -> int | None:
+    if known := annotated.main_costs and annotated.main_costs.inference:
         nodes = (known.graph[name] for name in names if name in known.graph)
         if any(has_unknown_parameters(known, node) for node in nodes):
             return None
-    return subject.add_up(names).parameters
+    return annotated.add_up(names).parameters
 
 
 def _totals(inspection: Inspection) -> Section:
@@ -126,34 +125,39 @@ def _by_role(drawing: Drawing, measure: str) -> Section:
     ]
 
 
-def _problems(subject: Subject, names: Sequence[str]) -> Section:
-    found = [(name, problem) for name in names for problem in subject.diagnostics.get(name, ())]
+def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
+    found = [(name, problem) for name in names for problem in annotated.diagnostics.get(name, ())]
     section = [blocks.heading("Problems", f"{len(found):,}")]
     for name, problem in sorted(found, key=lambda pair: pair[1].severity)[:MOST_PROBLEMS]:
-        section += only_if(name in subject.graph, blocks.rows([blocks.link(name)]))
+        section += only_if(name in annotated.graph, blocks.rows([blocks.link(name)]))
         section.append(blocks.text(problem.message, problem.severity))
     return section if found else []
 
 
-def _with_shapes(subject: Subject, names: Sequence[str]) -> list[Json]:
-    return [blocks.link(name, value=_first_output(subject, name)) for name in names]
+def _with_shapes(annotated: AnnotatedGraph, names: Sequence[str]) -> list[Json]:
+    return [blocks.link(name, value=_first_output(annotated, name)) for name in names]
 
 
-def _first_output(subject: Subject, name: str) -> str:
-    return next(map(tensor_text, subject.outputs(name)), "")
+def _first_output(annotated: AnnotatedGraph, name: str) -> str:
+    return next(map(tensor_text, annotated.outputs(name)), "")
 
 
 def _costliest_nodes(
-    subject: Subject, names: Sequence[str], measure: str, whole: Amount, prefix: str, most: int = RANKED
+    annotated: AnnotatedGraph,
+    names: Sequence[str],
+    measure: str,
+    whole: Amount,
+    prefix: str,
+    most: int = RANKED,
 ) -> Json:
-    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](subject.cost(name)) or 0)
-    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](subject.cost(name))]
+    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name)) or 0)
+    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](annotated.cost(name))]
     shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
             name.removeprefix(prefix).removeprefix(shared),
-            _first_output(subject, name),
-            amounts_of(subject.add_up([name]))[measure],
+            _first_output(annotated, name),
+            amounts_of(annotated.add_up([name]))[measure],
             {"node": name},
         )
         for name in top

@@ -1,4 +1,4 @@
-"""A graph with all that is known about its nodes: what a picture is a picture of."""
+"""A graph together with the shapes, costs and diagnostics of its nodes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ Json: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class AnnotatedGraph:
     """`graph` also holds the bodies of called functions, each node named `caller/function/node`."""
 
     graph: Graph
@@ -50,7 +50,7 @@ class Subject:
         return outputs[ref.port] if ref.port < len(outputs) else Fact.unknown()
 
     def family(self, node: Node) -> str | None:
-        return getattr(self.opset.declaration(node.op), "family", None)
+        return self.opset.traits(node).family
 
     def input_labels(self, node: Node) -> list[str]:
         signature = self.opset.signature(node.op)
@@ -63,7 +63,7 @@ class Subject:
         return _padded(short, "output", len(self.outputs(node.name)))
 
 
-def subject_of(inspection: Inspection) -> Subject:
+def annotate(inspection: Inspection) -> AnnotatedGraph:
     inference = inspection.inference
     nodes = {node.name: node for node in inference.order}
     outputs, costs = dict(inference.outputs), dict(inspection.costs)
@@ -86,14 +86,14 @@ def subject_of(inspection: Inspection) -> Subject:
                 bodies[outer + caller][function] = list(fresh)
                 pending.append((prefix, body))
     known_of = (outputs.__getitem__, costs.__getitem__)
-    return Subject(
+    return AnnotatedGraph(
         Graph(nodes), inference.opset, *known_of, dict(diagnostics), dict(bodies), inspection.graph_costs
     )
 
 
-def subject_at(stages: Stages, step: int, function: str | None = None) -> Subject:
+def annotate_step(stages: Stages, step: int, function: str | None = None) -> AnnotatedGraph:
     """The main graph, or the body of one function, after this many steps."""
-    return Subject(
+    return AnnotatedGraph(
         stages.history.timeline(function).at(step),
         stages.inspection.inference.opset,
         lambda name: stages.outputs(name, step, function),

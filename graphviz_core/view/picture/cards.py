@@ -7,7 +7,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import plural, printable
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import first_elements, short_dtype, shown, value_text
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import header_colour
@@ -24,15 +24,15 @@ def height_of(card: Json) -> int:
     return HEIGHT + ROW_HEIGHT * rows + STRIP_ROOM * bool(rows)
 
 
-def node_card(subject: Subject, outline: Outline, item: Item, statuses: Mapping[str, str]) -> Json:
-    node = subject.graph[item.members[0]]
-    outputs = subject.outputs(node.name)
+def node_card(annotated: AnnotatedGraph, outline: Outline, item: Item, statuses: Mapping[str, str]) -> Json:
+    node = annotated.graph[item.members[0]]
+    outputs = annotated.outputs(node.name)
     card = {
         "node": node.name,
         "op": printable(node.op),
-        "colour": header_colour(subject.family(node)),
-        "rows": _rows(subject, outline, node, statuses),
-        "constants": outline.guests.get(node.name, []),  # those of its rows, and any behind an Identity
+        "colour": header_colour(annotated.family(node)),
+        "rows": _rows(annotated, outline, node, statuses),
+        "constants": outline.constants_of.get(node.name, []),  # those of its rows, and any behind an Identity
         "status": statuses.get(node.name),
     }
     if outputs:
@@ -42,12 +42,14 @@ def node_card(subject: Subject, outline: Outline, item: Item, statuses: Mapping[
     return card | {"shape": f"waits for {plural(len(node.producers), 'node')}" if node.producers else ""}
 
 
-def group_card(subject: Subject, names: Sequence[str], statuses: Mapping[str, str], *, first: bool) -> Json:
+def group_card(
+    annotated: AnnotatedGraph, names: Sequence[str], statuses: Mapping[str, str], *, first: bool
+) -> Json:
     """`names` are all that the group holds on either side; `first` says that this is the earlier side."""
     counts = Counter(statuses[name] for name in names if name in statuses)
     shown_here = [status for status in MARKS if status != ("added" if first else "removed")]
     return {
-        "count": plural(sum(name in subject.graph for name in names), "node"),
+        "count": plural(sum(name in annotated.graph for name in names), "node"),
         "tallies": [
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
@@ -58,23 +60,17 @@ def tensor_line(fact: Fact) -> Json:
     return {"dtype": short_dtype(shown(fact).dtype), "shape": format_shape(shown(fact).shape)}
 
 
-def _rows(subject: Subject, outline: Outline, node: Node, statuses: Mapping[str, str]) -> list[Json]:
+def _rows(annotated: AnnotatedGraph, outline: Outline, node: Node, statuses: Mapping[str, str]) -> list[Json]:
     rows = {
         ref.node: {
-            "label": printable(_row_label(label, ref.node)),
-            "value": value_text(subject.fact(ref)),
+            "label": printable(label),
+            "value": value_text(annotated.fact(ref)),
             "node": ref.node,
             "status": statuses.get(ref.node),
         }
-        for label, ref in zip(subject.input_labels(node), node.inputs, strict=True)
-        if ref.node in outline.hosts
+        for label, ref in zip(annotated.input_labels(node), node.inputs, strict=True)
+        if ref.node in outline.row_of
     }
-    if node.op == "Const" and (value := subject.fact(node.output()).value) is not None:
+    if annotated.opset.traits(node).constant and (value := annotated.fact(node.output()).value) is not None:
         return [{"label": "value", "value": first_elements(value)}]
     return list(rows.values())
-
-
-def _row_label(argument: str, constant: str) -> str:
-    """The argument's name, unless that is as empty as `x` and the constant has a better one."""
-    own = constant.rpartition("/")[2]
-    return own if len(argument) == 1 and not own.startswith(("Const", "ReadVariableOp", "read")) else argument

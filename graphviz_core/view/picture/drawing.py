@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from graphviz_core.analysis.structure.ordering import run_order
-from graphviz_core.dialects import dialect_named
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import only_if, printable
@@ -13,7 +12,7 @@ from graphviz_core.view.layout.boxes import Box
 from graphviz_core.view.layout.nesting import lay_out
 from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
 from graphviz_core.view.picture import cards
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
 from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
 from graphviz_core.view.picture.outline import Item, Outline
@@ -49,7 +48,7 @@ class Arrangement:
 class Drawing:
     def __init__(
         self,
-        sides: Sequence[Subject],
+        sides: Sequence[AnnotatedGraph],
         *,
         names: Iterable[str] | None = None,
         statuses: Mapping[str, str] | None = None,
@@ -62,8 +61,10 @@ class Drawing:
         self.statuses = statuses or {}
         self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
-        self.outline = Outline(_union(sides, names), bodies=bodies, roles=roles, pinned=pinned, flat=flat)
-        self._faces: dict[tuple[Item, int], Json] = {}
+        self.outline = Outline(
+            _union(sides, names), sides[0].opset, bodies=bodies, roles=roles, pinned=pinned, flat=flat
+        )
+        self._cards: dict[tuple[Item, int], Json] = {}
         self._amounts: dict[tuple[Item, int], dict[str, Amount]] = {}
 
     def scene(self, opened: Sequence[str] | None = None, reveal: Iterable[str] = ()) -> Json:
@@ -113,7 +114,7 @@ class Drawing:
     def _all_groups(self) -> list[Item]:
         """Every group, if the graph is small enough that they might all be open at once."""
         outline = self.outline
-        if len(outline.graph) - len(outline.hosts) > FIRST_VIEW_CARDS:
+        if len(outline.graph) - len(outline.row_of) > FIRST_VIEW_CARDS:
             return []
         items = [child for top in (outline.root, *outline.lanes) for child in outline.children(top)]
         for item in items:
@@ -157,11 +158,11 @@ class Drawing:
         return result
 
     def _add_box(self, result: Arrangement, item: Item, outer: Box) -> Box:
-        faces = [self._face(item, side) for side in range(len(self.sides))]
+        versions = [self._card(item, side) for side in range(len(self.sides))]
         result.boxes[item] = Box(
             item.id,
             cards.WIDTH,
-            max(map(cards.height_of, faces)),
+            max(map(cards.height_of, versions)),
             position=self.outline.position[item.members[len(item.members) // 2]],
             upward=outer.upward,
             weight=len(item.members),
@@ -169,25 +170,25 @@ class Drawing:
         )
         return result.boxes[item]
 
-    def _face(self, item: Item, side: int) -> Json:
-        if (item, side) not in self._faces:
-            self._faces[item, side] = self._new_face(item, side)
-        return self._faces[item, side]
+    def _card(self, item: Item, side: int) -> Json:
+        if (item, side) not in self._cards:
+            self._cards[item, side] = self._new_card(item, side)
+        return self._cards[item, side]
 
-    def _new_face(self, item: Item, side: int) -> Json:
-        subject, names = self.sides[side], self.outline.nodes_in(item)
-        if item.node in subject.graph.nodes:
-            return cards.node_card(subject, self.outline, item, self.statuses)
-        if item.node is None and any(name in subject.graph for name in names):
-            return cards.group_card(subject, names, self.statuses, first=side == 0)
+    def _new_card(self, item: Item, side: int) -> Json:
+        annotated, names = self.sides[side], self.outline.nodes_in(item)
+        if item.node in annotated.graph.nodes:
+            return cards.node_card(annotated, self.outline, item, self.statuses)
+        if item.node is None and any(name in annotated.graph for name in names):
+            return cards.group_card(annotated, names, self.statuses, first=side == 0)
         return {"ghost": "removed" if side else "not there yet"}
 
     def amounts(self, item: Item, side: int = 0) -> dict[str, Amount]:
         if (item, side) not in self._amounts:
-            subject = self.sides[side]
+            annotated = self.sides[side]
             names = [item.node] if item.node else self.outline.nodes_in(item)
-            present = [name for name in names if name in subject.graph]
-            self._amounts[item, side] = amounts_of(subject.add_up(present))
+            present = [name for name in names if name in annotated.graph]
+            self._amounts[item, side] = amounts_of(annotated.add_up(present))
         return self._amounts[item, side]
 
     def _describe(self, arrangement: Arrangement) -> Json:
@@ -211,21 +212,21 @@ class Drawing:
         }
 
     def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float]) -> Json:
-        subject = self.sides[side]
-        problems, results = self._problems(subject), self._results(arrangement.links, side)
+        annotated = self.sides[side]
+        problems, results = self._problems(annotated), self._results(arrangement.links, side)
         edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
         pane: Json = {"cards": [], "frames": [], "edges": edges}
         for item, box in arrangement.boxes.items():
-            face = self._face(item, side)
-            card = face | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
+            content = self._card(item, side)
+            card = content | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
             card |= {"x": round(box.x), "y": round(box.y), "w": round(box.width), "h": round(box.height)}
             card["opens"] = bool(item.parent) and self.outline.opens(item)
             card["costs"] = {
                 key: _cost(amount, key, peaks[key]) for key, amount in self.amounts(item, side).items()
             }
-            if "count" in face:
+            if "count" in content:
                 last = self.outline.graph[item.members[-1]].output()
-                fact = subject.fact(results.get(item, last))
+                fact = annotated.fact(results.get(item, last))
                 card |= cards.tensor_line(fact) if fact.dtype.kind != "unknown" else {}
             if box.children:
                 card["ground"] = _ground(item)
@@ -239,10 +240,10 @@ class Drawing:
         ]
         return dict(sorted(tensors, key=lambda pair: self.outline.position[pair[1].node]))
 
-    def _problems(self, subject: Subject) -> dict[Item, str]:
+    def _problems(self, annotated: AnnotatedGraph) -> dict[Item, str]:
         """The worst diagnostic at or below each item."""
         worst: dict[Item, str] = {}
-        for name, found in subject.diagnostics.items():
+        for name, found in annotated.diagnostics.items():
             if name in self.outline.graph:
                 severity = min(diagnostic.severity for diagnostic in found)  # "error" sorts first
                 for item in self.outline.locate(name).trail():
@@ -264,14 +265,14 @@ def _cost(amount: Amount, key: str, peak: float) -> Json | None:
     return {"text": amount.text(key), "share": share, "exact": amount.exact}
 
 
-def _union(sides: Sequence[Subject], names: Iterable[str] | None) -> Graph:
+def _union(sides: Sequence[AnnotatedGraph], names: Iterable[str] | None) -> Graph:
     """Every node of any side, in run order, with the edges that it has on any side."""
     if len(sides) == 1 and names is None:
         return sides[0].graph
     wanted = dict.fromkeys((name for side in sides for name in side.graph.nodes) if names is None else names)
     versions = (list(filter(None, (side.graph.get(name) for side in sides))) for name in wanted)
     union = Graph.of(_merged(found[0], found[-1]) for found in versions if found)
-    return Graph.of(run_order(union, dialect_named().opset()).nodes)
+    return Graph.of(run_order(union, sides[0].opset).nodes)
 
 
 def _merged(first: Node, last: Node) -> Node:

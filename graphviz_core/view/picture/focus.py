@@ -2,44 +2,45 @@
 
 from collections.abc import Iterable, Sequence
 
-from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
 from graphviz_core.view.picture.outline import MAX_ROWS
 
 
-def neighbourhood(graphs: Sequence[Graph], seeds: Iterable[str], cards: int, hops: int) -> list[str]:
-    """The seeds, and their nearest neighbours in any of the graphs, until there are about `cards` cards.
+def neighbourhood(sides: Sequence[AnnotatedGraph], seeds: Iterable[str], cards: int, hops: int) -> list[str]:
+    """The seeds, and their nearest neighbours on any side, until there are about `cards` cards.
 
     The constants that they read come too and do not count, since they become rows.
     """
     chosen = dict.fromkeys(seeds)
     frontier = list(chosen)
     for _ in range(hops):
-        around = [_neighbours(graphs, name, cards) for name in frontier]
+        around = [_neighbours(sides, name, cards) for name in frontier]
         # Take one from each in turn, so that a node with many consumers does not crowd out the others.
-        in_turn = (names[turn] for turn in range(2 * cards) for names in around if turn < len(names))
-        frontier = [name for name in dict.fromkeys(in_turn) if name not in chosen][
+        interleaved = (names[i] for i in range(2 * cards) for names in around if i < len(names))
+        frontier = [name for name in dict.fromkeys(interleaved) if name not in chosen][
             : max(cards - len(chosen), 0)
         ]
         chosen |= dict.fromkeys(frontier)
     constants = [
         name
-        for graph in graphs
-        for node in filter(None, map(graph.get, chosen))
+        for side in sides
+        for node in filter(None, map(side.graph.get, chosen))
         for ref in node.inputs[:MAX_ROWS]
-        for name in _constant_chain(graph, ref.node)
+        for name in _constant_chain(side, ref.node)
     ]
     return list(dict.fromkeys([*chosen, *constants]))
 
 
-def _neighbours(graphs: Sequence[Graph], name: str, most: int) -> list[str]:
+def _neighbours(sides: Sequence[AnnotatedGraph], name: str, most: int) -> list[str]:
     """By data edges or, for a node that has none, by control edges."""
     data: list[str] = []
     control: list[str] = []
-    for graph in graphs:
+    for side in sides:
+        graph = side.graph
         if node := graph.get(name):
             sources = [ref.node for ref in node.inputs[:most] if ref.node in graph]
-            data += [source for source in sources if not _constant_chain(graph, source)]
+            data += [source for source in sources if not _constant_chain(side, source)]
             control += [source for source in node.control_inputs[:most] if source in graph]
             for user in graph.consumers(name)[:most]:
                 (data if _reads(user, name) else control).append(user.name)
@@ -50,10 +51,10 @@ def _reads(user: Node, name: str) -> bool:
     return any(ref.node == name for ref in user.inputs)
 
 
-def _constant_chain(graph: Graph, name: str) -> list[str]:
-    """A constant, or an Identity and its constant. Empty for any other node."""
-    node = graph.get(name)
-    if node and node.op == "Identity" and node.inputs:
-        source = graph.get(node.inputs[0].node)
-        return [name, source.name] if source and source.op == "Const" else []
-    return [name] if node and node.op == "Const" else []
+def _constant_chain(side: AnnotatedGraph, name: str) -> list[str]:
+    """A constant, or an identity and its constant. Empty for any other node."""
+    node, traits = side.graph.get(name), side.opset.traits
+    if node and traits(node).identity and node.inputs:
+        source = side.graph.get(node.inputs[0].node)
+        return [name, source.name] if source and traits(source).constant else []
+    return [name] if node and traits(node).constant else []

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from graphviz_core.dialects.tensorflow.traits import INPUT_OPS, VARIABLES
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ops.opset import OpSet
 
 FEW = 12  # so few parts need no grouping
 MOST_IN_OVERVIEW = 32
@@ -19,7 +19,6 @@ LONGEST_SPAN = 22  # letters
 MOST_LONE_VARIABLES = 3
 RUNS = 16  # how many runs to aim for when there is nothing else to go by
 
-_STORAGE = VARIABLES | {"Identity", "ReadVariableOp"}
 _NUMBERED_STEM = re.compile(r"\d+[a-z]?(?=[_.-])")  # ends `conv2` and `conv2_block1` in `conv2_block1_bn`
 
 
@@ -34,12 +33,13 @@ class Part:
     is_series: bool = False
 
 
-class Crowd:
-    """The parts of one scope. A group never has a path that leaves it and comes back."""
+class Grouper:
+    """Groups the parts of one scope. A group never has a path that leaves it and comes back."""
 
-    def __init__(self, parts: list[Part], graph: Graph, position: Mapping[str, int]) -> None:
+    def __init__(self, parts: list[Part], graph: Graph, opset: OpSet, position: Mapping[str, int]) -> None:
         self.parts = parts
         self.graph = graph
+        self.opset = opset
         self.position = position
         self.sources: dict[Part, dict[Part, None]] = {}
 
@@ -65,7 +65,7 @@ class Crowd:
         return self._at_most(MOST_IN_DETAIL)
 
     def _is_input(self, part: Part) -> bool:
-        return len(part.members) == 1 and self.graph[part.members[0]].op in INPUT_OPS
+        return len(part.members) == 1 and self.opset.traits(self.graph[part.members[0]]).input
 
     def _at_most(self, most: int) -> list[Part]:
         if len(self.parts) <= most:
@@ -145,12 +145,14 @@ class Crowd:
         """A saved model keeps its variables outside its layers, where they would make one long row."""
 
         def only_stores(part: Part) -> bool:
-            nodes = [self.graph[name] for name in part.members[:MOST_IN_DETAIL]]
-            return any(node.op in VARIABLES for node in nodes) and all(node.op in _STORAGE for node in nodes)
+            traits = [self.opset.traits(self.graph[name]) for name in part.members[:MOST_IN_DETAIL]]
+            return any(each.variable for each in traits) and all(
+                each.variable or each.identity or each.reads_variable for each in traits
+            )
 
         stores = list(filter(only_stores, self.parts))
-        is_crowd = MOST_LONE_VARIABLES < len(stores) < len(self.parts)
-        return [self._group("variables", stores)] if is_crowd else []
+        are_many = MOST_LONE_VARIABLES < len(stores) < len(self.parts)
+        return [self._group("variables", stores)] if are_many else []
 
     def _glue(self) -> list[Part]:
         """Where a model is mostly large scopes, the few loose nodes that hang together between them."""

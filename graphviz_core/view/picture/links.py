@@ -8,7 +8,7 @@ from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.layout.boxes import Box, Point, Wire
 from graphviz_core.view.layout.paths import svg_arrow, svg_path
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import wire_text
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.roles import OPTIMISER
@@ -37,7 +37,7 @@ class Link:
 
 
 def find_links(
-    sides: Sequence[Subject], owner: Mapping[str, Item], lane_card: Mapping[Item, tuple[Item, Item]]
+    sides: Sequence[AnnotatedGraph], owner: Mapping[str, Item], lane_card: Mapping[Item, tuple[Item, Item]]
 ) -> list[Link]:
     """`lane_card` gives each card's lane and its outermost group there, where links between lanes end."""
     links: dict[tuple[Item, Item], Link] = {}
@@ -50,9 +50,9 @@ def find_links(
             links[ends] = Link(*ends, crosses_lanes=crosses)
         return links[ends].tensors.setdefault(side, {})
 
-    for side, subject in enumerate(sides):
+    for side, annotated in enumerate(sides):
         for name, head in owner.items():
-            if node := subject.graph.get(name):
+            if node := annotated.graph.get(name):
                 for ref in node.inputs:
                     if (tail := owner.get(ref.node, head)) is not head:
                         tensors(tail, head, side)[ref] = None
@@ -76,7 +76,7 @@ def wire_up(links: Sequence[Link], boxes: Mapping[Item, Box]) -> list[Wire]:
     return [link.wire for link in links if link.wire]
 
 
-def draw_links(links: Sequence[Link], sides: Sequence[Subject], side: int, width: float) -> list[Json]:
+def draw_links(links: Sequence[Link], sides: Sequence[AnnotatedGraph], side: int, width: float) -> list[Json]:
     """An edge with no `path` is drawn only while one of its cards is picked."""
     edges = []
     labels = _Labels((link.wire.points for link in links if link.wire and side in link.tensors), width)
@@ -99,16 +99,16 @@ def draw_links(links: Sequence[Link], sides: Sequence[Subject], side: int, width
     return edges
 
 
-def _label(subject: Subject, tensors: Sequence[Ref], link: Link) -> str:
+def _label(annotated: AnnotatedGraph, tensors: Sequence[Ref], link: Link) -> str:
     if not tensors:
         return ""
     if len(tensors) > 1 or link.crosses_lanes:
         return plural(len(tensors), "tensor")
     (ref,) = tensors
-    text = wire_text(subject.fact(ref))
-    if link.tail.node and ref.node in subject.graph:
-        ports = subject.output_labels(subject.graph[ref.node])
-        is_main_output = not ref.port and subject.family(subject.graph[ref.node]) == "normalization"
+    text = wire_text(annotated.fact(ref))
+    if link.tail.node and ref.node in annotated.graph:
+        ports = annotated.output_labels(annotated.graph[ref.node])
+        is_main_output = not ref.port and annotated.family(annotated.graph[ref.node]) == "normalization"
         if len(ports) > max(ref.port, 1) and not is_main_output:
             text = f"{ports[ref.port]} {text}".strip()
     return text if len(text) <= LONGEST_LABEL else ""  # the card has it

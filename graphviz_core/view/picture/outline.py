@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.view.picture.grouping import Crowd, Part
+from graphviz_core.ops.opset import OpSet
+from graphviz_core.view.picture.grouping import Grouper, Part
 from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, differentiated
 
 MAX_ROWS = 6  # constants shown inside one card
@@ -39,6 +40,7 @@ class Outline:
     def __init__(
         self,
         graph: Graph,
+        opset: OpSet,
         *,
         bodies: Mapping[str, Mapping[str, list[str]]] | None = None,
         roles: Mapping[str, str] | None = None,
@@ -47,10 +49,11 @@ class Outline:
     ) -> None:
         """`graph` is in run order. A `pinned` constant keeps its own card, and `flat` makes no groups."""
         self.graph = graph
-        self.hosts = _find_hosts(graph, pinned, roles or {})
-        self.guests: dict[str, list[str]] = defaultdict(list)
-        for constant, host in self.hosts.items():
-            self.guests[host].append(constant)
+        self.opset = opset
+        self.row_of = _find_rows(graph, opset, pinned, roles or {})
+        self.constants_of: dict[str, list[str]] = defaultdict(list)
+        for constant, reader in self.row_of.items():
+            self.constants_of[reader].append(constant)
         self._bodies = {caller: found for caller, found in (bodies or {}).items() if caller in graph}
         self._callers = {
             name: caller for caller, found in self._bodies.items() for body in found.values() for name in body
@@ -88,7 +91,7 @@ class Outline:
 
     def locate(self, name: str) -> Item:
         """The card of a node, or the one that it is a row of."""
-        wanted = [self.hosts.get(name, name)]
+        wanted = [self.row_of.get(name, name)]
         while wanted[-1] in self._callers:
             wanted.append(self._callers[wanted[-1]])
         item = next(top for top in (self.root, *self.lanes) if wanted[-1] in self._held(top))
@@ -98,7 +101,7 @@ class Outline:
         return item
 
     def nodes_in(self, item: Item) -> list[str]:
-        return [name for member in item.members for name in (*self.guests.get(member, ()), member)]
+        return [name for member in item.members for name in (*self.constants_of.get(member, ()), member)]
 
     def _held(self, item: Item) -> dict[str, Item]:
         if item not in self._holders:
@@ -106,7 +109,7 @@ class Outline:
         return self._holders[item]
 
     def _cards(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if name in self.graph and name not in self.hosts]
+        return [name for name in names if name in self.graph and name not in self.row_of]
 
     def _adopt(self, parent: Item, children: list[Item]) -> None:
         self._children[parent] = children
@@ -130,11 +133,11 @@ class Outline:
     def _scope_items(self, group: Item) -> list[Item]:
         prefix = group.prefix if group.parts or group is self.root else _wrapper(group.members, group.prefix)
         parts = group.parts or _split(group.members, prefix)
-        crowd = Crowd(parts, self.graph, self.position)
+        grouper = Grouper(parts, self.graph, self.opset, self.position)
         if group is self.root:
-            parts = crowd.overview(narrow=self._has_lanes)
+            parts = grouper.overview(narrow=self._has_lanes)
         else:
-            parts = crowd.detail(may_fold_series=not group.is_series)
+            parts = grouper.detail(may_fold_series=not group.is_series)
         return [self._item(part, prefix) for part in parts]
 
     def _item(self, part: Part, prefix: str) -> Item:
@@ -190,7 +193,9 @@ class Outline:
         return partners
 
 
-def _find_hosts(graph: Graph, pinned: Collection[str], roles: Mapping[str, str]) -> dict[str, str]:
+def _find_rows(
+    graph: Graph, opset: OpSet, pinned: Collection[str], roles: Mapping[str, str]
+) -> dict[str, str]:
     """The node that each constant is a row of: its only reader, seen through any Identity."""
     readers: dict[str, str | None] = {}
     for node in graph:
@@ -198,18 +203,19 @@ def _find_hosts(graph: Graph, pinned: Collection[str], roles: Mapping[str, str])
             if node.name in roles and ref.node not in roles:
                 continue  # a gradient reads the model's constants again
             readers[ref.node] = node.name if readers.get(ref.node, node.name) == node.name else None
-    hosts: dict[str, str] = {}
+    row_of: dict[str, str] = {}
     rows: dict[str, int] = defaultdict(int)
     for node in graph:
-        passes_one_on = node.op == "Identity" and len(node.inputs) == 1 and node.inputs[0].node in hosts
+        traits = opset.traits(node)
+        passes_one_on = traits.identity and len(node.inputs) == 1 and node.inputs[0].node in row_of
         reader = readers.get(node.name)
-        is_constant = passes_one_on or (node.op == "Const" and not node.inputs)
+        is_constant = passes_one_on or (traits.constant and not node.inputs)
         if is_constant and reader and node.name not in pinned and rows[reader] < MAX_ROWS:
-            hosts[node.name] = reader
+            row_of[node.name] = reader
             rows[reader] += 1
-    for name in reversed(hosts):
-        hosts[name] = hosts.get(hosts[name], hosts[name])
-    return hosts
+    for name in reversed(row_of):
+        row_of[name] = row_of.get(row_of[name], row_of[name])
+    return row_of
 
 
 def _split(members: Sequence[str], prefix: str) -> list[Part]:

@@ -7,32 +7,32 @@ from functools import lru_cache
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural, printable
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.cards import MARKS
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, ROLES, UPKEEP
+from graphviz_core.view.picture.roles import GRADIENTS, HOUSEKEEPING, OPTIMISER, ROLES
 
 NEIGHBOURS = 18
 REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}
 
 
-class Atlas:
+class Pictures:
     """A focus is `{node, reach}`, `{path: names}`, or `{within: ids}` for a group inside a group…"""
 
     def __init__(
         self,
-        sides: Sequence[Subject],
+        sides: Sequence[AnnotatedGraph],
         *,
         roles: Mapping[str, str] | None = None,
         statuses: Mapping[str, str] | None = None,
         titles: Sequence[str] = (),
-        moments: Sequence[object] = (0, 1),
+        pane_steps: Sequence[object] = (0, 1),
     ) -> None:
-        """`titles` head the two panes of a pair. A pane's moment comes back in questions about its nodes."""
-        self.moments = moments
+        """`titles` head the two panes of a pair. A pane's step is sent back in questions about its nodes."""
+        self.pane_steps = pane_steps
         self.sides = sides
         self.roles = roles or {}
         self.statuses = statuses or {}
@@ -65,7 +65,7 @@ class Atlas:
         ]
         if self.titles:
             label_panes(
-                scene, self.titles, [len(side.graph) for side in self.sides], self.statuses, self.moments
+                scene, self.titles, [len(side.graph) for side in self.sides], self.statuses, self.pane_steps
             )
         return scene | {
             "step": 0,
@@ -84,7 +84,7 @@ class Atlas:
         return drawing, item
 
     def _aside(self, asked: Sequence[str] | None) -> list[str]:
-        return [role for role in ROLES if role in ([UPKEEP] if asked is None else asked)]
+        return [role for role in ROLES if role in ([HOUSEKEEPING] if asked is None else asked)]
 
     def _role_chip(self, role: str) -> Json:
         hint = f"Show or set aside the {role}: {plural(self._role_counts[role], 'node')}"
@@ -106,20 +106,20 @@ class Atlas:
     def _focused(self, aside: Sequence[str], focus: Json) -> list[str]:
         graphs = [side.graph for side in self.sides]
         if "path" in focus:
-            return neighbourhood(graphs, focus["path"], cards=0, hops=0)
+            return neighbourhood(self.sides, focus["path"], cards=0, hops=0)
         if "within" in focus:
             drawing, item = self._outer(aside, focus)
             names = self.sides[0].with_bodies(drawing.outline.nodes_in(item))
             return names[len(drawing.outline.nodes_in(item)) :] if item.node else names
         node, reach = focus["node"], focus["reach"]
         if reach == "around":
-            return neighbourhood(graphs, [node], NEIGHBOURS, hops=4)
+            return neighbourhood(self.sides, [node], NEIGHBOURS, hops=4)
         found = (
             graph.needed_by([node]) if reach == "inputs" else graph.downstream([node]) for graph in graphs
         )
         reached = set().union(*found)
         in_order = [name for graph in graphs for name in graph.nodes if name in reached]
-        return self.sides[0].with_bodies(neighbourhood(graphs, in_order, cards=0, hops=0))
+        return self.sides[0].with_bodies(neighbourhood(self.sides, in_order, cards=0, hops=0))
 
     def _outer(self, aside: Sequence[str], focus: Json) -> tuple[Drawing, Item]:
         *outer, item_id = focus["within"]
@@ -144,16 +144,23 @@ def label_panes(
     titles: Sequence[str],
     sizes: Sequence[int],
     statuses: Mapping[str, str],
-    moments: Sequence[object],
+    pane_steps: Sequence[object],
 ) -> None:
     """Give the two panes of a scene their headings."""
     counts = Counter(statuses.values())
     kinds = (("removed", "changed"), ("added", "changed"))
-    for pane, title, size, shown, moment in zip(scene["panes"], titles, sizes, kinds, moments, strict=True):
+    for pane, title, size, shown, pane_step in zip(
+        scene["panes"], titles, sizes, kinds, pane_steps, strict=True
+    ):
         tallies = [
             [status, f"{MARKS[status]} {counts[status]:,} {status}"] for status in shown if counts[status]
         ]
-        pane |= {"title": printable(title), "note": plural(size, "node"), "tallies": tallies, "step": moment}
+        pane |= {
+            "title": printable(title),
+            "note": plural(size, "node"),
+            "tallies": tallies,
+            "step": pane_step,
+        }
 
 
 def statuses_of(removed: Sequence[str], changed: Sequence[str], added: Sequence[str]) -> dict[str, str]:

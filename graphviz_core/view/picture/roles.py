@@ -6,15 +6,15 @@ from collections.abc import Iterable
 
 from graphviz_core.ir.graphs import Graph
 
-GRADIENTS, OPTIMISER, UPKEEP = "gradients", "optimiser", "savers and initialisers"
-ROLES = (GRADIENTS, OPTIMISER, UPKEEP)
+GRADIENTS, OPTIMISER, HOUSEKEEPING = "gradients", "optimiser", "savers and initialisers"
+ROLES = (GRADIENTS, OPTIMISER, HOUSEKEEPING)
 
 _GRADIENT_SCOPE = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
 
 
 def find_roles(graph: Graph, housekeeping: Iterable[str]) -> dict[str, str]:
     """The role of each node that has one. `graph` is in run order."""
-    roles = dict.fromkeys(housekeeping, UPKEEP)
+    roles = dict.fromkeys(housekeeping, HOUSEKEEPING)
     training: dict[str, str] = {}
     for node in graph:
         if node.name in roles:
@@ -29,9 +29,11 @@ def find_roles(graph: Graph, housekeeping: Iterable[str]) -> dict[str, str]:
     return roles | training
 
 
-def _claim_the_scopes_of_updates(graph: Graph, training: dict[str, str], upkeep: dict[str, str]) -> None:
+def _claim_the_scopes_of_updates(
+    graph: Graph, training: dict[str, str], housekeeping: dict[str, str]
+) -> None:
     scopes = defaultdict(list)
-    for name in graph.nodes.keys() - upkeep.keys():
+    for name in graph.nodes.keys() - housekeeping.keys():
         scopes[name.partition("/")[0]].append(name)
     for names in scopes.values():
         if sum(training.get(name) == OPTIMISER for name in names) > len(names) / 3 and not any(
@@ -40,12 +42,16 @@ def _claim_the_scopes_of_updates(graph: Graph, training: dict[str, str], upkeep:
             training |= {name: OPTIMISER for name in names if name not in training}
 
 
-def _claim_what_only_training_reads(graph: Graph, training: dict[str, str], upkeep: dict[str, str]) -> None:
+def _claim_what_only_training_reads(
+    graph: Graph, training: dict[str, str], housekeeping: dict[str, str]
+) -> None:
     """The optimiser's slots and settings, and sums that stand between two gradients."""
     for node in reversed(list(graph)):
-        if node.name in upkeep or training.get(node.name) == GRADIENTS:
+        if node.name in housekeeping or training.get(node.name) == GRADIENTS:
             continue
-        readers = {training.get(user.name) for user in graph.consumers(node.name) if user.name not in upkeep}
+        readers = {
+            training.get(user.name) for user in graph.consumers(node.name) if user.name not in housekeeping
+        }
         if readers == {OPTIMISER}:
             training[node.name] = OPTIMISER
         elif GRADIENTS in readers and node.name in training:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.panels import blocks
-from graphviz_core.view.picture.annotated_graph import Json, Subject
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import tensor_text
 
 MOST_MATCHES = 40
@@ -15,20 +15,26 @@ MOST_MATCHES = 40
 class Entry(NamedTuple):
     name: str
     op: str
+    is_constant: bool
     words: str  # all that it can be found by, in lower case
 
 
 class Index:
-    def __init__(self, subjects: list[Subject]) -> None:
-        self._subjects = {name: subject for subject in subjects for name in subject.graph.nodes}
-        self.entries = [self._entry(name, subject) for name, subject in self._subjects.items()]
+    def __init__(self, sides: list[AnnotatedGraph]) -> None:
+        self._sides = {name: annotated for annotated in sides for name in annotated.graph.nodes}
+        self.entries = [self._entry(name, annotated) for name, annotated in self._sides.items()]
 
-    def _entry(self, name: str, subject: Subject) -> Entry:
-        op = subject.graph[name].op
-        return Entry(name, op, " ".join([name, op, *map(repr, subject.outputs(name)[:1])]).lower())
+    def _entry(self, name: str, annotated: AnnotatedGraph) -> Entry:
+        node = annotated.graph[name]
+        return Entry(
+            name,
+            node.op,
+            annotated.opset.traits(node).constant,
+            " ".join([name, node.op, *map(repr, annotated.outputs(name)[:1])]).lower(),
+        )
 
     def row(self, entry: Entry) -> Json:
-        outputs = self._subjects[entry.name].outputs(entry.name)
+        outputs = self._sides[entry.name].outputs(entry.name)
         return blocks.link(entry.name, value=" ".join([entry.op, *map(tensor_text, outputs[:1])]))
 
     def search(self, text: str) -> Json:
@@ -53,4 +59,4 @@ class Index:
 
 def _distance(entry: Entry, asked: str) -> tuple[bool, ...]:
     name = entry.name.lower()
-    return name != asked, not name.endswith(f"/{asked}"), entry.op.lower() != asked, entry.op == "Const"
+    return name != asked, not name.endswith(f"/{asked}"), entry.op.lower() != asked, entry.is_constant

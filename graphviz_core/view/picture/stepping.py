@@ -10,10 +10,10 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.panels.step import step_panel
-from graphviz_core.view.picture.annotated_graph import Json, subject_at
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate_step
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
-from graphviz_core.view.picture.pictures import Atlas, label_panes, statuses_of
+from graphviz_core.view.picture.pictures import Pictures, label_panes, statuses_of
 
 MOST_TOUCHED = 16  # cards in the picture of one step
 MOST_UNUSED = 5  # if it only removes, a few stand for the rest
@@ -46,17 +46,17 @@ class Stepping:
         last = group.last if group.first == index else index
         story = tell_step(self.stages, index, last)
         statuses = statuses_of(story.removed, story.changed, story.added)
-        sides = [subject_at(self.stages, moment, step.function) for moment in (index - 1, last)]
+        sides = [annotate_step(self.stages, count, step.function) for count in (index - 1, last)]
         graphs = [side.graph for side in sides]
         touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
-        rows = _removed_constants(graphs[0], story.removed) if len(touched) > FEWEST_CARDS else set()
+        rows = _removed_constants(sides[0], story.removed) if len(touched) > FEWEST_CARDS else set()
         touched = [name for name in touched if name not in rows] or touched
         seeds = touched[: MOST_UNUSED if step.is_removal else MOST_TOUCHED]
         pinned = list(dict.fromkeys(seeds + [name for name in _rewired(graphs, seeds) if name not in rows]))[
             : MOST_TOUCHED + CONTEXT_CARDS
         ]
         for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
-            names = neighbourhood(graphs, pinned, cards, hops=3)
+            names = neighbourhood(sides, pinned, cards, hops=3)
             scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
             if scene["width"] <= WIDEST_WITH_CONTEXT:
                 break
@@ -71,13 +71,13 @@ class Stepping:
         position = {
             "title": f"Step {index:,}",
             "total": f" of {self.total:,}",
-            "note": f"Pass {step.round}{extent}",
+            "note": f"{step.pass_name} · round {step.round}{extent}",
         }
         return scene | step_panel(story) | {"step": index, "area": _area(scene), "position": position}
 
     @cached_property
-    def whole(self) -> Atlas:
-        sides = [subject_at(self.stages, moment) for moment in (0, self.total)]
+    def whole(self) -> Pictures:
+        sides = [annotate_step(self.stages, count) for count in (0, self.total)]
         before, after = (side.graph for side in sides)
         names = self.history.timeline().names()
         statuses = statuses_of(
@@ -87,12 +87,12 @@ class Stepping:
             ],
             added=[name for name in names if name not in before and name in after],
         )
-        return Atlas(
+        return Pictures(
             sides,
             roles=self.roles,
             statuses=statuses,
             titles=("Original", "Folded"),
-            moments=[(0, None), (self.total, None)],
+            pane_steps=[(0, None), (self.total, None)],
         )
 
 
@@ -114,9 +114,10 @@ def _series(label: str, values: Sequence[int]) -> Json:
     return {"label": label, "heights": [round(value / highest, 3) for value in samples]}
 
 
-def _removed_constants(graph: Graph, removed: Sequence[str]) -> set[str]:
+def _removed_constants(before: AnnotatedGraph, removed: Sequence[str]) -> set[str]:
     """Those that a crowded picture can show as rows of the nodes that read them."""
-    constants = [name for name in removed if graph[name].op == "Const"]
+    graph = before.graph
+    constants = [name for name in removed if before.opset.traits(graph[name]).constant]
     return {name for name in constants if any(Ref(name) in user.inputs for user in graph.consumers(name))}
 
 

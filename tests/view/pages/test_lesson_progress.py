@@ -8,55 +8,55 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import SHIPPED
 from graphviz_core.lessons.reading import read_lesson
 from graphviz_core.view.exports.handout import handout
-from graphviz_core.view.pages.lesson_progress import Study
+from graphviz_core.view.pages.lesson_progress import LessonProgress
 from tests.lessons.folders import GRAPH, TEXT, write_lesson
 
 
-def study_of(name, stage):
-    study = Study(read_lesson(SHIPPED / f"{name}.md"))
-    study.turn_to(stage)
-    return study
+def progress_of(name, stage):
+    progress = LessonProgress(read_lesson(SHIPPED / f"{name}.md"))
+    progress.go_to(stage)
+    return progress
 
 
-def on_screen(study):
-    viewer = study.picture.viewer
-    panels = [viewer.answer({"kind": "node", "name": name}) for name in study.lesson.model.main.nodes]
+def on_screen(progress):
+    viewer = progress.picture.viewer
+    panels = [viewer.answer({"kind": "node", "name": name}) for name in progress.lesson.model.main.nodes]
     return json.dumps([viewer.answer({"kind": "graph"}), panels], ensure_ascii=False)
 
 
 def test_a_shape_and_then_a_cost_are_hidden_until_each_is_predicted():
-    study = study_of("07-convolution-costs", 1)
-    assert "6,6,4" not in on_screen(study) and "6×6×4" not in on_screen(study)
-    assert study.answer("[batch, 8, 8, 4]")
-    assert "6,6,4" not in on_screen(study)
-    assert not study.answer("[batch, 6, 6, 4]")
-    assert "6,6,4" in on_screen(study) and "7776" not in on_screen(study)
-    study.turn_to(2)
-    study.give_up()
-    assert "7776" in on_screen(study)
-    assert "7776" not in json.dumps(study.picture.viewer.answer({"kind": "node", "name": "to_image"}))
-    assert list(study.settled.values()) == [True, False]
+    progress = progress_of("07-convolution-costs", 1)
+    assert "6,6,4" not in on_screen(progress) and "6×6×4" not in on_screen(progress)
+    assert progress.answer("[batch, 8, 8, 4]")
+    assert "6,6,4" not in on_screen(progress)
+    assert not progress.answer("[batch, 6, 6, 4]")
+    assert "6,6,4" in on_screen(progress) and "7776" not in on_screen(progress)
+    progress.go_to(2)
+    progress.give_up()
+    assert "7776" in on_screen(progress)
+    assert "7776" not in json.dumps(progress.picture.viewer.answer({"kind": "node", "name": "to_image"}))
+    assert list(progress.settled.values()) == [True, False]
 
 
 def test_the_steps_are_offered_only_after_the_prediction():
-    study = study_of("02-folding-feeds-folding", 2)
-    assert not study.picture.viewer.has_steps
+    progress = progress_of("02-folding-feeds-folding", 2)
+    assert not progress.picture.viewer.has_steps
     with pytest.raises(FoldlensError, match="Give an answer"):
-        study.answer(" ")
-    study.answer("3.0")
-    assert study.picture.viewer.history.step(study.picture.step).node == "scale"
+        progress.answer(" ")
+    progress.answer("3.0")
+    assert progress.picture.viewer.history.step(progress.picture.step).node == "scale"
 
 
 def test_a_mistake_in_the_challenge_keeps_the_last_good_drawing():
-    study = study_of("05-size-one-axes", 3)
-    study.edit(study.lesson.challenge.solution)
-    solved = study.picture
-    assert study.is_solved and solved.viewer.history.step(solved.step).node == "swap"
-    study.edit("x = float32[1]\ny = Rleu(x)")
-    assert (study.mistake.line, study.mistake.column) == (2, 5)
-    assert study.picture is solved and not study.is_solved
-    study.start_again()
-    assert (study.text, study.mistake) == (study.lesson.graph, None)
+    progress = progress_of("05-size-one-axes", 3)
+    progress.edit(progress.lesson.challenge.solution)
+    solved = progress.picture
+    assert progress.is_solved and solved.viewer.history.step(solved.step).node == "swap"
+    progress.edit("x = float32[1]\ny = Rleu(x)")
+    assert (progress.mistake.line, progress.mistake.column) == (2, 5)
+    assert progress.picture is solved and not progress.is_solved
+    progress.start_again()
+    assert (progress.text, progress.mistake) == (progress.lesson.graph, None)
 
 
 def test_a_handout_has_a_stepper_for_each_profile_that_is_asked_about():

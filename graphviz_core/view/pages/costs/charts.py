@@ -179,7 +179,7 @@ def memory_chart(inspection: Inspection) -> Json | None:
     moments = [
         (used, name)
         for used, name in zip(memory.curve, memory.order, strict=True)
-        if graph[name].op != "Const" or name == memory.peak_node
+        if not inspection.model.opset.traits(graph[name]).constant or name == memory.peak_node
     ]
     stride = math.ceil(len(moments) / MOST_POINTS)
     points: list[Json] = []
