@@ -10,6 +10,7 @@ from graphviz_core.ir.nodes import FunctionRef, Node
 from graphviz_core.ir.shapes import Dims, Shape, Unranked, format_shape, minimum_shape
 from graphviz_core.ir.shapes import ShapeError as ShapeError
 from graphviz_core.ir.sizes import Size, broadcast_size, must_match
+from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.traits import Family
 
 # A shape function gives one of these for an op with one output, and a list of them otherwise.
@@ -19,7 +20,7 @@ Inferred: TypeAlias = Output | list[Output]
 
 
 class KernelError(Exception):
-    """TensorFlow's kernel would refuse these values, or foldlens cannot compute the result."""
+    """A runtime's kernel would refuse these values, or foldlens cannot compute the result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +90,7 @@ class Op:
     symbolic: ClassVar[bool] = False  # `elements` works on object arrays of sizes
     costs_any_inputs: ClassVar[bool] = False  # `cost` counts from whatever inputs the node has
 
+    arithmetic = Arithmetic()  # a declaration may state it, or leave it to the op set
     context: Context  # set while `shape` runs
     outputs: Sequence[Fact]  # set while `cost` runs
 

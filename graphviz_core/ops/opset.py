@@ -11,6 +11,7 @@ from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.conformance import Binding, Fault, bind
 from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.signatures import OpSignature
@@ -83,7 +84,12 @@ class OpSet(ABC):
         meaning = self.declaration(node.op)(node, self.output_dtypes(node))
         if binding := self.binding(node):
             meaning.attrs = binding.attrs
+        meaning.arithmetic = self.arithmetic(node.op)
         return meaning
+
+    def arithmetic(self, op: str) -> Arithmetic:
+        """How it computes with floats, from which follows when its result depends on the implementation."""
+        return self.declaration(op).arithmetic
 
     # Effects
 

@@ -13,8 +13,7 @@ from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.declaration import KernelError, Op
 from graphviz_core.ops.evaluation import run_kernel
 from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.strictness import has_its_scalars
-from graphviz_core.ops.sums import SUMS, TOLERATED, Terms, names
+from graphviz_core.ops.sums import TOLERATED, Terms
 
 # Each doubt is worded as the condition that would remove it.
 DENORMAL = "no number is denormal, which some implementations take for zero"
@@ -24,46 +23,17 @@ NARROW = "the width of its steps, which depends on the implementation, does not 
 EXTREME = "no number is NaN, infinite, huge or tiny, where its result depends on the implementation"
 OVERFLOW = "every value fits the new type, without which the result depends on the implementation"
 REPEATED = "no place is written twice, where the winner depends on the implementation"
-UNSET = "it fills all of its results, since what is in the rest depends on the implementation"
-LENIENT = "each operand that TensorFlow takes only as a scalar is one"
 SENSITIVE = "its rounding, which depends on the implementation, stays in the last digits"
 
-MOVING_FAMILIES = names("input constant variable shape array control container io")
-MOVES = names("""
-    Bitcast Select SelectV2 Real Imag Complex Conj CheckNumerics CheckNumericsV2 SparseToDense
-    ExtractImagePatches ExtractVolumePatches ResizeNearestNeighbor""")
-OVERWRITES = names("TensorScatterUpdate InplaceUpdate ParallelDynamicStitch")
-ORDERINGS = names("""
-    Maximum Minimum Max Min ArgMax ArgMin ClipByValue Relu Relu6 ReluGrad Relu6Grad Sign TopK TopKV2
-    NthElement InTopK InTopKV2 LowerBound UpperBound Bucketize MaxPool MaxPoolV2 MaxPool3D
-    SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin TensorScatterMax TensorScatterMin
-    Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2 ListDiff""")
-# IEEE 754 fixes the result of these on real numbers, to the last bit.
-EXACT = ORDERINGS | names("""
-    Add AddV2 BiasAdd BiasAddV1 Sub Mul Div RealDiv Neg Abs Square Sqrt Floor Ceil Round Rint
-    Cast _HostCast Less LessEqual Greater GreaterEqual Equal NotEqual IsNan IsInf IsFinite Where ToBool
-    FloorDiv TruncateDiv Mod TruncateMod NextAfter AsString StringToNumber""")
-EXACT_ON_COMPLEX = names("Add AddV2 BiasAdd BiasAddV1 Sub Neg Cast _HostCast Equal NotEqual Where ToBool")
-# These are right to their last digits, whatever real numbers they are given.
-ROBUST = names("Reciprocal Inv Rsqrt Exp Log Log1p Expm1 Tanh Atan Asin Acos LeakyRelu Pow SquaredDifference")
-RUNNING_PRODUCTS = names("Prod Cumprod SegmentProd UnsortedSegmentProd")
-# Some start these from the most extreme finite number, and others from infinity.
-BOUNDED = names("MaxPool MaxPoolV2 MaxPool3D SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin")
-OSCILLATING = names("BesselJ0 BesselJ1 BesselY0 BesselY1 FresnelCos FresnelSin")
-IN_FLOAT32 = names("ResizeBilinearGrad ResizeBicubicGrad FusedResizeAndPadConv2D CropAndResize")
-COMPUTING_ARRAY_OPS = EXACT | SUMS | {"Range", "LinSpace"}
-
+MOVING_FAMILIES = ("input", "constant", "variable", "shape", "array", "control", "container", "io")
 NEAR_ZERO = 2.0**-8
 
 
 def doubt_about(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> str | None:
     """Why another implementation might not give these results of `run_kernel`, if there is a reason."""
-    if not has_its_scalars(meaning.node.op, inputs):
-        return LENIENT
-    if meaning.node.op in ("BlockLSTM", "BlockLSTMV2") and inputs[0].array.item() < inputs[1].shape[0]:
-        return UNSET
-    if meaning.node.op in OVERWRITES and _writes_twice(meaning, inputs):
-        return REPEATED
+    for caveat in meaning.arithmetic.caveats:
+        if doubt := caveat(inputs):
+            return doubt
     if not _computes_floats(meaning, inputs, results) or not any(result.size for result in results):
         return None
     with np.errstate(all="ignore"):
@@ -72,15 +42,28 @@ def doubt_about(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]
 
 def is_approximate(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
     """Whether the last digits of results about which there is no doubt may yet differ."""
-    op = meaning.node.op
-    if op in EXACT or not _computes_floats(meaning, inputs, results) or not any(x.size for x in results):
+    op = meaning.arithmetic
+    if op.exact or not _computes_floats(meaning, inputs, results) or not any(x.size for x in results):
         return False
     with np.errstate(all="ignore"):
-        if op in SUMS:
+        if op.sums:
             return not Terms.of(meaning, inputs, results[0]).add_up_exactly()
-        if op in ("Range", "Prod", "Cumprod") or (op == "Pow" and (compact(inputs[0].array) == 2).all()):
+        if op.exact_on_whole_numbers or (op.power and (compact(inputs[0].array) == 2).all()):
             return not all(map(_is_whole, (*inputs, *results)))
     return True
+
+
+def repeats_in(places: Array) -> str | None:
+    """A caveat for an op that writes to these places, one in each row."""
+    return REPEATED if len(np.unique(places, axis=0)) < len(places) else None
+
+
+def scattered_twice(inputs: Sequence[Tensor]) -> str | None:
+    """A caveat for an op that takes a tensor, coordinates in it, and what to put there."""
+    x, indices, updates = inputs
+    if not x.size or not updates.size:
+        return None
+    return repeats_in(indices.array.reshape(np.prod(indices.shape[:-1]), indices.shape[-1]))
 
 
 def nudged(x: Tensor, ulps: Array | int) -> Tensor:
@@ -94,48 +77,48 @@ def nudged(x: Tensor, ulps: Array | int) -> Tensor:
 
 def _computes_floats(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
     """Whether it does more with some floats than to copy them."""
-    op = meaning.node.op
-    if not any(x.dtype.is_inexact for x in (*inputs, *results)) or op in MOVES or not meaning.has("kernel"):
+    op = meaning.arithmetic
+    if not any(x.dtype.is_inexact for x in (*inputs, *results)) or op.copies or not meaning.has("kernel"):
         return False
-    return meaning.family not in MOVING_FAMILIES or op in COMPUTING_ARRAY_OPS
+    return meaning.family not in MOVING_FAMILIES or op.exact or op.sums or op.generates
 
 
 def _doubts(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> Iterator[str]:
-    op = meaning.node.op
+    op = meaning.arithmetic
     given, made = ([x for x in tensors if x.dtype.is_inexact] for tensors in (inputs, results))
     is_real = all(x.dtype.is_float for x in (*given, *made))
     is_narrow = any(x.dtype.numpy.itemsize <= 2 for x in (*given, *made))
     if any(map(_has_denormals, made)) or _needs_its_denormals(meaning, inputs, results):
         yield DENORMAL
-    if op in ORDERINGS and any(np.isnan(_numbers(x)).any() for x in given):
+    if op.ranks and any(np.isnan(_numbers(x)).any() for x in given):
         yield UNORDERED
-    if op in ("Cast", "_HostCast") and not _fits(inputs[0], results[0]):
+    if op.casts and not _fits(inputs[0], results[0]):
         yield OVERFLOW
-    if op in ("FloorDiv", "TruncateDiv") and is_narrow:
+    if op.rounds_quotient and is_narrow:
         yield NARROW
-    if op == "FloorDiv" and _has_denormals(Tensor.of(_numbers(inputs[0]) / _numbers(inputs[1]))):
+    if op.floors_quotient and _has_denormals(Tensor.of(_numbers(inputs[0]) / _numbers(inputs[1]))):
         yield DENORMAL
-    is_settled = (op in EXACT or op in ROBUST) if is_real else op in EXACT_ON_COMPLEX
-    if (op in BOUNDED or not is_settled) and not all(np.isfinite(_numbers(x)).all() for x in (*given, *made)):
+    is_settled = (op.exact or op.robust) if is_real else op.exact_on_complex
+    if (op.bounded or not is_settled) and not all(np.isfinite(_numbers(x)).all() for x in (*given, *made)):
         yield EXTREME
     if is_settled:
         return
-    if op in SUMS:
+    if op.sums:
         if not _adds_up_in_any_order(meaning, inputs, results[0]):
             yield ORDER
         return
-    if is_narrow or (op in IN_FLOAT32 and any(x.dtype is FLOAT64 for x in made)):
+    if is_narrow or (op.in_float32 and any(x.dtype is FLOAT64 for x in made)):
         yield NARROW
     if not all(_is_moderate(x, may_be_tiny=meaning.family == "quantized") for x in given):
         yield EXTREME
-    if op in RUNNING_PRODUCTS and not _stays_in_range(inputs[0]):
+    if op.running_product and not _stays_in_range(inputs[0]):
         yield EXTREME
-    if op in ("Elu", "Selu") and _is_just_below_zero(inputs[0]):
+    if op.exponential_less_one and _is_just_below_zero(inputs[0]):
         yield SENSITIVE  # some take 1 off the exponential
-    if op == "Xlog1py" and not is_real and (abs(compact(inputs[1].array)) < NEAR_ZERO).any():
+    if op.logarithm_of_one_plus and not is_real and (abs(compact(inputs[1].array)) < NEAR_ZERO).any():
         yield SENSITIVE  # and some add 1 before the logarithm
     is_compound = not meaning.elementwise and meaning.family not in ("quantized", "array")
-    if (is_compound or op in OSCILLATING) and not _is_stable(meaning, inputs, results):
+    if (is_compound or op.oscillates) and not _is_stable(meaning, inputs, results):
         yield SENSITIVE
 
 
@@ -230,15 +213,3 @@ def _rerun(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> 
         return run_kernel(meaning, inputs, [x.shape for x in results])
     except KernelError:
         return None
-
-
-def _writes_twice(meaning: Op, inputs: Sequence[Tensor]) -> bool:
-    if meaning.node.op == "ParallelDynamicStitch":
-        places = np.concatenate([x.array.ravel() for x in inputs[: len(inputs) // 2]])
-    elif not inputs[0].size or not inputs[2].size:
-        return False
-    elif meaning.node.op == "InplaceUpdate":
-        places = inputs[1].array % inputs[0].shape[0]
-    else:
-        places = inputs[1].array.reshape(np.prod(inputs[1].shape[:-1]), inputs[1].shape[-1])
-    return len(np.unique(places, axis=0)) < len(places)

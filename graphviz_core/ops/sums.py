@@ -14,32 +14,13 @@ from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.declaration import KernelError, Op
 from graphviz_core.ops.evaluation import run_kernel
 
-
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-PRODUCTS = names("""
-    MatMul SparseMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum XlaEinsum Conv Conv2D Conv3D
-    DepthwiseConv2dNative Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput
-    Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter""")
-MEANS = names("""
-    Mean AvgPool AvgPool3D SegmentMean SparseSegmentMean SparseSegmentMeanWithNumSegments
-    SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments""")
-DIFFERENCES = names("TensorScatterSub InplaceSub")  # all terms but the first are taken off
-PLAIN_SUMS = names("""
-    Sum Cumsum AddN AccumulateNV2 BiasAddGrad SegmentSum UnsortedSegmentSum SparseSegmentSum
-    SparseSegmentSumWithNumSegments ScatterNd TensorScatterAdd ScatterNdNonAliasingAdd InplaceAdd
-    MirrorPadGrad Bincount DenseBincount""")
-SUMS = PRODUCTS | MEANS | DIFFERENCES | PLAIN_SUMS
-
 TOLERATED = 2.0**-13  # the relative error that still counts as last digits
 DRIFT = 1 / 8  # the roundings that pile up, for each term, when like terms are added one by one
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What goes into each element of the result of one of the `SUMS`."""
+    """What goes into each element of the result of an op that sums."""
 
     meaning: Op
     inputs: Sequence[Tensor]
@@ -49,10 +30,10 @@ class Terms:
     @staticmethod
     def of(meaning: Op, inputs: Sequence[Tensor], result: Tensor) -> "Terms":
         """Raises `KernelError` if they cannot be weighed."""
-        if meaning.node.op in PRODUCTS and not (inputs[-1].dtype.is_inexact and result.dtype.is_inexact):
+        if meaning.arithmetic.adds_products and not (inputs[-1].dtype.is_inexact and result.dtype.is_inexact):
             raise KernelError("it mixes integers and floats")
-        if meaning.node.op in MEANS:
-            count = inputs[0].size // (result.size if meaning.node.op == "Mean" else 1)
+        if meaning.arithmetic.averages:
+            count = inputs[0].size // (result.size if meaning.arithmetic.averages_evenly else 1)
         else:
             count = int(_added_up(meaning, inputs, result.shape, lambda x: 1).max())
         return Terms(meaning, inputs, _added_up(meaning, inputs, result.shape, np.abs), count)
@@ -60,11 +41,11 @@ class Terms:
     @property
     def largest(self) -> float:
         """A bound on every partial sum, in any order."""
-        return float(self.magnitude.max()) * (self.count if self.meaning.node.op in MEANS else 1)
+        return float(self.magnitude.max()) * (self.count if self.meaning.arithmetic.averages else 1)
 
     def add_up_exactly(self) -> bool:
         """Whether no order rounds, or there is just one addition, which has no order."""
-        limits, is_product = self.meaning.dtypes[0].limits, self.meaning.node.op in PRODUCTS
+        limits, is_product = self.meaning.dtypes[0].limits, self.meaning.arithmetic.adds_products
         if not self.largest <= float(limits.max):
             return False
         if self.count <= (1 if is_product else 2):
@@ -93,7 +74,7 @@ def _added_up(meaning: Op, inputs: Sequence[Tensor], shape: Shape, term: Callabl
     operands = list(inputs)
     for slot, x in enumerate(inputs):
         if x.dtype.is_inexact:
-            sign = -1 if slot > 0 and meaning.node.op in DIFFERENCES else 1
+            sign = -1 if slot > 0 and meaning.arithmetic.subtracts else 1
             terms = sign * np.asarray(term(compact(x.array)), np.float64)
             operands[slot] = Tensor.of(np.broadcast_to(terms, x.shape), FLOAT64)
     wide = copy(meaning)

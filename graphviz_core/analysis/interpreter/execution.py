@@ -10,8 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, TypeAlias
 
-from graphviz_core.analysis.interpreter.evaluation import NodeRunner, what_is_lacking
 from graphviz_core.analysis.interpreter.handles import Reference, Unsupported
+from graphviz_core.analysis.interpreter.runner import NodeRunner, what_is_lacking
 from graphviz_core.analysis.interpreter.updates import UPDATES
 from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While, is_true

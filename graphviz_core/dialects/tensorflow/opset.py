@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from google.protobuf.message import DecodeError
 
+from graphviz_core.dialects.tensorflow.arithmetic import arithmetic_of
 from graphviz_core.dialects.tensorflow.colocation import with_colocation
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, declarations
@@ -14,6 +15,7 @@ from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
+from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import Argument, OpSignature
@@ -36,6 +38,9 @@ class TensorFlowOps(OpSet):
 
     def find_traits(self, op: str) -> Traits:
         return traits_of(DIRECT_CALL if op in self.functions else op)
+
+    def arithmetic(self, op: str) -> Arithmetic:
+        return arithmetic_of(op)
 
     def updates_in_place(self, node: Node) -> bool:
         flagged = node.attrs.get("inplace") is True or node.attrs.get("in_place") is True

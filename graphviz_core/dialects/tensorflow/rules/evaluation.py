@@ -4,19 +4,16 @@ import math
 
 import numpy as np
 
-from graphviz_core.analysis.shapes.inference import Engine
-from graphviz_core.analysis.shapes.knowledge import CERTAIN
+from graphviz_core.analysis.interpreter.evaluation import Mismatch, evaluate, predict
 from graphviz_core.dialects.tensorflow.rules.lookahead import last_digits_decide
 from graphviz_core.dialects.tensorflow.rules.queries import flushed, has_denormals
 from graphviz_core.dialects.tensorflow.traits import INPUT_OPS, LOOP_OPS, MERGES
 from graphviz_core.ir.dtypes import BOOL, FLOAT32, FLOAT64, INT32
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ops.declaration import KernelError
-from graphviz_core.ops.evaluation import run_kernel
 from graphviz_core.ops.portability import doubt_about, is_approximate
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
@@ -201,21 +198,17 @@ def _require_grappler_would_try(node: Node, inputs: list[Tensor], check: Check) 
 def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
     opset = check.context.opset
     meaning = opset.meaning(node)
-    predicted, diagnostics = Engine(opset, Graph({}), CERTAIN).infer_node(
-        node, list(map(Fact.constant, inputs))
-    )
-    for diagnostic in diagnostics:
-        if diagnostic.severity == "error":
-            check.fail("its inputs go together", "{error}", error=diagnostic.message)
+    try:
+        predicted = predict(node, inputs, opset)
+    except Mismatch as error:
+        check.fail("its inputs go together", "{error}", error=str(error))
     stays_splat = (meaning.elementwise and all(value.is_splat for value in inputs)) or (
         meaning.rearranges and inputs[0].is_splat
     )
     if not stays_splat and (check.is_safe or any(_static_bytes(fact) > 2**26 for fact in predicted)):
         _require_small(list(predicted), inputs, check)
-    results = [fact.value for fact in predicted if fact.value is not None]
     try:
-        if len(results) < len(predicted):
-            results = run_kernel(meaning, inputs, [fact.shape for fact in predicted])
+        results = evaluate(node, inputs, opset, predicted)
     except KernelError as error:
         check.fail("its kernel runs", "{error}", error=str(error))
     _require_small_when_stored(results, inputs, check)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphviz_core.analysis.interpreter.evaluation import NodeRunner
+from graphviz_core.analysis.interpreter.evaluation import evaluate
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import is_static
@@ -75,9 +75,7 @@ class _Trial:
             self.visits += 1
             if self.visits > MAX_NODES or not self.context.opset.is_ordinary(node):
                 raise NotKnown
-            self.values[node.name] = NodeRunner(self.context.opset).run(
-                node, list(map(self._value, node.inputs))
-            )
+            self.values[node.name] = evaluate(node, list(map(self._value, node.inputs)), self.context.opset)
         return self.values[node.name]
 
     def _value(self, ref: Ref) -> Tensor:

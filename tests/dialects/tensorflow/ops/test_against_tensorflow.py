@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.arithmetic import EXACT
 from graphviz_core.dialects.tensorflow.registry import declarations
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.portability import EXACT
 from graphviz_core.rewriting.driver import fold
 from tests.dialects.tensorflow.ops.table import SUBJECT
 from tests.dialects.tensorflow.ops.variations import cases_by_op, varied

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from graphviz_core.analysis.interpreter.evaluation import NodeRunner
+from graphviz_core.analysis.interpreter.runner import NodeRunner
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError

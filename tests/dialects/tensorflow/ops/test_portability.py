@@ -5,6 +5,7 @@ import pytest
 
 from graphviz_core.api import fold
 from graphviz_core.dialects.loading import parse
+from graphviz_core.dialects.tensorflow.arithmetic import LENIENT
 from graphviz_core.dialects.tensorflow.rules.evaluation import (
     DECIDES_NOTHING,
     DEPENDS_ON_IMPLEMENTATION,
@@ -34,7 +35,7 @@ DOUBTFUL = [
     ("y = Cast(Const(3e9), DstT='int32')", portability.OVERFLOW),
     ("y = TensorScatterUpdate(Const([0, 0]), [[1], [1]], [3, 4])", portability.REPEATED),
     ("y = MatrixInverse(Const([[1.0, 2.0], [2.0, 4.00001]]))", portability.SENSITIVE),
-    ("y = Cumsum(Const([1, 2]), [0])", portability.LENIENT),
+    ("y = Cumsum(Const([1, 2]), [0])", LENIENT),
 ]
 HARMLESS = [
     ("y = Reshape(Const([1e-40]), [1, 1])", [[1e-40]]),
