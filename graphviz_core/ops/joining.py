@@ -6,51 +6,47 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphviz_core.ir.dtypes import INT32, INT64, DType
+from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Shape, Unranked, is_static
 from graphviz_core.ir.sizes import Size
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Op, Output
 
 PartialShape = tuple[Size | None, ...] | None  # `None` is an unknown size, or on its own an unknown rank
 
 
-class Joining(Op):
-    """An op whose result may be any one of several tensors."""
+def join(context: ShapeContext, first: Fact, *others: Fact) -> Fact:
+    """What is true of all of these. It is `first` itself if that says no more than the others."""
+    facts = (first, *others)
+    if all(fact is first for fact in others):
+        return first
+    shape = _join_shapes(context, [fact.shape for fact in facts])
+    contents = tuple(join(context, *held) for held in zip(*(fact.contents for fact in facts), strict=False))
+    resource = first.resource if all(fact.resource == first.resource for fact in others) else None
+    joined = _shared_value(facts) or Fact(first.dtype, shape, contents=contents, resource=resource)
+    joined = replace(joined, saved=any(fact.saved for fact in facts))
+    unchanged = shape == first.shape and contents == first.contents and joined.saved == first.saved
+    return first if unchanged and joined.same_as(first) else joined
 
-    def __init__(self, node: Node, dtypes: Sequence[DType]) -> None:
-        super().__init__(node, dtypes)
-        self._made_here: set[Size | Unranked] = set()
 
-    def join(self, first: Fact, *others: Fact) -> Fact:
-        """What is true of all of these. It is `first` itself if that says no more than the others."""
-        facts = (first, *others)
-        if all(fact is first for fact in others):
-            return first
-        shape = self._join_shapes([fact.shape for fact in facts])
-        contents = tuple(self.join(*held) for held in zip(*(fact.contents for fact in facts), strict=False))
-        resource = first.resource if all(fact.resource == first.resource for fact in others) else None
-        joined = _shared_value(facts) or Fact(first.dtype, shape, contents=contents, resource=resource)
-        joined = replace(joined, saved=any(fact.saved for fact in facts))
-        unchanged = shape == first.shape and contents == first.contents and joined.saved == first.saved
-        return first if unchanged and joined.same_as(first) else joined
+def _join_shapes(context: ShapeContext, shapes: Sequence[Shape]) -> Shape:
+    first = shapes[0]
+    if all(shape == first for shape in shapes) or first in context.joined:
+        return first
+    ranked = [shape for shape in shapes if isinstance(shape, tuple)]
+    if len(ranked) == len(shapes) and len(set(map(len, ranked))) == 1:
+        return tuple(_join_sizes(context, sizes) for sizes in zip(*ranked, strict=True))
+    context.joined.add(unranked := Unranked())
+    return unranked
 
-    def _join_shapes(self, shapes: Sequence[Shape]) -> Shape:
-        first = shapes[0]
-        if all(shape == first for shape in shapes) or first in self._made_here:
-            return first
-        ranked = [shape for shape in shapes if isinstance(shape, tuple)]
-        if len(ranked) == len(shapes) and len(set(map(len, ranked))) == 1:
-            return tuple(map(self._join_sizes, zip(*ranked, strict=True)))
-        self._made_here.add(unranked := Unranked())
-        return unranked
 
-    def _join_sizes(self, sizes: Sequence[Size]) -> Size:
-        if len(set(sizes)) == 1 or sizes[0] in self._made_here:
-            return sizes[0]
-        self._made_here.add(size := self.context.fresh())
-        return size
+def _join_sizes(context: ShapeContext, sizes: Sequence[Size]) -> Size:
+    if len(set(sizes)) == 1 or sizes[0] in context.joined:
+        return sizes[0]
+    context.joined.add(size := context.fresh())
+    return size
 
 
 def _shared_value(facts: Sequence[Fact]) -> Fact | None:
@@ -96,19 +92,19 @@ def narrowed(fact: Fact, declared: PartialShape) -> Output:
     return replace(fact, shape=()) if best == () else best  # a scalar may be a handle, with contents
 
 
-def with_stored(op: Op, known: Fact | PartialShape, stored: PartialShape) -> Output:
+def with_stored(context: ShapeContext, known: Fact | PartialShape, stored: PartialShape) -> Output:
     """What is known, with whatever is added to it by a stored shape that nothing checks.
 
     Such a shape can be wrong, so the result is marked if it adds anything, and no rewrite may use it.
     """
     dims = partial(known.shape) if isinstance(known, Fact) else known
     best = best_of(dims, stored)
-    if op.context.certain or best == dims:
+    if context.certain or best == dims:
         return known
-    if not op.context.thorough:
+    if not context.refines:
         return narrowed(known, stored) if isinstance(known, Fact) else best
     base = known.without_value() if isinstance(known, Fact) else Fact.unknown()
-    return replace(base, shape=opened(op, best), saved=True)
+    return replace(base, shape=opened(context, best), saved=True)
 
 
 def agreed(first: PartialShape, second: PartialShape) -> PartialShape:
@@ -124,9 +120,9 @@ def declared_shapes(op: Op) -> list[PartialShape]:
     return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)
 
 
-def opened(op: Op, dims: PartialShape) -> Shape:
+def opened(context: ShapeContext, dims: PartialShape) -> Shape:
     """The shape, with a new unknown for each part that is left open."""
-    return Unranked() if dims is None else tuple(op.context.fresh() if n is None else n for n in dims)
+    return Unranked() if dims is None else tuple(context.fresh() if n is None else n for n in dims)
 
 
 def prefixed(leading: PartialShape, rest: PartialShape) -> PartialShape:

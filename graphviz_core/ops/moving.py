@@ -10,6 +10,7 @@ from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.polynomials import exact_quotient
 from graphviz_core.ir.sizes import Size, is_positive
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, KernelError, Op, ShapeError, axis_in
 
 Sizes = tuple[Size | None, ...]  # `None` is a size about which nothing is known
@@ -18,12 +19,12 @@ Sizes = tuple[Size | None, ...]  # `None` is a size about which nothing is known
 class Moves(Op):
     """An op that copies elements and computes nothing."""
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
-    def vector(self, operand: Fact) -> Sizes:
+    def vector(self, context: ShapeContext, operand: Fact) -> Sizes:
         """The elements of an operand that must be a vector. Raises `NotKnown` if its length is open."""
-        self.ranked(operand, 1)
+        context.ranked(operand, 1)
         return operand.as_sizes()
 
     def entries(self, operand: Fact, count: int) -> Sizes:
@@ -34,26 +35,31 @@ class Moves(Op):
             raise ShapeError(f"It needs {count} numbers, but is given {len(sizes)}")
         return sizes
 
-    def one_per_axis(self, x: Fact, *operands: Fact, grappler_learns: bool = True) -> int:
+    def one_per_axis(
+        self, context: ShapeContext, x: Fact, *operands: Fact, always_learns: bool = True
+    ) -> int:
         """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
         lengths = [operand.dims[0] for operand in operands if operand.rank]
         rank = next((length for length in lengths if is_countable(length)), None)
         if x.rank is not None or rank is None:
             rank = len(x.dims)
         for length in lengths:
-            (self.equate if grappler_learns else self.require_equal)(rank, length)
+            if always_learns:
+                context.equate(rank, length)
+            else:
+                self.require_equal(context, rank, length)
         return rank
 
-    def require_equal(self, a: Size, b: Size) -> None:
+    def require_equal(self, context: ShapeContext, a: Size, b: Size) -> None:
         """An equality that TensorFlow's kernel demands, but that its shape function does not learn from."""
-        if self.context.thorough or (isinstance(a, int) and isinstance(b, int)):
-            self.equate(a, b)
+        if context.refines or (isinstance(a, int) and isinstance(b, int)):
+            context.equate(a, b)
 
 
 class Relabels(Moves):
     """An op that hands on its input's buffer, or reads no more than its shape."""
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
 
 

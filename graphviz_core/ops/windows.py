@@ -12,7 +12,8 @@ from graphviz_core.ir.nodes import Attrs
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, ceil_divide, maximum, product
 from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.declaration import Context, KernelError, Op, ShapeError
+from graphviz_core.ops.context import ShapeContext
+from graphviz_core.ops.declaration import KernelError, ShapeError
 
 Item = TypeVar("Item")
 Slices: TypeAlias = tuple[slice, ...]
@@ -100,7 +101,7 @@ class Window:
     def stops(self, dims: Sequence[Size]) -> Dims:
         return tuple(slide.stops(size) for slide, size in zip(self.slides, dims, strict=True))
 
-    def inferred_stops(self, dims: Sequence[Size], context: Context, kept: Container[int]) -> Dims:
+    def inferred_stops(self, dims: Sequence[Size], context: ShapeContext, kept: Container[int]) -> Dims:
         """Grappler gives an open size a new symbol unless its padding is SAME or its axis is `kept`."""
         stops = self.stops(dims)
         if context.certain:  # TensorFlow divides towards zero, so an axis that is a little too short gives 0
@@ -108,7 +109,7 @@ class Window:
                 size if slide.stride == 1 else maximum(size, 0)
                 for slide, size in zip(self.slides, stops, strict=True)
             )
-        if context.thorough:
+        if context.refines:
             return stops
         return tuple(
             size if isinstance(size, int) or slide.padding is None or axis in kept else context.fresh()
@@ -155,12 +156,12 @@ def in_data_format(attrs: Attrs, x: Array) -> Array:
     return np.moveaxis(x, -1, 1) if channels_first(attrs) else x
 
 
-def warn_of_open_sizes(meaning: Op, **spatial_sizes: Sequence[Size]) -> None:
+def warn_of_open_sizes(context: ShapeContext, **spatial_sizes: Sequence[Size]) -> None:
     """A 3-D op reports each depth, height or width that is not a number."""
     for tensor, sizes in spatial_sizes.items():
         named = zip(("depth", "height", "width"), sizes, strict=True)
         if axes := [axis for axis, size in named if not isinstance(size, int)]:
-            meaning.context.warn(f"The size of its {tensor} is not known in {', '.join(axes)}")
+            context.warn(f"The size of its {tensor} is not known in {', '.join(axes)}")
 
 
 def stated_sizes(sizes: Fact, count: int) -> tuple[Size | None, ...]:

@@ -20,6 +20,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import minimum_size
 from graphviz_core.ir.sizes import Size
+from graphviz_core.ops.context import CostContext
 from graphviz_core.ops.declaration import Cost, ShapeError
 from graphviz_core.ops.opset import OpSet
 
@@ -106,15 +107,15 @@ def _count(
     fault = opset.fault(node, [fact.dtype for fact in inputs])
     if fault and fault.fatal and (fault.attr or not meaning.costs_any_inputs):
         return None, None
-    meaning.outputs = outputs
+    context = CostContext(outputs)
     try:
-        cost = meaning.cost(*inputs)
+        cost = meaning.cost(context, *inputs)
     except (NotKnown, ShapeError, FoldlensError):  # the last, if the data of a constant is malformed
         return None, None
     if cost is None or signature is None:
         return None, None
     moved = traffic(signature, node, cost, inputs, outputs)
-    return replace(cost, unknown_shapes=True) if meaning.guessed else cost, moved
+    return replace(cost, unknown_shapes=True) if context.guessed else cost, moved
 
 
 def _at_minimum(fact: Fact) -> Fact:

@@ -27,7 +27,8 @@ class Knowledge:
     propagation: Propagation | None = None  # in place of running kernels on small tensors
     approximates: bool = True  # keep a value whose last digits depend on the implementation
     arithmetic: bool = True  # keep formulas over symbols; else each derived size is a new symbol
-    looks_inside: bool = True  # into functions, tensor arrays and stacks
+    looks_inside: bool = True  # into functions, lists, stacks and queues
+    refines: bool = True  # improve on the runtime's own shape functions; else copy their oversights
     learns_in_branches: bool = False  # from nodes that may never run, which is unsound
     applies_learning: bool = True  # feed what is learned forward; else only unify at the end
 

@@ -1,4 +1,4 @@
-"""Inferring the outputs of one node. This is the `Context` that a shape function talks to."""
+"""Inferring the outputs of one node. This is the `ShapeContext` that a shape function talks to."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -21,6 +21,7 @@ from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Shape, Unranked, can_exist
 from graphviz_core.ir.sizes import Size, equal, is_nonnegative, substitute
 from graphviz_core.ops.conformance import Binding
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError
 from graphviz_core.ops.opset import OpSet
 
@@ -46,7 +47,7 @@ class Surroundings(Protocol):
     ) -> tuple[list[Fact], list[Diagnostic]]: ...
 
 
-class NodeInference:
+class NodeInference(ShapeContext):
     def __init__(self, around: Surroundings, node: Node, path: str, *, sure: bool, depth: int = 0) -> None:
         self.around = around
         self.node = node
@@ -55,8 +56,11 @@ class NodeInference:
         self.sure = sure  # it runs exactly once, so what it demands is true
         self.depth = depth  # the number of loops around its outputs
         self.inner_depth = depth + self.traits.loop  # and around the functions that it calls
-        self.thorough = around.knowledge.looks_inside
         self.certain = around.knowledge.certain
+        self.arithmetic = around.knowledge.arithmetic
+        self.looks_inside = around.knowledge.looks_inside
+        self.refines = around.knowledge.refines
+        self.joined = set()
         self.diagnostics: list[Diagnostic] = []
         self.demands: list[Demand] = []
         self._fresh_count = 0
@@ -75,7 +79,7 @@ class NodeInference:
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
             outputs = self._unknown([UNKNOWN] * max(ports_read, len(around.opset.saved_shapes(self.node))))
-        if self.thorough and (self.traits.exit or self.traits.loop):
+        if self.looks_inside and (self.traits.exit or self.traits.loop):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
         if self._rests_on_saved:
             outputs = list(map(marked_as_saved, outputs))
@@ -95,18 +99,18 @@ class NodeInference:
         self._is_particular = True
         return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
 
-    def equate(self, a: Size, b: Size) -> Size:
+    def unify(self, a: Size, b: Size) -> Size:
         if equal(a, b) is False:
             raise ShapeError(f"Dimensions must be equal, but are {a} and {b}")
         self.demands.append((a, b))
-        if not self.thorough:  # Grappler passes on the first of two symbols
+        if not self.arithmetic:  # there are only numbers and symbols, and no symbol is better than another
             return b if isinstance(b, int) else a
         return min(a, b, key=_obscurity)
 
     def may_be_minus_one(self, size: Size) -> bool:
         if isinstance(size, int):
             return size == -1
-        return self.thorough and size not in self.around.unifier.lengths and not is_nonnegative(size)
+        return self.arithmetic and size not in self.around.unifier.lengths and not is_nonnegative(size)
 
     def reshapes(self, variable: str | None) -> None:
         self._is_particular = True
@@ -142,7 +146,7 @@ class NodeInference:
         callee = self.around.opset.functions.get(function.name)
         if callee is None:
             self.report("error", f"It calls the function {function.name!r}, which is not in the file")
-        if callee is None or not self.around.knowledge.looks_inside:
+        if callee is None or not self.looks_inside:
             raise NotKnown
         if len(arguments) != len(callee.arguments):
             raise ShapeError(f"{callee.name!r} takes {len(callee.arguments)} arguments, not {len(arguments)}")
@@ -193,11 +197,10 @@ class NodeInference:
             self.report("error", fault.message)
             raise NotKnown
         meaning = self.around.opset.meaning(self.node)
-        meaning.context = self
         propagation = self.around.knowledge.propagation
         seen = propagation.visible(self.node, inputs) if propagation else inputs
         try:
-            outputs = self._complete(meaning.shape(*seen), meaning.dtypes)
+            outputs = self._complete(meaning.shape(self, *seen), meaning.dtypes)
         except NotKnown:
             outputs = self._unknown(meaning.dtypes)
         if propagation:
@@ -242,7 +245,7 @@ class NodeInference:
     def _as_size(self, dims: Sequence[Size | None], port: int, axis: int) -> Size:
         size = dims[axis]
         if isinstance(size, Expr):
-            is_allowed = self.around.knowledge.arithmetic or isinstance(size.atom, Symbol)
+            is_allowed = self.arithmetic or isinstance(size.atom, Symbol)
             if is_allowed and len(size.text) <= MAX_FORMULA_LENGTH:
                 if self.sure and not self._rests_on_saved:
                     self.around.unifier.lengths.add(size)
@@ -260,7 +263,7 @@ class NodeInference:
         return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]
 
     def _outside_loops(self, fact: Fact, slot: int, depth: int) -> Fact:
-        """The fact with a new unknown for each that belongs to one iteration of a loop deeper than `depth`."""
+        """The fact, with a new unknown for each that lasts one iteration of a loop deeper than `depth`."""
         symbols = self.around.symbols
 
         def size(old: Size) -> Size:

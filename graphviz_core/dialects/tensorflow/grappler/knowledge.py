@@ -10,6 +10,7 @@ GRAPPLER_AGGRESSIVE = Knowledge(
     propagation=partial_shapes,
     arithmetic=False,
     looks_inside=False,
+    refines=False,
     learns_in_branches=True,
     applies_learning=False,
 )

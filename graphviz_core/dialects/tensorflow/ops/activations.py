@@ -9,6 +9,7 @@ from graphviz_core.dialects.tensorflow.ops.unary import Gradient
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import special, widened
 from graphviz_core.ops.pointwise import Pointwise, pointwise
@@ -44,8 +45,8 @@ def fused_activation(name: str, x: Array, leak: float) -> Any:
 class Backprop(Pointwise):
     """From the gradient `dy`, and the forward input `x` or result `y` of the same shape."""
 
-    def shape(self, dy: Fact, forward: Fact) -> Inferred:
-        return self.equate_shapes(dy.shape, forward.shape)
+    def shape(self, context: ShapeContext, dy: Fact, forward: Fact) -> Inferred:
+        return context.equate_shapes(dy.shape, forward.shape)
 
 
 # Each with its operations per element.
@@ -93,7 +94,7 @@ class LeakyReluGrad(Backprop):
 
 @op("LogSoftmax", family="activation")
 class LogSoftmax(Op):
-    def shape(self, logits: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, logits: Fact) -> Inferred:
         if logits.rank == 0:
             raise ShapeError("Shape [] must be at least rank 1")
         return logits.shape
@@ -101,8 +102,8 @@ class LogSoftmax(Op):
     def kernel(self, logits: Array) -> Any:
         return log_softmax(widened(logits))
 
-    def cost(self, logits: Fact) -> Cost:
-        return Cost(5 * self.size_for_cost(logits), "5 per element: maximum, shift, exp, sum and normalize")
+    def cost(self, context: CostContext, logits: Fact) -> Cost:
+        return Cost(5 * context.size(logits), "5 per element: maximum, shift, exp, sum and normalize")
 
 
 @op("Softmax", family="activation")

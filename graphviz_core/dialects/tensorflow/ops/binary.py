@@ -12,6 +12,7 @@ from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.sizes import Size, is_nonnegative, maximum, minimum, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.numerics import divide, divisor, is_integer, widened
 from graphviz_core.ops.pointwise import Pointwise, pointwise
@@ -86,7 +87,7 @@ class ClipByValue(Pointwise):
     symbolic = True
     steps = 2
 
-    def shape(self, x: Fact, low: Fact, high: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, low: Fact, high: Fact) -> Inferred:
         return x.shape
 
     def function(self, x: Array, low: Array, high: Array) -> Any:
@@ -105,8 +106,8 @@ class AddN(Op):
     elementwise = True
     symbolic = True
 
-    def shape(self, first: Fact, *others: Fact) -> Inferred:
-        shape = self.equate_shapes(first.shape, *(other.shape for other in others))
+    def shape(self, context: ShapeContext, first: Fact, *others: Fact) -> Inferred:
+        shape = context.equate_shapes(first.shape, *(other.shape for other in others))
         return next((x.without_value() for x in (first, *others) if x.contents), shape)
 
     def kernel(self, *inputs: Array) -> Any:
@@ -114,17 +115,17 @@ class AddN(Op):
             raise KernelError("All inputs must have the same shape")
         return functools.reduce(np.add, map(widened, inputs))
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return Cost((len(inputs) - 1) * self.size_for_cost(self.outputs[0]), "(inputs − 1) per element")
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return Cost((len(inputs) - 1) * context.size(context.outputs[0]), "(inputs − 1) per element")
 
 
 @op("AccumulateNV2", family="elementwise")
 class AccumulateN(AddN):
-    def shape(self, first: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, first: Fact, *others: Fact) -> Inferred:
         declared: StoredShape = self.attrs["shape"]
-        if not self.context.thorough:
+        if not context.refines:
             return declared.dims
         shapes = [x.shape for x in (first, *others)]
         if declared.dims is not None:
-            shapes.append(tuple(self.context.fresh() if size is None else size for size in declared.dims))
-        return self.equate_shapes(*shapes)
+            shapes.append(tuple(context.fresh() if size is None else size for size in declared.dims))
+        return context.equate_shapes(*shapes)

@@ -11,6 +11,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, Sizes, at_least_rank, divide_evenly, integers
 
@@ -18,11 +19,15 @@ from graphviz_core.ops.moving import Moves, Sizes, at_least_rank, divide_evenly,
 class BatchBlocks(Bordered):
     """The ND versions take the block's shape as an input. The others have a square one, as an attribute."""
 
-    def block_of(self, x: Fact, operands: Sequence[Fact]) -> tuple[tuple[Size, ...], Sizes]:
+    def block_of(
+        self, context: ShapeContext, x: Fact, operands: Sequence[Fact]
+    ) -> tuple[tuple[Size, ...], Sizes]:
         """The sizes of `x`, and those of the block."""
         if "block_size" in self.attrs:
-            return self.ranked(x, 4), (_positive(self.attrs["block_size"]),) * 2
-        block = tuple(_positive(size) if isinstance(size, int) else size for size in self.vector(operands[0]))
+            return context.ranked(x, 4), (_positive(self.attrs["block_size"]),) * 2
+        block = tuple(
+            _positive(size) if isinstance(size, int) else size for size in self.vector(context, operands[0])
+        )
         return at_least_rank(x, len(block) + 1), block
 
     def block_values(self, operands: Sequence[Array]) -> list[int]:
@@ -42,11 +47,13 @@ def _volume(block: Sizes) -> Size | None:
 
 @op("SpaceToBatch", "SpaceToBatchND", family="array")
 class SpaceToBatch(BatchBlocks):
-    def shape(self, x: Fact, *operands: Fact) -> Inferred:
-        (batch, *dims), block = self.block_of(x, operands)
+    def shape(self, context: ShapeContext, x: Fact, *operands: Fact) -> Inferred:
+        (batch, *dims), block = self.block_of(context, x, operands)
         spatial = [
             None if step is None or border is None else divide_evenly(size + border, step)
-            for size, step, border in zip(dims, block, self.borders(operands[-1], len(block)), strict=False)
+            for size, step, border in zip(
+                dims, block, self.borders(context, operands[-1], len(block)), strict=False
+            )
         ]
         volume = _volume(block)
         return (None if volume is None else batch * volume, *spatial, *dims[len(block) :])
@@ -67,11 +74,13 @@ class SpaceToBatch(BatchBlocks):
 class BatchToSpace(BatchBlocks):
     rearranges = True
 
-    def shape(self, x: Fact, *operands: Fact) -> Inferred:
-        (batch, *dims), block = self.block_of(x, operands)
+    def shape(self, context: ShapeContext, x: Fact, *operands: Fact) -> Inferred:
+        (batch, *dims), block = self.block_of(context, x, operands)
         spatial = [
             None if step is None or crop is None else size * step - crop
-            for size, step, crop in zip(dims, block, self.borders(operands[-1], len(block)), strict=False)
+            for size, step, crop in zip(
+                dims, block, self.borders(context, operands[-1], len(block)), strict=False
+            )
         ]
         volume = _volume(block)
         return (None if volume is None else divide_evenly(batch, volume), *spatial, *dims[len(block) :])
@@ -97,12 +106,12 @@ class DepthBlocks(Moves, ABC):
     @abstractmethod
     def resized(self, height: Size, width: Size, channels: Size, step: int) -> tuple[Size, Size, Size]: ...
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         step, layout = _positive(self.attrs["block_size"]), self.attrs.get("data_format", "NHWC")
         if layout == "NHWC":
-            batch, height, width, channels = self.ranked(x, 4)
+            batch, height, width, channels = context.ranked(x, 4)
             return (batch, *self.resized(height, width, channels, step))
-        batch, channels, height, width, *lanes = self.ranked(x, 5 if layout == "NCHW_VECT_C" else 4)
+        batch, channels, height, width, *lanes = context.ranked(x, 5 if layout == "NCHW_VECT_C" else 4)
         height, width, channels = self.resized(height, width, channels * product(lanes), step)
         return (batch, divide_evenly(channels, product(lanes)), height, width, *lanes)
 

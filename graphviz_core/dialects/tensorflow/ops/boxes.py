@@ -6,26 +6,31 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
 from graphviz_core.ops.windows import stated_sizes
 
 
 class OnBoxes(Op):
-    def count_boxes(self, boxes: Fact, one_each: Fact) -> Size:
-        count, corners = self.ranked(boxes, 2)
-        self.equate(corners, 4)
-        return self.equate(count, self.ranked(one_each, 1)[0])
+    def count_boxes(self, context: ShapeContext, boxes: Fact, one_each: Fact) -> Size:
+        count, corners = context.ranked(boxes, 2)
+        context.equate(corners, 4)
+        return context.equate(count, context.ranked(one_each, 1)[0])
 
-    def interpolation(self, crops: Fact) -> Cost:
+    def interpolation(self, context: CostContext, crops: Fact) -> Cost:
         if self.attrs["method"] == "nearest":
             return COPY
-        return Cost(8 * self.size_for_cost(crops), "2 × cropped elements × the 4 pixels that each one mixes")
+        return Cost(8 * context.size(crops), "2 × cropped elements × the 4 pixels that each one mixes")
 
 
 @op("CropAndResize", family="image")
 class CropAndResize(OnBoxes):
-    def shape(self, images: Fact, boxes: Fact, owners: Fact, size: Fact) -> Inferred:
-        return (self.count_boxes(boxes, owners), *stated_sizes(size, 2), self.ranked(images, 4)[3])
+    def shape(self, context: ShapeContext, images: Fact, boxes: Fact, owners: Fact, size: Fact) -> Inferred:
+        return (
+            self.count_boxes(context, boxes, owners),
+            *stated_sizes(size, 2),
+            context.ranked(images, 4)[3],
+        )
 
     def kernel(self, images: Array, boxes: Array, owners: Array, size: Array) -> Array:
         if (size < 1).any() or ((owners < 0) | (owners >= len(images))).any():
@@ -50,34 +55,34 @@ class CropAndResize(OnBoxes):
             crops = _blend(along(np.floor(rows)), along(np.ceil(rows)), rows)
         return np.where(inside, crops, self.attrs["extrapolation_value"])
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return self.interpolation(self.outputs[0])
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return self.interpolation(context, context.outputs[0])
 
 
 @op("CropAndResizeGradImage", "CropAndResizeGradBoxes", family="image")
 class CropAndResizeGradient(OnBoxes):
-    def shape(self, gradient: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, gradient: Fact, *others: Fact) -> Inferred:
         return stated_sizes(others[2], 4) if self.node.op.endswith("Image") else others[1].shape
 
-    def cost(self, gradient: Fact, *others: Fact) -> Cost:
-        return self.interpolation(gradient)
+    def cost(self, context: CostContext, gradient: Fact, *others: Fact) -> Cost:
+        return self.interpolation(context, gradient)
 
 
 @op("RandomCrop", family="image")
 class RandomCrop(Op):
-    def shape(self, image: Fact, size: Fact) -> Inferred:
-        return (*stated_sizes(size, 2), self.ranked(image, 3)[2])
+    def shape(self, context: ShapeContext, image: Fact, size: Fact) -> Inferred:
+        return (*stated_sizes(size, 2), context.ranked(image, 3)[2])
 
-    def cost(self, image: Fact, size: Fact) -> Cost:
+    def cost(self, context: CostContext, image: Fact, size: Fact) -> Cost:
         return COPY
 
 
 @op("DrawBoundingBoxes", "DrawBoundingBoxesV2", family="image")
 class DrawBoxes(Op):
-    def shape(self, images: Fact, boxes: Fact, *colours: Fact) -> Inferred:
-        return self.ranked(images, 4)
+    def shape(self, context: ShapeContext, images: Fact, boxes: Fact, *colours: Fact) -> Inferred:
+        return context.ranked(images, 4)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 
@@ -86,7 +91,7 @@ class DrawBoxes(Op):
     family="image",
 )
 class SampleBox(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [(3,), (3,), (1, 1, 4)]
 
 
@@ -94,10 +99,12 @@ class SampleBox(Op):
 class NonMaxSuppression(OnBoxes):
     """How long it takes depends on the boxes, so it has no cost."""
 
-    def shape(self, boxes: Fact, scores: Fact, limit: Fact, *thresholds: Fact) -> Inferred:
-        self.count_boxes(boxes, scores)
+    def shape(
+        self, context: ShapeContext, boxes: Fact, scores: Fact, limit: Fact, *thresholds: Fact
+    ) -> Inferred:
+        self.count_boxes(context, boxes, scores)
         padded = limit.as_size() if self.attrs.get("pad_to_max_output_size") else None
-        kept = self.context.fresh() if padded is None else padded
+        kept = context.fresh() if padded is None else padded
         return [
             (kept,) if port == 0 or port < len(self.dtypes) - 1 else () for port in range(len(self.dtypes))
         ]
@@ -121,27 +128,35 @@ class NonMaxSuppression(OnBoxes):
 
 @op("NonMaxSuppressionWithOverlaps", family="image")
 class SuppressionByOverlaps(Op):
-    def shape(self, overlaps: Fact, scores: Fact, *limits: Fact) -> Inferred:
-        self.equate(*self.ranked(overlaps, 2), *self.ranked(scores, 1))
+    def shape(self, context: ShapeContext, overlaps: Fact, scores: Fact, *limits: Fact) -> Inferred:
+        context.equate(*context.ranked(overlaps, 2), *context.ranked(scores, 1))
         return (None,)
 
 
 @op("CombinedNonMaxSuppression", family="image")
 class CombinedSuppression(Op):
-    def shape(self, boxes: Fact, scores: Fact, per_class: Fact, limit: Fact, *thresholds: Fact) -> Inferred:
-        batch, _, classes = self.ranked(scores, 3)
-        batch, kept = self.equate(self.ranked(boxes, 4)[0], batch), limit.as_size()
+    def shape(
+        self,
+        context: ShapeContext,
+        boxes: Fact,
+        scores: Fact,
+        per_class: Fact,
+        limit: Fact,
+        *thresholds: Fact,
+    ) -> Inferred:
+        batch, _, classes = context.ranked(scores, 3)
+        batch, kept = context.equate(context.ranked(boxes, 4)[0], batch), limit.as_size()
         if kept is not None and self.attrs["pad_per_class"]:
             each = per_class.as_size()
             kept = None if each is None else minimum(kept, each * classes)
-        kept = self.context.fresh() if kept is None else kept
+        kept = context.fresh() if kept is None else kept
         return [(batch, kept, 4), (batch, kept), (batch, kept), (batch,)]
 
 
 @op("GenerateBoundingBoxProposals", family="image")
 class ProposeBoxes(Op):
-    def shape(self, scores: Fact, *others: Fact) -> Inferred:
-        batch, kept = self.ranked(scores, 4)[0], self.attrs["post_nms_topn"]
+    def shape(self, context: ShapeContext, scores: Fact, *others: Fact) -> Inferred:
+        batch, kept = context.ranked(scores, 4)[0], self.attrs["post_nms_topn"]
         return [(batch, kept, 4), (batch, kept)]
 
 

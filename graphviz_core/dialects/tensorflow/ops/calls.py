@@ -7,8 +7,9 @@ from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, op
 from graphviz_core.dialects.tensorflow.traits import WHILE_OPS
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, StoredShape
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
-from graphviz_core.ops.joining import Joining, declared_shapes, with_stored
+from graphviz_core.ops.joining import declared_shapes, join, with_stored
 
 MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
 
@@ -20,11 +21,11 @@ class Call(Op):
         is_direct = self.node.op not in ("PartitionedCall", "StatefulPartitionedCall")
         return FunctionRef(self.node.op, self.attrs) if is_direct else self.attrs["f"]
 
-    def shape(self, *arguments: Fact) -> Inferred:
-        return [*_results(self, self.function, arguments, sure=True)]
+    def shape(self, context: ShapeContext, *arguments: Fact) -> Inferred:
+        return [*_results(context, self, self.function, arguments, sure=True)]
 
 
-class Choice(Joining):
+class Choice(Op):
     """Runs one of several functions."""
 
     @property
@@ -35,15 +36,15 @@ class Choice(Joining):
         """The index of the branch that runs. Raises `NotKnown`."""
         raise NotImplementedError
 
-    def shape(self, selector: Fact, *arguments: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, selector: Fact, *arguments: Fact) -> Inferred:
         try:
-            outcomes = [_results(self, branch, arguments, sure=False) for branch in self.branches]
+            outcomes = [_results(context, self, branch, arguments, sure=False) for branch in self.branches]
         except NotKnown:
-            return _with_output_shapes(self, [None] * len(self.dtypes))
+            return _with_output_shapes(context, self, [None] * len(self.dtypes))
         with suppress(NotKnown):
             outcomes = [outcomes[self.taken(selector)]]
-        joined = [self.join(*results) for results in zip(*outcomes, strict=True)]
-        return _with_output_shapes(self, joined)
+        joined = [join(context, *results) for results in zip(*outcomes, strict=True)]
+        return _with_output_shapes(context, self, joined)
 
 
 @op("If", "StatelessIf", "_If", family="control")
@@ -68,21 +69,22 @@ class Case(Choice):
 
 
 @op(*WHILE_OPS, family="control")
-class While(Joining):
-    def shape(self, *initial: Fact) -> Inferred:
+class While(Op):
+    def shape(self, context: ShapeContext, *initial: Fact) -> Inferred:
         try:
-            state = self._settled(list(initial))
-            self.context.call(self.attrs["cond"], state, sure=False)
+            state = self._settled(context, list(initial))
+            context.call(self.attrs["cond"], state, sure=False)
         except NotKnown:
-            if not self.context.thorough and not self.attrs.get("output_shapes"):
+            if not context.looks_inside and not self.attrs.get("output_shapes"):
                 return [fact.shape for fact in initial]  # Grappler takes them to be fixed
-            return _with_output_shapes(self, [None] * len(self.dtypes))
-        return _with_output_shapes(self, state)
+            return _with_output_shapes(context, self, [None] * len(self.dtypes))
+        return _with_output_shapes(context, self, state)
 
-    def _settled(self, state: list[Fact]) -> list[Fact]:
+    def _settled(self, context: ShapeContext, state: list[Fact]) -> list[Fact]:
         """What is true of the loop's variables at the start of every turn."""
         for _ in range(MAX_TURNS):
-            wider = list(map(self.join, state, _results(self, self.attrs["body"], state, sure=False)))
+            results = _results(context, self, self.attrs["body"], state, sure=False)
+            wider = [join(context, *pair) for pair in zip(state, results, strict=False)]
             if wider == state:
                 return state
             state = wider
@@ -93,7 +95,7 @@ class While(Joining):
 class FakeParam(Op):
     """Stands, in one branch, for a result that only the other branch computes."""
 
-    def shape(self) -> Inferred:
+    def shape(self, context: ShapeContext) -> Inferred:
         declared: StoredShape = self.attrs["shape"]
         return declared.dims
 
@@ -102,7 +104,7 @@ class FakeParam(Op):
 class SymbolicGradient(Op):
     """Takes a function's arguments and then the gradients of its results."""
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         if len(inputs) < len(self.dtypes):
             raise ShapeError(f"{len(inputs)} inputs cannot have {len(self.dtypes)} gradients")
         return [(fact.contents or [fact])[0].shape for fact in inputs[: len(self.dtypes)]]
@@ -115,13 +117,15 @@ def is_true(condition: Fact) -> bool:
     return bool(condition.array.item() if condition.rank == 0 else condition.value.size)
 
 
-def _with_output_shapes(caller: Op, results: Sequence[Fact | None]) -> Inferred:
+def _with_output_shapes(context: ShapeContext, caller: Op, results: Sequence[Fact | None]) -> Inferred:
     """TensorFlow stores a loop's shapes as they are after a turn, which is wrong if it takes none."""
-    return [with_stored(caller, *pair) for pair in zip(results, declared_shapes(caller), strict=True)]
+    return [with_stored(context, *pair) for pair in zip(results, declared_shapes(caller), strict=True)]
 
 
-def _results(caller: Op, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
-    results = caller.context.call(function, arguments, sure=sure)
+def _results(
+    context: ShapeContext, caller: Op, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool
+) -> list[Fact]:
+    results = context.call(function, arguments, sure=sure)
     if len(results) != len(caller.dtypes):
         raise ShapeError(f"{function.name!r} has {len(results)} results, not {len(caller.dtypes)}")
     return results

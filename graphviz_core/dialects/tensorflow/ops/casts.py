@@ -8,6 +8,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT32, INT64, DType, from_numpy
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.pointwise import Pointwise
@@ -47,8 +48,8 @@ class Cast(Pointwise):
     def elements(self, x: Array) -> Array:
         return x
 
-    def cost(self, x: Fact) -> Cost:
-        return FREE if x.dtype is self.dtypes[0] else super().cost(x)
+    def cost(self, context: CostContext, x: Fact) -> Cost:
+        return FREE if x.dtype is self.dtypes[0] else super().cost(context, x)
 
 
 def _as_integers(x: Array, target: DType) -> Array:
@@ -72,7 +73,7 @@ def _without_extra_bits(x: Array, target: DType) -> Array:
 class Bitcast(Op):
     """A wider type takes up the last axis, and a narrower one adds it."""
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         before, after = self.attrs["T"].itemsize, self.dtypes[0].itemsize
         if before is None or after is None:
             raise NotKnown
@@ -82,7 +83,7 @@ class Bitcast(Op):
             return (*x.dims, before // after)
         if not x.dims:
             raise ShapeError(f"A scalar {x.dtype} is too small to be read as {self.dtypes[0]}")
-        self.equate(x.dims[-1], after // before)
+        context.equate(x.dims[-1], after // before)
         return x.dims[:-1]
 
     def kernel(self, x: Array) -> Array:
@@ -94,5 +95,5 @@ class Bitcast(Op):
             x.shape if target.itemsize == x.itemsize else (*x.shape, x.itemsize // target.itemsize)
         )
 
-    def cost(self, x: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact) -> Cost:
         return FREE

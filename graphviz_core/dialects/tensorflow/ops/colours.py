@@ -6,6 +6,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
@@ -14,16 +15,16 @@ OPS_PER_CONVERSION = 4  # per element: about a dozen for the three channels of a
 
 
 class OnColours(Op):
-    def shape(self, images: Fact, *settings: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, images: Fact, *settings: Fact) -> Inferred:
         if images.rank is None:
             return images.shape
         if not images.rank:
             raise ShapeError("A scalar has no colour channels")
-        return (*images.dims[:-1], self.equate(images.dims[-1], 3))
+        return (*images.dims[:-1], context.equate(images.dims[-1], 3))
 
-    def cost(self, images: Fact, *settings: Fact) -> Cost:
+    def cost(self, context: CostContext, images: Fact, *settings: Fact) -> Cost:
         count = OPS_PER_CONVERSION * (2 if settings else 1)  # an adjustment goes to HSV and back
-        return Cost(count * self.size_for_cost(images), f"{count} per element")
+        return Cost(count * context.size(images), f"{count} per element")
 
 
 @op("RGBToHSV", family="image")
@@ -56,7 +57,7 @@ class AdjustSaturation(OnColours):
 
 @op("AdjustContrast", "AdjustContrastv2", family="image")
 class AdjustContrast(Op):
-    def shape(self, images: Fact, factor: Fact, *limits: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, images: Fact, factor: Fact, *limits: Fact) -> Inferred:
         if images.rank is not None and images.rank < 3:
             raise ShapeError(f"Shape {format_shape(images.shape)} must be at least rank 3")
         return images.shape
@@ -66,8 +67,8 @@ class AdjustContrast(Op):
         adjusted: Array = (images - mean) * factor + mean
         return adjusted.clip(*limits) if limits else adjusted
 
-    def cost(self, images: Fact, *settings: Fact) -> Cost:
-        return Cost(4 * self.size_for_cost(images), "4 per element: 1 for the mean, 3 to stretch around it")
+    def cost(self, context: CostContext, images: Fact, *settings: Fact) -> Cost:
+        return Cost(4 * context.size(images), "4 per element: 1 for the mean, 3 to stretch around it")
 
 
 def _to_hsv(images: Array) -> tuple[Array, Array, Array]:

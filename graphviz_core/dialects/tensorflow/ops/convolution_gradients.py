@@ -12,6 +12,7 @@ from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
@@ -41,8 +42,8 @@ class Gradient(Convolving):
         except NotKnown:
             return (None,) * self.rank
 
-    def operand_dims(self, sizes: Fact) -> tuple[Size | None, ...]:
-        self.ranked(sizes, self.rank if self.given_the_operand else 1)
+    def operand_dims(self, context: ShapeContext, sizes: Fact) -> tuple[Size | None, ...]:
+        context.ranked(sizes, self.rank if self.given_the_operand else 1)
         stated = self.stated(sizes)
         if len(stated) != self.rank:
             raise ShapeError(f"The shape of the gradient must be rank {self.rank} but is rank {len(stated)}")
@@ -51,22 +52,24 @@ class Gradient(Convolving):
     def operand_shape(self, sizes: Array) -> tuple[int, ...]:
         return sizes.shape if self.given_the_operand else tuple(sizes.tolist())
 
-    def find_shape(self, operand: str, inputs: Sequence[Fact], slot: int) -> tuple[Dims, str]:
+    def find_shape(
+        self, context: CostContext, operand: str, inputs: Sequence[Fact], slot: int
+    ) -> tuple[Dims, str]:
         """The operand's shape from the first source that has it, and a note that names the source."""
         stated = self.stated(inputs[slot]) if slot < len(inputs) else ()
         known = tuple(size for size in stated if size is not None)
         if len(known) == self.rank:
             part = "shape" if self.given_the_operand else "value"
             return known, f"The {operand} shape is the {part} of input {slot}."
-        output = self.outputs[0]
+        output = context.outputs[0]
         if output.rank == self.rank and (known or is_static(output.shape)):
             return output.dims, f"The {operand} shape is the shape of the output."
         match self.attrs.get("_output_shapes"):
             case (StoredShape(tuple(saved)),) if len(saved) == self.rank:
-                self.guessed |= None in saved
+                context.guessed |= None in saved
                 dims = tuple(1 if size is None else size for size in saved)
                 return dims, f"The {operand} shape is the saved shape of the output."
-        self.guessed = True
+        context.guessed = True
         return (
             1,
         ) * self.rank, f"The {operand} shape is not known, so {'×'.join('1' * self.rank)} stands in."
@@ -82,17 +85,17 @@ class Gradient(Convolving):
 class InputGradient(Gradient):
     """Also known as a transposed convolution."""
 
-    def shape(self, sizes: Fact, filter_: Fact, gradient: Fact) -> Inferred:
-        if not self.context.thorough and self.node.op != "Conv2DBackpropInput":
-            return self.operand_dims(sizes)  # Grappler looks at the other inputs of that op alone
-        filter_dims = self.ranked(filter_, self.rank)
-        incoming = to_channels_last(self.attrs, self.ranked(gradient, self.rank))
+    def shape(self, context: ShapeContext, sizes: Fact, filter_: Fact, gradient: Fact) -> Inferred:
+        if not context.refines and self.node.op != "Conv2DBackpropInput":
+            return self.operand_dims(context, sizes)  # Grappler looks at the other inputs of that op alone
+        filter_dims = context.ranked(filter_, self.rank)
+        incoming = to_channels_last(self.attrs, context.ranked(gradient, self.rank))
         self.window(filter_dims)
-        self.equate(incoming[-1], self.output_channels(filter_dims))
+        context.equate(incoming[-1], self.output_channels(filter_dims))
         if self._takes_height_and_width(len(self.stated(sizes))):
             return from_channels_last(self.attrs, (incoming[0], *self.stated(sizes), filter_dims[-2]))
-        batch, *spatial, channels = to_channels_last(self.attrs, self.operand_dims(sizes))
-        batch = incoming[0] if batch is None else self.equate(batch, incoming[0])
+        batch, *spatial, channels = to_channels_last(self.attrs, self.operand_dims(context, sizes))
+        batch = incoming[0] if batch is None else context.equate(batch, incoming[0])
         return from_channels_last(self.attrs, (batch, *spatial, channels))
 
     def kernel(self, sizes: Array, filter_: Array, gradient: Array) -> Array:
@@ -108,22 +111,22 @@ class InputGradient(Gradient):
             result[source] += mix_channels(gradient[target[:-1]], weights[offset[1:-1]].swapaxes(1, 2))
         return in_data_format(self.attrs, result)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         if len(inputs) < 2:
             return TOO_FEW_INPUTS
-        image, note = self.find_shape("image", inputs, 0)
-        return self.forward_cost(image, self.dims_for_cost(inputs[1], self.rank), note)
+        image, note = self.find_shape(context, "image", inputs, 0)
+        return self.forward_cost(image, context.dims(inputs[1], self.rank), note)
 
     def _takes_height_and_width(self, count: int) -> bool:
         return count == 2 and self.node.op == "Conv2DBackpropInput"
 
 
 class FilterGradient(Gradient):
-    def shape(self, x: Fact, sizes: Fact, gradient: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, sizes: Fact, gradient: Fact) -> Inferred:
         self.window((1,) * self.rank)
-        if self.context.thorough:
-            self.equate(self.ranked(x, self.rank)[0], self.ranked(gradient, self.rank)[0])
-        return self.operand_dims(sizes)
+        if context.refines:
+            context.equate(context.ranked(x, self.rank)[0], context.ranked(gradient, self.rank)[0])
+        return self.operand_dims(context, sizes)
 
     def kernel(self, x: Array, sizes: Array, gradient: Array) -> Array:
         image, gradient = (widened(as_channels_last(self.attrs, array)) for array in (x, gradient))
@@ -136,11 +139,11 @@ class FilterGradient(Gradient):
             weights[offset[1:-1]] = pixels @ gradient[target[:-1]].reshape(-1, groups, outputs).swapaxes(0, 1)
         return result
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         if not inputs:
             return TOO_FEW_INPUTS
-        filter_dims, note = self.find_shape("filter", inputs, 1)
-        return self.forward_cost(self.dims_for_cost(inputs[0], self.rank), filter_dims, note)
+        filter_dims, note = self.find_shape(context, "filter", inputs, 1)
+        return self.forward_cost(context.dims(inputs[0], self.rank), filter_dims, note)
 
 
 for _operand, _base in (("Input", InputGradient), ("Filter", FilterGradient)):

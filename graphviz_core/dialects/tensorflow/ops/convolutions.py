@@ -10,6 +10,7 @@ from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
@@ -42,12 +43,12 @@ class Convolving(Op):
     def output_channels(self, filter_dims: Sequence[Size]) -> Size:
         return product(filter_dims[-2:]) if self.depthwise else filter_dims[-1]
 
-    def convolved(self, image: Dims, filter_dims: Dims) -> Dims:
+    def convolved(self, context: ShapeContext, image: Dims, filter_dims: Dims) -> Dims:
         if self.depthwise:
-            filter_dims = (*filter_dims[:-2], self.equate(image[-1], filter_dims[-2]), filter_dims[-1])
+            filter_dims = (*filter_dims[:-2], context.equate(image[-1], filter_dims[-2]), filter_dims[-1])
         else:
             _check_groups(image[-1], *filter_dims[-2:])
-        stops = self.window(filter_dims).inferred_stops(image, self.context, kept={0})
+        stops = self.window(filter_dims).inferred_stops(image, context, kept={0})
         return (*stops[:-1], self.output_channels(filter_dims))
 
     def count(self, positions: Sequence[Size], filter_dims: Dims, note: str | None = None) -> Cost:
@@ -78,22 +79,22 @@ class Convolving(Op):
 
 
 class Convolution(Convolving):
-    def shape(self, x: Fact, filter_: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, filter_: Fact) -> Inferred:
         if self.attrs.get("data_format") == "NCHW_VECT_C":
             raise NotKnown
-        image = to_channels_last(self.attrs, self.ranked(x, self.rank))
-        filter_dims = self.ranked(filter_, self.rank)
-        result = self.convolved(image, filter_dims)
+        image = to_channels_last(self.attrs, context.ranked(x, self.rank))
+        filter_dims = context.ranked(filter_, self.rank)
+        result = self.convolved(context, image, filter_dims)
         if self.rank == 5:
-            warn_of_open_sizes(self, input=image[1:-1], filter=filter_dims[:-2])
+            warn_of_open_sizes(context, input=image[1:-1], filter=filter_dims[:-2])
         return from_channels_last(self.attrs, result)
 
     def kernel(self, x: Array, filter_: Array) -> Array:
         return in_data_format(self.attrs, self.convolve(as_channels_last(self.attrs, x), filter_))
 
-    def cost(self, x: Fact, filter_: Fact) -> Cost:
-        result = to_channels_last(self.attrs, self.dims_for_cost(self.outputs[0], self.rank))
-        return self.count(result[:-1], self.dims_for_cost(filter_, self.rank))
+    def cost(self, context: CostContext, x: Fact, filter_: Fact) -> Cost:
+        result = to_channels_last(self.attrs, context.dims(context.outputs[0], self.rank))
+        return self.count(result[:-1], context.dims(filter_, self.rank))
 
 
 declare("Conv2D", Convolution, family="convolution")
@@ -105,13 +106,13 @@ declare("DepthwiseConv2dNative", Convolution, family="convolution", depthwise=Tr
 class AnyConvolution(Convolving):
     """One to three spatial axes, after any number of batch axes."""
 
-    def shape(self, x: Fact, filter_: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, filter_: Fact) -> Inferred:
         batch_axes, rank = self.attrs["batch_dims"], len(self.attrs["strides"])
         if rank < 3 or not 0 <= batch_axes <= MAX_BATCH_AXES:
             raise ShapeError(f"It cannot convolve with {rank} strides and {batch_axes} batch axes")
-        dims = self.ranked(x, rank + batch_axes - 1)
+        dims = context.ranked(x, rank + batch_axes - 1)
         image = to_channels_last(self.attrs, (1, *dims[batch_axes:]))
-        result = self.convolved(image, self.ranked(filter_, rank))
+        result = self.convolved(context, image, context.ranked(filter_, rank))
         return (*dims[:batch_axes], *from_channels_last(self.attrs, result)[1:])
 
     def kernel(self, x: Array, filter_: Array) -> Array:
@@ -120,8 +121,8 @@ class AnyConvolution(Convolving):
         result = in_data_format(self.attrs, self.convolve(image, filter_))
         return result.reshape(x.shape[:batch_axes] + result.shape[1:])
 
-    def cost(self, x: Fact, filter_: Fact) -> Cost:
-        ops = 2 * self.outputs[0].size * product(filter_.dims[:-1])
+    def cost(self, context: CostContext, x: Fact, filter_: Fact) -> Cost:
+        ops = 2 * context.outputs[0].size * product(filter_.dims[:-1])
         return Cost(ops, "2 × output elements × window × input channels per group")
 
 

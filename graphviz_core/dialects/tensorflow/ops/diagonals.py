@@ -11,13 +11,14 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, at_least_rank, integer, integers, zeros
 
 
 @op("Diag", family="array")
 class Diag(Moves):
-    def shape(self, diagonal: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, diagonal: Fact) -> Inferred:
         return at_least_rank(diagonal, 1) * 2
 
     def kernel(self, diagonal: Array) -> Array:
@@ -30,9 +31,9 @@ class Diag(Moves):
 class DiagPart(Moves):
     rearranges = True
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         half = len(at_least_rank(x, 2)) // 2
-        return self.equate_shapes(x.dims[:half], x.dims[half:])
+        return context.equate_shapes(x.dims[:half], x.dims[half:])
 
     def kernel(self, x: Array) -> Array:
         dims = x.shape[: x.ndim // 2]
@@ -43,7 +44,7 @@ class DiagPart(Moves):
 class MatrixBandPart(Moves):
     """Keeps so many diagonals below and above the main one. A negative count keeps them all."""
 
-    def shape(self, x: Fact, below: Fact, above: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, below: Fact, above: Fact) -> Inferred:
         return x.shape
 
     def kernel(self, x: Array, below: Array, above: Array) -> Array:
@@ -120,7 +121,7 @@ class Banded(Moves):
 class MatrixDiag(Banded):
     """The later versions also take `k`, the numbers of rows and columns, and a value for the rest."""
 
-    def shape(self, diagonals: Fact, *options: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, diagonals: Fact, *options: Fact) -> Inferred:
         if not options:
             return (*at_least_rank(diagonals, 1), diagonals.dims[-1])
         band = Band.of(options[0].array)
@@ -151,7 +152,9 @@ def _matrix_dims(band: Band, longest: Size, rows: Size, columns: Size) -> tuple[
 
 @op("MatrixDiagPart", "MatrixDiagPartV2", "MatrixDiagPartV3", "BatchMatrixDiagPart", family="array")
 class MatrixDiagPart(Banded):
-    def shape(self, x: Fact, k: Fact | None = None, filler: Fact | None = None) -> Inferred:
+    def shape(
+        self, context: ShapeContext, x: Fact, k: Fact | None = None, filler: Fact | None = None
+    ) -> Inferred:
         return Band.of(k.array if k else None).stored_dims(at_least_rank(x, 2))
 
     def kernel(self, x: Array, k: Array | None = None, filler: Array | None = None) -> Array:
@@ -165,13 +168,13 @@ class MatrixDiagPart(Banded):
 
 @op("MatrixSetDiag", "MatrixSetDiagV2", "MatrixSetDiagV3", "BatchMatrixSetDiag", family="array")
 class MatrixSetDiag(Banded):
-    def shape(self, x: Fact, diagonals: Fact, k: Fact | None = None) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, diagonals: Fact, k: Fact | None = None) -> Inferred:
         if diagonals.rank is None or (k is not None and k.value is None):
             return x.shape
         band = Band.of(k.array if k else None)
         batch = diagonals.dims[: -min(band.count, 2)]
-        *own_batch, rows, columns = self.ranked(x, len(batch) + 2)
-        return (*map(self.equate, own_batch, batch), rows, columns)
+        *own_batch, rows, columns = context.ranked(x, len(batch) + 2)
+        return (*map(context.equate, own_batch, batch), rows, columns)
 
     def kernel(self, x: Array, diagonals: Array, k: Array | None = None) -> Array:
         return self.with_diagonals(x, diagonals, Band.of(k))

@@ -9,6 +9,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Size, ceil_divide, is_nonnegative
 from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
 from graphviz_core.ops.moving import Moves, integer, integers
 
@@ -17,10 +18,10 @@ from graphviz_core.ops.moving import Moves, integer, integers
 class Fill(Moves):
     symbolic = True
 
-    def shape(self, dims: Fact, value: Fact) -> Inferred:
-        if value.rank is None and not self.context.thorough:  # the kernel also takes a vector of one
-            self.ranked(value, 0)
-        return dims.as_sizes() if dims.rank == 0 else self.vector(dims)
+    def shape(self, context: ShapeContext, dims: Fact, value: Fact) -> Inferred:
+        if value.rank is None and not context.refines:  # the kernel also takes a vector of one
+            context.ranked(value, 0)
+        return dims.as_sizes() if dims.rank == 0 else self.vector(context, dims)
 
     def kernel(self, dims: Array, value: Array) -> Array:
         return np.broadcast_to(value.reshape(()), integers(dims))
@@ -28,22 +29,22 @@ class Fill(Moves):
 
 @op("Empty", family="array")
 class Empty(Moves):
-    def shape(self, dims: Fact) -> Inferred:
-        return self.vector(dims)
+    def shape(self, context: ShapeContext, dims: Fact) -> Inferred:
+        return self.vector(context, dims)
 
 
 @op("BroadcastTo", family="array")
 class BroadcastTo(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, target: Fact) -> Inferred:
-        dims = list(self.vector(target))
+    def shape(self, context: ShapeContext, x: Fact, target: Fact) -> Inferred:
+        dims = list(self.vector(context, target))
         if x.rank is not None and x.rank > len(dims):
             raise ShapeError(f"A tensor of rank {x.rank} cannot be broadcast to rank {len(dims)}")
         for axis in range(-(x.rank or 0), 0):
             own, wanted = x.dims[axis], dims[axis]
             if isinstance(own, int) and own != 1:  # only a size of 1 stretches
-                dims[axis] = own if wanted is None else self.equate(own, wanted)
+                dims[axis] = own if wanted is None else context.equate(own, wanted)
         return tuple(dims)
 
     def kernel(self, x: Array, target: Array) -> Array:
@@ -52,7 +53,7 @@ class BroadcastTo(Moves):
 
 @op("ZerosLike", "OnesLike", family="array")
 class FilledLike(Moves):
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         if x.dtype.kind == "handle":  # a list of zeros has the length and the element shape of the list
             return x
         if is_static(x.shape) and self.dtypes[0].is_integer:
@@ -72,21 +73,21 @@ class FilledLike(Moves):
 
 
 class Progression(Op):
-    def cost(self, *inputs: Fact) -> Cost:
-        return Cost(self.size_for_cost(self.outputs[0]), "1 per output element")
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return Cost(context.size(context.outputs[0]), "1 per output element")
 
 
 @op("Range", family="array")
 class Range(Progression):
     symbolic = True
 
-    def shape(self, start: Fact, limit: Fact, delta: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, start: Fact, limit: Fact, delta: Fact) -> Inferred:
         bounds = (start, limit, delta)
         for bound in bounds:
-            self.ranked(bound, 0)
+            context.ranked(bound, 0)
         if all(bound.value is not None for bound in bounds):
             return (self._length(*(bound.array for bound in bounds)),)
-        if not (self.dtypes[0].is_integer and self.context.thorough):
+        if not (self.dtypes[0].is_integer and context.refines):
             return (None,)
         first, past, step = (bound.as_size() for bound in bounds)
         return (None if first is None or past is None or step is None else _steps(past - first, step),)
@@ -124,9 +125,9 @@ def _steps(distance: Size, step: Size) -> Size | None:
 
 @op("LinSpace", family="array")
 class LinSpace(Progression):
-    def shape(self, start: Fact, stop: Fact, count: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, start: Fact, stop: Fact, count: Fact) -> Inferred:
         for operand in (start, stop, count):
-            self.ranked(operand, 0)
+            context.ranked(operand, 0)
         return (count.as_size(),)
 
     def kernel(self, start: Array, stop: Array, count: Array) -> Array:
@@ -142,7 +143,7 @@ class LinSpace(Progression):
 class OneHot(Moves):
     symbolic = True
 
-    def shape(self, indices: Fact, depth: Fact, on: Fact, off: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, indices: Fact, depth: Fact, on: Fact, off: Fact) -> Inferred:
         axis = axis_in(self.attrs["axis"], len(indices.dims) + 1)
         return (*indices.dims[:axis], depth.as_size(), *indices.dims[axis:])
 

@@ -11,6 +11,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims, minimum_size
 from graphviz_core.ir.sizes import Size, minimum, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 
@@ -23,12 +24,12 @@ class Transform(Op):
             raise ShapeError(f"The input must be at least rank {self.rank} but is rank {x.rank}")
         return x.dims[: -self.rank]
 
-    def butterflies(self, signal: Fact) -> Size:
+    def butterflies(self, context: CostContext, signal: Fact) -> Size:
         """N·log₂ N for each signal of N points. An open size under the logarithm counts at its minimum."""
-        lengths = self.dims_for_cost(signal, max(signal.rank or 0, self.rank))[-self.rank :]
+        lengths = context.dims(signal, max(signal.rank or 0, self.rank))[-self.rank :]
         points = product(lengths)
-        self.guessed |= not isinstance(points, int)
-        return self.size_for_cost(signal) * max(minimum_size(points) - 1, 0).bit_length()
+        context.guessed |= not isinstance(points, int)
+        return context.size(signal) * max(minimum_size(points) - 1, 0).bit_length()
 
     @property
     def axes(self) -> Sequence[int]:
@@ -36,21 +37,21 @@ class Transform(Op):
 
 
 class ComplexTransform(Transform):
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return x.shape if x.rank is None else self.batch_dims(x) + x.dims[-self.rank :]
 
     def kernel(self, x: Array) -> Any:
         return (np.fft.ifftn if self.is_inverse else np.fft.fftn)(x, axes=self.axes) if x.size else x
 
-    def cost(self, x: Fact) -> Cost:
-        return Cost(5 * self.butterflies(x), "5 × N × log₂ N per signal of N points")
+    def cost(self, context: CostContext, x: Fact) -> Cost:
+        return Cost(5 * self.butterflies(context, x), "5 × N × log₂ N per signal of N points")
 
 
 class RealTransform(Transform):
     """The spectrum of a real signal is symmetric, so only half of its last axis is kept."""
 
-    def shape(self, x: Fact, lengths: Fact) -> Inferred:
-        self.equate(*self.ranked(lengths, 1), self.rank)
+    def shape(self, context: ShapeContext, x: Fact, lengths: Fact) -> Inferred:
+        context.equate(*context.ranked(lengths, 1), self.rank)
         *outer, last = lengths.as_sizes() if lengths.shape == (self.rank,) else (None,) * self.rank
         return (*self.batch_dims(x), *outer, last if self.is_inverse or last is None else _half(last))
 
@@ -61,9 +62,9 @@ class RealTransform(Transform):
             raise KernelError("The transform must be no longer than its input, and not empty")
         return (np.fft.irfftn if self.is_inverse else np.fft.rfftn)(x, sizes, self.axes)
 
-    def cost(self, x: Fact, lengths: Fact) -> Cost:
-        signal = self.outputs[0] if self.is_inverse else x
-        return Cost(5 * self.butterflies(signal) // 2, "2.5 × N × log₂ N per signal of N points")
+    def cost(self, context: CostContext, x: Fact, lengths: Fact) -> Cost:
+        signal = context.outputs[0] if self.is_inverse else x
+        return Cost(5 * self.butterflies(context, signal) // 2, "2.5 × N × log₂ N per signal of N points")
 
 
 def _half(length: Size) -> Size:

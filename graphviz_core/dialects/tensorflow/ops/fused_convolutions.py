@@ -1,5 +1,7 @@
 """Convolutions fused with what comes before or after them. Only the convolution itself is counted."""
 
+import functools
+
 import numpy as np
 
 from graphviz_core.dialects.tensorflow.ops.activations import fused_activation
@@ -10,6 +12,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import as_channels_last, channels_first, in_data_format, stated_sizes
@@ -18,9 +21,9 @@ from graphviz_core.ops.windows import as_channels_last, channels_first, in_data_
 class FusedConvolution(Convolution):
     """Followed by the steps in `fused_ops`, which take their operands from the further inputs."""
 
-    def shape(self, x: Fact, filter_: Fact, *operands: Fact) -> Inferred:
-        result = super().shape(x, filter_)
-        equate_bias(self, result, 1 if channels_first(self.attrs) else -1, operands)
+    def shape(self, context: ShapeContext, x: Fact, filter_: Fact, *operands: Fact) -> Inferred:
+        result = super().shape(context, x, filter_)
+        equate_bias(context, self, result, 1 if channels_first(self.attrs) else -1, operands)
         return result
 
     def kernel(self, x: Array, filter_: Array, *operands: Array) -> Array:
@@ -39,8 +42,8 @@ class FusedConvolution(Convolution):
                 y = fused_activation(step, y, self.attrs["leakyrelu_alpha"])
         return in_data_format(self.attrs, y)
 
-    def cost(self, x: Fact, filter_: Fact, *operands: Fact) -> Cost:
-        return super().cost(x, filter_)
+    def cost(self, context: CostContext, x: Fact, filter_: Fact, *operands: Fact) -> Cost:
+        return super().cost(context, x, filter_)
 
 
 declare("_FusedConv2D", FusedConvolution, family="convolution")
@@ -52,13 +55,15 @@ declare("_FusedDepthwiseConv2dNative", FusedConvolution, family="convolution", d
 class PaddedConvolution(Convolving):
     """The image is mirrored at its edges, and perhaps resized before that."""
 
-    def shape(self, x: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *others: Fact) -> Inferred:
         *size, paddings, filter_ = others
-        batch, height, width, channels = self.ranked(x, 4)
+        batch, height, width, channels = context.ranked(x, 4)
         spatial = stated_sizes(size[0], 2) if size else (height, width)
         amounts = stated_sizes(paddings, 8)
-        padded = map(self._sum, (batch, *spatial, channels), amounts[::2], amounts[1::2])
-        return self.convolved(tuple(padded), self.ranked(filter_, 4))
+        padded = map(
+            functools.partial(self._sum, context), (batch, *spatial, channels), amounts[::2], amounts[1::2]
+        )
+        return self.convolved(context, tuple(padded), context.ranked(filter_, 4))
 
     def kernel(self, x: Array, *others: Array) -> Array:
         *size, paddings, filter_ = others
@@ -69,10 +74,10 @@ class PaddedConvolution(Convolving):
             raise KernelError("a padding is larger than what it mirrors")
         return self.convolve(np.pad(x, paddings, "reflect" if reflects else "symmetric"), filter_)
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return self.count(self.dims_for_cost(self.outputs[0], 4)[:-1], self.dims_for_cost(others[-1], 4))
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return self.count(context.dims(context.outputs[0], 4)[:-1], context.dims(others[-1], 4))
 
-    def _sum(self, size: Size | None, before: Size | None, after: Size | None) -> Size:
+    def _sum(self, context: ShapeContext, size: Size | None, before: Size | None, after: Size | None) -> Size:
         if size is None or before is None or after is None:
-            return self.context.fresh()
+            return context.fresh()
         return before + size + after

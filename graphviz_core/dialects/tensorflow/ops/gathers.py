@@ -7,6 +7,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
@@ -25,14 +26,14 @@ class Gather(Moves):
 
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, indices: Fact, axis: Fact | None = None) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, indices: Fact, axis: Fact | None = None) -> Inferred:
         dims = at_least_rank(x, 1)
         along = 0 if axis is None else known_axis(axis, len(dims))
         shared = self._batch_axes(len(indices.dims), along)
         if along is None:
             return unknown_sizes(len(dims) + len(indices.dims) - shared - 1)
         for pair in zip(dims[:shared], indices.dims, strict=False):
-            self.require_equal(*pair)
+            self.require_equal(context, *pair)
         return (*dims[:along], *indices.dims[shared:], *dims[along + 1 :])
 
     def kernel(self, x: Array, indices: Array, axis: Array | None = None) -> Array:
@@ -64,7 +65,7 @@ class Gather(Moves):
 class GatherNd(Moves):
     symbolic = True
 
-    def shape(self, x: Fact, indices: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, indices: Fact) -> Inferred:
         *picks, depth = at_least_rank(indices, 1)
         return (*picks, *at_least_rank(x, depth)[depth:]) if isinstance(depth, int) else None
 

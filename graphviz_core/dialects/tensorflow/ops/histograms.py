@@ -7,6 +7,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 
@@ -14,7 +15,7 @@ from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Shape
 class Bucketize(Op):
     elementwise = True
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return x.shape
 
     def kernel(self, x: Array) -> Any:
@@ -23,23 +24,23 @@ class Bucketize(Op):
             raise KernelError("The boundaries must be sorted")
         return np.searchsorted(boundaries, x if x.dtype.kind == "f" else x.astype(np.float32), "right")
 
-    def cost(self, x: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact) -> Cost:
         steps = len(self.attrs["boundaries"]).bit_length()
-        return Cost(steps * self.size_for_cost(x), "a binary search per element")
+        return Cost(steps * context.size(x), "a binary search per element")
 
 
 @op("Bincount", family="reduction")
 class Bincount(Op):
     """Values past the last bin are dropped. Empty weights count each value as 1."""
 
-    def shape(self, values: Fact, size: Fact, weights: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, values: Fact, size: Fact, weights: Fact) -> Inferred:
         return (size.as_size(),)
 
     def kernel(self, values: Array, size: Array, weights: Array) -> Array:
         return self.count(values.reshape(1, -1), size.item(), weights).ravel()
 
-    def cost(self, values: Fact, size: Fact, weights: Fact) -> Cost:
-        return Cost(self.size_for_cost(values), "1 addition per value")
+    def cost(self, context: CostContext, values: Fact, size: Fact, weights: Fact) -> Cost:
+        return Cost(context.size(values), "1 addition per value")
 
     def count(self, rows: Array, size: int, weights: Array) -> Array:
         if (rows < 0).any():
@@ -58,7 +59,7 @@ class Bincount(Op):
 class DenseBincount(Bincount):
     """Each row of a matrix is counted on its own."""
 
-    def shape(self, values: Fact, size: Fact, weights: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, values: Fact, size: Fact, weights: Fact) -> Inferred:
         if len(values.dims) > 2:
             raise ShapeError(f"The values must be at most rank 2 but are rank {values.rank}")
         return (*values.dims[:-1], size.as_size())
@@ -73,8 +74,8 @@ class DenseBincount(Bincount):
 class HistogramFixedWidth(Op):
     """Values outside the range fall in the first or the last bin."""
 
-    def shape(self, values: Fact, limits: Fact, count: Fact) -> Inferred:
-        self.equate(*self.ranked(limits, 1), 2)
+    def shape(self, context: ShapeContext, values: Fact, limits: Fact, count: Fact) -> Inferred:
+        context.equate(*context.ranked(limits, 1), 2)
         return (count.as_size(),)
 
     def kernel(self, values: Array, limits: Array, count: Array) -> Array:
@@ -85,5 +86,5 @@ class HistogramFixedWidth(Op):
         places = np.minimum(offsets / ((high - low) / bins), bins - 1)
         return np.bincount(places.astype(np.int64).ravel(), minlength=bins)
 
-    def cost(self, values: Fact, limits: Fact, count: Fact) -> Cost:
-        return Cost(5 * self.size_for_cost(values), "5 per value: two clamps, shift, scale and count")
+    def cost(self, context: CostContext, values: Fact, limits: Fact, count: Fact) -> Cost:
+        return Cost(5 * context.size(values), "5 per value: two clamps, shift, scale and count")

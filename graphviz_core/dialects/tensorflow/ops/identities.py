@@ -7,6 +7,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
 from graphviz_core.ops.joining import opened
 from graphviz_core.ops.moving import Relabels
@@ -19,7 +20,7 @@ from graphviz_core.ops.moving import Relabels
 class Identity(Relabels):
     rearranges = True
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return x
 
     def kernel(self, x: Array) -> Array:
@@ -28,13 +29,13 @@ class Identity(Relabels):
 
 @op("Snapshot", "DeepCopy", "Copy", "CopyHost", family="shape")
 class Snapshot(Identity):
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 
 @op("IdentityN", family="shape")
 class IdentityN(Relabels):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return list(inputs)
 
     def kernel(self, *inputs: Array) -> list[Array]:
@@ -45,14 +46,16 @@ class IdentityN(Relabels):
 class EnsureShape(Relabels):
     rearranges = True
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         wanted: StoredShape = self.attrs["shape"]
         if wanted.dims is None:
             return x
-        if not self.context.thorough:  # Grappler starts from the declared shape, and its new symbols
-            return replace(x, shape=self.equate_shapes(opened(self, wanted.dims), x.shape))
-        pairs = zip(self.ranked(x, len(wanted.dims)), wanted.dims, strict=True)
-        return replace(x, shape=tuple(own if size is None else self.equate(own, size) for own, size in pairs))
+        if not context.refines:  # Grappler starts from the declared shape, and its new symbols
+            return replace(x, shape=context.equate_shapes(opened(context, wanted.dims), x.shape))
+        pairs = zip(context.ranked(x, len(wanted.dims)), wanted.dims, strict=True)
+        return replace(
+            x, shape=tuple(own if size is None else context.equate(own, size) for own, size in pairs)
+        )
 
     def kernel(self, x: Array) -> Array:
         wanted = self.attrs["shape"].dims

@@ -8,6 +8,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, maximum, total
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
@@ -25,8 +26,8 @@ from graphviz_core.ops.moving import (
 class Pack(Moves):
     symbolic = True
 
-    def shape(self, *pieces: Fact) -> Inferred:
-        dims = self.equate_shapes(*(piece.shape for piece in pieces))
+    def shape(self, context: ShapeContext, *pieces: Fact) -> Inferred:
+        dims = context.equate_shapes(*(piece.shape for piece in pieces))
         if not isinstance(dims, tuple):
             return None
         axis = axis_in(self.attrs["axis"], len(dims) + 1)
@@ -40,9 +41,9 @@ class Pack(Moves):
 class Unpack(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         axis = axis_in(self.attrs["axis"], len(x.dims))
-        self.equate(x.dims[axis], self.attrs["num"])
+        context.equate(x.dims[axis], self.attrs["num"])
         return [(*x.dims[:axis], *x.dims[axis + 1 :])] * len(self.dtypes)
 
     def kernel(self, x: Array) -> list[Array]:
@@ -53,7 +54,7 @@ class Unpack(Moves):
 class ConcatV2(Moves):
     symbolic = True
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         *pieces, axis = inputs
         rank = next((piece.rank for piece in pieces if piece.rank is not None), None)
         if rank is None:
@@ -61,14 +62,14 @@ class ConcatV2(Moves):
         if rank == 0:
             raise ShapeError("Scalars cannot be concatenated")
         along = known_axis(axis, rank)
-        skips_unranked = along is not None and not self.context.thorough  # Grappler learns nothing of those
+        skips_unranked = along is not None and not context.refines  # Grappler learns nothing of those
         shapes = [
-            self.ranked(piece, rank) for piece in pieces if piece.rank is not None or not skips_unranked
+            context.ranked(piece, rank) for piece in pieces if piece.rank is not None or not skips_unranked
         ]
         if along is None:
             return unknown_sizes(rank)
         columns = enumerate(zip(*shapes, strict=True))
-        dims = tuple(total(sizes) if at == along else self.equate(*sizes) for at, sizes in columns)
+        dims = tuple(total(sizes) if at == along else context.equate(*sizes) for at, sizes in columns)
         return dims if len(shapes) == len(pieces) else with_size(dims, along, None)
 
     def kernel(self, *inputs: Array) -> Array:
@@ -79,8 +80,8 @@ class ConcatV2(Moves):
 class Concat(ConcatV2):
     """The first version takes its axis first."""
 
-    def shape(self, *inputs: Fact) -> Inferred:
-        return super().shape(*inputs[1:], inputs[0])
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
+        return super().shape(context, *inputs[1:], inputs[0])
 
     def kernel(self, *inputs: Array) -> Array:
         return super().kernel(*inputs[1:], inputs[0])
@@ -88,7 +89,7 @@ class Concat(ConcatV2):
 
 @op("ParallelConcat", family="array")
 class ParallelConcat(Moves):
-    def shape(self, *rows: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *rows: Fact) -> Inferred:
         dims: Sizes | None = self.attrs["shape"].dims
         return dims
 
@@ -100,14 +101,14 @@ class ParallelConcat(Moves):
 class Split(Moves):
     symbolic = True
 
-    def shape(self, axis: Fact, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, axis: Fact, x: Fact) -> Inferred:
         count = len(self.dtypes)
         along = known_axis(axis, len(x.dims))
         if along is None:
             return [unknown_sizes(len(x.dims))] * count
         size = divide_evenly(x.dims[along], count)
-        if not (isinstance(size, int) or count == 1 or self.context.thorough):
-            size = self.context.fresh()  # one symbol for all the pieces
+        if not (isinstance(size, int) or count == 1 or context.refines):
+            size = context.fresh()  # one symbol for all the pieces
         return [with_size(x.dims, along, size)] * count
 
     def kernel(self, axis: Array, x: Array) -> list[Array]:
@@ -118,18 +119,18 @@ class Split(Moves):
 class SplitV(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, sizes: Fact, axis: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, sizes: Fact, axis: Fact) -> Inferred:
         along = known_axis(axis, len(x.dims))
         if along is None:
             return [unknown_sizes(len(x.dims))] * len(self.dtypes)
-        self.equate(*self.ranked(sizes, 1), len(self.dtypes))
-        is_visible = sizes.value is not None or (sizes.elements is not None and self.context.thorough)
+        context.equate(*context.ranked(sizes, 1), len(self.dtypes))
+        is_visible = sizes.value is not None or (sizes.elements is not None and context.refines)
         stated = sizes.as_sizes() if is_visible else unknown_sizes(len(self.dtypes))
         if -1 not in stated:  # a computed size may turn out to be -1
-            stated = tuple(None if n is None or self.context.may_be_minus_one(n) else n for n in stated)
+            stated = tuple(None if n is None or context.may_be_minus_one(n) else n for n in stated)
         lengths = _with_the_rest(stated, x.dims[along])
         if None not in lengths:
-            self.require_equal(x.dims[along], total(length or 0 for length in lengths))
+            self.require_equal(context, x.dims[along], total(length or 0 for length in lengths))
         pieces: list[Output] = [with_size(x.dims, along, length) for length in lengths]
         return pieces
 
@@ -154,9 +155,9 @@ def _with_the_rest(lengths: Sequence[Size | None], whole: Size) -> Sizes:
 class Tile(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, multiples: Fact) -> Inferred:
-        self.ranked(multiples, 1)
-        dims = self.ranked(x, self.one_per_axis(x, multiples))
+    def shape(self, context: ShapeContext, x: Fact, multiples: Fact) -> Inferred:
+        context.ranked(multiples, 1)
+        dims = context.ranked(x, self.one_per_axis(context, x, multiples))
         return tuple(map(_tiled_size, dims, self.entries(multiples, len(dims))))
 
     def kernel(self, x: Array, multiples: Array) -> Array:

@@ -12,6 +12,7 @@ from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.sizes import Size, equal, is_nonnegative
 from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.pointwise import Pointwise, pointwise
 
@@ -23,10 +24,10 @@ class Comparison(Pointwise):
 
     decide: Callable[[Size, Size], bool | None]
 
-    def shape(self, x: Fact, y: Fact) -> Inferred:
-        shape = self.broadcast_shape(x, y)
+    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
+        shape = self.broadcast_shape(context, x, y)
         has_symbols = x.elements is not None or y.elements is not None
-        if has_symbols and self.context.thorough and (verdicts := self._verdicts(x, y)):
+        if has_symbols and context.refines and (verdicts := self._verdicts(x, y)):
             return Fact.constant(verdicts)
         return shape
 
@@ -47,17 +48,17 @@ class Equality(Comparison):
 
     if_incompatible: bool
 
-    def shape(self, x: Fact, y: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
         if self.attrs["incompatible_shape_error"] or _surely_broadcast(x, y):
-            return super().shape(x, y)
+            return super().shape(context, x, y)
         if is_static(x.shape) and is_static(y.shape):
             return ()
-        if self.context.thorough:
+        if context.refines:
             return None
         # Grappler takes it that two open sizes broadcast, and doubts only one that meets a number.
         pairs = zip(reversed(x.dims), reversed(y.dims), strict=False)
         is_doubtful = any(a != b and 1 not in (a, b) and int in (type(a), type(b)) for a, b in pairs)
-        return None if is_doubtful else super().shape(x, y)
+        return None if is_doubtful else super().shape(context, x, y)
 
     def kernel(self, x: Array, y: Array) -> Any:
         if self.attrs["incompatible_shape_error"] or _sizes_broadcast(x.shape, y.shape):
@@ -105,8 +106,8 @@ declare(
 class ApproximateEqual(Pointwise):
     steps = 3
 
-    def shape(self, x: Fact, y: Fact) -> Inferred:
-        return self.equate_shapes(x.shape, y.shape)
+    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
+        return context.equate_shapes(x.shape, y.shape)
 
     def function(self, x: Array, y: Array) -> Any:
         return np.abs(x - y) <= self.attrs["tolerance"]
@@ -154,13 +155,13 @@ class Select(SelectV2):
 
     elementwise = False
 
-    def shape(self, condition: Fact, then: Fact, otherwise: Fact) -> Inferred:
-        shape = self.equate_shapes(then.shape, otherwise.shape)
+    def shape(self, context: ShapeContext, condition: Fact, then: Fact, otherwise: Fact) -> Inferred:
+        shape = context.equate_shapes(then.shape, otherwise.shape)
         if not condition.rank or (condition.rank == 1 and not isinstance(shape, tuple)):
             return shape
         if condition.rank == 1 and isinstance(shape, tuple) and shape:
-            return (self.equate(shape[0], condition.dims[0]), *shape[1:])
-        return self.equate_shapes(shape, condition.shape)
+            return (context.equate(shape[0], condition.dims[0]), *shape[1:])
+        return context.equate_shapes(shape, condition.shape)
 
     def function(self, condition: Array, then: Array, otherwise: Array) -> Array:
         if then.shape != otherwise.shape or condition.shape not in ((), then.shape[:1], then.shape):
@@ -173,7 +174,7 @@ class Select(SelectV2):
 class ToBool(Op):
     """The truth of a scalar, or whether a larger tensor has any elements."""
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return ()
 
     def kernel(self, x: Array) -> bool:
@@ -181,5 +182,5 @@ class ToBool(Op):
             raise KernelError(f"TensorFlow gives no truth value to a {x.dtype}")
         return bool(x.size if x.ndim else x.item())
 
-    def cost(self, x: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact) -> Cost:
         return Cost(1, "one test", moves_data=False)

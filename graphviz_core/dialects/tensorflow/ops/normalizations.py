@@ -9,6 +9,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
@@ -22,53 +23,62 @@ from graphviz_core.ops.windows import (
 class PerChannel(Op):
     """An op on an image and on vectors that hold one element per channel."""
 
-    def with_channels(self, dims: Dims, vectors: Sequence[Fact]) -> tuple[Dims, Size]:
+    def with_channels(self, context: ShapeContext, dims: Dims, vectors: Sequence[Fact]) -> tuple[Dims, Size]:
         """The image's sizes once its channels agree with the vectors, and the channels."""
         if len(dims) < 2:
             raise ShapeError(f"Shape {format_shape(dims)} must be at least rank 2 but is rank {len(dims)}")
         *others, channels = to_channels_last(self.attrs, dims)
-        channels = self.equate(channels, *(self.ranked(vector, 1)[0] for vector in vectors))
+        channels = context.equate(channels, *(context.ranked(vector, 1)[0] for vector in vectors))
         return from_channels_last(self.attrs, (*others, channels)), channels
 
-    def image_dims(self, x: Fact) -> Dims:
-        return self.ranked(x, len(self.attrs.get("data_format", "NHWC")))
+    def image_dims(self, context: ShapeContext, x: Fact) -> Dims:
+        return context.ranked(x, len(self.attrs.get("data_format", "NHWC")))
 
-    def per_element(self, x: Fact, count: int, work: str) -> Cost:
-        return Cost(count * self.size_for_cost(x), f"{count} for each element: {work}")
+    def per_element(self, context: CostContext, x: Fact, count: int, work: str) -> Cost:
+        return Cost(count * context.size(x), f"{count} for each element: {work}")
 
 
 @op("BiasAdd", "BiasAddV1", family="elementwise")
 class BiasAdd(PerChannel):
-    def shape(self, x: Fact, bias: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, bias: Fact) -> Inferred:
         if x.rank is not None:
-            return self.with_channels(x.dims, [bias])[0]
-        self.ranked(bias, 1)
-        return x.shape if self.context.thorough else None
+            return self.with_channels(context, x.dims, [bias])[0]
+        context.ranked(bias, 1)
+        return x.shape if context.refines else None
 
     def kernel(self, x: Array, bias: Array) -> Array:
         return in_data_format(self.attrs, as_channels_last(self.attrs, x) + bias)
 
-    def cost(self, x: Fact, bias: Fact) -> Cost:
-        return self.per_element(self.outputs[0], 1, "add the bias")
+    def cost(self, context: CostContext, x: Fact, bias: Fact) -> Cost:
+        return self.per_element(context, context.outputs[0], 1, "add the bias")
 
 
 @op("BiasAddGrad", family="reduction")
 class BiasAddGrad(PerChannel):
-    def shape(self, gradient: Fact) -> Inferred:
-        return (None if gradient.rank is None else self.with_channels(gradient.dims, [])[1],)
+    def shape(self, context: ShapeContext, gradient: Fact) -> Inferred:
+        return (None if gradient.rank is None else self.with_channels(context, gradient.dims, [])[1],)
 
     def kernel(self, gradient: Array) -> Array:
         return _channel_sums(widened(as_channels_last(self.attrs, gradient)))
 
-    def cost(self, gradient: Fact) -> Cost:
-        return self.per_element(gradient, 1, "add it to its channel's sum")
+    def cost(self, context: CostContext, gradient: Fact) -> Cost:
+        return self.per_element(context, gradient, 1, "add it to its channel's sum")
 
 
 @op("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx", family="normalization")
 class FusedBatchNorm(PerChannel):
-    def shape(self, x: Fact, scale: Fact, offset: Fact, mean: Fact, variance: Fact, *side: Fact) -> Inferred:
+    def shape(
+        self,
+        context: ShapeContext,
+        x: Fact,
+        scale: Fact,
+        offset: Fact,
+        mean: Fact,
+        variance: Fact,
+        *side: Fact,
+    ) -> Inferred:
         vectors = [scale, offset, mean, variance] if self._reads_statistics else [scale, offset]
-        dims, channels = self.with_channels(self.image_dims(x), vectors)
+        dims, channels = self.with_channels(context, self.image_dims(context, x), vectors)
         workspace: list[Output] = [None] * (len(self.dtypes) - 5)  # its shape depends on the device
         return [dims, (channels,), (channels,), (channels,), (channels,), *workspace]
 
@@ -87,10 +97,10 @@ class FusedBatchNorm(PerChannel):
             y = np.maximum(y, 0)
         return [y, *running, mean, variance, np.zeros(())][: len(self.dtypes)]
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
         if self.attrs["is_training"]:
-            return self.per_element(x, 6, "1 for the mean, 3 for the variance, 2 to scale and shift")
-        return self.per_element(x, 2, "scale and shift")
+            return self.per_element(context, x, 6, "1 for the mean, 3 for the variance, 2 to scale and shift")
+        return self.per_element(context, x, 2, "scale and shift")
 
     @property
     def _reads_statistics(self) -> bool:
@@ -111,9 +121,9 @@ class FusedBatchNorm(PerChannel):
     family="normalization",
 )
 class FusedBatchNormGrad(PerChannel):
-    def shape(self, gradient: Fact, x: Fact, *vectors: Fact) -> Inferred:
-        dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
-        dims, channels = self.with_channels(dims, vectors[:3])
+    def shape(self, context: ShapeContext, gradient: Fact, x: Fact, *vectors: Fact) -> Inferred:
+        dims = tuple(map(context.equate, self.image_dims(context, x), self.image_dims(context, gradient)))
+        dims, channels = self.with_channels(context, dims, vectors[:3])
         # Outputs 3 and 4 are unused, and their shape depends on the device.
         return [dims, (channels,), (channels,), None, None, *[dims] * (len(self.dtypes) - 5)]
 
@@ -131,31 +141,37 @@ class FusedBatchNormGrad(PerChannel):
         for_x = in_data_format(self.attrs, gradient * scale * inverse_deviation)
         return [for_x, for_scale, for_offset, np.zeros(()), np.zeros(())]
 
-    def cost(self, gradient: Fact, x: Fact, *others: Fact) -> Cost:
+    def cost(self, context: CostContext, gradient: Fact, x: Fact, *others: Fact) -> Cost:
         if self.attrs["is_training"]:
-            return self.per_element(x, 9, "2 to normalise, 3 for the two sums, 4 for the input's gradient")
-        return self.per_element(x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient")
+            return self.per_element(
+                context, x, 9, "2 to normalise, 3 for the two sums, 4 for the input's gradient"
+            )
+        return self.per_element(
+            context, x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient"
+        )
 
 
 @op("BatchNormWithGlobalNormalization", family="normalization")
 class GlobalNormalization(PerChannel):
-    def shape(self, x: Fact, *vectors: Fact) -> Inferred:
-        return self.with_channels(self.image_dims(x), vectors)[0]
+    def shape(self, context: ShapeContext, x: Fact, *vectors: Fact) -> Inferred:
+        return self.with_channels(context, self.image_dims(context, x), vectors)[0]
 
     def kernel(self, x: Array, mean: Array, variance: Array, offset: Array, scale: Array) -> Array:
         factor = scale if self.attrs["scale_after_normalization"] else 1
         y: Array = (x - mean) * (factor / np.sqrt(variance + self.attrs["variance_epsilon"])) + offset
         return y
 
-    def cost(self, x: Fact, *vectors: Fact) -> Cost:
-        return self.per_element(x, 2, "scale and shift")
+    def cost(self, context: CostContext, x: Fact, *vectors: Fact) -> Cost:
+        return self.per_element(context, x, 2, "scale and shift")
 
 
 @op("BatchNormWithGlobalNormalizationGrad", family="normalization")
 class GlobalNormalizationGrad(PerChannel):
-    def shape(self, x: Fact, mean: Fact, variance: Fact, scale: Fact, gradient: Fact) -> Inferred:
-        dims = tuple(map(self.equate, self.image_dims(x), self.image_dims(gradient)))
-        dims, channels = self.with_channels(dims, [mean, variance, scale])
+    def shape(
+        self, context: ShapeContext, x: Fact, mean: Fact, variance: Fact, scale: Fact, gradient: Fact
+    ) -> Inferred:
+        dims = tuple(map(context.equate, self.image_dims(context, x), self.image_dims(context, gradient)))
+        dims, channels = self.with_channels(context, dims, [mean, variance, scale])
         return [dims, (channels,), (channels,), (channels,), (channels,)]
 
     def kernel(self, x: Array, mean: Array, variance: Array, scale: Array, gradient: Array) -> list[Array]:
@@ -167,8 +183,8 @@ class GlobalNormalizationGrad(PerChannel):
         for_scale = moment * inverse_deviation if is_scaled else np.zeros_like(scale)
         return [gradient * factor, -for_offset * factor, for_variance, for_offset, for_scale]
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return self.per_element(x, 5, "4 for the two sums, 1 for the input's gradient")
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return self.per_element(context, x, 5, "4 for the two sums, 1 for the input's gradient")
 
 
 class LocalResponse(Op):
@@ -191,21 +207,21 @@ class LocalResponse(Op):
 
 @op("LRN", family="normalization")
 class LRN(LocalResponse):
-    def shape(self, x: Fact) -> Inferred:
-        return self.ranked(x, 4)
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
+        return context.ranked(x, 4)
 
     def kernel(self, x: Array) -> Array:
         y: Array = widened(x) * self.norms(widened(x)) ** -self.attrs["beta"]
         return y
 
-    def cost(self, x: Fact) -> Cost:
-        return Cost(self.size_for_cost(x) * (self.neighbours + 4), "elements × (channels in the window + 4)")
+    def cost(self, context: CostContext, x: Fact) -> Cost:
+        return Cost(context.size(x) * (self.neighbours + 4), "elements × (channels in the window + 4)")
 
 
 @op("LRNGrad", family="normalization")
 class LRNGrad(LocalResponse):
-    def shape(self, gradient: Fact, x: Fact, y: Fact) -> Inferred:
-        return self.equate_shapes(self.ranked(gradient, 4), x.shape, y.shape)
+    def shape(self, context: ShapeContext, gradient: Fact, x: Fact, y: Fact) -> Inferred:
+        return context.equate_shapes(context.ranked(gradient, 4), x.shape, y.shape)
 
     def kernel(self, gradient: Array, x: Array, y: Array) -> Array:
         gradient, x, y = map(widened, (gradient, x, y))
@@ -214,8 +230,8 @@ class LRNGrad(LocalResponse):
         result: Array = gradient * norms**-beta - through_norms
         return result
 
-    def cost(self, gradient: Fact, x: Fact, y: Fact) -> Cost:
-        ops = self.size_for_cost(x) * (2 * self.neighbours + 8)
+    def cost(self, context: CostContext, gradient: Fact, x: Fact, y: Fact) -> Cost:
+        ops = context.size(x) * (2 * self.neighbours + 8)
         return Cost(ops, "elements × (2 × channels in the window + 8)")
 
 

@@ -8,6 +8,7 @@ from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred
 from graphviz_core.ops.signatures import OpSignature
 
@@ -41,28 +42,28 @@ class Apply(VariableOp):
     signature: ClassVar[OpSignature]
     ops_per_element: ClassVar[int]
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         variables: list[Shape] = []
         for argument, fact in zip(self.signature.inputs, inputs, strict=True):
             if argument.is_ref or argument.dtype == "resource":
-                variables.append(self.variable(fact).shape)
+                variables.append(self.variable(context, fact).shape)
             elif argument.name not in ("grad", "delta", "indices"):
-                self.ranked(fact, 0)
-        shape = self.equate_shapes(*variables)
+                context.ranked(fact, 0)
+        shape = context.equate_shapes(*variables)
         gradient, indices = self._gradient(inputs)
-        if not self.context.thorough and re.match("Resource(?!ApplyGradientDescent)", self.node.op):
+        if not context.refines and re.match("Resource(?!ApplyGradientDescent)", self.node.op):
             return []  # Grappler looks for the gradient's shape in a handle, and so finds none
         if indices is None:
-            return self.updated(self.equate_shapes(shape, gradient.shape))
-        rows = self.ranked(indices, 1)
+            return self.updated(context.equate_shapes(shape, gradient.shape))
+        rows = context.ranked(indices, 1)
         if isinstance(shape, tuple):
-            self.equate_shapes(gradient.shape, (*rows, *shape[1:]))
+            context.equate_shapes(gradient.shape, (*rows, *shape[1:]))
         return self.updated(shape)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         gradient, _ = self._gradient(inputs)
         rule = f"about {self.ops_per_element} per element of the gradient"
-        return Cost(self.ops_per_element * self.size_for_cost(gradient), rule)
+        return Cost(self.ops_per_element * context.size(gradient), rule)
 
     def _gradient(self, inputs: tuple[Fact, ...]) -> tuple[Fact, Fact | None]:
         """The gradient and, if it is sparse, the rows that it is for."""

@@ -9,6 +9,7 @@ from typing import ClassVar
 from graphviz_core.dialects.tensorflow.ops.queues import both_versions
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.joining import PartialShape, opened
 
@@ -55,7 +56,7 @@ FIXED_SHAPES: dict[PartialShape, list[str]] = {
 class Fixed(Op):
     dims: ClassVar[PartialShape]
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [self.dims] * len(self.dtypes)
 
 
@@ -66,27 +67,27 @@ for dims, names in FIXED_SHAPES.items():
 
 @op(*both_versions("ReaderReadUpTo"), family="io")
 class ReadUpTo(Op):
-    def shape(self, reader: Fact, queue: Fact, most: Fact) -> Inferred:
-        return [(self.context.fresh(),)] * 2
+    def shape(self, context: ShapeContext, reader: Fact, queue: Fact, most: Fact) -> Inferred:
+        return [(context.fresh(),)] * 2
 
 
 @op("RecordInput", family="io")
 class RecordInput(Op):
-    def shape(self) -> Inferred:
-        return (self.attrs["batch_size"],) if self.context.thorough else None
+    def shape(self, context: ShapeContext) -> Inferred:
+        return (self.attrs["batch_size"],) if context.refines else None
 
 
 @op("Restore", "RestoreV2", "RestoreSlice", family="io")
 class Restore(Op):
     """Only a tensor that is restored in slices tells its shape."""
 
-    def shape(self, prefix: Fact, names: Fact, *slices: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, prefix: Fact, names: Fact, *slices: Fact) -> Inferred:
         if self.node.op == "RestoreV2":
-            self.ranked(prefix, 0)
+            context.ranked(prefix, 0)
         texts = [b""] * len(self.dtypes)
         if slices and slices[0].value is not None and slices[0].size == len(texts):
             texts = list(slices[0].array.flat)
-        shapes = [opened(self, _shape_of_slice(text.decode(errors="replace"))) for text in texts]
+        shapes = [opened(context, _shape_of_slice(text.decode(errors="replace"))) for text in texts]
         return [Fact(*pair, resource=CHECKPOINT) for pair in zip(self.dtypes, shapes, strict=True)]
 
 
@@ -103,17 +104,17 @@ def _shape_of_slice(text: str) -> PartialShape:
 
 @op("Assert", family="control")
 class Assert(Op):
-    def shape(self, condition: Fact, *data: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, condition: Fact, *data: Fact) -> Inferred:
         return []
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
 
 
 @op("Print", family="io")
 class Print(Op):
-    def shape(self, x: Fact, *data: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *data: Fact) -> Inferred:
         return x.without_value()
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE

@@ -8,6 +8,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, maximum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, zeros
 
@@ -15,9 +16,9 @@ from graphviz_core.ops.moving import Moves, zeros
 class Bordered(Moves):
     """An op with an operand that holds a pair of widths, before and after, for each of some axes."""
 
-    def borders(self, pairs: Fact, count: int) -> list[Size | None]:
+    def borders(self, context: ShapeContext, pairs: Fact, count: int) -> list[Size | None]:
         """The sum of each pair."""
-        self.equate_shapes(self.ranked(pairs, 2), (count, 2))
+        context.equate_shapes(context.ranked(pairs, 2), (count, 2))
         widths = self.entries(pairs, 2 * count)
         if any(isinstance(width, int) and width < 0 for width in widths):
             raise ShapeError("Paddings and crops must not be negative")
@@ -26,12 +27,12 @@ class Bordered(Moves):
             for before, after in zip(widths[::2], widths[1::2], strict=True)
         ]
 
-    def resized(self, x: Fact, pairs: Fact, sign: int) -> Inferred:
+    def resized(self, context: ShapeContext, x: Fact, pairs: Fact, sign: int) -> Inferred:
         """The shape of `x` with the borders added, or with a `sign` of -1 taken off."""
-        rank = self.one_per_axis(x, pairs)
+        rank = self.one_per_axis(context, x, pairs)
         return tuple(
             None if border is None else size + sign * border
-            for size, border in zip(self.ranked(x, rank), self.borders(pairs, rank), strict=True)
+            for size, border in zip(context.ranked(x, rank), self.borders(context, pairs, rank), strict=True)
         )
 
 
@@ -46,8 +47,8 @@ def border_widths(pairs: Array, count: int) -> list[tuple[int, int]]:
 class Pad(Bordered):
     symbolic = True
 
-    def shape(self, x: Fact, paddings: Fact, filler: Fact | None = None) -> Inferred:
-        return self.resized(x, paddings, 1)
+    def shape(self, context: ShapeContext, x: Fact, paddings: Fact, filler: Fact | None = None) -> Inferred:
+        return self.resized(context, x, paddings, 1)
 
     def kernel(self, x: Array, paddings: Array, filler: Array | None = None) -> Array:
         axes = list(zip(x.shape, border_widths(paddings, x.ndim), strict=True))
@@ -71,8 +72,8 @@ class Mirrored(Bordered):
 class MirrorPad(Mirrored):
     symbolic = True
 
-    def shape(self, x: Fact, paddings: Fact) -> Inferred:
-        return self.resized(x, paddings, 1)
+    def shape(self, context: ShapeContext, x: Fact, paddings: Fact) -> Inferred:
+        return self.resized(context, x, paddings, 1)
 
     def kernel(self, x: Array, paddings: Array) -> Array:
         return np.asarray(x[np.ix_(*map(self.sources, x.shape, border_widths(paddings, x.ndim)))])
@@ -80,8 +81,8 @@ class MirrorPad(Mirrored):
 
 @op("MirrorPadGrad", family="array")
 class MirrorPadGrad(Mirrored):
-    def shape(self, gradient: Fact, paddings: Fact) -> Inferred:
-        return self.resized(gradient, paddings, -1)
+    def shape(self, context: ShapeContext, gradient: Fact, paddings: Fact) -> Inferred:
+        return self.resized(context, gradient, paddings, -1)
 
     def kernel(self, gradient: Array, paddings: Array) -> Array:
         for axis, widths in enumerate(border_widths(paddings, gradient.ndim)):
@@ -91,6 +92,6 @@ class MirrorPadGrad(Mirrored):
             gradient = np.moveaxis(folded, 0, axis)
         return gradient
 
-    def cost(self, *inputs: Fact) -> Cost:
-        border = self.size_for_cost(inputs[0]) - self.size_for_cost(self.outputs[0])
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        border = context.size(inputs[0]) - context.size(context.outputs[0])
         return Cost(maximum(border, 0), "1 per element of the border")

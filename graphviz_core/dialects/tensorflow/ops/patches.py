@@ -1,5 +1,6 @@
 """Other ops that slide a window: patch extraction, grey-scale dilation and fractional pools."""
 
+import functools
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.windows import Window, check_gradient, stated_sizes
 
@@ -21,9 +23,9 @@ class ExtractPatches(Op):
             raise ShapeError(f"A patch must span the spatial axes alone, which {list(lengths)} does not")
         return Window.of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("rates", ()))
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         window = self.window()
-        *places, channels = window.stops(self.ranked(x, len(window.slides)))
+        *places, channels = window.stops(context.ranked(x, len(window.slides)))
         return (*places, window.size * channels)
 
     def kernel(self, x: Array) -> Array:
@@ -35,7 +37,7 @@ class ExtractPatches(Op):
             patches[place] = x[source]
         return patches.reshape(*places, math.prod(lengths) * channels)
 
-    def cost(self, x: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact) -> Cost:
         return COPY
 
 
@@ -57,22 +59,22 @@ class Dilating(Op):
             maxima[target][wins], winners[target][wins] = sums[wins], number
         return maxima, winners
 
-    def count(self, y: Fact, filter_: Fact) -> Cost:
-        window = product(self.dims_for_cost(filter_, 3)[:2])
-        return Cost(2 * self.size_for_cost(y) * window, "2 × dilated elements × window")
+    def count(self, context: CostContext, y: Fact, filter_: Fact) -> Cost:
+        window = product(context.dims(filter_, 3)[:2])
+        return Cost(2 * context.size(y) * window, "2 × dilated elements × window")
 
 
 @op("Dilation2D", family="convolution")
 class Dilation(Dilating):
-    def shape(self, x: Fact, filter_: Fact) -> Inferred:
-        dims, filter_dims = self.ranked(x, 4), self.ranked(filter_, 3)
-        return (*self.window(filter_dims).stops(dims)[:3], self.equate(dims[3], filter_dims[2]))
+    def shape(self, context: ShapeContext, x: Fact, filter_: Fact) -> Inferred:
+        dims, filter_dims = context.ranked(x, 4), context.ranked(filter_, 3)
+        return (*self.window(filter_dims).stops(dims)[:3], context.equate(dims[3], filter_dims[2]))
 
     def kernel(self, x: Array, filter_: Array) -> Array:
         return self.dilate(x, filter_)[0]
 
-    def cost(self, x: Fact, filter_: Fact) -> Cost:
-        return self.count(self.outputs[0], filter_)
+    def cost(self, context: CostContext, x: Fact, filter_: Fact) -> Cost:
+        return self.count(context, context.outputs[0], filter_)
 
 
 @op("Dilation2DBackpropInput", "Dilation2DBackpropFilter", family="convolution")
@@ -81,7 +83,7 @@ class DilationGradient(Dilating):
     def is_for_input(self) -> bool:
         return self.node.op.endswith("Input")
 
-    def shape(self, x: Fact, filter_: Fact, gradient: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, filter_: Fact, gradient: Fact) -> Inferred:
         return (x if self.is_for_input else filter_).shape
 
     def kernel(self, x: Array, filter_: Array, gradient: Array) -> Array:
@@ -94,34 +96,34 @@ class DilationGradient(Dilating):
             for_filter[offset[1:3]] = share.sum(axis=(0, 1, 2))
         return for_input if self.is_for_input else for_filter
 
-    def cost(self, x: Fact, filter_: Fact, gradient: Fact) -> Cost:
-        return self.count(gradient, filter_)
+    def cost(self, context: CostContext, x: Fact, filter_: Fact, gradient: Fact) -> Cost:
+        return self.count(context, gradient, filter_)
 
 
 @op("FractionalMaxPool", "FractionalAvgPool", family="pooling")
 class FractionalPool(Op):
     """Its regions are drawn at random, so it has no kernel."""
 
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         ratios = self.attrs["pooling_ratio"]
         if len(ratios) != 4 or not all(ratio >= 1 for ratio in ratios):
             raise ShapeError(f"It needs 4 pooling ratios of 1 or more, but has {list(ratios)}")
-        dims = tuple(map(self._shrunk, self.ranked(x, 4), ratios))
+        dims = tuple(map(functools.partial(self._shrunk, context), context.ranked(x, 4), ratios))
         return [dims, (dims[1] + 1,), (dims[2] + 1,)]
 
-    def cost(self, x: Fact) -> Cost:
-        return Cost(self.size_for_cost(x), "1 per input element")
+    def cost(self, context: CostContext, x: Fact) -> Cost:
+        return Cost(context.size(x), "1 per input element")
 
-    def _shrunk(self, size: Size, ratio: float) -> Size:
+    def _shrunk(self, context: ShapeContext, size: Size, ratio: float) -> Size:
         if ratio.is_integer():
             return size // int(ratio)
-        return int(np.float32(size) / np.float32(ratio)) if isinstance(size, int) else self.context.fresh()
+        return int(np.float32(size) / np.float32(ratio)) if isinstance(size, int) else context.fresh()
 
 
 @op("FractionalMaxPoolGrad", "FractionalAvgPoolGrad", family="pooling")
 class FractionalPoolGradient(Op):
-    def shape(self, image: Fact, *others: Fact) -> Inferred:
-        return self.ranked(image, 4) if "Max" in self.node.op else stated_sizes(image, 4)
+    def shape(self, context: ShapeContext, image: Fact, *others: Fact) -> Inferred:
+        return context.ranked(image, 4) if "Max" in self.node.op else stated_sizes(image, 4)
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return Cost(self.size_for_cost(self.outputs[0]), "1 per image element")
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return Cost(context.size(context.outputs[0]), "1 per image element")

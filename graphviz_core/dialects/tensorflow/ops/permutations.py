@@ -5,6 +5,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import Moves, checked_indices, integers, is_countable, unknown_sizes
 
@@ -13,11 +14,11 @@ from graphviz_core.ops.moving import Moves, checked_indices, integers, is_counta
 class Transpose(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, permutation: Fact) -> Inferred:
-        self.ranked(permutation, 1)
-        dims = self.ranked(x, self.one_per_axis(x, permutation, grappler_learns=False))
+    def shape(self, context: ShapeContext, x: Fact, permutation: Fact) -> Inferred:
+        context.ranked(permutation, 1)
+        dims = context.ranked(x, self.one_per_axis(context, x, permutation, always_learns=False))
         if permutation.value is None:
-            return dims if len(set(dims)) == 1 and self.context.thorough else unknown_sizes(len(dims))
+            return dims if len(set(dims)) == 1 and context.refines else unknown_sizes(len(dims))
         return tuple(dims[axis] for axis in _distinct_axes(permutation.as_ints(), len(dims)))
 
     def kernel(self, x: Array, permutation: Array) -> Array:
@@ -36,8 +37,8 @@ class ConjugateTranspose(Transpose):
 class ReverseV2(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, axes: Fact) -> Inferred:
-        self.ranked(axes, 1)
+    def shape(self, context: ShapeContext, x: Fact, axes: Fact) -> Inferred:
+        context.ranked(axes, 1)
         if x.rank and axes.value is not None:
             _distinct_axes(axes.as_ints(), x.rank)
         return x.shape
@@ -52,9 +53,9 @@ class Reverse(Moves):
 
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, flags: Fact) -> Inferred:
-        (count,) = self.ranked(flags, 1)
-        return self.ranked(x, count) if is_countable(count) and x.rank != 0 else x.shape
+    def shape(self, context: ShapeContext, x: Fact, flags: Fact) -> Inferred:
+        (count,) = context.ranked(flags, 1)
+        return context.ranked(x, count) if is_countable(count) and x.rank != 0 else x.shape
 
     def kernel(self, x: Array, flags: Array) -> Array:
         if x.ndim and flags.shape != (x.ndim,):
@@ -68,10 +69,10 @@ class ReverseSequence(Moves):
 
     rearranges = True
 
-    def shape(self, x: Fact, lengths: Fact) -> Inferred:
-        (count,) = self.ranked(lengths, 1)
+    def shape(self, context: ShapeContext, x: Fact, lengths: Fact) -> Inferred:
+        (count,) = context.ranked(lengths, 1)
         batch_axis, _ = _distinct_axes(self._axes, len(x.dims))
-        return (*x.dims[:batch_axis], self.equate(x.dims[batch_axis], count), *x.dims[batch_axis + 1 :])
+        return (*x.dims[:batch_axis], context.equate(x.dims[batch_axis], count), *x.dims[batch_axis + 1 :])
 
     def kernel(self, x: Array, lengths: Array) -> Array:
         if min(self._axes) < 0:
@@ -91,8 +92,8 @@ class ReverseSequence(Moves):
 class Roll(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, shifts: Fact, axes: Fact) -> Inferred:
-        self.equate_shapes(shifts.shape, axes.shape)
+    def shape(self, context: ShapeContext, x: Fact, shifts: Fact, axes: Fact) -> Inferred:
+        context.equate_shapes(shifts.shape, axes.shape)
         return x.shape
 
     def kernel(self, x: Array, shifts: Array, axes: Array) -> Array:

@@ -9,6 +9,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 from graphviz_core.ops.windows import (
@@ -41,40 +42,40 @@ class Pooling(Op):
         is_vectorised = self.attrs.get("data_format") == "NCHW_VECT_C"
         return Window((*window.slides, Slide())) if is_vectorised else window
 
-    def pooled(self, x: Fact, *settings: Fact) -> tuple[Size | None, ...]:
+    def pooled(self, context: ShapeContext, x: Fact, *settings: Fact) -> tuple[Size | None, ...]:
         if any(fact.value is None for fact in settings):
-            return (self.ranked(x, self.rank)[0], None, None, None)
+            return (context.ranked(x, self.rank)[0], None, None, None)
         window = self.window(*settings)
-        dims = self.ranked(x, len(window.slides))
+        dims = context.ranked(x, len(window.slides))
         if self.rank == 5:
-            warn_of_open_sizes(self, input=to_channels_last(self.attrs, dims)[1:-1])
+            warn_of_open_sizes(context, input=to_channels_last(self.attrs, dims)[1:-1])
         channels = to_channels_last(self.attrs, range(self.rank))[-1]
         slides_over_channels = self.node.op in ("MaxPool", "MaxPoolV2")
-        return window.inferred_stops(dims, self.context, kept={0} if slides_over_channels else {0, channels})
+        return window.inferred_stops(dims, context, kept={0} if slides_over_channels else {0, channels})
 
-    def elements_for_cost(self, x: Fact, window: Window) -> tuple[Size, Size]:
+    def elements_for_cost(self, context: CostContext, x: Fact, window: Window) -> tuple[Size, Size]:
         """The elements of the forward input `x`, and those of the forward output."""
-        dims = self.dims_for_cost(x, len(window.slides))
+        dims = context.dims(x, len(window.slides))
         return product(dims), product(window.stops_for_cost(dims))
 
 
 class MaxPool(Pooling):
-    def shape(self, x: Fact, *settings: Fact) -> Inferred:
-        return self.pooled(x, *settings)
+    def shape(self, context: ShapeContext, x: Fact, *settings: Fact) -> Inferred:
+        return self.pooled(context, x, *settings)
 
     def kernel(self, x: Array, *settings: Array) -> Any:
         return largest(self.window(*settings), widened(x))
 
-    def cost(self, x: Fact, *settings: Fact) -> Cost:
-        window, outputs = self.window(*settings), self.size_for_cost(self.outputs[0])
+    def cost(self, context: CostContext, x: Fact, *settings: Fact) -> Cost:
+        window, outputs = self.window(*settings), context.size(context.outputs[0])
         if window.size == 1:
             return Cost(outputs, "one for each output element")
         return Cost(outputs * (window.size - 1), "output elements × (window − 1)")
 
 
 class AvgPool(Pooling):
-    def shape(self, x: Fact) -> Inferred:
-        return self.pooled(x)
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
+        return self.pooled(context, x)
 
     def kernel(self, x: Array) -> Array:
         window, x = self.window(), widened(x)
@@ -84,22 +85,22 @@ class AvgPool(Pooling):
         means: Array = sums / covered(window, x.shape).astype(x.dtype)
         return means
 
-    def cost(self, x: Fact) -> Cost:
-        return Cost(self.size_for_cost(self.outputs[0]) * self.window().size, "output elements × window")
+    def cost(self, context: CostContext, x: Fact) -> Cost:
+        return Cost(context.size(context.outputs[0]) * self.window().size, "output elements × window")
 
 
 class MaxPoolGrad(Pooling):
-    def shape(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
-        return self.ranked(x, self.rank)
+    def shape(self, context: ShapeContext, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
+        return context.ranked(x, self.rank)
 
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
         if self.rank == 5:
             return _share_between_ties(self.window(), *map(widened, (x, y, gradient)))
         return _send_back(gradient, _winners(self.window(*settings), x), x.shape)
 
-    def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
         window = self.window(*settings)
-        inputs, outputs = self.elements_for_cost(x, window)
+        inputs, outputs = self.elements_for_cost(context, x, window)
         search, rule = outputs * (window.size - 1), "pooled elements × (window − 1)"
         if window.overlaps:
             return Cost(search + 2 * inputs, f"{rule} + 2 × image elements, since windows overlap")
@@ -107,11 +108,11 @@ class MaxPoolGrad(Pooling):
 
 
 class MaxPoolGradGrad(Pooling):
-    def shape(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
-        self.equate_shapes(x.shape, gradient.shape)
+    def shape(self, context: ShapeContext, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Inferred:
+        context.equate_shapes(x.shape, gradient.shape)
         if any(fact.value is None for fact in settings):
-            return self.ranked(y, self.rank)
-        return self.equate_shapes(self.window(*settings).stops(self.ranked(x, self.rank)), y.shape)
+            return context.ranked(y, self.rank)
+        return context.equate_shapes(self.window(*settings).stops(context.ranked(x, self.rank)), y.shape)
 
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
         winners = _winners(self.window(*settings), x)
@@ -119,13 +120,13 @@ class MaxPoolGradGrad(Pooling):
             raise KernelError("the pooled image that it is given does not hold the maxima")
         return gradient.ravel()[winners]
 
-    def cost(self, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
-        ops = self.size_for_cost(self.outputs[0]) * self.window(*settings).size
+    def cost(self, context: CostContext, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
+        ops = context.size(context.outputs[0]) * self.window(*settings).size
         return Cost(ops, "output elements × window")
 
 
 class AvgPoolGrad(Pooling):
-    def shape(self, sizes: Fact, gradient: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, sizes: Fact, gradient: Fact) -> Inferred:
         if sizes.rank not in (1, None):
             raise ShapeError("The shape of the image must be a vector")
         return stated_sizes(sizes, self.rank)
@@ -139,9 +140,9 @@ class AvgPoolGrad(Pooling):
             result[tap.source] += shares[tap.target]
         return result
 
-    def cost(self, sizes: Fact, gradient: Fact) -> Cost:
+    def cost(self, context: CostContext, sizes: Fact, gradient: Fact) -> Cost:
         window = self.window()
-        inputs, outputs = self.elements_for_cost(self.outputs[0], window)
+        inputs, outputs = self.elements_for_cost(context, context.outputs[0], window)
         if window.overlaps:
             rule = "image elements + pooled elements × (window + 1), since windows overlap"
             return Cost(inputs + outputs * (window.size + 1), rule)
@@ -163,8 +164,8 @@ for _name, _base in {
 
 @op("MaxPoolWithArgmax", family="pooling")
 class MaxPoolWithArgmax(MaxPool):
-    def shape(self, x: Fact, *settings: Fact) -> Inferred:
-        return [self.pooled(x)] * 2
+    def shape(self, context: ShapeContext, x: Fact, *settings: Fact) -> Inferred:
+        return [self.pooled(context, x)] * 2
 
     def kernel(self, x: Array, *settings: Array) -> list[Array]:
         winners = _winners(self.window(), x)
@@ -173,26 +174,26 @@ class MaxPoolWithArgmax(MaxPool):
 
 @op("MaxPoolGradWithArgmax", family="pooling")
 class MaxPoolGradWithArgmax(Pooling):
-    def shape(self, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
-        return self.ranked(x, 4)
+    def shape(self, context: ShapeContext, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
+        return context.ranked(x, 4)
 
     def kernel(self, x: Array, gradient: Array, argmax: Array) -> Array:
         return _send_back(gradient, argmax + _batch_offsets(self, x), x.shape)
 
-    def cost(self, x: Fact, gradient: Fact, argmax: Fact) -> Cost:
-        return Cost(self.size_for_cost(gradient), "one addition for each pooled element")
+    def cost(self, context: CostContext, x: Fact, gradient: Fact, argmax: Fact) -> Cost:
+        return Cost(context.size(gradient), "one addition for each pooled element")
 
 
 @op("MaxPoolGradGradWithArgmax", family="pooling")
 class MaxPoolGradGradWithArgmax(Pooling):
-    def shape(self, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
-        return self.pooled(x)
+    def shape(self, context: ShapeContext, x: Fact, *gradient_and_argmax: Fact) -> Inferred:
+        return self.pooled(context, x)
 
     def kernel(self, x: Array, gradient: Array, argmax: Array) -> Array:
         picked: Array = gradient.ravel()[argmax + _batch_offsets(self, x)]
         return picked
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 

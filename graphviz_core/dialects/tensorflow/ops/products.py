@@ -13,6 +13,7 @@ from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims, format_shape
 from graphviz_core.ir.sizes import Size, product, total
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
@@ -23,8 +24,8 @@ ELLIPSIS = "."  # stands for "..." in an equation, so that every label is one ch
 class MatMul(Op):
     flags = ("transpose_a", "transpose_b")
 
-    def shape(self, a: Fact, b: Fact) -> Inferred:
-        return self.product_dims(self.ranked(a, 2), self.ranked(b, 2))
+    def shape(self, context: ShapeContext, a: Fact, b: Fact) -> Inferred:
+        return self.product_dims(context, context.ranked(a, 2), context.ranked(b, 2))
 
     def kernel(self, a: Array, b: Array) -> Any:
         if a.ndim != 2 or b.ndim != 2:
@@ -32,40 +33,44 @@ class MatMul(Op):
         a, b = (x.T if self.attrs[flag] else x for x, flag in zip((a, b), self.flags, strict=True))
         return widened(a) @ widened(b)
 
-    def cost(self, a: Fact, b: Fact) -> Cost:
-        (rows, inner), (also_inner, columns) = self.oriented(self.matrix_for_cost(a), self.matrix_for_cost(b))
+    def cost(self, context: CostContext, a: Fact, b: Fact) -> Cost:
+        (rows, inner), (also_inner, columns) = self.oriented(
+            self.matrix_for_cost(context, a), self.matrix_for_cost(context, b)
+        )
         inner = also_inner if a.rank is None else inner
         return Cost(2 * rows * inner * columns, "2 × rows × inner × columns")
 
-    def matrix_for_cost(self, x: Fact) -> Dims:
-        return self.dims_for_cost(x, max(x.rank or 0, 2))[-2:]
+    def matrix_for_cost(self, context: CostContext, x: Fact) -> Dims:
+        return context.dims(x, max(x.rank or 0, 2))[-2:]
 
     def oriented(self, a: Dims, b: Dims) -> list[Dims]:
         return [
             dims[::-1] if self.attrs[flag] else dims for dims, flag in zip((a, b), self.flags, strict=True)
         ]
 
-    def product_dims(self, a: Dims, b: Dims) -> Dims:
+    def product_dims(self, context: ShapeContext, a: Dims, b: Dims) -> Dims:
         (rows, inner), (also_inner, columns) = self.oriented(a, b)
-        self.equate(inner, also_inner)
+        context.equate(inner, also_inner)
         return rows, columns
 
 
-def equate_bias(fused: Op, result: Inferred, channel_axis: int, extras: Sequence[Fact]) -> None:
+def equate_bias(
+    context: ShapeContext, fused: Op, result: Inferred, channel_axis: int, extras: Sequence[Fact]
+) -> None:
     """A fused kernel reads one element of its bias for each channel, and does not check that there is one."""
     has_bias = extras and extras[0].rank in (None, 1) and fused.attrs["fused_ops"][:1] == ("BiasAdd",)
     channels = result[channel_axis] if isinstance(result, tuple) else None
-    if has_bias and fused.context.thorough and channels is not None:
-        fused.equate(*fused.ranked(extras[0], 1), channels)
+    if has_bias and context.refines and channels is not None:
+        context.equate(*context.ranked(extras[0], 1), channels)
 
 
 @op("_FusedMatMul", family="matrix")
 class FusedMatMul(MatMul):
     """A product, a bias, and perhaps an activation. Only the product is counted, as for any contraction."""
 
-    def shape(self, a: Fact, b: Fact, *extras: Fact) -> Inferred:
-        result = super().shape(a, b)
-        equate_bias(self, result, -1, extras)
+    def shape(self, context: ShapeContext, a: Fact, b: Fact, *extras: Fact) -> Inferred:
+        result = super().shape(context, a, b)
+        equate_bias(context, self, result, -1, extras)
         return result
 
     def kernel(self, a: Array, b: Array, *extras: Array) -> Any:
@@ -81,17 +86,17 @@ class FusedMatMul(MatMul):
                 result = activations.fused_activation(step, result, self.attrs["leakyrelu_alpha"])
         return result
 
-    def cost(self, a: Fact, b: Fact, *extras: Fact) -> Cost:
-        return super().cost(a, b)
+    def cost(self, context: CostContext, a: Fact, b: Fact, *extras: Fact) -> Cost:
+        return super().cost(context, a, b)
 
 
 @op("BatchMatMulV2", "BatchMatMulV3", family="matrix")
 class BatchMatMul(MatMul):
     flags = ("adj_x", "adj_y")
 
-    def shape(self, a: Fact, b: Fact) -> Inferred:
-        matrix = self.product_dims(matrix_dims(a), matrix_dims(b))
-        return self.broadcast(a.dims[:-2], b.dims[:-2]) + matrix
+    def shape(self, context: ShapeContext, a: Fact, b: Fact) -> Inferred:
+        matrix = self.product_dims(context, matrix_dims(a), matrix_dims(b))
+        return context.broadcast(a.dims[:-2], b.dims[:-2]) + matrix
 
     def kernel(self, a: Array, b: Array) -> Any:
         if a.ndim < 2 or b.ndim < 2:
@@ -100,20 +105,23 @@ class BatchMatMul(MatMul):
         a, b = (x.mT.conj() if self.attrs[flag] else x for x, flag in zip((a, b), self.flags, strict=True))
         return a @ b
 
-    def cost(self, a: Fact, b: Fact) -> Cost:
-        widest = max(self.outputs[0], a, b, key=lambda x: x.rank or 0)
+    def cost(self, context: CostContext, a: Fact, b: Fact) -> Cost:
+        widest = max(context.outputs[0], a, b, key=lambda x: x.rank or 0)
         count = product(widest.dims[:-2]) if widest.rank else 1
-        return Cost(count * super().cost(a, b).ops, "2 × matrices × rows × inner × columns")
+        return Cost(count * super().cost(context, a, b).ops, "2 × matrices × rows × inner × columns")
 
 
 @op("BatchMatMul", family="matrix")
 class BatchMatMulV1(BatchMatMul):
     """The batch axes do not broadcast, so either input gives away the rank of the other."""
 
-    def shape(self, a: Fact, b: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, a: Fact, b: Fact) -> Inferred:
         rank = len((a if b.rank is None else b).dims)
-        left, right = self.ranked(a, max(rank, 2)), self.ranked(b, max(rank, 2))
-        return (*map(self.equate, left[:-2], right[:-2]), *self.product_dims(left[-2:], right[-2:]))
+        left, right = context.ranked(a, max(rank, 2)), context.ranked(b, max(rank, 2))
+        return (
+            *map(context.equate, left[:-2], right[:-2]),
+            *self.product_dims(context, left[-2:], right[-2:]),
+        )
 
 
 def matrix_dims(x: Fact) -> Dims:
@@ -125,7 +133,7 @@ def matrix_dims(x: Fact) -> Dims:
 
 @op("Einsum", "XlaEinsum", family="matrix")
 class Einsum(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         operands, result = self._terms(len(inputs))
         seen: defaultdict[str, list[Dims]] = defaultdict(list)
         for labels, x in zip(operands, inputs, strict=True):
@@ -133,15 +141,15 @@ class Einsum(Op):
                 if ELLIPSIS in result:
                     raise NotKnown
                 continue
-            if x.rank is None and not self.context.thorough:  # Grappler learns nothing about it
+            if x.rank is None and not context.refines:  # Grappler learns nothing about it
                 continue
-            dims = x.dims if ELLIPSIS in labels else self.ranked(x, len(labels))
+            dims = x.dims if ELLIPSIS in labels else context.ranked(x, len(labels))
             for label, sizes in _axes_by_label(labels, dims):
                 seen[label].append(sizes)
-        spread = self.broadcast((), *seen.pop(ELLIPSIS, []))
+        spread = context.broadcast((), *seen.pop(ELLIPSIS, []))
         if spread and ELLIPSIS not in result:
             raise ShapeError("The axes under '...' must be in the result too")
-        size_of = {label: self.equate(*(size for (size,) in found)) for label, found in seen.items()}
+        size_of = {label: context.equate(*(size for (size,) in found)) for label, found in seen.items()}
         return tuple(
             size for label in result for size in (spread if label == ELLIPSIS else [size_of.get(label)])
         )
@@ -161,12 +169,12 @@ class Einsum(Op):
         _einsum(result, distinct, inflated)[...] = summed
         return inflated
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         """An axis that only one input has, and the result lacks, is summed before anything is multiplied."""
         operands, result = self._terms(len(inputs))
         shared = set(operands[0]) & set(operands[1]) if len(inputs) == 2 else set()
         sums = total(
-            self.size_for_cost(x)
+            context.size(x)
             for labels, x in zip(operands, inputs, strict=True)
             if set(labels) - shared - set(result)
         )
@@ -174,7 +182,7 @@ class Einsum(Op):
             return Cost(sums, "1 per element of the input") if sums != 0 else COPY
         sizes = dict(_axes_by_label(operands[0], inputs[0].dims))
         inner: Size = product(size for label in shared - set(result) for size in sizes[label])
-        products = 2 * self.outputs[0].size * inner
+        products = 2 * context.outputs[0].size * inner
         return Cost(
             products + sums, "2 × elements of the result × contracted sizes, plus any sums beforehand"
         )

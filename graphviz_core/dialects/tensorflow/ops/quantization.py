@@ -6,30 +6,31 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, axis_in
 
 
 class Quantizing(Op):
     """A range is one pair of scalars, or with `axis` a pair of vectors along that axis."""
 
-    def range_shape(self, x: Fact, *bounds: Fact) -> Shape:
+    def range_shape(self, context: ShapeContext, x: Fact, *bounds: Fact) -> Shape:
         if (axis := self.attrs.get("axis", -1)) == -1:
             return ()
-        sizes = [self.ranked(bound, 1)[0] for bound in bounds]
-        return (self.equate(*sizes, *([] if x.rank is None else [x.dims[axis_in(axis, x.rank)]])),)
+        sizes = [context.ranked(bound, 1)[0] for bound in bounds]
+        return (context.equate(*sizes, *([] if x.rank is None else [x.dims[axis_in(axis, x.rank)]])),)
 
     def along_axis(self, x: Array, bound: Array) -> Array:
         axis = self.attrs.get("axis", -1)
         return bound.reshape(()) if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - 1 - axis))
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return Cost(4 * self.size_for_cost(x), "4 per element: clamp, shift, scale and round")
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return Cost(4 * context.size(x), "4 per element: clamp, shift, scale and round")
 
 
 @op("QuantizeV2", family="quantized")
 class Quantize(Quantizing):
-    def shape(self, x: Fact, low: Fact, high: Fact) -> Inferred:
-        bounds = self.range_shape(x, low, high)
+    def shape(self, context: ShapeContext, x: Fact, low: Fact, high: Fact) -> Inferred:
+        bounds = self.range_shape(context, x, low, high)
         return [x.shape, bounds, bounds]
 
     def kernel(self, x: Array, low: Array, high: Array) -> list[Array]:
@@ -64,8 +65,8 @@ class Quantize(Quantizing):
 
 @op("Dequantize", family="quantized")
 class Dequantize(Quantizing):
-    def shape(self, x: Fact, low: Fact, high: Fact) -> Inferred:
-        self.range_shape(x, low, high)
+    def shape(self, context: ShapeContext, x: Fact, low: Fact, high: Fact) -> Inferred:
+        self.range_shape(context, x, low, high)
         return x.shape
 
     def kernel(self, x: Array, low: Array, high: Array) -> Array:
@@ -80,8 +81,8 @@ class Dequantize(Quantizing):
                 return np.asarray((start - levels.min * step) + steps * step)
         return np.asarray((steps - levels.min) * step + low)
 
-    def cost(self, x: Fact, *bounds: Fact) -> Cost:
-        return Cost(2 * self.size_for_cost(x), "2 per element: scale and shift")
+    def cost(self, context: CostContext, x: Fact, *bounds: Fact) -> Cost:
+        return Cost(2 * context.size(x), "2 per element: scale and shift")
 
 
 @op(
@@ -90,7 +91,7 @@ class Dequantize(Quantizing):
     family="quantized",
 )
 class QuantizeAndDequantize(Quantizing):
-    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *settings: Fact) -> Inferred:
         return x.shape
 
     def kernel(self, x: Array, *settings: Array) -> Array:
@@ -117,11 +118,13 @@ class QuantizeAndDequantize(Quantizing):
 class FakeQuantizing(Quantizing):
     """The range comes from two attributes, two scalars, or two vectors along the last axis."""
 
-    def bounds_shape(self, x: Fact, *bounds: Fact) -> Shape:
+    def bounds_shape(self, context: ShapeContext, x: Fact, *bounds: Fact) -> Shape:
         if "PerChannel" not in self.node.op:
             return ()
         return (
-            self.equate(*(self.ranked(bound, 1)[0] for bound in bounds), *(x.dims[-1:] if x.rank else ())),
+            context.equate(
+                *(context.ranked(bound, 1)[0] for bound in bounds), *(x.dims[-1:] if x.rank else ())
+            ),
         )
 
     def grid(self, *bounds: Array) -> tuple[Array, Array, Array]:
@@ -139,8 +142,8 @@ class FakeQuantizing(Quantizing):
 
 @op(*(f"FakeQuantWithMinMax{kind}" for kind in ("Args", "Vars", "VarsPerChannel")), family="quantized")
 class FakeQuant(FakeQuantizing):
-    def shape(self, x: Fact, *bounds: Fact) -> Inferred:
-        self.bounds_shape(x, *bounds)
+    def shape(self, context: ShapeContext, x: Fact, *bounds: Fact) -> Inferred:
+        self.bounds_shape(context, x, *bounds)
         return x.shape
 
     def kernel(self, x: Array, *bounds: Array) -> Array:
@@ -153,8 +156,11 @@ class FakeQuant(FakeQuantizing):
     *(f"FakeQuantWithMinMax{kind}Gradient" for kind in ("Args", "Vars", "VarsPerChannel")), family="quantized"
 )
 class FakeQuantGradient(FakeQuantizing):
-    def shape(self, gradient: Fact, x: Fact, *bounds: Fact) -> Inferred:
-        return [self.equate_shapes(gradient.shape, x.shape), *[self.bounds_shape(x, *bounds)] * len(bounds)]
+    def shape(self, context: ShapeContext, gradient: Fact, x: Fact, *bounds: Fact) -> Inferred:
+        return [
+            context.equate_shapes(gradient.shape, x.shape),
+            *[self.bounds_shape(context, x, *bounds)] * len(bounds),
+        ]
 
     def kernel(self, gradient: Array, x: Array, *bounds: Array) -> list[Array]:
         low, high, _ = self.grid(*bounds)
@@ -166,9 +172,9 @@ class FakeQuantGradient(FakeQuantizing):
 
 @op("QuantizeAndDequantizeV4Grad", family="quantized")
 class QuantizeAndDequantizeGradient(Quantizing):
-    def shape(self, gradient: Fact, x: Fact, low: Fact, high: Fact) -> Inferred:
-        bounds = self.range_shape(x, low, high)
-        return [self.equate_shapes(gradient.shape, x.shape), bounds, bounds]
+    def shape(self, context: ShapeContext, gradient: Fact, x: Fact, low: Fact, high: Fact) -> Inferred:
+        bounds = self.range_shape(context, x, low, high)
+        return [context.equate_shapes(gradient.shape, x.shape), bounds, bounds]
 
 
 @op(
@@ -179,7 +185,7 @@ class QuantizeAndDequantizeGradient(Quantizing):
     family="quantized",
 )
 class UniformQuantize(Quantizing):
-    def shape(self, x: Fact, *settings: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *settings: Fact) -> Inferred:
         return x.shape
 
 

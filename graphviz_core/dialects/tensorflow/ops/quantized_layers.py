@@ -10,6 +10,7 @@ from graphviz_core.dialects.tensorflow.registry import declarations, declare, op
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output
 
 
@@ -27,23 +28,17 @@ class Quantized(Op):
             attrs |= {"padding": "EXPLICIT", "explicit_paddings": attrs["padding_list"]}
         return declarations()[self.twin](replace(self.node, op=self.twin, attrs=attrs), self.dtypes[:1])
 
-    def shape(self, *inputs: Fact) -> Inferred:
-        twin = self.as_twin()
-        twin.context = self.context
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         try:
-            result = twin.shape(*self.for_twin(inputs))
+            result = self.as_twin().shape(context, *self.for_twin(inputs))
         except NotKnown:
             result = None
         assert not isinstance(result, list)
         bounds: list[Output] = [self.bound_shape(inputs)] * (len(self.dtypes) - 1)
         return [result.shape if isinstance(result, Fact) else result, *bounds]
 
-    def cost(self, *inputs: Fact) -> Cost | None:
-        twin = self.as_twin()
-        twin.outputs = self.outputs[:1]
-        cost = twin.cost(*self.for_twin(inputs))
-        self.guessed = twin.guessed
-        return cost
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost | None:
+        return self.as_twin().cost(context, *self.for_twin(inputs))
 
     def for_twin(self, inputs: tuple[Fact, ...]) -> tuple[Fact, ...]:
         return inputs[self.operands]
@@ -133,31 +128,29 @@ for (stem, twin), endings in FUSIONS.items():
 
 @op("Requantize", "RequantizePerChannel", "QuantizeDownAndShrinkRange", family="quantized")
 class Requantize(Op):
-    def shape(self, x: Fact, *bounds: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *bounds: Fact) -> Inferred:
         return [x.shape, (), ()]
 
-    def cost(self, x: Fact, *bounds: Fact) -> Cost:
-        return Cost(4 * self.size_for_cost(x), "4 per element: scale, shift, round and clamp")
+    def cost(self, context: CostContext, x: Fact, *bounds: Fact) -> Cost:
+        return Cost(4 * context.size(x), "4 per element: scale, shift, round and clamp")
 
 
 @op("RequantizationRange", "RequantizationRangePerChannel", family="quantized")
 class RequantizationRange(Op):
-    def shape(self, x: Fact, low: Fact, high: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, low: Fact, high: Fact) -> Inferred:
         return [(), ()]
 
-    def cost(self, x: Fact, low: Fact, high: Fact) -> Cost:
-        return Cost(2 * self.size_for_cost(x), "2 per element: a minimum and a maximum")
+    def cost(self, context: CostContext, x: Fact, low: Fact, high: Fact) -> Cost:
+        return Cost(2 * context.size(x), "2 per element: a minimum and a maximum")
 
 
 @op("QuantizedInstanceNorm", family="quantized")
 class QuantizedInstanceNorm(Op):
-    def shape(self, x: Fact, low: Fact, high: Fact) -> Inferred:
-        return [self.ranked(x, 4), (), ()]
+    def shape(self, context: ShapeContext, x: Fact, low: Fact, high: Fact) -> Inferred:
+        return [context.ranked(x, 4), (), ()]
 
-    def cost(self, x: Fact, low: Fact, high: Fact) -> Cost:
-        return Cost(
-            6 * self.size_for_cost(x), "6 per element: 1 for the mean, 3 for the variance, 2 to scale"
-        )
+    def cost(self, context: CostContext, x: Fact, low: Fact, high: Fact) -> Cost:
+        return Cost(6 * context.size(x), "6 per element: 1 for the mean, 3 for the variance, 2 to scale")
 
 
 def _zero(quantized: Array, low: Array, high: Array) -> np.int64:

@@ -8,13 +8,14 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.numerics import widened
 
 
 class Ranking(Op):
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return Cost(self.size_for_cost(x), "at least 1 comparison per element of the input")
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return Cost(context.size(x), "at least 1 comparison per element of the input")
 
     def check_columns(self, x: Fact, needed: Size | None) -> None:
         if not x.dims or (needed is not None and is_nonnegative(needed - x.dims[-1] - 1)):
@@ -25,10 +26,10 @@ class Ranking(Op):
 class TopK(Ranking):
     """Equal values come in the order of their indices. The first version has `k` as an attribute."""
 
-    def shape(self, x: Fact, k: Fact | None = None) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, k: Fact | None = None) -> Inferred:
         count = self.attrs["k"] if k is None else k.as_size()
         self.check_columns(x, count)
-        dims = (*x.dims[:-1], self.context.fresh() if count is None else count)
+        dims = (*x.dims[:-1], context.fresh() if count is None else count)
         return [dims, dims]
 
     def kernel(self, x: Array, k: Array | None = None) -> list[Array]:
@@ -44,7 +45,7 @@ class TopK(Ranking):
 
 @op("NthElement", family="reduction")
 class NthElement(Ranking):
-    def shape(self, x: Fact, n: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, n: Fact) -> Inferred:
         place = n.as_size()
         self.check_columns(x, None if place is None else place + 1)
         return x.dims[:-1]
@@ -59,8 +60,8 @@ class NthElement(Ranking):
 class InTopK(Ranking):
     """Ties count as inside. A row with a value that is not finite, or with no such class, is outside."""
 
-    def shape(self, scores: Fact, targets: Fact, k: Fact | None = None) -> Inferred:
-        return (self.equate(self.ranked(scores, 2)[0], *self.ranked(targets, 1)),)
+    def shape(self, context: ShapeContext, scores: Fact, targets: Fact, k: Fact | None = None) -> Inferred:
+        return (context.equate(context.ranked(scores, 2)[0], *context.ranked(targets, 1)),)
 
     def kernel(self, scores: Array, targets: Array, k: Array | None = None) -> Any:
         is_target = np.arange(scores.shape[1]) == targets[:, None]
@@ -72,9 +73,9 @@ class InTopK(Ranking):
 class SearchSorted(Op):
     side: ClassVar[Literal["left", "right"]]
 
-    def shape(self, rows: Fact, values: Fact) -> Inferred:
-        count, columns = self.ranked(values, 2)
-        return self.equate(count, self.ranked(rows, 2)[0]), columns
+    def shape(self, context: ShapeContext, rows: Fact, values: Fact) -> Inferred:
+        count, columns = context.ranked(values, 2)
+        return context.equate(count, context.ranked(rows, 2)[0]), columns
 
     def kernel(self, rows: Array, values: Array) -> Array:
         if (rows[:, 1:] < rows[:, :-1]).any():
@@ -82,11 +83,11 @@ class SearchSorted(Op):
         pairs = zip(widened(rows), widened(values), strict=True)
         return np.reshape([np.searchsorted(row, wanted, self.side) for row, wanted in pairs], values.shape)
 
-    def cost(self, rows: Fact, values: Fact) -> Cost | None:
-        length = self.dims_for_cost(rows, 2)[1]
+    def cost(self, context: CostContext, rows: Fact, values: Fact) -> Cost | None:
+        length = context.dims(rows, 2)[1]
         if not isinstance(length, int):
             return None
-        return Cost(self.size_for_cost(values) * length.bit_length(), "a binary search per value")
+        return Cost(context.size(values) * length.bit_length(), "a binary search per value")
 
 
 declare("LowerBound", SearchSorted, family="reduction", side="left")

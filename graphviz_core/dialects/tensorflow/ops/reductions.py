@@ -12,6 +12,7 @@ from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum, minimum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
 from graphviz_core.ops.numerics import divide, is_integer, on_sizes, widened
 
@@ -23,10 +24,10 @@ class Reduction(Op):
     formula: Callable[..., Any]  # combines two sizes, if the op is symbolic
     steps: ClassVar[int] = 1
 
-    def shape(self, x: Fact, axes: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, axes: Fact) -> Inferred:
         if (axes.rank or 0) > 1:
             raise ShapeError(f"The axes must be a scalar or a vector, but have rank {axes.rank}")
-        if self.context.thorough and axes.shape == (0,):
+        if context.refines and axes.shape == (0,):
             return x.shape
         keeps_axes = self.attrs["keep_dims"]
         if axes.value is not None:
@@ -35,9 +36,9 @@ class Reduction(Op):
                 return tuple(1 if axis in reduced else size for axis, size in enumerate(x.dims))
             return tuple(size for axis, size in enumerate(x.dims) if axis not in reduced)
         if keeps_axes:
-            return reduced_back(x.dims, axes) if self.context.thorough else (None,) * len(x.dims)
+            return reduced_back(x.dims, axes) if context.refines else (None,) * len(x.dims)
         # The kernel refuses a repeated axis, so the number of axes gives the rank.
-        return (None,) * (len(x.dims) - len(axes.as_sizes())) if self.context.thorough else None
+        return (None,) * (len(x.dims) - len(axes.as_sizes())) if context.refines else None
 
     def kernel(self, x: Array, axes: Array) -> Any:
         reduced = _distinct_axes(axes, x.ndim)
@@ -49,8 +50,8 @@ class Reduction(Op):
         rows = rows.reshape((-1, *rows.shape[len(reduced) :]))
         return self._with_kept_axes(functools.reduce(on_sizes(self.formula, 2), rows), reduced)
 
-    def cost(self, x: Fact, axes: Fact) -> Cost:
-        return Cost(self.steps * self.size_for_cost(x), f"{self.steps} per element of the input")
+    def cost(self, context: CostContext, x: Fact, axes: Fact) -> Cost:
+        return Cost(self.steps * context.size(x), f"{self.steps} per element of the input")
 
     def _with_kept_axes(self, result: Any, reduced: Axes) -> Any:
         return np.expand_dims(result, reduced) if self.attrs["keep_dims"] else result
@@ -103,7 +104,7 @@ class ArgExtreme(Op):
     find: Callable[[Array, int], Any]
     worst: ClassVar[float]
 
-    def shape(self, x: Fact, axis: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, axis: Fact) -> Inferred:
         if len(x.dims) <= 1:
             return ()
         if axis.value is None:
@@ -117,8 +118,8 @@ class ArgExtreme(Op):
             x = np.where(np.isnan(x), self.worst, x)
         return self.find(x, axis_in(axis.item(), x.ndim))
 
-    def cost(self, x: Fact, axis: Fact) -> Cost:
-        return Cost(self.size_for_cost(x), "1 comparison per element of the input")
+    def cost(self, context: CostContext, x: Fact, axis: Fact) -> Cost:
+        return Cost(context.size(x), "1 comparison per element of the input")
 
 
 declare("ArgMax", ArgExtreme, family="reduction", find=np.argmax, worst=-np.inf)
@@ -129,7 +130,7 @@ class Scan(Op):
     combine: np.ufunc
     neutral: ClassVar[float]
 
-    def shape(self, x: Fact, axis: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, axis: Fact) -> Inferred:
         if x.rank is not None and axis.value is not None:
             axis_in(axis.as_int(), x.rank)
         return x.shape
@@ -142,8 +143,8 @@ class Scan(Op):
             rows = np.concatenate([np.full_like(rows[:1], self.neutral), rows[:-1]])
         return np.moveaxis(self.combine.accumulate(rows, dtype=rows.dtype)[::direction], 0, index)
 
-    def cost(self, x: Fact, axis: Fact) -> Cost:
-        return Cost(self.size_for_cost(x), "1 per element")
+    def cost(self, context: CostContext, x: Fact, axis: Fact) -> Cost:
+        return Cost(context.size(x), "1 per element")
 
 
 declare("Cumsum", Scan, family="reduction", combine=np.add, neutral=0, symbolic=True)

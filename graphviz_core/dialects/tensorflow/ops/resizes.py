@@ -9,6 +9,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
 from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.windows import stated_sizes
@@ -100,40 +101,40 @@ class Resizing(Op):
     def alignment(self) -> tuple[bool, bool]:
         return self.attrs["align_corners"], self.attrs.get("half_pixel_centers", False)
 
-    def resized(self, images: Fact, size: Fact) -> Inferred:
-        batch, _, _, channels = self.ranked(images, 4)
-        self.equate(self.ranked(size, 1)[0], 2)
+    def resized(self, context: ShapeContext, images: Fact, size: Fact) -> Inferred:
+        batch, _, _, channels = context.ranked(images, 4)
+        context.equate(context.ranked(size, 1)[0], 2)
         return (batch, *stated_sizes(size, 2), channels)
 
-    def count(self, resized: Fact) -> Cost:
+    def count(self, context: CostContext, resized: Fact) -> Cost:
         if self.pixels_mixed == 1:
             return COPY
         rule = f"2 × resized elements × the {self.pixels_mixed} pixels that each one mixes"
-        return Cost(2 * self.pixels_mixed * self.size_for_cost(resized), rule)
+        return Cost(2 * self.pixels_mixed * context.size(resized), rule)
 
 
 class Resize(Resizing):
-    def shape(self, images: Fact, size: Fact) -> Inferred:
-        return self.resized(images, size)
+    def shape(self, context: ShapeContext, images: Fact, size: Fact) -> Inferred:
+        return self.resized(context, images, size)
 
     def kernel(self, images: Array, size: Array) -> Array:
         return resample(images, size.tolist(), type(self).method, *self.alignment)
 
-    def cost(self, images: Fact, size: Fact) -> Cost:
-        return self.count(self.outputs[0])
+    def cost(self, context: CostContext, images: Fact, size: Fact) -> Cost:
+        return self.count(context, context.outputs[0])
 
 
 class ResizeArea(Resize):
-    def cost(self, images: Fact, size: Fact) -> Cost:
-        ops = 2 * (self.size_for_cost(images) + self.size_for_cost(self.outputs[0]))
+    def cost(self, context: CostContext, images: Fact, size: Fact) -> Cost:
+        ops = 2 * (context.size(images) + context.size(context.outputs[0]))
         return Cost(ops, "2 × (input elements + output elements)")
 
 
 class ResizeGradient(Resizing):
     """Its second input is the original image or, for the nearest neighbour, that image's size."""
 
-    def shape(self, gradient: Fact, original: Fact) -> Inferred:
-        return self.resized(gradient, original) if self.pixels_mixed == 1 else original.shape
+    def shape(self, context: ShapeContext, gradient: Fact, original: Fact) -> Inferred:
+        return self.resized(context, gradient, original) if self.pixels_mixed == 1 else original.shape
 
     def kernel(self, gradient: Array, original: Array) -> Array:
         if is_integer(gradient):
@@ -146,10 +147,10 @@ class ResizeGradient(Resizing):
             gradient = sums.swapaxes(1, 2)
         return gradient
 
-    def cost(self, gradient: Fact, original: Fact) -> Cost:
+    def cost(self, context: CostContext, gradient: Fact, original: Fact) -> Cost:
         if self.pixels_mixed == 1:
-            return Cost(self.size_for_cost(gradient), "1 per resized element")
-        return self.count(gradient)
+            return Cost(context.size(gradient), "1 per resized element")
+        return self.count(context, gradient)
 
 
 declare("ResizeArea", ResizeArea, family="image", method=area)
@@ -164,17 +165,19 @@ for name, method, mixed in (
 
 @op("ScaleAndTranslate", "ExtractGlimpse", "ExtractGlimpseV2", family="image")
 class Reframe(Resizing):
-    def shape(self, images: Fact, size: Fact, *placement: Fact) -> Inferred:
-        return self.resized(images, size)
+    def shape(self, context: ShapeContext, images: Fact, size: Fact, *placement: Fact) -> Inferred:
+        return self.resized(context, images, size)
 
 
 @op("ScaleAndTranslateGrad", family="image")
 class ReframeGradient(Op):
-    def shape(self, gradient: Fact, original: Fact, *placement: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, gradient: Fact, original: Fact, *placement: Fact) -> Inferred:
         return original.shape
 
 
 @op("ImageProjectiveTransformV2", "ImageProjectiveTransformV3", family="image")
 class ProjectiveTransform(Resizing):
-    def shape(self, images: Fact, transforms: Fact, size: Fact, *fill: Fact) -> Inferred:
-        return self.resized(images, size)
+    def shape(
+        self, context: ShapeContext, images: Fact, transforms: Fact, size: Fact, *fill: Fact
+    ) -> Inferred:
+        return self.resized(context, images, size)

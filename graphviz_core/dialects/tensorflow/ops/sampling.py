@@ -5,12 +5,13 @@ from typing import ClassVar
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
 
 
 class Sampler(Op):
-    def cost(self, *inputs: Fact) -> Cost:
-        return Cost(self.size_for_cost(self.outputs[0]), "1 per sample, however the generator works")
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return Cost(context.size(context.outputs[0]), "1 per sample, however the generator works")
 
 
 def _stated_shape(shape: Fact) -> tuple[Size | None, ...]:
@@ -22,7 +23,7 @@ def _stated_shape(shape: Fact) -> tuple[Size | None, ...]:
 class OfGivenShape(Sampler):
     shape_input: ClassVar[int]
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return _stated_shape(inputs[self.shape_input])
 
 
@@ -43,35 +44,35 @@ for names, shape_input in [
 
 @op("RandomGamma", "RandomPoisson", "RandomPoissonV2", family="random")
 class ForEachParameter(Sampler):
-    def shape(self, shape: Fact, parameters: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, shape: Fact, parameters: Fact) -> Inferred:
         return _stated_shape(shape) + parameters.dims
 
 
 @op("Multinomial", "StatelessMultinomial", family="random")
 class Multinomial(Sampler):
-    def shape(self, logits: Fact, count: Fact, *seed: Fact) -> Inferred:
-        return self.ranked(logits, 2)[0], count.as_size()
+    def shape(self, context: ShapeContext, logits: Fact, count: Fact, *seed: Fact) -> Inferred:
+        return context.ranked(logits, 2)[0], count.as_size()
 
 
 @op("SobolSample", family="random")
 class SobolSample(Sampler):
-    def shape(self, dimensions: Fact, count: Fact, skip: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, dimensions: Fact, count: Fact, skip: Fact) -> Inferred:
         return count.as_size(), dimensions.as_size()
 
 
 @op("RandomShuffle", "StatelessShuffle", family="random")
 class Shuffle(Op):
-    def shape(self, x: Fact, *state: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *state: Fact) -> Inferred:
         return x.shape
 
-    def cost(self, x: Fact, *state: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact, *state: Fact) -> Cost:
         return COPY
 
 
 @op("RandomIndexShuffle", family="random")
 class IndexShuffle(Sampler):
-    def shape(self, index: Fact, seed: Fact, limit: Fact) -> Inferred:
-        return self.broadcast(index.dims, seed.dims[:-1], limit.dims)
+    def shape(self, context: ShapeContext, index: Fact, seed: Fact, limit: Fact) -> Inferred:
+        return context.broadcast(index.dims, seed.dims[:-1], limit.dims)
 
 
 @op(
@@ -84,18 +85,18 @@ class IndexShuffle(Sampler):
     family="random",
 )
 class CandidateSampler(Sampler):
-    def shape(self, true_classes: Fact) -> Inferred:
-        rows, columns = self.ranked(true_classes, 2)
+    def shape(self, context: ShapeContext, true_classes: Fact) -> Inferred:
+        rows, columns = context.ranked(true_classes, 2)
         sampled = (self.attrs["num_sampled"],)
-        return [sampled, (rows, self.equate(columns, self.attrs["num_true"])), sampled]
+        return [sampled, (rows, context.equate(columns, self.attrs["num_true"])), sampled]
 
 
 @op("ComputeAccidentalHits", family="random")
 class AccidentalHits(Op):
-    def shape(self, true_classes: Fact, sampled: Fact) -> Inferred:
-        self.equate(self.ranked(true_classes, 2)[1], self.attrs["num_true"])
-        self.ranked(sampled, 1)
-        hits = (self.context.fresh(),)
+    def shape(self, context: ShapeContext, true_classes: Fact, sampled: Fact) -> Inferred:
+        context.equate(context.ranked(true_classes, 2)[1], self.attrs["num_true"])
+        context.ranked(sampled, 1)
+        hits = (context.fresh(),)
         return [hits, hits, hits]
 
 
@@ -104,10 +105,10 @@ class GeneratorState(Op):
 
     shapes: ClassVar[tuple[tuple[int, ...], ...]]
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [*self.shapes]
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
 
 

@@ -10,6 +10,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
 from graphviz_core.ops.moving import Moves, at_least_rank, integers, zeros
 
@@ -32,20 +33,20 @@ class Updates(Moves):
         self.combine.at(result, rows, updates)
         return result
 
-    def cost_of(self, updates: Fact) -> Cost:
-        return COPY if self.combine is None else Cost(self.size_for_cost(updates), "1 per updated element")
+    def cost_of(self, context: CostContext, updates: Fact) -> Cost:
+        return COPY if self.combine is None else Cost(context.size(updates), "1 per updated element")
 
 
 class UpdatesAtTuples(Updates):
     """The last axis of its indices holds one index for each of the tensor's first axes."""
 
-    def check_updates(self, dims: Dims, indices: Fact, updates: Fact) -> None:
+    def check_updates(self, context: ShapeContext, dims: Dims, indices: Fact, updates: Fact) -> None:
         if indices.rank is None or indices.rank < 2 or not updates.rank:
             return
         *picks, depth = indices.dims
         # With nothing to write, the kernel accepts any shapes.
         if isinstance(depth, int) and 0 not in (*dims, *picks, *updates.dims):
-            self.equate_shapes(updates.shape, (*picks, *dims[depth:]))
+            context.equate_shapes(updates.shape, (*picks, *dims[depth:]))
 
     def scattered(self, x: Array, indices: Array, updates: Array) -> Array:
         if indices.size == 0 and updates.size == 0:
@@ -64,33 +65,33 @@ class ScatterNd(UpdatesAtTuples):
     combine = np.add
     symbolic = True
 
-    def shape(self, indices: Fact, updates: Fact, dims: Fact) -> Inferred:
-        sizes = tuple(self.context.fresh() if size is None else size for size in self.vector(dims))
-        self.check_updates(sizes, indices, updates)
+    def shape(self, context: ShapeContext, indices: Fact, updates: Fact, dims: Fact) -> Inferred:
+        sizes = tuple(context.fresh() if size is None else size for size in self.vector(context, dims))
+        self.check_updates(context, sizes, indices, updates)
         return sizes
 
     def kernel(self, indices: Array, updates: Array, dims: Array) -> Array:
         return self.scattered(zeros(tuple(integers(dims)), updates), indices, updates)
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return self.cost_of(inputs[1])
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return self.cost_of(context, inputs[1])
 
 
 class TensorScatter(UpdatesAtTuples):
-    def shape(self, x: Fact, indices: Fact, updates: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, indices: Fact, updates: Fact) -> Inferred:
         if x.rank is not None:
-            self.check_updates(at_least_rank(x, 1), indices, updates)
+            self.check_updates(context, at_least_rank(x, 1), indices, updates)
         return x.shape
 
     def kernel(self, x: Array, indices: Array, updates: Array) -> Array:
         return self.scattered(x, indices, updates)
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return self.cost_of(inputs[2])
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return self.cost_of(context, inputs[2])
 
 
 class Inplace(Updates):
-    def shape(self, x: Fact, rows: Fact, updates: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, rows: Fact, updates: Fact) -> Inferred:
         return x.shape
 
     def kernel(self, x: Array, rows: Array, updates: Array) -> Array:
@@ -98,8 +99,8 @@ class Inplace(Updates):
             raise KernelError("it needs one row of updates for each index")
         return self.updated(x, rows % len(x), updates) if x.size else x
 
-    def cost(self, *inputs: Fact) -> Cost:
-        return self.cost_of(inputs[2])
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return self.cost_of(context, inputs[2])
 
 
 declare("TensorScatterUpdate", TensorScatter, family="array", symbolic=True)

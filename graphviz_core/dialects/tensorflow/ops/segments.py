@@ -7,6 +7,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.moving import at_least_rank, checked_indices, integer
 
@@ -26,14 +27,14 @@ class Segments(Op):
         limits = self.dtypes[0].limits
         return limits.min if self.combine is np.maximum else limits.max
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return Cost(self.size_for_cost(x), "1 per input element")
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return Cost(context.size(x), "1 per input element")
 
 
 class Unsorted(Segments):
-    def shape(self, x: Fact, ids: Fact, count: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, ids: Fact, count: Fact) -> Inferred:
         dims = at_least_rank(x, len(ids.dims))
-        self.equate_shapes(dims[: len(ids.dims)], ids.dims)
+        context.equate_shapes(dims[: len(ids.dims)], ids.dims)
         return (count.as_size(), *dims[len(ids.dims) :])
 
     def kernel(self, x: Array, ids: Array, count: Array) -> Array:
@@ -44,12 +45,12 @@ class Unsorted(Segments):
 class Sorted(Segments):
     """The second version is told the number of segments. In the first it is one past the last id."""
 
-    def shape(self, x: Fact, ids: Fact, count: Fact | None = None) -> Inferred:
-        self.ranked(ids, 1)
+    def shape(self, context: ShapeContext, x: Fact, ids: Fact, count: Fact | None = None) -> Inferred:
+        context.ranked(ids, 1)
         rest = at_least_rank(x, 1)[1:]
         if count is not None:
             return (count.as_size(), *rest)
-        is_known = ids.value is not None and ids.dtype.is_integer and self.context.thorough
+        is_known = ids.value is not None and ids.dtype.is_integer and context.refines
         return (_count_up_to(ids.array) if is_known else None, *rest)
 
     def kernel(self, x: Array, ids: Array, count: Array | None = None) -> Array:

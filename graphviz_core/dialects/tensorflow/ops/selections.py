@@ -7,6 +7,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.tensors import Array, compact
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
@@ -21,13 +22,13 @@ from graphviz_core.ops.numerics import widened
 
 
 class Searches(Op):
-    def cost(self, *inputs: Fact) -> Cost:
-        return Cost(self.size_for_cost(inputs[0]), "1 test per input element")
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
+        return Cost(context.size(inputs[0]), "1 test per input element")
 
 
 @op("Where", family="array")
 class Where(Searches):
-    def shape(self, condition: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, condition: Fact) -> Inferred:
         return (None, condition.rank)
 
     def kernel(self, condition: Array) -> Array:
@@ -40,12 +41,12 @@ class Where(Searches):
 class Unique(Searches):
     """The distinct slices in order of first appearance, where each slice went, and how often each occurs."""
 
-    def shape(self, x: Fact, axis: Fact | None = None) -> Inferred:
-        count = self.context.fresh()
+    def shape(self, context: ShapeContext, x: Fact, axis: Fact | None = None) -> Inferred:
+        count = context.fresh()
         distinct: Output = None
         places: Output = (None,)
         if axis is None or axis.shape == (0,):
-            distinct, places = (count,), self.ranked(x, 1)
+            distinct, places = (count,), context.ranked(x, 1)
         elif x.rank is not None:
             along = known_axis(axis, x.rank)
             distinct = (None,) * x.rank if along is None else with_size(x.dims, along, count)
@@ -70,10 +71,10 @@ class Unique(Searches):
 
 @op("ListDiff", family="array")
 class ListDiff(Searches):
-    def shape(self, x: Fact, unwanted: Fact) -> Inferred:
-        self.ranked(x, 1)
-        self.ranked(unwanted, 1)
-        return [(self.context.fresh(),)] * 2
+    def shape(self, context: ShapeContext, x: Fact, unwanted: Fact) -> Inferred:
+        context.ranked(x, 1)
+        context.ranked(unwanted, 1)
+        return [(context.fresh(),)] * 2
 
     def kernel(self, x: Array, unwanted: Array) -> list[Array]:
         kept = np.flatnonzero(~np.isin(widened(x), widened(unwanted)))
@@ -84,14 +85,10 @@ class ListDiff(Searches):
 class DynamicPartition(Moves):
     symbolic = True
 
-    def shape(self, x: Fact, partitions: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, partitions: Fact) -> Inferred:
         depth = len(partitions.dims)
-        self.equate_shapes(at_least_rank(x, depth)[:depth], partitions.dims)
-        if (
-            partitions.value is None
-            or partitions.value.size > MAX_CARRIED_ELEMENTS
-            or not self.context.thorough
-        ):
+        context.equate_shapes(at_least_rank(x, depth)[:depth], partitions.dims)
+        if partitions.value is None or partitions.value.size > MAX_CARRIED_ELEMENTS or not context.refines:
             return [(None, *x.dims[depth:])] * len(self.dtypes)
         numbers = partitions.as_ints()
         return [(numbers.count(number), *x.dims[depth:]) for number in range(len(self.dtypes))]
@@ -107,16 +104,16 @@ class DynamicStitch(Moves):
 
     symbolic = True
 
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         indices, pieces = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
         slice_shapes = []
         for places, piece in zip(indices, pieces, strict=True):
             if places.rank is not None and piece.rank is not None:
-                self.equate_shapes(at_least_rank(piece, places.rank)[: places.rank], places.dims)
+                context.equate_shapes(at_least_rank(piece, places.rank)[: places.rank], places.dims)
                 slice_shapes.append(piece.dims[places.rank :])
         if not slice_shapes:
             return None
-        dims = self.equate_shapes(*slice_shapes)
+        dims = context.equate_shapes(*slice_shapes)
         assert isinstance(dims, tuple)
         known = all(places.value is not None for places in indices)
         return (_rows_needed([places.array for places in indices]) if known else None, *dims)

@@ -9,6 +9,7 @@ from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, equal, maximum, minimum, total
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
 from graphviz_core.ops.moving import (
     Moves,
@@ -23,7 +24,7 @@ from graphviz_core.ops.moving import (
 
 @op("Shape", "ShapeN", family="shape")
 class ShapeOf(Relabels):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [(None,) if x.rank is None else Fact.holding(self.dtypes[0], x.dims) for x in inputs]
 
     def kernel(self, *inputs: Array) -> list[Array]:
@@ -32,7 +33,7 @@ class ShapeOf(Relabels):
 
 @op("Size", family="shape")
 class SizeOf(Relabels):
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return () if x.rank is None else Fact.holding(self.dtypes[0], x.size)
 
     def kernel(self, x: Array) -> Array:
@@ -41,7 +42,7 @@ class SizeOf(Relabels):
 
 @op("Rank", family="shape")
 class RankOf(Relabels):
-    def shape(self, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         return () if x.rank is None else Fact.holding(self.dtypes[0], x.rank)
 
     def kernel(self, x: Array) -> int:
@@ -50,16 +51,16 @@ class RankOf(Relabels):
 
 @op("BroadcastArgs", family="shape")
 class BroadcastArgs(Moves):
-    def shape(self, first: Fact, second: Fact) -> Inferred:
-        lengths = (*self.ranked(first, 1), *self.ranked(second, 1))
+    def shape(self, context: ShapeContext, first: Fact, second: Fact) -> Inferred:
+        lengths = (*context.ranked(first, 1), *context.ranked(second, 1))
         if not all(isinstance(length, int) for length in lengths):
             return (None,)
         pairs = zip(*_aligned(first.as_sizes(), second.as_sizes()), strict=True)
-        return Fact.holding(self.dtypes[0], [self._stretched(*pair) for pair in pairs])
+        return Fact.holding(self.dtypes[0], [self._stretched(context, *pair) for pair in pairs])
 
-    def _stretched(self, a: Size | None, b: Size | None) -> object:
+    def _stretched(self, context: ShapeContext, a: Size | None, b: Size | None) -> object:
         if a is not None and b is not None:
-            return self.broadcast((a,), (b,))[0]
+            return context.broadcast((a,), (b,))[0]
         return next((size for size in (a, b) if isinstance(size, int) and size != 1), GAP)
 
     def kernel(self, first: Array, second: Array) -> Array:
@@ -74,23 +75,25 @@ class BroadcastGradientArgs(Moves):
     the broadcast shape and the shape that reducing over the axes brings it back to: see `reduced_back`.
     """
 
-    def shape(self, first: Fact, second: Fact) -> Inferred:
-        self.ranked(first, 1)
-        self.ranked(second, 1)
+    def shape(self, context: ShapeContext, first: Fact, second: Fact) -> Inferred:
+        context.ranked(first, 1)
+        context.ranked(second, 1)
         a, b = _whole_shape(first), _whole_shape(second)
-        if a is None or b is None or not self.context.thorough:
+        if a is None or b is None or not context.refines:
             return [(None,), (None,)]
-        whole = self.broadcast(a, b)
+        whole = context.broadcast(a, b)
         differ = _differ(a, b)
-        return [self._unit_axes((1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)]
+        return [
+            self._unit_axes(context, (1,) * (len(whole) - len(dims)) + dims, whole, differ) for dims in (a, b)
+        ]
 
-    def _unit_axes(self, dims: Dims, whole: Dims, shapes_differ: Size | None) -> Fact:
+    def _unit_axes(self, context: ShapeContext, dims: Dims, whole: Dims, shapes_differ: Size | None) -> Fact:
         """An open size may be 1 at run time, which makes the list longer."""
         dtype = self.dtypes[0]
         candidates = [axis for axis, size in enumerate(dims) if equal(size, 1) is not False]
         length = total(_is_one(dims[axis]) for axis in candidates)
         if candidates:
-            length = self.context.fresh() if shapes_differ is None else length * shapes_differ
+            length = context.fresh() if shapes_differ is None else length * shapes_differ
         if isinstance(length, int):
             return Fact.holding(dtype, candidates if length else ())
         return Fact(dtype, (length,), contents=(Fact(dtype, whole), Fact(dtype, dims)))
@@ -143,10 +146,10 @@ class ConcatOffset(Moves):
 
     symbolic = True
 
-    def shape(self, axis: Fact, *shapes: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, axis: Fact, *shapes: Fact) -> Inferred:
         for shape in shapes:
             if shape.rank is not None:
-                self.ranked(shape, 1)
+                context.ranked(shape, 1)
         return [shape.shape for shape in shapes]
 
     def kernel(self, axis: Array, *shapes: Array) -> list[Array]:
@@ -165,8 +168,8 @@ class ConcatOffset(Moves):
 
 @op("InvertPermutation", family="shape")
 class InvertPermutation(Moves):
-    def shape(self, permutation: Fact) -> Inferred:
-        return self.ranked(permutation, 1)
+    def shape(self, context: ShapeContext, permutation: Fact) -> Inferred:
+        return context.ranked(permutation, 1)
 
     def kernel(self, permutation: Array) -> Array:
         if not np.array_equal(np.sort(permutation), np.arange(len(permutation))):
@@ -176,8 +179,8 @@ class InvertPermutation(Moves):
 
 @op("UnravelIndex", family="shape")
 class UnravelIndex(Moves):
-    def shape(self, indices: Fact, dims: Fact) -> Inferred:
-        (rank,) = self.ranked(dims, 1)
+    def shape(self, context: ShapeContext, indices: Fact, dims: Fact) -> Inferred:
+        (rank,) = context.ranked(dims, 1)
         return (rank, indices.size) if indices.dims else (rank,)
 
     def kernel(self, indices: Array, dims: Array) -> Array:
@@ -188,7 +191,7 @@ class UnravelIndex(Moves):
 class DataFormatDimMap(Moves):
     """Where axes of one data format are found in another."""
 
-    def shape(self, axes: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, axes: Fact) -> Inferred:
         return axes.shape
 
     def kernel(self, axes: Array) -> Array:
@@ -204,7 +207,7 @@ class DataFormatVecPermute(Moves):
 
     rearranges = symbolic = True
 
-    def shape(self, entries: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, entries: Fact) -> Inferred:
         if entries.rank not in (None, 1, 2):
             raise ShapeError(f"It needs a vector or a matrix, not rank {entries.rank}")
         return entries.shape

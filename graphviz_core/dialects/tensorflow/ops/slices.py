@@ -1,5 +1,6 @@
 """Ops that take a rectangular part of a tensor, or write to one."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, is_nonnegative, maximum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
 from graphviz_core.ops.moving import Moves, Sizes, integers, is_countable, zeros
 from graphviz_core.ops.slicing import Index, NewAxis, Span, Subscript, decode_subscripts
@@ -18,20 +20,27 @@ from graphviz_core.ops.slicing import Index, NewAxis, Span, Subscript, decode_su
 class Slice(Moves):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, begin: Fact, size: Fact) -> Inferred:
-        self.equate(*self.ranked(begin, 1), *self.ranked(size, 1))
-        rank = self.one_per_axis(x, begin, size, grappler_learns=False)
+    def shape(self, context: ShapeContext, x: Fact, begin: Fact, size: Fact) -> Inferred:
+        context.equate(*context.ranked(begin, 1), *context.ranked(size, 1))
+        rank = self.one_per_axis(context, x, begin, size, always_learns=False)
         return tuple(
-            map(self._length, self.ranked(x, rank), self.entries(begin, rank), self.entries(size, rank))
+            map(
+                functools.partial(self._length, context),
+                context.ranked(x, rank),
+                self.entries(begin, rank),
+                self.entries(size, rank),
+            )
         )
 
-    def _length(self, whole: Size, start: Size | None, length: Size | None) -> Size | None:
+    def _length(
+        self, context: ShapeContext, whole: Size, start: Size | None, length: Size | None
+    ) -> Size | None:
         """A length of -1 takes all that is left, also if it is computed."""
         if length is None:
             return None
         if start is not None and length != -1 and is_nonnegative(start + length - whole - 1):
             raise ShapeError(f"A slice of size {length} from {start} does not fit an axis of size {whole}")
-        if not self.context.may_be_minus_one(length):
+        if not context.may_be_minus_one(length):
             return length
         if start is None:
             return None
@@ -53,11 +62,11 @@ class Slice(Moves):
 class Strided(Moves):
     """An op with the operands `begin`, `end` and `strides`, and the five masks."""
 
-    def sliced_dims(self, dims: Dims, *spec: Fact) -> Sizes:
-        length = self.equate(*(self.ranked(operand, 1)[0] for operand in spec))
+    def sliced_dims(self, context: ShapeContext, dims: Dims, *spec: Fact) -> Sizes:
+        length = context.equate(*(context.ranked(operand, 1)[0] for operand in spec))
         if not is_countable(length):
             raise NotKnown
-        begin, end, strides = (self._bounds(operand, length) for operand in spec)
+        begin, end, strides = (self._bounds(context, operand, length) for operand in spec)
         axes = iter(dims)
         result: list[Size | None] = []
         for subscript in decode_subscripts(self.attrs, begin, end, strides, len(dims)):
@@ -67,17 +76,15 @@ class Strided(Moves):
                 case Span():
                     size = next(axes)
                     # Grappler gives an open axis a new symbol, even if all or none of it is taken.
-                    is_followed = self.context.thorough or isinstance(size, int)
+                    is_followed = context.refines or isinstance(size, int)
                     result.append(subscript.length(size) if is_followed else None)
                 case Index(position):
                     _check_position(position, next(axes))
         return tuple(result)
 
-    def _bounds(self, operand: Fact, length: int) -> Sizes:
+    def _bounds(self, context: ShapeContext, operand: Fact, length: int) -> Sizes:
         """Grappler reads a bound only from an operand that is wholly known."""
-        return self.entries(
-            operand if self.context.thorough or operand.value else operand.without_value(), length
-        )
+        return self.entries(operand if context.refines or operand.value else operand.without_value(), length)
 
     def key(self, rank: int, begin: Array, end: Array, strides: Array) -> tuple[Any, ...]:
         """The same slice as NumPy writes it."""
@@ -104,10 +111,10 @@ def _as_numpy(subscript: Subscript) -> object:
 class StridedSlice(Strided):
     rearranges = symbolic = True
 
-    def shape(self, x: Fact, begin: Fact, end: Fact, strides: Fact) -> Inferred:
-        if strides.value is None and not self.context.thorough:
+    def shape(self, context: ShapeContext, x: Fact, begin: Fact, end: Fact, strides: Fact) -> Inferred:
+        if strides.value is None and not context.refines:
             return None
-        return self.sliced_dims(x.dims, begin, end, strides)
+        return self.sliced_dims(context, x.dims, begin, end, strides)
 
     def kernel(self, x: Array, begin: Array, end: Array, strides: Array) -> Array:
         return np.asarray(x[self.key(x.ndim, begin, end, strides)])
@@ -115,8 +122,10 @@ class StridedSlice(Strided):
 
 @op("StridedSliceGrad", family="array")
 class StridedSliceGrad(Strided):
-    def shape(self, dims: Fact, begin: Fact, end: Fact, strides: Fact, gradient: Fact) -> Inferred:
-        return self.vector(dims)
+    def shape(
+        self, context: ShapeContext, dims: Fact, begin: Fact, end: Fact, strides: Fact, gradient: Fact
+    ) -> Inferred:
+        return self.vector(context, dims)
 
     def kernel(self, dims: Array, begin: Array, end: Array, strides: Array, gradient: Array) -> Array:
         result = zeros(tuple(integers(dims)), gradient)
@@ -131,7 +140,9 @@ class StridedSliceGrad(Strided):
 class TensorStridedSliceUpdate(Strided):
     symbolic = True
 
-    def shape(self, x: Fact, begin: Fact, end: Fact, strides: Fact, update: Fact) -> Inferred:
+    def shape(
+        self, context: ShapeContext, x: Fact, begin: Fact, end: Fact, strides: Fact, update: Fact
+    ) -> Inferred:
         return x.shape
 
     def kernel(self, x: Array, begin: Array, end: Array, strides: Array, update: Array) -> Array:

@@ -10,20 +10,25 @@ from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.polynomials import exact_quotient
 from graphviz_core.ir.sizes import Size, maximum, product, total
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in
 from graphviz_core.ops.joining import PartialShape
 
 
 class SparseOp(Op):
-    def extent(self, indices: Fact, values: Fact, dense_shape: Fact) -> tuple[Size, Size]:
+    def extent(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact
+    ) -> tuple[Size, Size]:
         """The number of entries, and the rank."""
-        entries, rank = self.ranked(indices, 2)
-        return self.equate(entries, *self.ranked(values, 1)), self.equate(rank, *self.ranked(dense_shape, 1))
+        entries, rank = context.ranked(indices, 2)
+        return context.equate(entries, *context.ranked(values, 1)), context.equate(
+            rank, *context.ranked(dense_shape, 1)
+        )
 
-    def sparse(self, rank: Size | None, dims: PartialShape = None) -> list[Output]:
+    def sparse(self, context: ShapeContext, rank: Size | None, dims: PartialShape = None) -> list[Output]:
         """A result whose number of entries depends on the data."""
-        entries = self.context.fresh()
-        rank = len(dims) if dims is not None else self.context.fresh() if rank is None else rank
+        entries = context.fresh()
+        rank = len(dims) if dims is not None else context.fresh() if rank is None else rank
         return [(entries, rank), (entries,), (rank,) if dims is None else shape_tensor(dims)]
 
 
@@ -40,8 +45,10 @@ def shape_tensor(dims: Sequence[Size | None]) -> Fact:
 
 @op("SparseToDense", family="sparse")
 class ToDense(Op):
-    def shape(self, indices: Fact, dense_shape: Fact, values: Fact, default: Fact) -> Inferred:
-        self.ranked(dense_shape, 1)
+    def shape(
+        self, context: ShapeContext, indices: Fact, dense_shape: Fact, values: Fact, default: Fact
+    ) -> Inferred:
+        context.ranked(dense_shape, 1)
         return dense_shape.as_sizes()
 
     def kernel(self, indices: Array, dense_shape: Array, values: Array, default: Array) -> Array:
@@ -55,15 +62,15 @@ class ToDense(Op):
         dense.reshape(-1)[flat] = values
         return dense
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 
 @op("SparseReshape", family="sparse")
 class Reshape(Op):
-    def shape(self, indices: Fact, old_shape: Fact, new_shape: Fact) -> Inferred:
-        (entries, _), (rank,) = self.ranked(indices, 2), self.ranked(new_shape, 1)
-        self.ranked(old_shape, 1)
+    def shape(self, context: ShapeContext, indices: Fact, old_shape: Fact, new_shape: Fact) -> Inferred:
+        (entries, _), (rank,) = context.ranked(indices, 2), context.ranked(new_shape, 1)
+        context.ranked(old_shape, 1)
         old, new = dense_dims(old_shape), dense_dims(new_shape)
         if new is None:
             return [(entries, rank), (rank,)]
@@ -80,80 +87,94 @@ def _product(sizes: Sequence[Size | None]) -> Size:
 
 @op("SparseReorder", family="sparse")
 class Reorder(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
-        entries, rank = self.extent(indices, values, dense_shape)
+    def shape(self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
+        entries, rank = self.extent(context, indices, values, dense_shape)
         return [(entries, rank), (entries,)]
 
 
 @op("SparseFillEmptyRows", family="sparse")
 class FillEmptyRows(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, default: Fact) -> Inferred:
-        entries, rank = self.extent(indices, values, dense_shape)
-        self.ranked(default, 0)
-        return [*self.sparse(rank)[:2], (dense_dims(dense_shape) or (None,))[:1], (entries,)]
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, default: Fact
+    ) -> Inferred:
+        entries, rank = self.extent(context, indices, values, dense_shape)
+        context.ranked(default, 0)
+        return [*self.sparse(context, rank)[:2], (dense_dims(dense_shape) or (None,))[:1], (entries,)]
 
 
 @op("SparseFillEmptyRowsGrad", "RaggedFillEmptyRowsGrad", family="sparse")
 class FillEmptyRowsGradient(Op):
-    def shape(self, places: Fact, gradient: Fact) -> Inferred:
-        self.ranked(gradient, 1)
-        return [self.ranked(places, 1), ()]
+    def shape(self, context: ShapeContext, places: Fact, gradient: Fact) -> Inferred:
+        context.ranked(gradient, 1)
+        return [context.ranked(places, 1), ()]
 
 
 @op("SparseSoftmax", "SparseDenseCwiseAdd", "SparseDenseCwiseMul", "SparseDenseCwiseDiv", family="sparse")
 class NewValues(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact) -> Inferred:
-        return self.extent(indices, values, dense_shape)[:1]
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact
+    ) -> Inferred:
+        return self.extent(context, indices, values, dense_shape)[:1]
 
-    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact) -> Cost:
+    def cost(
+        self, context: CostContext, indices: Fact, values: Fact, dense_shape: Fact, *dense: Fact
+    ) -> Cost:
         steps = 1 if dense else 5  # a softmax takes a maximum, subtracts, exponentiates, sums and divides
-        return Cost(steps * self.size_for_cost(values), f"{steps} per entry")
+        return Cost(steps * context.size(values), f"{steps} per entry")
 
 
 @op("SparseAdd", "SparseSparseMaximum", "SparseSparseMinimum", family="sparse")
 class Union(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, *other: Fact) -> Inferred:
-        _, rank = self.extent(indices, values, dense_shape)
-        return self.sparse(rank, dense_dims(dense_shape))[: len(self.dtypes)]
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, *other: Fact
+    ) -> Inferred:
+        _, rank = self.extent(context, indices, values, dense_shape)
+        return self.sparse(context, rank, dense_dims(dense_shape))[: len(self.dtypes)]
 
 
 @op("SparseAddGrad", family="sparse")
 class AddGradient(Op):
-    def shape(self, gradient: Fact, a_indices: Fact, b_indices: Fact, sum_indices: Fact) -> Inferred:
-        return [self.ranked(indices, 2)[:1] for indices in (a_indices, b_indices)]
+    def shape(
+        self, context: ShapeContext, gradient: Fact, a_indices: Fact, b_indices: Fact, sum_indices: Fact
+    ) -> Inferred:
+        return [context.ranked(indices, 2)[:1] for indices in (a_indices, b_indices)]
 
 
 @op("SparseTensorDenseAdd", family="sparse")
 class AddDense(Op):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Inferred:
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact
+    ) -> Inferred:
         return dense.shape
 
-    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Cost:
-        return Cost(self.size_for_cost(values), "1 per entry")
+    def cost(self, context: CostContext, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Cost:
+        return Cost(context.size(values), "1 per entry")
 
 
 @op("SparseTensorDenseMatMul", family="sparse")
 class MatMulDense(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Inferred:
-        self.extent(indices, values, dense_shape)
-        self.equate_shapes(dense_shape.shape, (2,))
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact
+    ) -> Inferred:
+        self.extent(context, indices, values, dense_shape)
+        context.equate_shapes(dense_shape.shape, (2,))
         rows, inner = (dense_dims(dense_shape) or (None, None))[:: -1 if self.attrs["adjoint_a"] else 1]
-        depth, columns = self.ranked(dense, 2)[:: -1 if self.attrs["adjoint_b"] else 1]
+        depth, columns = context.ranked(dense, 2)[:: -1 if self.attrs["adjoint_b"] else 1]
         if inner is not None:
-            self.equate(inner, depth)
+            context.equate(inner, depth)
         return (rows, columns)
 
-    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Cost:
-        columns = self.dims_for_cost(dense, 2)[0 if self.attrs["adjoint_b"] else 1]
-        return Cost(2 * self.size_for_cost(values) * columns, "2 × entries × columns")
+    def cost(self, context: CostContext, indices: Fact, values: Fact, dense_shape: Fact, dense: Fact) -> Cost:
+        columns = context.dims(dense, 2)[0 if self.attrs["adjoint_b"] else 1]
+        return Cost(2 * context.size(values) * columns, "2 × entries × columns")
 
 
 @op("SparseConcat", family="sparse")
 class Concat(SparseOp):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         count = self.attrs["N"]
-        extents = [self.extent(*inputs[index::count]) for index in range(count)]
-        entries, rank = total(n for n, _ in extents), self.equate(*(rank for _, rank in extents))
+        extents = [self.extent(context, *inputs[index::count]) for index in range(count)]
+        entries, rank = total(n for n, _ in extents), context.equate(*(rank for _, rank in extents))
         shapes = [dims for dims in map(dense_dims, inputs[2 * count :]) if dims is not None]
         if len(shapes) < count:
             return [(entries, rank), (entries,), (rank,)]
@@ -165,35 +186,43 @@ class Concat(SparseOp):
 
 @op("SparseSlice", "SparseToSparseSetOperation", family="sparse")
 class OfTheSameRank(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, *others: Fact) -> Inferred:
-        return self.sparse(self.extent(indices, values, dense_shape)[1])
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, *others: Fact
+    ) -> Inferred:
+        return self.sparse(context, self.extent(context, indices, values, dense_shape)[1])
 
 
 @op("SparseSliceGrad", family="sparse")
 class SliceGradient(Op):
-    def shape(self, gradient: Fact, indices: Fact, start: Fact, sliced_indices: Fact) -> Inferred:
-        return self.ranked(indices, 2)[:1]
+    def shape(
+        self, context: ShapeContext, gradient: Fact, indices: Fact, start: Fact, sliced_indices: Fact
+    ) -> Inferred:
+        return context.ranked(indices, 2)[:1]
 
 
 @op("SparseSplit", family="sparse")
 class Split(SparseOp):
-    def shape(self, axis: Fact, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
-        _, rank = self.extent(indices, values, dense_shape)
-        parts = [self.sparse(rank) for _ in range(len(self.dtypes) // 3)]
+    def shape(
+        self, context: ShapeContext, axis: Fact, indices: Fact, values: Fact, dense_shape: Fact
+    ) -> Inferred:
+        _, rank = self.extent(context, indices, values, dense_shape)
+        parts = [self.sparse(context, rank) for _ in range(len(self.dtypes) // 3)]
         return [output for outputs in zip(*parts, strict=True) for output in outputs]
 
 
 @op("SparseReduceSum", "SparseReduceMax", family="sparse")
 class Reduce(Op):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, axes: Fact) -> Inferred:
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, axes: Fact
+    ) -> Inferred:
         dims, keeps = dense_shape.as_sizes(), self.attrs["keep_dims"]
         reduced = {axis_in(axis, len(dims)) for axis in axes.as_ints()}
         return tuple(
             1 if axis in reduced else n for axis, n in enumerate(dims) if keeps or axis not in reduced
         )
 
-    def cost(self, indices: Fact, values: Fact, dense_shape: Fact, axes: Fact) -> Cost:
-        return Cost(self.size_for_cost(values), "1 per entry")
+    def cost(self, context: CostContext, indices: Fact, values: Fact, dense_shape: Fact, axes: Fact) -> Cost:
+        return Cost(context.size(values), "1 per entry")
 
 
 @op(
@@ -202,52 +231,54 @@ class Reduce(Op):
     family="sparse",
 )
 class OfAnyRank(SparseOp):
-    def shape(self, *inputs: Fact) -> Inferred:
-        return self.sparse(None)
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
+        return self.sparse(context, None)
 
 
 @op("DenseToDenseSetOperation", "DenseToSparseSetOperation", family="sparse")
 class DenseSetOperation(SparseOp):
-    def shape(self, first: Fact, *second: Fact) -> Inferred:
-        return self.sparse(None, (*first.dims[:-1], None) if first.rank else None)
+    def shape(self, context: ShapeContext, first: Fact, *second: Fact) -> Inferred:
+        return self.sparse(context, None, (*first.dims[:-1], None) if first.rank else None)
 
 
 @op("SetSize", family="sparse")
 class SetSize(Op):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
         return dense_shape.as_sizes()[:-1]
 
 
 @op("SparseBincount", family="sparse")
 class Bincount(Op):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact, bins: Fact, weights: Fact) -> Inferred:
+    def shape(
+        self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact, bins: Fact, weights: Fact
+    ) -> Inferred:
         return (*dense_shape.as_sizes()[:-1], bins.as_size())
 
 
 @op("EditDistance", family="sparse")
 class EditDistance(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         guessed, true = inputs[2].as_sizes(), inputs[5].as_sizes()
-        self.equate(len(guessed), len(true))
+        context.equate(len(guessed), len(true))
         pairs = zip(guessed[:-1], true[:-1], strict=True)
         return tuple(None if a is None or b is None else maximum(a, b) for a, b in pairs)
 
 
 @op("SparseCross", "SparseCrossV2", "SparseCrossHashed", family="sparse")
 class Cross(SparseOp):
-    def shape(self, *inputs: Fact) -> Inferred:
-        return self.sparse(2)
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
+        return self.sparse(context, 2)
 
 
 @op("SerializeSparse", "SerializeManySparse", family="sparse")
 class Serialize(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
-        self.extent(indices, values, dense_shape)
+    def shape(self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
+        self.extent(context, indices, values, dense_shape)
         return ((dense_dims(dense_shape) or (None,))[0], 3) if "Many" in self.node.op else (3,)
 
 
 @op("AddSparseToTensorsMap", "AddManySparseToTensorsMap", family="sparse")
 class Store(SparseOp):
-    def shape(self, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
-        self.extent(indices, values, dense_shape)
+    def shape(self, context: ShapeContext, indices: Fact, values: Fact, dense_shape: Fact) -> Inferred:
+        self.extent(context, indices, values, dense_shape)
         return (dense_dims(dense_shape) or (None,))[:1] if "Many" in self.node.op else ()

@@ -7,23 +7,26 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 
 REDUCTIONS = ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN")
 
 
 class SegmentOp(Op):
-    def shape(self, data: Fact, indices: Fact, segments: Fact, *rows: Fact) -> Inferred:
-        self.equate(*self.ranked(indices, 1), *self.ranked(segments, 1))
+    def shape(
+        self, context: ShapeContext, data: Fact, indices: Fact, segments: Fact, *rows: Fact
+    ) -> Inferred:
+        context.equate(*context.ranked(indices, 1), *context.ranked(segments, 1))
         if data.rank == 0:
             raise ShapeError("A scalar has no rows to gather")
         if len(self.dtypes) == 2:  # a sparse gradient: the rows that were used, and their indices
-            used = self.context.fresh()
+            used = context.fresh()
             return [(used, *data.dims[1:]) if data.rank else None, (used,)]
         return (rows[0].as_size() if rows else None, *data.dims[1:])
 
-    def cost(self, data: Fact, indices: Fact, *others: Fact) -> Cost:
-        return Cost(self.size_for_cost(indices) * self.size_for_cost(row_of(data)), "1 per gathered element")
+    def cost(self, context: CostContext, data: Fact, indices: Fact, *others: Fact) -> Cost:
+        return Cost(context.size(indices) * context.size(row_of(data)), "1 per gathered element")
 
 
 @op(*REDUCTIONS, *(f"{name}WithNumSegments" for name in REDUCTIONS), family="sparse")

@@ -8,6 +8,7 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op
 from graphviz_core.ops.numerics import special
 from graphviz_core.ops.pointwise import Pointwise, pointwise
@@ -44,9 +45,9 @@ class IncompleteBeta(Pointwise):
 
     function = staticmethod(_incomplete_beta)
 
-    def shape(self, a: Fact, b: Fact, x: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, a: Fact, b: Fact, x: Fact) -> Inferred:
         shapes = [z.shape for z in (a, b, x) if z.rank]
-        return self.equate_shapes(*shapes) if shapes else self.broadcast_shape(a, b, x)
+        return context.equate_shapes(*shapes) if shapes else self.broadcast_shape(context, a, b, x)
 
 
 @op("IgammaGradA", "RandomGammaGrad", family="elementwise")

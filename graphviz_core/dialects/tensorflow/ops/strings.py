@@ -11,6 +11,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, Op, ShapeError, axis_in
 
 INTEGER = re.compile(rb"\s*-?\d+\s*")
@@ -26,7 +27,7 @@ def each(function: Callable[..., Any], *arrays: Array) -> Array:
 class EachString(Op):
     """Gives one element for each of its first input's."""
 
-    def shape(self, x: Fact, *options: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *options: Fact) -> Inferred:
         return x.shape
 
 
@@ -121,9 +122,9 @@ class AsString(EachString):
 
 @op("Substr", family="text")
 class Substr(Op):
-    def shape(self, x: Fact, start: Fact, length: Fact) -> Inferred:
-        self.equate_shapes(start.shape, length.shape)
-        return x.shape if start.rank == 0 else self.broadcast(x.dims, start.dims)
+    def shape(self, context: ShapeContext, x: Fact, start: Fact, length: Fact) -> Inferred:
+        context.equate_shapes(start.shape, length.shape)
+        return x.shape if start.rank == 0 else context.broadcast(x.dims, start.dims)
 
     def kernel(self, x: Array, start: Array, length: Array) -> Array:
         if start.shape not in ((), x.shape):
@@ -141,11 +142,11 @@ def _substring(text: Any, start: int, length: int) -> Any:
 
 @op("StringJoin", family="text")
 class Join(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         # A scalar is joined to every element, and an input of unknown rank may be one.
         shapes = [x.shape for x in inputs if x.rank]
         if shapes:
-            return self.equate_shapes(*shapes)
+            return context.equate_shapes(*shapes)
         return () if all(x.rank == 0 for x in inputs) else None
 
     def kernel(self, *inputs: Array) -> Array:
@@ -155,7 +156,7 @@ class Join(Op):
 
 @op("ReduceJoin", family="text")
 class ReduceJoin(Op):
-    def shape(self, x: Fact, axes: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, axes: Fact) -> Inferred:
         keeps = self.attrs["keep_dims"]
         if axes.value is None:
             return (None,) * len(x.dims) if keeps else None
@@ -177,16 +178,16 @@ class ReduceJoin(Op):
 
 @op("UnsortedSegmentJoin", family="text")
 class SegmentJoin(Op):
-    def shape(self, x: Fact, segments: Fact, count: Fact) -> Inferred:
-        self.equate_shapes(segments.shape, x.dims[: len(segments.dims)])
+    def shape(self, context: ShapeContext, x: Fact, segments: Fact, count: Fact) -> Inferred:
+        context.equate_shapes(segments.shape, x.dims[: len(segments.dims)])
         return (count.as_size(), *x.dims[len(segments.dims) :])
 
 
 @op("StringSplit", "StringSplitV2", family="text")
 class Split(Op):
-    def shape(self, x: Fact, separator: Fact) -> Inferred:
-        (rows,), tokens = self.ranked(x, 1), self.context.fresh()
-        self.ranked(separator, 0)
+    def shape(self, context: ShapeContext, x: Fact, separator: Fact) -> Inferred:
+        (rows,), tokens = context.ranked(x, 1), context.fresh()
+        context.ranked(separator, 0)
         return [(tokens, 2), (tokens,), Fact.holding(INT64, [rows, GAP])]
 
     def kernel(self, x: Array, separator: Array) -> list[Array]:
@@ -212,34 +213,34 @@ class Split(Op):
 
 @op("StringFormat", family="text")
 class Format(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return ()
 
 
 @op("StringNGrams", family="text")
 class NGrams(Op):
-    def shape(self, words: Fact, splits: Fact) -> Inferred:
-        self.ranked(words, 1)
-        return [(None,), self.ranked(splits, 1)]
+    def shape(self, context: ShapeContext, words: Fact, splits: Fact) -> Inferred:
+        context.ranked(words, 1)
+        return [(None,), context.ranked(splits, 1)]
 
 
 @op("UnicodeDecode", "UnicodeDecodeWithOffsets", family="text")
 class UnicodeDecode(Op):
-    def shape(self, x: Fact) -> Inferred:
-        characters = (self.context.fresh(),)
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
+        characters = (context.fresh(),)
         return [(None if x.rank is None else x.size + 1,), *[characters] * (len(self.dtypes) - 1)]
 
 
 @op("UnicodeEncode", family="text")
 class UnicodeEncode(Op):
-    def shape(self, characters: Fact, splits: Fact) -> Inferred:
-        self.ranked(characters, 1)
-        return (self.ranked(splits, 1)[0] - 1,)
+    def shape(self, context: ShapeContext, characters: Fact, splits: Fact) -> Inferred:
+        context.ranked(characters, 1)
+        return (context.ranked(splits, 1)[0] - 1,)
 
 
 @op("Fingerprint", family="text")
 class Fingerprint(Op):
-    def shape(self, x: Fact, method: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, method: Fact) -> Inferred:
         if x.rank == 0:
             raise ShapeError("A scalar has no rows to take fingerprints of")
         is_64_bits = method.value is not None and method.array.tolist() == b"farmhash64"

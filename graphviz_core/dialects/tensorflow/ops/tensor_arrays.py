@@ -11,6 +11,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred
 from graphviz_core.ops.joining import PartialShape, opened, partial, prefixed
 
@@ -23,19 +24,19 @@ def versions(name: str) -> tuple[str, ...]:
 
 
 class ArrayOp(SequenceOp):
-    def stored_shape(self, handle: Fact) -> PartialShape:
+    def stored_shape(self, context: ShapeContext, handle: Fact) -> PartialShape:
         """A gradient has the shape of the element that it is the gradient of."""
         forward = handle.resource and handle.resource.removesuffix(GRADIENT)
-        return super().stored_shape(replace(handle, resource=forward))
+        return super().stored_shape(context, replace(handle, resource=forward))
 
-    def element_shape(self, handle: Fact, *declared: PartialShape) -> PartialShape:
-        if self.context.thorough or not handle.contents:
-            return super().element_shape(handle, *declared)
+    def element_shape(self, context: ShapeContext, handle: Fact, *declared: PartialShape) -> PartialShape:
+        if context.looks_inside or not handle.contents:
+            return super().element_shape(context, handle, *declared)
         return partial(handle.contents[0].shape)
 
-    def require_alike(self, handle: Fact, shape: Shape) -> None:
-        if handle.contents and not self.context.thorough:
-            self.equate_shapes(handle.contents[0].shape, shape)
+    def require_alike(self, context: ShapeContext, handle: Fact, shape: Shape) -> None:
+        if handle.contents and not context.looks_inside:
+            context.equate_shapes(handle.contents[0].shape, shape)
 
     def with_flow(self, handle: Fact) -> Inferred:
         """Only the last version gives a flow along with a handle."""
@@ -44,106 +45,113 @@ class ArrayOp(SequenceOp):
 
 @op(*versions(""), family="container")
 class Array(ArrayOp):
-    def shape(self, size: Fact) -> Inferred:
-        self.ranked(size, 0)
-        handle = Fact(self.dtypes[0], HANDLE_SHAPE, contents=self._contents(size), resource=self.context.path)
+    def shape(self, context: ShapeContext, size: Fact) -> Inferred:
+        context.ranked(size, 0)
+        handle = Fact(
+            self.dtypes[0], HANDLE_SHAPE, contents=self._contents(context, size), resource=context.path
+        )
         return self.with_flow(handle)
 
-    def _contents(self, size: Fact) -> tuple[Fact, ...]:
+    def _contents(self, context: ShapeContext, size: Fact) -> tuple[Fact, ...]:
         dims = self.attrs["element_shape"].dims
-        if self.context.thorough:
+        if context.looks_inside:
             declared = Fact.holding(INT64, -1 if dims is None else [-1 if n is None else n for n in dims])
             return declared, counted(None if self.attrs["dynamic_size"] else size.as_size())
         are_alike = self.attrs.get("identical_element_shapes") or (dims is not None and None not in dims)
         is_followed = are_alike and self.node.op == "TensorArrayV3"
-        return (Fact(self.attrs["dtype"], opened(self, dims)),) if is_followed else ()
+        return (Fact(self.attrs["dtype"], opened(context, dims)),) if is_followed else ()
 
 
 @op(*versions("Grad"), family="container")
 class Gradient(ArrayOp):
-    def shape(self, handle: Fact, flow: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
         name = handle.resource and handle.resource.removesuffix(GRADIENT) + GRADIENT
         return self.with_flow(Fact(self.dtypes[0], HANDLE_SHAPE, contents=handle.contents, resource=name))
 
 
 @op("TensorArrayGradWithShape", family="container")
 class WiderGradient(ArrayOp):
-    def shape(self, handle: Fact, flow: Fact, leading: Fact) -> Inferred:
-        return [Fact(self.dtypes[0], HANDLE_SHAPE, resource=self.context.path), ()]
+    def shape(self, context: ShapeContext, handle: Fact, flow: Fact, leading: Fact) -> Inferred:
+        return [Fact(self.dtypes[0], HANDLE_SHAPE, resource=context.path), ()]
 
 
 @op(*versions("Write"), family="container")
 class Write(ArrayOp):
-    def shape(self, handle: Fact, index: Fact, value: Fact, flow: Fact) -> Inferred:
-        self.ranked(index, 0)
-        self.put(handle, value)
-        self.require_alike(handle, value.shape)
+    def shape(self, context: ShapeContext, handle: Fact, index: Fact, value: Fact, flow: Fact) -> Inferred:
+        context.ranked(index, 0)
+        self.put(context, handle, value)
+        self.require_alike(context, handle, value.shape)
         return ()
 
 
 @op(*versions("Scatter"), family="container")
 class Scatter(ArrayOp, Copying):
-    def shape(self, handle: Fact, indices: Fact, value: Fact, flow: Fact) -> Inferred:
-        (count,) = self.ranked(indices, 1)
-        self.put_rows(handle, value)
+    def shape(self, context: ShapeContext, handle: Fact, indices: Fact, value: Fact, flow: Fact) -> Inferred:
+        (count,) = context.ranked(indices, 1)
+        self.put_rows(context, handle, value)
         if value.rank:
-            self.equate(count, value.dims[0])
-            self.require_alike(handle, value.dims[1:])
+            context.equate(count, value.dims[0])
+            self.require_alike(context, handle, value.dims[1:])
         return ()
 
 
 @op("TensorArrayUnpack", family="container")
 class Unpack(ArrayOp, Copying):
-    def shape(self, handle: Fact, value: Fact, flow: Fact) -> Inferred:
-        self.put_rows(handle, value)
+    def shape(self, context: ShapeContext, handle: Fact, value: Fact, flow: Fact) -> Inferred:
+        self.put_rows(context, handle, value)
         return ()
 
 
 @op(*versions("Split"), family="container")
 class Split(ArrayOp, Copying):
-    def shape(self, handle: Fact, value: Fact, lengths: Fact, flow: Fact) -> Inferred:
-        self.ranked(lengths, 1)
-        self.put_pieces(handle, value)
+    def shape(self, context: ShapeContext, handle: Fact, value: Fact, lengths: Fact, flow: Fact) -> Inferred:
+        context.ranked(lengths, 1)
+        self.put_pieces(context, handle, value)
         return ()
 
 
 @op(*versions("Read"), family="container")
 class Read(ArrayOp):
-    def shape(self, handle: Fact, index: Fact, flow: Fact) -> Inferred:
-        self.ranked(index, 0)
-        if handle.contents and not self.context.thorough:
+    def shape(self, context: ShapeContext, handle: Fact, index: Fact, flow: Fact) -> Inferred:
+        context.ranked(index, 0)
+        if handle.contents and not context.looks_inside:
             return handle.contents[0].shape  # even an unknown rank, which a writer may yet give away
-        return self.element_shape(handle)
+        return self.element_shape(context, handle)
 
 
 @op(*versions("Gather"), family="container")
 class Gather(ArrayOp, Copying):
-    def shape(self, handle: Fact, indices: Fact, flow: Fact) -> Inferred:
-        return prefixed(self.ranked(indices, 1), self.element_shape(handle, self.attrs["element_shape"].dims))
+    def shape(self, context: ShapeContext, handle: Fact, indices: Fact, flow: Fact) -> Inferred:
+        return prefixed(
+            context.ranked(indices, 1), self.element_shape(context, handle, self.attrs["element_shape"].dims)
+        )
 
 
 @op("TensorArrayPack", family="container")
 class Pack(ArrayOp, Copying):
-    def shape(self, handle: Fact, flow: Fact) -> Inferred:
-        return prefixed((self.length(handle),), self.element_shape(handle, self.attrs["element_shape"].dims))
+    def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
+        return prefixed(
+            (self.length(context, handle),),
+            self.element_shape(context, handle, self.attrs["element_shape"].dims),
+        )
 
 
 @op(*versions("Concat"), family="container")
 class Concat(ArrayOp, Copying):
-    def shape(self, handle: Fact, flow: Fact) -> Inferred:
-        if not self.context.thorough:
+    def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
+        if not context.looks_inside:
             return [None, (None,)]
         declared = prefixed((None,), self.attrs["element_shape_except0"].dims)
-        return self.concatenated(handle, self.element_shape(handle, declared))
+        return self.concatenated(context, handle, self.element_shape(context, handle, declared))
 
 
 @op(*versions("Size"), family="container")
 class Size(ArrayOp):
-    def shape(self, handle: Fact, flow: Fact) -> Inferred:
-        return counted(self.length(handle))
+    def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
+        return counted(self.length(context, handle))
 
 
 @op(*versions("Close"), family="container")
 class Close(ArrayOp):
-    def shape(self, handle: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, handle: Fact) -> Inferred:
         return []

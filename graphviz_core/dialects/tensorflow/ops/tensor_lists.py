@@ -11,6 +11,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT32, VARIANT
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.sizes import Size, is_nonnegative
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError
 from graphviz_core.ops.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
 
@@ -18,37 +19,39 @@ from graphviz_core.ops.joining import PartialShape, agreed, best_of, opened, pre
 class SequenceOp(ContainerOp):
     """An op on a list or an array: numbered elements, whose shape may be declared."""
 
-    def element_shape(self, handle: Fact, *declared: PartialShape) -> PartialShape:
+    def element_shape(self, context: ShapeContext, handle: Fact, *declared: PartialShape) -> PartialShape:
         own = described_by(handle.contents[0]) if len(handle.contents) == 2 else None
-        return best_of(*declared, own, self.stored_shape(handle))
+        return best_of(*declared, own, self.stored_shape(context, handle))
 
-    def one_element(self, handle: Fact, element_shape: Fact) -> Output:
+    def one_element(self, context: ShapeContext, handle: Fact, element_shape: Fact) -> Output:
         """`element_shape` is not checked. It only gives the shape of an element that was never set."""
-        stated, known = described_by(element_shape), self.element_shape(handle)
-        own = self.element_shape(replace(handle, resource=None))
+        stated, known = described_by(element_shape), self.element_shape(context, handle)
+        own = self.element_shape(context, replace(handle, resource=None))
         unset = best_of(own, stated)
         either = known if unset is None or None in unset else best_of(own, agreed(known, unset))
-        return with_stored(self, either, best_of(known, stated))
+        return with_stored(context, either, best_of(known, stated))
 
-    def length(self, handle: Fact) -> Size | None:
-        return handle.contents[1].as_size() if len(handle.contents) == 2 and self.context.thorough else None
+    def length(self, context: ShapeContext, handle: Fact) -> Size | None:
+        return handle.contents[1].as_size() if len(handle.contents) == 2 and context.looks_inside else None
 
-    def put_rows(self, handle: Fact, tensor: Fact) -> None:
+    def put_rows(self, context: ShapeContext, handle: Fact, tensor: Fact) -> None:
         if tensor.rank == 0:
             raise ShapeError("A scalar has no rows to take apart")
-        self.put(handle, Fact(tensor.dtype, tensor.dims[1:]) if tensor.rank else Fact.unknown())
+        self.put(context, handle, Fact(tensor.dtype, tensor.dims[1:]) if tensor.rank else Fact.unknown())
 
-    def put_pieces(self, handle: Fact, tensor: Fact) -> None:
+    def put_pieces(self, context: ShapeContext, handle: Fact, tensor: Fact) -> None:
         """Pieces of any length, cut along the first axis."""
         if not tensor.rank:
-            self.put(handle, Fact.unknown())
+            self.put(context, handle, Fact.unknown())
             return
         # Two unrelated lengths, so that no reader takes the pieces to be alike.
-        self.put(handle, *(Fact(tensor.dtype, (self.context.fresh(), *tensor.dims[1:])) for _ in range(2)))
+        self.put(
+            context, handle, *(Fact(tensor.dtype, (context.fresh(), *tensor.dims[1:])) for _ in range(2))
+        )
 
-    def concatenated(self, handle: Fact, element: PartialShape) -> Inferred:
+    def concatenated(self, context: ShapeContext, handle: Fact, element: PartialShape) -> Inferred:
         """The elements joined along their first axis, and the length of each."""
-        count = self.length(handle)
+        count = self.length(context, handle)
         if not element:
             return [None, (count,)]
         rows = None if count is None or element[0] is None else count * element[0]
@@ -56,7 +59,7 @@ class SequenceOp(ContainerOp):
 
 
 class Copying(SequenceOp):
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 
@@ -78,10 +81,10 @@ def resized(handle: Fact, length: Size | None) -> Fact:
     return replace(handle, shape=(), contents=contents)
 
 
-def _new_list(maker: SequenceOp, element_shape: Fact, length: Size | None) -> Fact:
-    if not maker.context.thorough:  # Grappler follows nothing through a list
+def _new_list(context: ShapeContext, element_shape: Fact, length: Size | None) -> Fact:
+    if not context.looks_inside:  # Grappler follows nothing through a list
         return Fact(VARIANT, ())
-    return Fact(VARIANT, (), contents=(element_shape, counted(length)), resource=maker.context.path)
+    return Fact(VARIANT, (), contents=(element_shape, counted(length)), resource=context.path)
 
 
 def _plus(a: Size | None, b: Size | None) -> Size | None:
@@ -90,68 +93,72 @@ def _plus(a: Size | None, b: Size | None) -> Size | None:
 
 @op("EmptyTensorList", family="container")
 class Empty(SequenceOp):
-    def shape(self, element_shape: Fact, max_length: Fact) -> Inferred:
-        return _new_list(self, element_shape, 0)
+    def shape(self, context: ShapeContext, element_shape: Fact, max_length: Fact) -> Inferred:
+        return _new_list(context, element_shape, 0)
 
 
 @op("TensorListReserve", family="container")
 class Reserve(SequenceOp):
-    def shape(self, element_shape: Fact, length: Fact) -> Inferred:
-        self.ranked(length, 0)
-        return _new_list(self, element_shape, length.as_size())
+    def shape(self, context: ShapeContext, element_shape: Fact, length: Fact) -> Inferred:
+        context.ranked(length, 0)
+        return _new_list(context, element_shape, length.as_size())
 
 
 @op("TensorListFromTensor", family="container")
 class FromTensor(Copying):
-    def shape(self, tensor: Fact, element_shape: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, tensor: Fact, element_shape: Fact) -> Inferred:
         if tensor.rank and (declared := described_by(element_shape)) is not None:
-            self.equate_shapes(tensor.dims[1:], opened(self, declared))
-        made = _new_list(self, element_shape, tensor.dims[0] if tensor.rank else None)
-        self.put_rows(made, tensor)
+            context.equate_shapes(tensor.dims[1:], opened(context, declared))
+        made = _new_list(context, element_shape, tensor.dims[0] if tensor.rank else None)
+        self.put_rows(context, made, tensor)
         return made
 
 
 @op("TensorListScatter", "TensorListScatterV2", family="container")
 class Scatter(Copying):
-    def shape(self, tensor: Fact, indices: Fact, element_shape: Fact, *least_length: Fact) -> Inferred:
-        made = _new_list(self, element_shape, None)
-        self.put_rows(made, tensor)
+    def shape(
+        self, context: ShapeContext, tensor: Fact, indices: Fact, element_shape: Fact, *least_length: Fact
+    ) -> Inferred:
+        made = _new_list(context, element_shape, None)
+        self.put_rows(context, made, tensor)
         return made
 
 
 @op("TensorListSplit", family="container")
 class Split(Copying):
-    def shape(self, tensor: Fact, element_shape: Fact, lengths: Fact) -> Inferred:
-        made = _new_list(self, element_shape, *self.ranked(lengths, 1))
-        self.put_pieces(made, tensor)
+    def shape(self, context: ShapeContext, tensor: Fact, element_shape: Fact, lengths: Fact) -> Inferred:
+        made = _new_list(context, element_shape, *context.ranked(lengths, 1))
+        self.put_pieces(context, made, tensor)
         return made
 
 
 @op("TensorListScatterIntoExistingList", family="container")
 class ScatterInto(Copying):
-    def shape(self, handle: Fact, tensor: Fact, indices: Fact) -> Inferred:
-        self.put_rows(handle, tensor)
+    def shape(self, context: ShapeContext, handle: Fact, tensor: Fact, indices: Fact) -> Inferred:
+        self.put_rows(context, handle, tensor)
         return resized(handle, None)
 
 
 @op("TensorListSetItem", family="container")
 class SetItem(SequenceOp):
-    def shape(self, handle: Fact, index: Fact, item: Fact) -> Inferred:
-        self.put(handle, item)
-        return resized(handle, None if self.attrs["resize_if_index_out_of_bounds"] else self.length(handle))
+    def shape(self, context: ShapeContext, handle: Fact, index: Fact, item: Fact) -> Inferred:
+        self.put(context, handle, item)
+        return resized(
+            handle, None if self.attrs["resize_if_index_out_of_bounds"] else self.length(context, handle)
+        )
 
 
 @op("TensorListPushBack", family="container")
 class PushBack(SequenceOp):
-    def shape(self, handle: Fact, item: Fact) -> Inferred:
-        self.put(handle, item)
-        return resized(handle, _plus(self.length(handle), 1))
+    def shape(self, context: ShapeContext, handle: Fact, item: Fact) -> Inferred:
+        self.put(context, handle, item)
+        return resized(handle, _plus(self.length(context, handle), 1))
 
 
 @op("TensorListResize", family="container")
 class Resize(SequenceOp):
-    def shape(self, handle: Fact, length: Fact) -> Inferred:
-        self.ranked(length, 0)
+    def shape(self, context: ShapeContext, handle: Fact, length: Fact) -> Inferred:
+        context.ranked(length, 0)
         return resized(handle, length.as_size())
 
 
@@ -159,57 +166,59 @@ class Resize(SequenceOp):
 class ManyLists(SequenceOp):
     """These work on whole tensors of lists, whose elements are not followed."""
 
-    def shape(self, handles: Fact, more: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, handles: Fact, more: Fact) -> Inferred:
         return handles.shape
 
 
 @op("TensorListGetItem", family="container")
 class GetItem(SequenceOp):
-    def shape(self, handle: Fact, index: Fact, element_shape: Fact) -> Inferred:
-        return self.one_element(handle, element_shape)
+    def shape(self, context: ShapeContext, handle: Fact, index: Fact, element_shape: Fact) -> Inferred:
+        return self.one_element(context, handle, element_shape)
 
 
 @op("TensorListPopBack", family="container")
 class PopBack(SequenceOp):
-    def shape(self, handle: Fact, element_shape: Fact) -> Inferred:
-        shorter = resized(handle, _plus(self.length(handle), -1))
-        return [shorter, self.one_element(handle, element_shape)]
+    def shape(self, context: ShapeContext, handle: Fact, element_shape: Fact) -> Inferred:
+        shorter = resized(handle, _plus(self.length(context, handle), -1))
+        return [shorter, self.one_element(context, handle, element_shape)]
 
 
 @op("TensorListStack", family="container")
 class Stack(Copying):
-    def shape(self, handle: Fact, element_shape: Fact) -> Inferred:
-        count = self.attrs["num_elements"] if self.attrs["num_elements"] >= 0 else self.length(handle)
-        return prefixed((count,), self.element_shape(handle, described_by(element_shape)))
+    def shape(self, context: ShapeContext, handle: Fact, element_shape: Fact) -> Inferred:
+        count = (
+            self.attrs["num_elements"] if self.attrs["num_elements"] >= 0 else self.length(context, handle)
+        )
+        return prefixed((count,), self.element_shape(context, handle, described_by(element_shape)))
 
 
 @op("TensorListGather", family="container")
 class Gather(Copying):
-    def shape(self, handle: Fact, indices: Fact, element_shape: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, handle: Fact, indices: Fact, element_shape: Fact) -> Inferred:
         count = None if indices.rank is None else indices.size
-        return prefixed((count,), self.element_shape(handle, described_by(element_shape)))
+        return prefixed((count,), self.element_shape(context, handle, described_by(element_shape)))
 
 
 @op("TensorListConcat", "TensorListConcatV2", family="container")
 class Concat(Copying):
-    def shape(self, handle: Fact, *shapes: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, handle: Fact, *shapes: Fact) -> Inferred:
         declared = described_by(shapes[0]) if shapes else self.attrs["element_shape"].dims
-        element = self.element_shape(handle, declared)
+        element = self.element_shape(context, handle, declared)
         # An element that was never set takes its length from the last input, so only a declared one counts.
-        first = self.element_shape(replace(handle, resource=None), declared) or (None,)
-        return self.concatenated(handle, element and (first[0], *element[1:]))
+        first = self.element_shape(context, replace(handle, resource=None), declared) or (None,)
+        return self.concatenated(context, handle, element and (first[0], *element[1:]))
 
 
 @op("TensorListLength", family="container")
 class Length(SequenceOp):
-    def shape(self, handle: Fact) -> Inferred:
-        return counted(self.length(handle))
+    def shape(self, context: ShapeContext, handle: Fact) -> Inferred:
+        return counted(self.length(context, handle))
 
 
 @op("TensorListElementShape", family="container")
 class ElementShape(SequenceOp):
-    def shape(self, handle: Fact) -> Inferred:
-        declared = handle.contents[0] if handle.contents and self.context.thorough else None
+    def shape(self, context: ShapeContext, handle: Fact) -> Inferred:
+        declared = handle.contents[0] if handle.contents and context.looks_inside else None
         if declared is None or declared.rank is None:
             return None
         return declared if declared.dtype is self.dtypes[0] else declared.shape

@@ -10,6 +10,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError
 from graphviz_core.ops.numerics import is_integer
 from graphviz_core.ops.pointwise import Pointwise, pointwise
@@ -60,7 +61,7 @@ pointwise("ComplexAbs", np.abs)
 class Gradient(Pointwise):
     """From the forward result `y` and its gradient `dy`, which need agree only in their element count."""
 
-    def shape(self, y: Fact, dy: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, y: Fact, dy: Fact) -> Inferred:
         return y.shape
 
     def kernel(self, y: Array, dy: Array) -> Any:

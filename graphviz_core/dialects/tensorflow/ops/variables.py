@@ -5,6 +5,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, is_static
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
 from graphviz_core.ops.joining import agreed, numbers_of, opened
 from graphviz_core.ops.moving import at_least_rank
@@ -13,14 +14,14 @@ from graphviz_core.ops.moving import at_least_rank
 class VariableOp(Op):
     """An op on a variable, which it is given by reference or by handle."""
 
-    def variable(self, given: Fact) -> Fact:
+    def variable(self, context: ShapeContext, given: Fact) -> Fact:
         """The variable's tensor. A size that it leaves open may differ from one read to the next."""
         if given.dtype is not RESOURCE:
             return given
         if len(given.contents) != 1:
             return Fact.unknown()
         (held,) = given.contents
-        return Fact(held.dtype, opened(self, numbers_of(held.shape)))
+        return Fact(held.dtype, opened(context, numbers_of(held.shape)))
 
     def updated(self, shape: Shape) -> Inferred:
         """An update by reference gives the variable back, and one by handle gives nothing."""
@@ -29,43 +30,43 @@ class VariableOp(Op):
 
 @op("Variable", "VariableV2", "TemporaryVariable", family="variable")
 class Variable(Op):
-    def shape(self) -> Inferred:
+    def shape(self, context: ShapeContext) -> Inferred:
         dims: tuple[int | None, ...] | None = self.attrs["shape"].dims
         # The oldest op cannot tell a scalar from a shape that was left out.
         return None if self.node.op == "Variable" and not dims else dims
 
-    def cost(self) -> Cost:
+    def cost(self, context: CostContext) -> Cost:
         return FREE
 
 
 @op("VarHandleOp", family="variable")
 class Handle(Op):
-    def shape(self) -> Inferred:
-        held = Fact(self.attrs["dtype"].base, opened(self, self.attrs["shape"].dims))
-        return Fact(RESOURCE, (), contents=(held,), resource=self.context.path)
+    def shape(self, context: ShapeContext) -> Inferred:
+        held = Fact(self.attrs["dtype"].base, opened(context, self.attrs["shape"].dims))
+        return Fact(RESOURCE, (), contents=(held,), resource=context.path)
 
-    def cost(self) -> Cost:
+    def cost(self, context: CostContext) -> Cost:
         return FREE
 
 
 @op("ReadVariableOp", "_ReadVariablesOp", "DestroyTemporaryVariable", family="variable")
 class Read(VariableOp):
-    def shape(self, *variables: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *variables: Fact) -> Inferred:
         if len(variables) != len(self.dtypes):
             raise ShapeError(f"It reads {len(variables)} variables, but lists {len(self.dtypes)} dtypes")
-        return [self.variable(variable).shape for variable in variables]
+        return [self.variable(context, variable).shape for variable in variables]
 
-    def cost(self, *variables: Fact) -> Cost:
+    def cost(self, context: CostContext, *variables: Fact) -> Cost:
         return FREE
 
 
 @op("VariableShape", family="variable")
 class VariableShape(VariableOp):
-    def shape(self, handle: Fact) -> Inferred:
-        variable = self.variable(handle)
+    def shape(self, context: ShapeContext, handle: Fact) -> Inferred:
+        variable = self.variable(context, handle)
         return (None,) if variable.rank is None else Fact.holding(self.dtypes[0], variable.dims)
 
-    def cost(self, handle: Fact) -> Cost:
+    def cost(self, context: CostContext, handle: Fact) -> Cost:
         return FREE
 
 
@@ -75,26 +76,26 @@ class VariableShape(VariableOp):
     family="variable",
 )
 class Housekeeping(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [()] * len(self.dtypes)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
 
 
 @op("Assign", "AssignVariableOp", family="variable")
 class Assign(VariableOp):
-    def shape(self, target: Fact, value: Fact) -> Inferred:
-        variable = self.variable(target)
+    def shape(self, context: ShapeContext, target: Fact, value: Fact) -> Inferred:
+        variable = self.variable(context, target)
         # A checkpoint is taken to belong to its graph, and Grappler takes every value to fit a handle.
-        is_trusted = target.dtype is RESOURCE and (value.resource == CHECKPOINT or not self.context.thorough)
+        is_trusted = target.dtype is RESOURCE and (value.resource == CHECKPOINT or not context.refines)
         if self.attrs["validate_shape"] or is_trusted:
-            return self.updated(self.equate_shapes(variable.shape, value.shape))
-        if self.context.thorough and not _keeps_its_shape(target, value):
-            self.context.reshapes(target.resource if target.dtype is RESOURCE else self.node.inputs[0].node)
+            return self.updated(context.equate_shapes(variable.shape, value.shape))
+        if context.refines and not _keeps_its_shape(target, value):
+            context.reshapes(target.resource if target.dtype is RESOURCE else self.node.inputs[0].node)
         return self.updated(value.shape)
 
-    def cost(self, target: Fact, value: Fact) -> Cost:
+    def cost(self, context: CostContext, target: Fact, value: Fact) -> Cost:
         return COPY
 
 
@@ -111,72 +112,74 @@ def _keeps_its_shape(target: Fact, value: Fact) -> bool:
 
 @op("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp", family="variable")
 class Accumulate(VariableOp):
-    def shape(self, target: Fact, value: Fact) -> Inferred:
-        return self.updated(self.equate_shapes(self.variable(target).shape, value.shape))
+    def shape(self, context: ShapeContext, target: Fact, value: Fact) -> Inferred:
+        return self.updated(context.equate_shapes(self.variable(context, target).shape, value.shape))
 
-    def cost(self, target: Fact, value: Fact) -> Cost:
-        return Cost(self.size_for_cost(value), "1 per element")
+    def cost(self, context: CostContext, target: Fact, value: Fact) -> Cost:
+        return Cost(context.size(value), "1 per element")
 
 
 @op("StridedSliceAssign", "ResourceStridedSliceAssign", family="variable")
 class AssignSlice(VariableOp):
-    def shape(self, target: Fact, begin: Fact, end: Fact, strides: Fact, value: Fact) -> Inferred:
-        return self.updated(self.variable(target).shape)
+    def shape(
+        self, context: ShapeContext, target: Fact, begin: Fact, end: Fact, strides: Fact, value: Fact
+    ) -> Inferred:
+        return self.updated(self.variable(context, target).shape)
 
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
 
 @op("ResourceGather", family="variable")
 class Gather(VariableOp):
-    def shape(self, handle: Fact, indices: Fact) -> Inferred:
-        dims, batch = self.variable(handle).dims, self.attrs["batch_dims"]
+    def shape(self, context: ShapeContext, handle: Fact, indices: Fact) -> Inferred:
+        dims, batch = self.variable(context, handle).dims, self.attrs["batch_dims"]
         batch += len(indices.dims) if batch < 0 else 0
         if not 0 <= batch < len(dims) or batch > len(indices.dims):
             raise ShapeError(f"A variable of rank {len(dims)} has no axis {batch} to gather along")
         return (*dims[:batch], *indices.dims[batch:], *dims[batch + 1 :])
 
-    def cost(self, handle: Fact, indices: Fact) -> Cost:
+    def cost(self, context: CostContext, handle: Fact, indices: Fact) -> Cost:
         return COPY
 
 
 @op("ResourceGatherNd", family="variable")
 class GatherNd(VariableOp):
-    def shape(self, handle: Fact, indices: Fact) -> Inferred:
-        dims, depth = self.variable(handle).dims, at_least_rank(indices, 1)[-1]
+    def shape(self, context: ShapeContext, handle: Fact, indices: Fact) -> Inferred:
+        dims, depth = self.variable(context, handle).dims, at_least_rank(indices, 1)[-1]
         if not isinstance(depth, int):
             return None
         if depth > len(dims):
             raise ShapeError(f"Indices of length {depth} cannot index a variable of rank {len(dims)}")
         return (*indices.dims[:-1], *dims[depth:])
 
-    def cost(self, handle: Fact, indices: Fact) -> Cost:
+    def cost(self, context: CostContext, handle: Fact, indices: Fact) -> Cost:
         return COPY
 
 
 class Scatter(VariableOp):
     """Updates the rows that the indices name."""
 
-    def shape(self, target: Fact, indices: Fact, updates: Fact) -> Inferred:
-        variable = self.variable(target)
+    def shape(self, context: ShapeContext, target: Fact, indices: Fact, updates: Fact) -> Inferred:
+        variable = self.variable(context, target)
         if variable.rank and indices.rank is not None and updates.rank:  # a scalar goes to every row
-            self.equate_shapes(updates.shape, (*indices.dims, *variable.dims[1:]))
+            context.equate_shapes(updates.shape, (*indices.dims, *variable.dims[1:]))
         return self.updated(variable.shape)
 
-    def cost(self, target: Fact, indices: Fact, updates: Fact) -> Cost:
+    def cost(self, context: CostContext, target: Fact, indices: Fact, updates: Fact) -> Cost:
         if self.node.op.endswith("Update"):
             return COPY
-        count = self.size_for_cost(updates)
+        count = context.size(updates)
         if updates.rank == 0:
-            count = self.size_for_cost(indices) * self.size_for_cost(row_of(target))
+            count = context.size(indices) * context.size(row_of(target))
         return Cost(count, "1 per updated element")
 
 
 class ScatterNd(Scatter):
     """Updates the slices that the last axis of the indices names."""
 
-    def shape(self, target: Fact, indices: Fact, updates: Fact) -> Inferred:
-        return self.updated(self.variable(target).shape)
+    def shape(self, context: ShapeContext, target: Fact, indices: Fact, updates: Fact) -> Inferred:
+        return self.updated(self.variable(context, target).shape)
 
 
 def row_of(variable: Fact) -> Fact:

@@ -7,6 +7,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, maximum, product
+from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, axis_in
 from graphviz_core.ops.moving import Moves, Sizes
 from graphviz_core.ops.windows import stated_sizes
@@ -26,9 +27,9 @@ class Xla(Op):
             fields[key >> 3] += listed if is_packed else [value]
         return fields
 
-    def require_more_than_grappler_knows(self) -> None:
+    def require_more_than_grappler_knows(self, context: ShapeContext) -> None:
         """TensorFlow has no shape function for some of these ops."""
-        if not self.context.thorough:
+        if not context.refines:
             raise NotKnown
 
 
@@ -72,22 +73,23 @@ def _spread(size: Size, spacing: Size) -> Size:
 class Dot(Xla):
     """The result has the batch axes, then the free axes of each operand."""
 
-    def shape(self, a: Fact, b: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, a: Fact, b: Fact) -> Inferred:
         inner_a, inner_b, batch_a, batch_b = map(self.axes().__getitem__, (1, 2, 3, 4))
-        self.equate_shapes(_at(a.dims, inner_a), _at(b.dims, inner_b))
-        batch = self.equate_shapes(_at(a.dims, batch_a), _at(b.dims, batch_b))
+        context.equate_shapes(_at(a.dims, inner_a), _at(b.dims, inner_b))
+        batch = context.equate_shapes(_at(a.dims, batch_a), _at(b.dims, batch_b))
         assert isinstance(batch, tuple)
         return (*batch, *_without(a.dims, inner_a + batch_a), *_without(b.dims, inner_b + batch_b))
 
-    def cost(self, a: Fact, b: Fact) -> Cost:
+    def cost(self, context: CostContext, a: Fact, b: Fact) -> Cost:
         inner = product(_at(a.dims, self.axes()[1]))
-        return Cost(2 * self.outputs[0].size * inner, "2 × elements of the result × contracted sizes")
+        return Cost(2 * context.outputs[0].size * inner, "2 × elements of the result × contracted sizes")
 
 
 @op("XlaConv", "XlaConvV2", family="convolution")
 class Convolution(Xla):
     def shape(
         self,
+        context: ShapeContext,
         x: Fact,
         filter_: Fact,
         strides: Fact,
@@ -96,13 +98,13 @@ class Convolution(Xla):
         dilations: Fact,
         groups: Fact,
     ) -> Inferred:
-        self.require_more_than_grappler_knows()
+        self.require_more_than_grappler_knows(context)
         axes = self.axes()
         count, batch_groups = len(axes[11]), self.attrs.get("batch_group_count", 1)
         places = [*(axes[9] or [0]), *(axes[10] or [0]), *axes[12]]  # a proto leaves out a zero
         if sorted(places) != list(range(count + 2)) or len(axes[6]) != count or batch_groups < 1:
             raise ShapeError("Its dimension numbers do not name each axis once, or it has no batch group")
-        dims, filter_dims = self.ranked(x, count + 2), self.ranked(filter_, count + 2)
+        dims, filter_dims = context.ranked(x, count + 2), context.ranked(filter_, count + 2)
         steps = (stated_sizes(vector, count) for vector in (strides, spacings, dilations))
         pads = stated_sizes(padding, 2 * count)
         spatial = map(_stops, _at(dims, axes[11]), _at(filter_dims, axes[6]), *steps, pads[::2], pads[1::2])
@@ -110,38 +112,38 @@ class Convolution(Xla):
         sizes = dict(zip(places, (batch // batch_groups, channels, *spatial), strict=True))
         return tuple(sizes[axis] for axis in range(count + 2))
 
-    def cost(self, x: Fact, filter_: Fact, *settings: Fact) -> Cost:
+    def cost(self, context: CostContext, x: Fact, filter_: Fact, *settings: Fact) -> Cost:
         axes = self.axes()
-        ops = 2 * self.outputs[0].size * product(_at(filter_.dims, [*axes[6], *(axes[3] or [0])]))
+        ops = 2 * context.outputs[0].size * product(_at(filter_.dims, [*axes[6], *(axes[3] or [0])]))
         return Cost(ops, "2 × output elements × window × input channels per group")
 
 
 @op("XlaReduceWindow", family="pooling")
 class ReduceWindow(Xla):
-    def shape(self, x: Fact, start: Fact, *settings: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, start: Fact, *settings: Fact) -> Inferred:
         *vectors, padding = settings
         rank = len(x.dims)
         pads = stated_sizes(padding, 2 * rank)
         stops = tuple(map(_stops, x.dims, *(stated_sizes(v, rank) for v in vectors), pads[::2], pads[1::2]))
-        return stops if self.context.thorough else (None,) * rank
+        return stops if context.refines else (None,) * rank
 
-    def cost(self, x: Fact, start: Fact, window: Fact, *others: Fact) -> Cost:
-        return Cost(self.outputs[0].size * product(window.as_ints()), "output elements × window")
+    def cost(self, context: CostContext, x: Fact, start: Fact, window: Fact, *others: Fact) -> Cost:
+        return Cost(context.outputs[0].size * product(window.as_ints()), "output elements × window")
 
 
 @op("XlaReduce", "XlaVariadicReduce", "XlaVariadicReduceV2", family="reduction")
 class Reduce(Op):
-    def shape(self, x: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *others: Fact) -> Inferred:
         return [_without(x.dims, self.attrs["dimensions_to_reduce"])] * len(self.dtypes)
 
-    def cost(self, x: Fact, *others: Fact) -> Cost:
-        return Cost(len(self.dtypes) * self.size_for_cost(x), "1 per element of the input")
+    def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
+        return Cost(len(self.dtypes) * context.size(x), "1 per element of the input")
 
 
 @op("XlaGather", family="array")
 class Gather(Xla, Moves):
-    def shape(self, x: Fact, indices: Fact, slice_sizes: Fact) -> Inferred:
-        self.require_more_than_grappler_knows()
+    def shape(self, context: ShapeContext, x: Fact, indices: Fact, slice_sizes: Fact) -> Inferred:
+        self.require_more_than_grappler_knows(context)
         axes = self.axes()
         vector_axis = (axes[4] or [0])[0]  # one past the last, if each index is a single number
         sizes = [size for axis, size in enumerate(indices.dims) if axis != vector_axis]
@@ -157,7 +159,7 @@ class Gather(Xla, Moves):
 class Pad(Moves):
     """It also pads between elements, and a negative width crops."""
 
-    def shape(self, x: Fact, filler: Fact, *widths: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, filler: Fact, *widths: Fact) -> Inferred:
         columns = zip(x.dims, *(stated_sizes(vector, len(x.dims)) for vector in widths), strict=True)
         return tuple(
             None if low is None or high is None or gap is None else low + _spread(size, gap + 1) + high
@@ -167,13 +169,13 @@ class Pad(Moves):
 
 @op("XlaDynamicSlice", family="array")
 class DynamicSlice(Moves):
-    def shape(self, x: Fact, starts: Fact, sizes: Fact) -> Inferred:
-        return self.vector(sizes)
+    def shape(self, context: ShapeContext, x: Fact, starts: Fact, sizes: Fact) -> Inferred:
+        return self.vector(context, sizes)
 
 
 @op("XlaDynamicUpdateSlice", family="array")
 class DynamicUpdateSlice(Moves):
-    def shape(self, x: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *others: Fact) -> Inferred:
         return x.shape
 
 
@@ -181,17 +183,17 @@ class DynamicUpdateSlice(Moves):
 class Scatter(Op):
     """A function combines the elements, so it has no cost."""
 
-    def shape(self, x: Fact, *others: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, x: Fact, *others: Fact) -> Inferred:
         return x.shape
 
 
 @op("XlaSort", "XlaKeyValueSort", "XlaVariadicSort", family="reduction")
 class Sort(Op):
-    def shape(self, *inputs: Fact) -> Inferred:
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         return [x.shape for x in inputs[: len(self.dtypes)]]
 
 
 @op("XlaSharding", "XlaOptimizationBarrier", "XlaReducePrecision", family="array")
 class Annotation(Sort):
-    def cost(self, *inputs: Fact) -> Cost:
+    def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY if self.node.op == "XlaReducePrecision" else FREE
