@@ -69,7 +69,6 @@ def load(
 
 def parse(text: str) -> Model:
     """A model from the notation. Raises `NotationError` at the first mistake."""
-    from graphviz_core.notation import parse_graph  # most files are not in the notation
+    from graphviz_core.notation import parse_model  # most files are not in the notation
 
-    dialect = dialect_named()
-    return Model(parse_graph(text, dialect.opset()), dialect=dialect, container="notation")
+    return parse_model(text, dialect_named())

@@ -3,8 +3,8 @@
 People keep these files, so the notation only ever grows: what it reads today keeps its meaning.
 """
 
-from graphviz_core.notation.parsing import parse_graph
+from graphviz_core.notation.parsing import parse_model
 from graphviz_core.notation.printing import format_node, unparse
 from graphviz_core.notation.syntax import NotationError
 
-__all__ = ["NotationError", "format_node", "parse_graph", "unparse"]
+__all__ = ["NotationError", "format_node", "parse_model", "unparse"]

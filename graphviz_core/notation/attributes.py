@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.nodes import FunctionRef, OpaqueAttr, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.notation.literals import encode, likely_dtypes, read_literal, read_real
-from graphviz_core.notation.syntax import Mistake, suggestion
+from graphviz_core.notation.suggestions import dtype_suggestion
+from graphviz_core.notation.syntax import Mistake
 
 DTYPES = {**dtypes.BY_NAME, dtypes.UNKNOWN.name: dtypes.UNKNOWN}
 
@@ -61,8 +63,10 @@ def read_dtype(expr: ast.expr) -> DType:
     match expr:
         case ast.Name(name) | ast.Constant(str(name)):
             if name not in DTYPES:
-                raise Mistake(expr, f"there is no dtype named {name!r}{suggestion(name, DTYPES)}")
+                raise Mistake(expr, f"there is no dtype named {name!r}{dtype_suggestion(name, DTYPES)}")
             return DTYPES[name]
+        case ast.Attribute(_, name):  # as in tf.float32
+            raise Mistake(expr, f"expected a dtype{dtype_suggestion(name, DTYPES)}")
     raise Mistake(expr, "expected a dtype, such as float32")
 
 
@@ -73,6 +77,14 @@ def read_shape(expr: ast.expr) -> StoredShape:
         case ast.Constant(value) if value is None or value is Ellipsis:
             return StoredShape(None)
     return StoredShape(tuple(map(read_size, list_items(expr))))
+
+
+def read_sizes(subscript: ast.expr) -> StoredShape:
+    """What stands in the brackets of `float32[2, 3]`."""
+    match subscript:
+        case ast.Tuple() | ast.Constant(EllipsisType()):
+            return read_shape(subscript)
+    return StoredShape((read_size(subscript),))
 
 
 def read_size(expr: ast.expr) -> int | None:
@@ -140,6 +152,8 @@ def _read_function(expr: ast.expr) -> FunctionRef:
         case ast.Call(ast.Name("func"), [name]):
             attrs = {key: _read_by_spelling(value) for key, value, _ in keywords(expr)}
             return FunctionRef(read_name(name), attrs)
+        case ast.Name(label):
+            return FunctionRef(label)
     return FunctionRef(read_name(expr))
 
 

@@ -2,13 +2,14 @@
 
 import ast
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import UNKNOWN, DType
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.notation.literals import Literal, likely_dtypes
 from graphviz_core.notation.syntax import Mistake
 from graphviz_core.ops.opset import OpSet
@@ -32,9 +33,15 @@ class Draft:
     inputs: list[Input] = field(default_factory=list)
     control_inputs: tuple[str, ...] = ()
     device: str = ""
+    guessed_from: ast.expr | None = None  # the value of a constant, if only its spelling gives the dtype
 
 
-def complete(drafts: list[Draft], opset: OpSet) -> Iterator[Node]:
+class Completed(NamedTuple):
+    graph: Graph
+    dtype_of: Callable[[Ref], DType]
+
+
+def complete(drafts: list[Draft], opset: OpSet) -> Completed:
     """The nodes in the order written, each after the constants that its literals became."""
     output_dtypes: dict[str, list[DType]] = {}
 
@@ -45,6 +52,7 @@ def complete(drafts: list[Draft], opset: OpSet) -> Iterator[Node]:
     for draft in _producers_first(drafts, opset):
         if draft.signature:
             _fill_type_attrs(draft, draft.signature, [dtype_of(given.ref) for given in draft.inputs])
+            _fill_result_types(draft, draft.signature, opset)
         if signature := opset.signature(draft.op):
             draft.attrs = {**signature.defaults, **draft.attrs}
             output_dtypes[draft.name] = signature.output_dtypes(draft.attrs)
@@ -52,10 +60,17 @@ def complete(drafts: list[Draft], opset: OpSet) -> Iterator[Node]:
             kind = draft.signature.attr_kinds[missing[0]]
             raise Mistake(draft.where, f"{draft.op} needs the attribute {missing[0]}, of the kind {kind}")
 
+    nodes = []
     for draft in drafts:
-        yield from (_constant(given, given.literal, draft, opset) for given in draft.inputs if given.literal)
+        for given in draft.inputs:
+            if given.literal:
+                dtype = _literal_dtype(given, given.literal, draft)
+                if not given.literal.fits(dtype):
+                    _blame_the_source(given.literal, dtype, draft, drafts, dtype_of)
+                nodes.append(opset.new_constant(given.ref.node, given.literal.tensor(dtype)))
         inputs = tuple(given.ref for given in draft.inputs)
-        yield Node(draft.name, draft.op, inputs, draft.control_inputs, draft.attrs, draft.device)
+        nodes.append(Node(draft.name, draft.op, inputs, draft.control_inputs, draft.attrs, draft.device))
+    return Completed(Graph.of(nodes), dtype_of)
 
 
 def _producers_first(drafts: list[Draft], opset: OpSet) -> Iterator[Draft]:
@@ -109,8 +124,39 @@ def _free_dtype(literals: list[Literal], attr: str, signature: OpSignature) -> D
     return next((dtype for dtype in likely if dtype in signature.allowed.get(attr, likely)), likely[0])
 
 
-def _constant(given: Input, literal: Literal, consumer: Draft, opset: OpSet) -> Node:
+def _fill_result_types(draft: Draft, signature: OpSignature, opset: OpSet) -> None:
+    """An op that runs functions gives what they return."""
+    values = [item for value in draft.attrs.values() for item in (value if type(value) is tuple else [value])]
+    callees = [value.name for value in values if isinstance(value, FunctionRef)]
+    called = opset.signature(callees[0]) if callees else None
+    for output in signature.outputs:
+        if called and output.type_list_attr:
+            draft.attrs.setdefault(output.type_list_attr, tuple(called.output_dtypes({})))
+
+
+def _literal_dtype(given: Input, literal: Literal, consumer: Draft) -> DType:
     expected = given.argument.dtypes(consumer.attrs)[given.position : given.position + 1]
-    dtype = expected[0] if expected else dtypes.UNKNOWN
-    value = literal.tensor(likely_dtypes(literal.elements)[0] if dtype is UNKNOWN else dtype)
-    return opset.new_constant(given.ref.node, value)
+    return expected[0] if expected and expected[0] is not UNKNOWN else likely_dtypes(literal.elements)[0]
+
+
+def _blame_the_source(
+    literal: Literal, dtype: DType, consumer: Draft, drafts: list[Draft], dtype_of: Callable[[Ref], DType]
+) -> None:
+    """A float meets integers. If they come from a constant such as `1`, that is the likelier slip."""
+    if (
+        not dtype.is_integer
+        or not literal.fits(dtypes.FLOAT32)
+        or likely_dtypes(literal.elements)[0].is_integer
+    ):
+        return
+    by_name, seen, source = {draft.name: draft for draft in drafts}, set(), consumer
+    while source not in seen:
+        seen.add(source)
+        alike = [given.ref.node for given in source.inputs if dtype_of(given.ref) is dtype]
+        source = by_name[alike[0]] if alike else source
+    if source.guessed_from:
+        raise Mistake(
+            source.guessed_from,
+            f"without a decimal point this is {dtype}, but line {literal.where.lineno} uses it with a float. "
+            "Write 1.0 for 1, and so on",
+        )

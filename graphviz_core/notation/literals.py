@@ -36,6 +36,9 @@ class Literal:
     elements: list[Element]
     shape: tuple[int, ...]
 
+    def fits(self, dtype: DType) -> bool:
+        return all(_holds(dtype, element) for element in self.elements)
+
     def tensor(self, dtype: DType, shape: tuple[int, ...] | None = None) -> Tensor:
         """With a `shape`, one element is repeated and several are laid out anew."""
         shape = self.shape if shape is None else shape
@@ -137,7 +140,7 @@ def _read_element(expr: ast.expr) -> Element:
             if (real := read_real(left)) is not None and (imag := read_real(right)) is not None:
                 return complex(real, imag)
         case ast.BinOp() | ast.UnaryOp():
-            raise Mistake(expr, "the notation has no arithmetic: write an op, such as AddV2(x, y)")
+            raise Mistake(expr, "the notation has no arithmetic: write an op, such as Add(x, y)")
     raise Mistake(expr, "expected a number, True, False or a string")
 
 

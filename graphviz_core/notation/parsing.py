@@ -1,251 +1,43 @@
-"""Reading the statements of the notation as nodes."""
+"""Reading a whole text: its functions, and then its main graph."""
 
 import ast
-import difflib
-from functools import lru_cache
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.names import Names
-from graphviz_core.ir.nodes import SAVED_SHAPES, OpaqueAttr, Ref, StoredShape
-from graphviz_core.ir.tensors import Tensor
-from graphviz_core.notation.arguments import match_inputs
-from graphviz_core.notation.attributes import (
-    DTYPES,
-    keywords,
-    list_items,
-    read_attribute,
-    read_dtype,
-    read_name,
-    read_shape,
-    read_size,
-    read_tensor,
-)
-from graphviz_core.notation.drafts import Draft, Input, complete
-from graphviz_core.notation.literals import NAMED_NUMBERS, is_literal, read_literal
-from graphviz_core.notation.syntax import (
-    MAX_NAME_LENGTH,
-    MAX_NESTING,
-    MAX_NOTATION_NODES,
-    TOO_DEEP,
-    Mistake,
-    NotationError,
-    Source,
-    dotted_name,
-    quoted_name,
-    suggestion,
-)
-from graphviz_core.ops.opset import OpSet
-from graphviz_core.ops.signatures import Argument, OpSignature
+from graphviz_core.ir.models import Function, Model
+from graphviz_core.notation.drafts import complete
+from graphviz_core.notation.functions import function_names, read_function
+from graphviz_core.notation.statements import GraphReader
+from graphviz_core.notation.syntax import TOO_DEEP, Mistake, NotationError, Source
 
-NODE_KEYWORDS = ("name", "device", "after")
-ANY_INPUT = Argument("input")
-TYPO_LIKENESS = 0.75  # "Rleu" is this much like "Relu"
+if TYPE_CHECKING:
+    from graphviz_core.dialects.dialect import Dialect
 
 
-def parse_graph(text: str, opset: OpSet) -> Graph:
+def parse_model(text: str, dialect: "Dialect") -> Model:
     """Raises `NotationError` at the first mistake."""
     source = Source(text)
     try:
-        drafts = _Parser(opset).read(source.statements())
-        return Graph.of(complete(drafts, opset))
+        return _read(source.statements(), Model(Graph({}), dialect=dialect, container="notation"))
     except Mistake as mistake:
         raise source.locate(mistake) from None
     except RecursionError:
         raise NotationError(1, 1, TOO_DEEP) from None
 
 
-class _Parser:
-    def __init__(self, opset: OpSet) -> None:
-        self.opset = opset
-        self.drafts: list[Draft] = []
-        self.labels: dict[str, str] = {}  # what stands left of `=`, and the node that it means
-        self.names = Names(())
-        self.depth = 0  # of the call that is being read
+def _read(statements: list[ast.stmt], empty: Model) -> Model:
+    definitions = [statement for statement in statements if isinstance(statement, ast.FunctionDef)]
+    names = function_names(definitions, empty.opset)
+    functions: dict[str, Function] = {}
+    nodes_so_far = 0
 
-    def read(self, statements: list[ast.stmt]) -> list[Draft]:
-        # Every name is declared first, since a loop's back edge refers to a later line.
-        for expr, name in [self._declare(statement) for statement in statements]:
-            self._node(expr, self._fresh(_op_name(expr, self.opset), expr) if name is None else name)
-        return self.drafts
+    def new_reader() -> GraphReader:  # its op set knows the functions that have been read
+        return GraphReader(replace(empty, functions=functions).opset, names, nodes_so_far)
 
-    def _declare(self, statement: ast.stmt) -> tuple[ast.expr, str | None]:
-        match statement:
-            case ast.Assign([target], expr) if label := dotted_name(target):
-                if label in self.labels or label in NAMED_NUMBERS:
-                    raise Mistake(target, f"the name {label!r} is taken")
-                given = _given_name(expr)
-                self.labels[label] = self._claim(label if given is None else given, target)
-                return expr, self.labels[label]
-            case ast.Assign([ast.Tuple() | ast.List() as target]):
-                raise Mistake(target, "a node has one name: write s = Split(...), and then s[0] and s[1]")
-            case ast.Expr(ast.Call() as expr):
-                given = _given_name(expr)
-                return expr, None if given is None else self._claim(given, expr)
-        raise Mistake(statement, "expected a node, as in y = Relu(x)")
-
-    def _claim(self, name: str, where: ast.expr) -> str:
-        if self._fresh(name, where) != name:
-            raise Mistake(where, f"the name {name!r} is taken")
-        return name
-
-    def _fresh(self, stem: str, where: ast.expr) -> str:
-        if len(stem) > MAX_NAME_LENGTH:
-            raise Mistake(where, f"a name may have at most {MAX_NAME_LENGTH:,} characters")
-        if len(self.names) == MAX_NOTATION_NODES:
-            raise Mistake(where, f"a graph in the notation may have at most {MAX_NOTATION_NODES:,} nodes")
-        return self.names.fresh(stem)
-
-    def _node(self, expr: ast.expr, name: str) -> None:
-        draft = Draft(expr, name, _op_name(expr, self.opset), None)
-        match expr:
-            case _ if is_literal(expr):
-                _hold(draft, read_tensor(expr))
-            case ast.Subscript(ast.Name(label) as dtype, sizes) if (
-                label in DTYPES or label not in self.labels
-            ):
-                draft.attrs = {"dtype": read_dtype(dtype), "shape": _subscript_shape(sizes)}
-            case ast.Call(called):
-                if quoted_name(called, "op") is None:
-                    draft.signature = _signature(called, draft.op, self.opset)
-                self._call(expr, draft)
-            case _:
-                raise Mistake(expr, "expected an op, as in Identity(x), or an input, as in float32[2, 3]")
-        self.drafts.append(draft)
-
-    def _call(self, call: ast.Call, draft: Draft) -> None:
-        written, signature = self._keywords(call, draft), draft.signature
-        if signature and draft.op == self.opset.constant_op:
-            _hold(draft, _take_value(call, written, draft.op))
-            _read_attributes(written, draft, self.opset)
-            return
-        named = (
-            {a.name: written.pop(a.name) for a in signature.inputs if a.name in written} if signature else {}
-        )
-        _read_attributes(written, draft, self.opset)
-        matched = match_inputs(call, named, signature, draft.attrs) if signature else [(ANY_INPUT, call.args)]
-        for argument, group in matched:
-            draft.inputs += [self._input(expr, draft, argument, index) for index, expr in enumerate(group)]
-
-    def _keywords(self, call: ast.Call, draft: Draft) -> dict[str, ast.expr]:
-        """Takes in the device and the control inputs, and returns the other keywords."""
-        written = {}
-        for name, expr, where in keywords(call):
-            if name not in NODE_KEYWORDS or not isinstance(where, ast.keyword):
-                written[name] = expr
-                known = _keywords_of(draft.signature, self.opset) if draft.signature else [name]
-                if name not in known and not name.startswith("_"):
-                    hint = suggestion(name, known) or f". It has: {', '.join(known)}"
-                    raise Mistake(where, f"{draft.op} has no attribute {name!r}{hint}")
-            elif name == "device":
-                draft.device = read_name(expr)
-            elif name == "after":
-                items = list_items(expr) if isinstance(expr, ast.List | ast.Tuple) else [expr]
-                draft.control_inputs = tuple(self._reference(item, draft).node for item in items)
-        return written
-
-    def _input(self, expr: ast.expr, consumer: Draft, argument: Argument, position: int) -> Input:
-        if not is_literal(expr):
-            return Input(self._reference(expr, consumer), argument, position)
-        label = f"{argument.name}_{position}" if argument.is_list else argument.name
-        name = self._fresh(f"{consumer.name}/{label}", expr)
-        return Input(Ref(name), argument, position, read_literal(expr))
-
-    def _reference(self, expr: ast.expr, consumer: Draft) -> Ref:
-        """The tensor that an input names. A node that is written in place is added."""
-        if (label := dotted_name(expr)) is not None:
-            if label not in self.labels:
-                hint = suggestion(label.replace("/", "."), [key.replace("/", ".") for key in self.labels])
-                raise Mistake(expr, f"there is no node named {label.replace('/', '.')!r}{hint}")
-            return Ref(self.labels[label])
-        match expr:
-            case ast.Call(ast.Name("node"), [name], []):
-                return Ref(read_name(name))
-            case ast.Subscript(ast.Name(label)) if label in DTYPES and label not in self.labels:
-                pass
-            case ast.Subscript(producer, ast.Constant(int(port))) if port < MAX_NOTATION_NODES:
-                if not isinstance(producer, ast.Subscript):
-                    return Ref(self._reference(producer, consumer).node, int(port))
-                raise Mistake(expr, "a node takes one output number, as in s[1]")
-            case ast.Subscript(_, index):
-                raise Mistake(index, "expected the number of an output, as in s[1]")
-            case ast.List() | ast.Tuple():  # tensors in a list are stacked
-                pack = ast.copy_location(ast.Name(self.opset.stack_op), expr)
-                expr = ast.copy_location(ast.Call(pack, [expr], []), expr)
-        given = _given_name(expr)
-        stem = f"{consumer.name}/{_op_name(expr, self.opset)}"
-        inner = self._fresh(stem, expr) if given is None else self._claim(given, expr)
-        if self.depth == MAX_NESTING:
-            raise Mistake(expr, TOO_DEEP)
-        self.depth += 1
-        self._node(expr, inner)
-        self.depth -= 1
-        return Ref(inner)
-
-
-def _op_name(expr: ast.expr, opset: OpSet) -> str:
-    match expr:
-        case _ if is_literal(expr):
-            return opset.constant_op
-        case ast.Call(ast.Name(op)):
-            return op
-        case ast.Call(ast.Call(ast.Name("op"), [op_name], [])):
-            return read_name(op_name)
-        case ast.Call(called):
-            raise Mistake(called, "expected the name of an op, such as Relu")
-    return opset.input_op
-
-
-def _given_name(expr: ast.expr) -> str | None:
-    given = [k.value for k in expr.keywords if k.arg == "name"] if isinstance(expr, ast.Call) else []
-    return read_name(given[0]) if given else None
-
-
-def _signature(called: ast.expr, op: str, opset: OpSet) -> OpSignature | None:
-    """An unknown name is a custom op, unless it looks like a slip of the hand."""
-    if signature := opset.signature(op):
-        return signature
-    if meant := _op_meant_by(op, opset):
-        raise Mistake(
-            called,
-            f"there is no op named {op!r}. Did you mean {meant!r}? "
-            f'An op of your own is written op("{op}")(...)',
-        )
-    return None
-
-
-@lru_cache(maxsize=256)
-def _op_meant_by(typed: str, opset: OpSet) -> str | None:
-    by_lower_case = {name.lower(): name for name in opset.op_names()}
-    close = difflib.get_close_matches(typed.lower(), by_lower_case, 1, TYPO_LIKENESS)
-    return by_lower_case[close[0]] if close else None
-
-
-def _keywords_of(signature: OpSignature, opset: OpSet) -> list[str]:
-    extra = (
-        ["shape"] if signature.name == opset.constant_op else [argument.name for argument in signature.inputs]
-    )
-    return [*signature.attr_kinds, *extra, *NODE_KEYWORDS]
-
-
-def _read_attributes(written: dict[str, ast.expr], draft: Draft, opset: OpSet) -> None:
-    kinds = {SAVED_SHAPES: "list(shape)", **draft.signature.attr_kinds} if draft.signature else {}
-    for name, expr in written.items():
-        draft.attrs[name] = value = read_attribute(expr, kinds.get(name))
-        if isinstance(value, OpaqueAttr) and not opset.is_valid_opaque(value.encoded):
-            raise Mistake(expr, "these bytes are not an AttrValue")
-
-
-def _take_value(call: ast.Call, written: dict[str, ast.expr], op: str) -> Tensor:
-    values = call.args + ([written.pop("value")] if "value" in written else [])
-    if len(values) != 1:
-        raise Mistake(call, f"{op} takes one value, as in {op}([1, 2])")
-    return read_tensor(values[0], written.pop("dtype", None), written.pop("shape", None))
-
-
-def _hold(draft: Draft, value: Tensor) -> None:
-    draft.attrs |= {"dtype": value.dtype, "value": value}
-
-
-def _subscript_shape(sizes: ast.expr) -> StoredShape:
-    is_whole_shape = isinstance(sizes, ast.Tuple) or (isinstance(sizes, ast.Constant) and sizes.value is ...)
-    return read_shape(sizes) if is_whole_shape else StoredShape((read_size(sizes),))
+    for name, definition in names.items():
+        functions[name] = read_function(name, definition, new_reader())
+        nodes_so_far += len(functions[name].body)
+    reader = new_reader()
+    reader.read([statement for statement in statements if not isinstance(statement, ast.FunctionDef)])
+    return replace(empty, main=complete(reader.drafts, reader.opset).graph, functions=functions)

@@ -27,6 +27,9 @@ class OpSet(ABC):
     input_op: ClassVar[str]
     identity_op: ClassVar[str]
     stack_op: ClassVar[str]  # it joins tensors along a new first axis
+    argument_op: ClassVar[str]
+    result_op: ClassVar[str]
+    synonyms: ClassVar[Mapping[str, str]] = {}  # the op that other libraries mean by a name, in lower case
 
     def __init__(self, functions: Mapping[str, Function]) -> None:
         self.functions = functions
@@ -164,6 +167,12 @@ class OpSet(ABC):
 
     def new_input(self, name: str, dtype: DType, shape: StoredShape) -> Node:
         return Node(name, self.input_op, attrs={"dtype": dtype, "shape": shape})
+
+    def new_argument(self, name: str, dtype: DType, index: int) -> Node:
+        return Node(name, self.argument_op, attrs={"T": dtype, "index": index})
+
+    def new_result(self, name: str, source: Ref, dtype: DType, index: int) -> Node:
+        return Node(name, self.result_op, (source,), attrs={"T": dtype, "index": index})
 
     def new_identity(self, name: str, source: Ref, dtype: DType) -> Node:
         return Node(name, self.identity_op, (source,))

@@ -1,7 +1,5 @@
 """Reading and writing the notation."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,7 +15,7 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.notation import NotationError, format_node, unparse
-from tests.dialects.tensorflow.files.builders import SAMPLES, function, wiring
+from tests.dialects.tensorflow.files.builders import SAMPLES, wiring
 
 X = "x = float32[2]; "
 STORABLE = [d for d in dtypes.BY_NAME.values() if not d.is_ref and d.kind not in ("handle", "string")]
@@ -112,6 +110,15 @@ def test_a_splat_is_not_expanded():
         ("\n    x = float32[2]\n    y = Relu(xx)", 3, 14, "Did you mean 'x'"),
         ("é = float32[2]; y = Sum(é, 0, keepdims=True)", 1, 31, "Did you mean 'keep_dims'"),
         ("x = flaot32[2]", 1, 5, "Did you mean 'float32'"),
+        ("x = float[2]", 1, 5, "Did you mean 'float32'"),
+        ("x = i64[2]", 1, 5, "Did you mean 'int64'"),
+        (X + "y = Cast(x, DstT=tf.double)", 1, 34, "Did you mean 'float64'"),
+        (X + "y = ReduceSum(x, 0)", 1, 21, "Did you mean 'Sum'"),
+        (X + "y = tf.math.reduce_mean(x, 0)", 1, 21, "Did you mean 'Mean'"),
+        (X + "y = tf.nn.bias_add(x, x)", 1, 21, "Did you mean 'BiasAdd'"),
+        (X + "y = np.multiply(x, x)", 1, 21, "Did you mean 'Mul'"),
+        ("a = Const(1)\nb = Neg(a)\ny = Greater(b, 0.0)", 1, 11, "this is int32, but line 3"),
+        ('a = Const(1, dtype="int32")\ny = Greater(a, 0.0)', 2, 16, "int32 cannot hold 0.0"),
         ("x = float32[2\r\n", 1, 12, "never closed"),
         ("x = float32[-2]", 1, 13, "a size is"),
         (X + "x = Neg(x)", 1, 17, "'x' is taken"),
@@ -208,7 +215,6 @@ def holding(array):
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (replace(parse(X), functions={"f": function("f", "NoOp()")}), "it has functions"),
         (holding(np.arange(10_001)), "10,001 values"),
         (holding(np.array([0x7FC00001], np.uint32).view(np.float32)), "would not be read back"),
     ],

@@ -10,6 +10,7 @@ from graphviz_core.dialects.tensorflow.colocation import with_colocation
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, declarations
 from graphviz_core.dialects.tensorflow.signatures import registered_ops, signature_of
+from graphviz_core.dialects.tensorflow.synonyms import SYNONYMS
 from graphviz_core.dialects.tensorflow.traits import ENTERS, traits_of
 from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.dtypes import UNKNOWN, DType
@@ -26,6 +27,8 @@ class TensorFlowOps(OpSet):
     has_control_edges = True
     hints = frozenset({SAVED_SHAPES, "_class"})
     constant_op, input_op, identity_op, stack_op = "Const", "Placeholder", "Identity", "Pack"
+    argument_op, result_op = "_Arg", "_Retval"
+    synonyms = SYNONYMS
 
     def op_names(self) -> Iterable[str]:
         return registered_ops()

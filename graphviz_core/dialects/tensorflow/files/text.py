@@ -43,7 +43,7 @@ def read_text(data: bytes, choice: Choice) -> Contents:
         return contents_of(message, choice)
     if reason:
         raise FoldlensError(reason)
-    if re.match(r"[\w.]++\s*[=(,]", opening):
+    if re.match(r"(?:def\s++|@)?[\w.]++\s*[=(,]", opening):
         return Contents(parse(text))
     line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
     found = opening.partition("\n")[0][:40]

@@ -21,6 +21,14 @@ from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Become, Forward, Intent, Redirect, Remove, Rewrite, new_constant
 
 COND = "x = float32[2]; s = Switch(x, p); m = Merge([Neg(s[0]), Relu(s[1])]); y = Exp(m[0])"
+BRANCHES = """
+    def double(x: float32[2]):
+        return Mul(x, 2)
+
+    def halve(x: float32[2]):
+        return RealDiv(x, 2)
+
+    x = float32[2]"""
 
 
 @rule(
@@ -140,8 +148,8 @@ def const_select(node: Node, check: Check) -> Rewrite:
     "const-case",
     ops=["Case", "StatelessCase"],
     title="Call the case that is always taken",
-    example="x = float32[2]; y = Case(1, [x], Tout=['float32'], branches=['double', 'halve'])",
-    near_miss="x = float32[2]; y = Case(2, [x], Tout=['float32'], branches=['double', 'halve'])",
+    example=f"{BRANCHES}; y = Case(1, [x], branches=[double, halve])",
+    near_miss=f"{BRANCHES}; i = int32[()]; y = Case(i, [x], branches=[double, halve])",
 )
 def const_case(node: Node, check: Check) -> Rewrite:
     """A Case with a constant index is a plain call of one branch."""
@@ -159,10 +167,8 @@ def const_case(node: Node, check: Check) -> Rewrite:
     "const-if",
     ops=["If", "StatelessIf"],
     title="Call the branch that is always taken",
-    example="x = float32[2]; y = If(True, [x], Tout=['float32'], then_branch='double', else_branch='halve')",
-    near_miss="""
-        x = float32[2]; p = bool[()]
-        y = If(p, [x], Tout=['float32'], then_branch='double', else_branch='halve')""",
+    example=f"{BRANCHES}; y = If(True, [x], then_branch=double, else_branch=halve)",
+    near_miss=f"{BRANCHES}; p = bool[()]; y = If(p, [x], then_branch=double, else_branch=halve)",
 )
 def const_if(node: Node, check: Check) -> Rewrite:
     """An If with a constant predicate is a plain call of one branch."""
