@@ -93,6 +93,8 @@ def test_a_remedy_from_the_panel_makes_the_node_fold():
         ("int32", ["s"]),
         ("batch, 4", ["x", "r", "y"]),
         ("fill batch×4", ["y"]),
+        ("i32", ["s"]),
+        ("f32 batchx4", ["x", "r", "y"]),
         ("zz", []),
     ],
 )

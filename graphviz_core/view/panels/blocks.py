@@ -34,8 +34,8 @@ def text(words: str, tone: Tone = "muted") -> Json:
 
 
 def reason(words: str) -> Json:
-    """A clause, such as `its size is open`, as a sentence of its own."""
-    return text(f"{_sentence(words).removesuffix('.')}.")
+    """A clause, such as `its size is open`, under the row that it is about. It may start with a name."""
+    return text(words)
 
 
 def stats(*items: tuple[str, str]) -> Json:

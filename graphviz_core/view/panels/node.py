@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
@@ -22,7 +23,7 @@ HISTOGRAM_BINS = 28
 MOST_SAMPLED = 1_000_000  # elements; the statistics of a larger constant come from an even sample
 
 
-def node_panel(annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
+def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Device = DEFAULT_DEVICE) -> Json:
     """`when` says which step it is seen at, if not as loaded."""
     node = annotated.graph[name]
     return blocks.panel(
@@ -30,7 +31,7 @@ def node_panel(annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
         _outputs(annotated, node),
         _value(node.attrs["value"])
         if isinstance(node.attrs.get("value"), Tensor)
-        else _cost(annotated, name),
+        else _cost(annotated, name, device),
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
         blocks.titled_rows("Attributes", _attributes(node)),
@@ -77,13 +78,13 @@ def _origin(annotated: AnnotatedGraph, symbol: Symbol) -> Json:
     return blocks.row(f"{symbol.text} is from", where, name=symbol.node, action=action)
 
 
-def _cost(annotated: AnnotatedGraph, name: str) -> Section:
+def _cost(annotated: AnnotatedGraph, name: str, device: Device) -> Section:
     cost = annotated.cost(name)
     if cost.ops is None:
         unknown = f"Unknown: there is no way to count {annotated.graph[name].op} here."
         return [blocks.heading("Cost"), blocks.text(unknown)]
-    amounts, bound = amounts_of(annotated.add_up([name])), cost.bound()
-    labels = {"ops": "operations", "bytes": "moved", "seconds": f"{bound}-bound" if bound else "time"}
+    amounts, bound = amounts_of(annotated.add_up([name]), device), cost.bound(device)
+    labels = {"ops": "operations", "bytes": "moved", "seconds": f"on {device.name}"}
     figures = [(amounts[key].text(key), label) for key, label in labels.items()]
     section = [blocks.heading("Cost", _caveat(cost))]
     if cost.ops or cost.bytes:
@@ -91,7 +92,8 @@ def _cost(annotated: AnnotatedGraph, name: str) -> Section:
     if isinstance(cost.formula, Expr):
         section.append(blocks.code([("plain", f"{cost.formula} FLOP")]))
     rule = [f"{cost.rule[0].upper()}{cost.rule[1:]}."] if cost.rule else []
-    return [*section, blocks.text(" ".join([*rule, cost.note or ""]))]
+    limit = only_if(bound is not None, f"It is {bound}-bound.")
+    return [*section, blocks.text(" ".join(filter(None, [*rule, cost.note, *limit])))]
 
 
 def _caveat(cost: NodeCost) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS, has_unknown_parameters
 from graphviz_core.analysis.inspection import Inspection
@@ -14,39 +15,50 @@ from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
-from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
+from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of, on_device
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.pictures import Pictures
-from graphviz_core.view.picture.roles import HOUSEKEEPING
 
 RANKED = 12
 MOST_PROBLEMS = 8
 
-_OF_A_NODE: dict[str, Callable[[NodeCost], float | None]] = {
-    "ops": lambda cost: cost.ops,
-    "bytes": lambda cost: cost.bytes,
-    "seconds": lambda cost: cost.seconds(),
-    "output": lambda cost: cost.output_bytes,
+_OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
+    "ops": lambda cost, _: cost.ops,
+    "bytes": lambda cost, _: cost.bytes,
+    "seconds": NodeCost.seconds,
+    "output": lambda cost, _: cost.output_bytes,
 }
 
 
-def summary_panel(inspection: Inspection, pictures: Pictures, measure: str, ranking: str, about: str) -> Json:
+def summary_panel(
+    inspection: Inspection,
+    pictures: Pictures,
+    measure: str,
+    ranking: str,
+    about: str,
+    device: Device = DEFAULT_DEVICE,
+) -> Json:
     annotated, drawing = pictures.sides[0], pictures.drawing()
-    whole = amounts_of(inspection.fetched)[measure]
+    whole = amounts_of(inspection.fetched, device)[measure]
     if ranking == "scopes":
-        ranked = _costliest_groups(drawing, measure, whole)
+        ranked = _costliest_groups(drawing, measure, device, whole)
     else:
-        running = [name for name in inspection.costs if pictures.roles.get(name) != HOUSEKEEPING]
-        ranked = _costliest_nodes(annotated, running, measure, whole, drawing.outline.wrapper)
+        needed = inspection.model.main.needed_by(inspection.fetches)
+        running = [name for name in inspection.costs if name in needed]
+        ranked = _costliest_nodes(annotated, running, measure, device, whole, drawing.outline.wrapper)
     options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
     switch = blocks.choice(options, int(ranking == "scopes"))
     folding = blocks.buttons(("What folds", {"tab": "whole"}), ("What does not, and why", {"tab": "missed"}))
     inputs = [node.name for node in inspection.model.main if annotated.opset.traits(node).input]
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
-        [*_totals(inspection), *_by_role(drawing, measure), folding],
+        [*_totals(inspection), *_by_role(drawing, measure, device), folding],
         _problems(annotated, list(annotated.diagnostics)),
-        [blocks.heading("Costliest", f"by {MEASURES[measure].label}"), switch, ranked],
+        [
+            blocks.heading("Costliest", f"by {MEASURES[measure].label}{on_device(measure, device)}"),
+            switch,
+            ranked,
+        ],
         blocks.titled_rows("Inputs", _with_shapes(annotated, inputs)),
         blocks.titled_rows("Results", _with_shapes(annotated, inspection.fetches)),
     )
@@ -57,7 +69,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     annotated = drawing.sides[0]
     everything = drawing.outline.nodes_in(item)
     names = [name for name in everything if name in annotated.graph]
-    amounts = drawing.amounts(item)
+    amounts = drawing.amounts(item, DEFAULT_DEVICE)  # it shows no time
     parameters = _parameters(annotated, names)
     figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
     figures += only_if(parameters != 0, (format_count(parameters), "parameters"))
@@ -66,7 +78,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
     ]
     ops = Counter(annotated.graph[name].op for name in names).most_common()
-    ranked = _costliest_nodes(annotated, names, "ops", amounts["ops"], item.prefix, most=6)
+    ranked = _costliest_nodes(annotated, names, "ops", DEFAULT_DEVICE, amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
             blocks.title(item.label, badge=plural(len(names), "node"), note=scope),
@@ -111,10 +123,10 @@ def _totals(inspection: Inspection) -> Section:
     return section
 
 
-def _by_role(drawing: Drawing, measure: str) -> Section:
+def _by_role(drawing: Drawing, measure: str, device: Device) -> Section:
     outline = drawing.outline
     parts = {
-        top.label or "forward": drawing.amounts(top)[measure].value or 0
+        top.label or "forward": drawing.amounts(top, device)[measure].value or 0
         for top in (outline.root, *outline.lanes)
     }
     total = sum(parts.values())
@@ -146,18 +158,19 @@ def _costliest_nodes(
     annotated: AnnotatedGraph,
     names: Sequence[str],
     measure: str,
+    device: Device,
     whole: Amount,
     prefix: str,
     most: int = RANKED,
 ) -> Json:
-    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name)) or 0)
-    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](annotated.cost(name))]
+    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name), device) or 0)
+    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](annotated.cost(name), device)]
     shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
             name.removeprefix(prefix).removeprefix(shared),
             _first_output(annotated, name),
-            amounts_of(annotated.add_up([name]))[measure],
+            amounts_of(annotated.add_up([name]), device)[measure],
             {"node": name},
         )
         for name in top
@@ -171,13 +184,13 @@ def _shared_scope(names: Sequence[str]) -> str:
     return "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
-def _costliest_groups(drawing: Drawing, measure: str, whole: Amount) -> Json:
+def _costliest_groups(drawing: Drawing, measure: str, device: Device, whole: Amount) -> Json:
     """The outermost groups, and the parts of any that is most of the model by itself."""
     outline = drawing.outline
     pending = [item for top in (outline.root, *outline.lanes) for item in outline.children(top)]
     entries = []
     for item in pending:
-        amount = drawing.amounts(item)[measure]
+        amount = drawing.amounts(item, device)[measure]
         if item.node:
             continue
         children = outline.children(item)

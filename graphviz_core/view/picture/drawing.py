@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
@@ -14,7 +15,7 @@ from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
 from graphviz_core.view.picture import cards
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
-from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of
+from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of, on_device
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import HEADERS
 from graphviz_core.view.picture.roles import GRADIENTS
@@ -65,9 +66,11 @@ class Drawing:
             _union(sides, names), sides[0].opset, bodies=bodies, roles=roles, pinned=pinned, flat=flat
         )
         self._cards: dict[tuple[Item, int], Json] = {}
-        self._amounts: dict[tuple[Item, int], dict[str, Amount]] = {}
+        self._amounts: dict[tuple[Item, int, Device], dict[str, Amount]] = {}
 
-    def scene(self, opened: Sequence[str] | None = None, reveal: Iterable[str] = ()) -> Json:
+    def scene(
+        self, opened: Sequence[str] | None = None, reveal: Iterable[str] = (), device: Device = DEFAULT_DEVICE
+    ) -> Json:
         """`opened` has the ids of groups, oldest first; `None` is the first view. `reveal` names nodes."""
         outline = self.outline
         items = self.first_view.opened if opened is None else list(filter(None, map(outline.find, opened)))
@@ -80,7 +83,7 @@ class Drawing:
         arrangement = self.first_view if is_first else self._arrange(kept)
         notes = only_if(len(kept) < len(items), "Other scopes were closed to keep the view small.")
         notes += ["Graphviz could not lay this out, so the layout is a simpler one."] * arrangement.simplified
-        return self._describe(arrangement) | {"notes": notes}
+        return self._describe(arrangement, device) | {"notes": notes}
 
     @cached_property
     def first_view(self) -> Arrangement:
@@ -183,46 +186,50 @@ class Drawing:
             return cards.group_card(annotated, names, self.statuses, first=side == 0)
         return {"ghost": "removed" if side else "not there yet"}
 
-    def amounts(self, item: Item, side: int = 0) -> dict[str, Amount]:
-        if (item, side) not in self._amounts:
+    def amounts(self, item: Item, device: Device, side: int = 0) -> dict[str, Amount]:
+        if (item, side, device) not in self._amounts:
             annotated = self.sides[side]
             names = [item.node] if item.node else self.outline.nodes_in(item)
             present = [name for name in names if name in annotated.graph]
-            self._amounts[item, side] = amounts_of(annotated.add_up(present))
-        return self._amounts[item, side]
+            self._amounts[item, side, device] = amounts_of(annotated.add_up(present), device)
+        return self._amounts[item, side, device]
 
-    def _describe(self, arrangement: Arrangement) -> Json:
+    def _describe(self, arrangement: Arrangement, device: Device) -> Json:
         sides = range(len(self.sides))
         closed = [item for item, box in arrangement.boxes.items() if not box.children]
         peaks = {
             key: max(
-                (self.amounts(item, side)[key].value or 0 for item in closed for side in sides), default=0
+                (self.amounts(item, device, side)[key].value or 0 for item in closed for side in sides),
+                default=0,
             )
             for key in MEASURES
         }
-        panes = [self._pane(arrangement, side, peaks) for side in sides]
+        panes = [self._pane(arrangement, side, peaks, device) for side in sides]
         colours = {card.get("colour") for pane in panes for card in pane["cards"]}
         return {
             "panes": panes,
             "width": round(arrangement.root.width),
             "height": round(arrangement.root.height),
             "opened": [item.id for item in arrangement.opened],
-            "peaks": {key: MEASURES[key].format(peak) for key, peak in peaks.items()},
+            "peaks": {
+                key: MEASURES[key].format(peak) + on_device(key, device) for key, peak in peaks.items()
+            },
             "legend": [[colour, label] for colour, (label, _) in HEADERS.items() if colour in colours],
         }
 
-    def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float]) -> Json:
+    def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float], device: Device) -> Json:
         annotated = self.sides[side]
         problems, results = self._problems(annotated), self._results(arrangement.links, side)
         edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
-        pane: Json = {"cards": [], "frames": [], "edges": edges}
+        pane: Json = {"cards": [], "frames": [], "edges": edges, "totals": self._totals(side, device)}
         for item, box in arrangement.boxes.items():
             content = self._card(item, side)
             card = content | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
             card |= {"x": round(box.x), "y": round(box.y), "w": round(box.width), "h": round(box.height)}
             card["opens"] = bool(item.parent) and self.outline.opens(item)
             card["costs"] = {
-                key: _cost(amount, key, peaks[key]) for key, amount in self.amounts(item, side).items()
+                key: _cost(amount, key, peaks[key])
+                for key, amount in self.amounts(item, device, side).items()
             }
             if "count" in content:
                 last = self.outline.graph[item.members[-1]].output()
@@ -232,6 +239,14 @@ class Drawing:
                 card["ground"] = _ground(item)
             pane["frames" if box.children else "cards"].append(card)
         return pane
+
+    def _totals(self, side: int, device: Device) -> dict[str, str]:
+        """Of all the nodes in the picture, by measure."""
+        parts = [self.amounts(top, device, side) for top in (self.outline.root, *self.outline.lanes)]
+        return {
+            key: Amount.total([part[key] for part in parts]).text(key) + on_device(key, device)
+            for key in MEASURES
+        }
 
     def _results(self, links: Iterable[Link], side: int) -> Mapping[Item, Ref]:
         """The tensor that stands for each group: the last that it hands on."""

@@ -1,9 +1,10 @@
 """The four things that the heat strip can show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.ir.wording import format_bytes, format_ops, format_seconds
 
@@ -22,10 +23,20 @@ MEASURES = {
 }
 
 
+def on_device(measure: str, device: Device) -> str:
+    """What follows a figure, since a time means nothing without its device."""
+    return f" on {device.name}" if measure == "seconds" else ""
+
+
 @dataclass(frozen=True, slots=True)
 class Amount:
     value: float | None  # `None` if nothing is known
     exact: bool  # else it is a lower bound: a size is open, a part is unknown or a loop repeats it
+
+    @staticmethod
+    def total(parts: "Sequence[Amount]") -> "Amount":
+        value, exact = sum(part.value or 0 for part in parts), all(part.exact for part in parts)
+        return Amount(None if not value and any(part.value is None for part in parts) else value, exact)
 
     def text(self, measure: str) -> str:
         if self.value is None:
@@ -33,7 +44,7 @@ class Amount:
         return ("" if self.exact else "≥ ") + MEASURES[measure].format(self.value)
 
 
-def amounts_of(totals: Totals) -> dict[str, Amount]:
+def amounts_of(totals: Totals, device: Device = DEFAULT_DEVICE) -> dict[str, Amount]:
     def amount(value: float, *, is_partial: bool, is_open: bool) -> Amount:
         return Amount(None if is_partial and not value else value, not (is_partial or is_open))
 
@@ -46,6 +57,6 @@ def amounts_of(totals: Totals) -> dict[str, Amount]:
     return {
         "ops": amount(totals.ops, is_partial=unmodelled, is_open=open_ops),
         "bytes": amount(totals.bytes, is_partial=uncounted, is_open=open_bytes),
-        "seconds": amount(totals.seconds(), is_partial=uncounted, is_open=open_ops or open_bytes),
+        "seconds": amount(totals.seconds(device), is_partial=uncounted, is_open=open_ops or open_bytes),
         "output": amount(totals.output_bytes, is_partial=unsized, is_open=not totals.is_exact),
     }

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
@@ -49,6 +50,7 @@ class Pictures:
         focus: Json | None = None,
         opened: Sequence[str] | None = None,
         reveal: Sequence[str] = (),
+        device: Device = DEFAULT_DEVICE,
     ) -> Json:
         """To `reveal` a node, the focus is dropped and what was set aside is brought back, if need be."""
         known = [name for name in reveal if any(name in side.graph for side in self.sides)]
@@ -57,7 +59,7 @@ class Pictures:
             aside = [role for role in aside if role not in map(self.roles.get, known)]
             focus = opened = None
         drawing = self.drawing(aside, focus)
-        scene = drawing.scene(opened, known)
+        scene = drawing.scene(opened, known, device)
         scene["notes"] += [
             f"There is no node named {printable(name)} here, so it was ignored."
             for name in reveal

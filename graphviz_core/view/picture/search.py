@@ -1,13 +1,13 @@
 """Finding nodes by name, op, dtype or shape."""
 
 import heapq
-import re
 from typing import NamedTuple
 
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
-from graphviz_core.view.picture.labels import tensor_text
+from graphviz_core.view.picture.labels import shown, tensor_text, wire_text
 
 MOST_MATCHES = 40
 
@@ -22,16 +22,21 @@ class Entry(NamedTuple):
 class Index:
     def __init__(self, sides: list[AnnotatedGraph]) -> None:
         self._sides = {name: annotated for annotated in sides for name in annotated.graph.nodes}
+        self._spelled: dict[object, str] = {}
         self.entries = [self._entry(name, annotated) for name, annotated in self._sides.items()]
 
     def _entry(self, name: str, annotated: AnnotatedGraph) -> Entry:
         node = annotated.graph[name]
-        return Entry(
-            name,
-            node.op,
-            annotated.opset.traits(node).constant,
-            " ".join([name, node.op, *map(repr, annotated.outputs(name)[:1])]).lower(),
-        )
+        words = [name, node.op, *map(self._spellings, annotated.outputs(name)[:1])]
+        return Entry(name, node.op, annotated.opset.traits(node).constant, " ".join(words).lower())
+
+    def _spellings(self, fact: Fact) -> str:
+        """As cards, wires and the command line print it, and as a keyboard allows: `8x128`."""
+        key = shown(fact).dtype, shown(fact).shape, fact.dtype
+        if key not in self._spelled:
+            sizes = wire_text(fact)
+            self._spelled[key] = f"{fact!r} {tensor_text(fact)} {sizes} {sizes.replace('×', 'x')}"
+        return self._spelled[key]
 
     def row(self, entry: Entry) -> Json:
         outputs = self._sides[entry.name].outputs(entry.name)
@@ -40,8 +45,7 @@ class Index:
     def search(self, text: str) -> Json:
         """Every word must match. A shape may be written `[8,128]`, `8, 128` or `8x128`."""
         asked = text.strip().lower()
-        as_shape = re.sub(r"(?<=\d)x(?=\d)|\s*[,×]\s*", ",", asked)
-        found = self._matching(asked.split()) or self._matching(as_shape.split())
+        found = self._matching(asked.split())
         best = heapq.nsmallest(MOST_MATCHES, found, key=lambda entry: _distance(entry, asked))
         if not found:
             return blocks.panel([blocks.text("No node has that name, op, dtype or shape.")])

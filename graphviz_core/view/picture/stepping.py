@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import Group, group_steps, tell_step
 from graphviz_core.ir.graphs import Graph
@@ -38,7 +39,7 @@ class Stepping:
         rules = sorted({group.lead.rule for group in groups})
         return {"total": self.total, "stops": list(map(_stop, groups)), "rules": rules, "chart": self._chart}
 
-    def scene(self, index: int, chains: bool) -> Json:
+    def scene(self, index: int, chains: bool, device: Device = DEFAULT_DEVICE) -> Json:
         """A step, with the removals that follow from it."""
         step = self.history.step(index)
         groups = self._groups[chains]
@@ -57,7 +58,9 @@ class Stepping:
         ]
         for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
             names = neighbourhood(sides, pinned, cards, hops=3)
-            scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene([])
+            scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene(
+                [], device=device
+            )
             if scene["width"] <= WIDEST_WITH_CONTEXT:
                 break
         left = self.stages.nodes_left

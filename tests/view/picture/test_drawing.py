@@ -45,6 +45,11 @@ def test_a_card_has_its_shape_its_cost_and_its_constants():
     assert [edge["label"]["text"] for edge in scene["panes"][0]["edges"]] == ["2×3", "2×5"]
 
 
+def test_a_row_has_the_name_of_its_argument_and_not_of_its_constant():
+    cards = cards_of(draw('a = float32[2]\nb = RealDiv(a, Const(8.0, name="b/x"))'))
+    assert [row["label"] for row in cards["b"]["rows"]] == ["y"]
+
+
 def test_a_constant_behind_an_identity_belongs_to_the_card_that_reads_it():
     cards = cards_of(draw("c = Const(1.0)\nread = Identity(c)\ny = Neg(read)"))
     assert {name: card["constants"] for name, card in cards.items()} == {"y": ["c", "read"]}

@@ -7,8 +7,7 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import UNKNOWN, format_count, only_if, plural, printable
 from graphviz_core.rewriting.history import History
-from graphviz_core.view.pages.costs.sheet import amounts_on
-from graphviz_core.view.picture.measures import Amount
+from graphviz_core.view.picture.measures import Amount, amounts_of
 
 MOST_OPS_NAMED = 8
 
@@ -26,7 +25,7 @@ def inspect_result(history: History) -> Inspection:
 
 def figures(inspection: Inspection, device: Device) -> dict[str, Figure]:
     totals, memory = inspection.fetched, inspection.memory
-    amounts = amounts_on(device, totals)
+    amounts = amounts_of(totals, device)
     peak = Amount(memory.peak_bytes if memory.peak_bytes or memory.is_exact else None, memory.is_exact)
     return {
         "Operations": _figure(amounts["ops"], "ops"),

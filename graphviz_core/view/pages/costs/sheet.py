@@ -4,13 +4,12 @@ import heapq
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
-from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.view.picture.measures import Amount, amounts_of
 
@@ -114,14 +113,7 @@ class CostSheet:
         return [child for child in self.children(scope) if child.kind == "scope"]
 
     def _add_up(self, entry: Entry) -> dict[str, Amount]:
-        return amounts_on(self.device, self.inspection.graph_costs.add_up(entry.members))
-
-
-def amounts_on(device: Device, totals: Totals) -> dict[str, Amount]:
-    amounts = amounts_of(totals)
-    if amounts["seconds"].value is not None:
-        amounts["seconds"] = replace(amounts["seconds"], value=totals.seconds(device))
-    return amounts
+        return amounts_of(self.inspection.graph_costs.add_up(entry.members), self.device)
 
 
 def _children(scope: Entry) -> list[Entry]:
