@@ -8,7 +8,7 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.cli import main
-from graphviz_core.explain.against_grappler import run_grappler
+from graphviz_core.dialects.tensorflow.grappler.running import run_grappler
 from graphviz_core.explain.diff.attribution import attribute
 
 REFERENCE = Path(os.environ["FOLDLENS_REFERENCE"])

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from benchmarks.plan import Plan
 from benchmarks.processes import FOLDLENS, run_in_turns
 from benchmarks.ratios import Ratio
-from graphviz_core.explain.against_grappler import GRAPPLER_SCRIPT, require_tensorflow
+from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects.tensorflow.grappler.running import GRAPPLER_SCRIPT
 
 
 def measure(plan: Plan) -> Iterator[Ratio]:
-    require_tensorflow()
+    dialect_named("tensorflow").runtime.require()
     folded = str(plan.folder / "folded.pb")
     for graph in plan.graphs:
         commands = [

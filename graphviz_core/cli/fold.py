@@ -21,7 +21,6 @@ from graphviz_core.dialects.saving import check_destination, save
 from graphviz_core.explain.against_grappler import (
     GrapplerComparison,
     compare_with_tensorflow,
-    require_tensorflow,
 )
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
@@ -39,10 +38,11 @@ SHOWN = 20  # rows of a table, without --all
 def run(args: Namespace) -> int:
     if args.output:
         check_destination(args.output)
-    if args.against_tensorflow:
-        require_tensorflow()
     feed = read_feed_option(args)
-    history = fold_with_progress(open_session(args))
+    session = open_session(args)
+    if args.against_tensorflow:
+        session.model.dialect.runtime.grappler()  # a refusal should not wait for the fold
+    history = fold_with_progress(session)
     verification = comparison = None
     if args.verify or feed:
         with progress("Verifying") as show:

@@ -4,15 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from graphviz_core.ir.errors import Diagnostic, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.passes import Profile
 from graphviz_core.rules.declaration import Rule
+
+if TYPE_CHECKING:
+    from graphviz_core.dialects.running.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,17 @@ class Dialect(ABC):
     def left_behind(self, model: Model) -> list[str]:
         """A sentence for each thing that keeps the written graph from doing what the model does."""
         return []
+
+    def stored_values(self, model: Model) -> Mapping[str, Callable[[], list[Tensor]]]:
+        """By node, a reader of what the file holds for it beside the graph. It may raise `FoldlensError`."""
+        return {}
+
+    # Running
+
+    @property
+    @abstractmethod
+    def runtime(self) -> "Runtime":
+        """The real one, which may not be installed."""
 
     # Graphs
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphviz_core.dialects.dialect import Dialect, Opening
 from graphviz_core.dialects.tensorflow import housekeeping, initializers, left_behind, loading
@@ -10,11 +11,16 @@ from graphviz_core.dialects.tensorflow.files.checks import check_model
 from graphviz_core.dialects.tensorflow.files.destinations import what_would_be_lost
 from graphviz_core.dialects.tensorflow.files.writers import as_binary, as_text
 from graphviz_core.dialects.tensorflow.opset import TensorFlowOps
+from graphviz_core.dialects.tensorflow.stored_values import StoredValues
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.passes import Profile
 from graphviz_core.rules.declaration import Rule
+
+if TYPE_CHECKING:
+    from graphviz_core.dialects.running.runtime import Runtime
 
 
 class TensorFlow(Dialect):
@@ -35,6 +41,15 @@ class TensorFlow(Dialect):
 
     def left_behind(self, model: Model) -> list[str]:
         return left_behind.left_behind(model)
+
+    def stored_values(self, model: Model) -> Mapping[str, Callable[[], list[Tensor]]]:
+        return StoredValues(model).readers()
+
+    @cached_property
+    def runtime(self) -> "Runtime":
+        from graphviz_core.dialects.tensorflow.runtime.runtime import TensorFlowRuntime  # few commands run
+
+        return TensorFlowRuntime()
 
     def opset(self, model: Model | None = None) -> OpSet:
         return TensorFlowOps(model.functions if model else {})

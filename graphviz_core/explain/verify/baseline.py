@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from graphviz_core.analysis.interpreter.execution import Failure
 from graphviz_core.analysis.shapes.sizing import BATCH, OpenInputs
-from graphviz_core.explain.verify.engines import Engine
-from graphviz_core.explain.verify.programs import Program
+from graphviz_core.dialects.running.engine import Engine
+from graphviz_core.dialects.running.program import Program
 from graphviz_core.explain.verify.trials import Trials
 from graphviz_core.ir.tensors import Array, Tensor
 

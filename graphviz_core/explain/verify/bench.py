@@ -5,11 +5,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 
 from graphviz_core.analysis.interpreter.execution import Failure
-from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
-from graphviz_core.explain.against_grappler import has_tensorflow, require_tensorflow
+from graphviz_core.dialects.running.engine import Engine
+from graphviz_core.dialects.running.program import Program
+from graphviz_core.dialects.running.runtime import Runtime
 from graphviz_core.explain.verify.baseline import PATIENCE, Baseline, find_baseline
-from graphviz_core.explain.verify.engines import Engine, Interpreter
-from graphviz_core.explain.verify.programs import DONE, Program
+from graphviz_core.explain.verify.interpreter import Interpreter
+from graphviz_core.explain.verify.programs import DONE
 from graphviz_core.explain.verify.tally import Pair, Tally, pairs_of
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding, Verification
@@ -19,8 +20,6 @@ from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ir.wording import only_if
 
 Progress = Callable[[str], None]
-
-ENGINES: dict[str, Callable[[], Engine]] = {"tensorflow": TensorFlowEngine, "foldlens": Interpreter}
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,9 @@ class Bench:
         }
         compared = [str(ref).removesuffix(f"{DONE}:0") for ref in tally.compared]
         change = next(iter(changes), None)
+        engine = self.baseline.engine
         verification = Verification(
-            self.baseline.engine.name, tally.trials, compared, unchecked, change, rounding, self.notes
+            engine.name, tally.trials, compared, unchecked, change, rounding, self.notes, engine.description
         )
         return verification, changes
 
@@ -84,39 +84,41 @@ class Bench:
 def open_bench(
     first: Program, given: Mapping[str, Tensor], first_rows: Mapping[int, Array], engine: str | None
 ) -> Iterator[Bench]:
-    """Unless an `engine` is named, TensorFlow runs the graphs, or else the kernels that run more of them."""
+    """Unless an `engine` is named, the real runtime runs the graphs, or else the kernels that run more."""
+    runtime = first.model.dialect.runtime
     with ExitStack() as stack:
         tried: list[Baseline] = []
-        for name in _engine_names(engine):
+        for start in _engines(engine, runtime):
             if not tried or tried[-1].failures:
-                started = stack.enter_context(closing(ENGINES[name]()))
+                started = stack.enter_context(closing(start()))
                 tried.append(find_baseline(started, first, given, first_rows))
         baseline = min(tried, key=lambda option: len(option.failures))
         fetched = list(first.results)
         if not all(failure.is_rejection for failure in baseline.failures):
             on_the_way = first.last_tensors_before(baseline.engine.blocked(first))
             first = replace(first, results={**first.results, **{ref: ref for ref in on_the_way}})
-        yield Bench(first, fetched, baseline, _about_the_engine(baseline, tried[0]))
+        yield Bench(first, fetched, baseline, _about_the_engine(baseline, tried[0], runtime))
 
 
-def _about_the_engine(chosen: Baseline, preferred: Baseline) -> list[str]:
+def _about_the_engine(chosen: Baseline, preferred: Baseline, runtime: Runtime) -> list[str]:
     if chosen is not preferred:
         failure = preferred.failures[0]
-        return [f"TensorFlow could not run the first graph: at {failure.node}, {failure.reason}"]
+        return [f"{runtime.title} could not run the first graph: at {failure.node}, {failure.reason}"]
     return only_if(
-        not has_tensorflow(),
-        "TensorFlow runs more ops, and is a better judge: pip install 'foldlens[tensorflow]'",
+        not runtime.is_installed,
+        f"{runtime.title} runs more ops, and is a better judge: {runtime.how_to_install}",
     )
 
 
-def _engine_names(asked: str | None) -> list[str]:
+def _engines(asked: str | None, runtime: Runtime) -> list[Callable[[], Engine]]:
     if asked is None:
-        return list(ENGINES) if has_tensorflow() else ["foldlens"]
-    if asked not in ENGINES:
-        raise no_such("engine", asked, ENGINES)
-    if asked == "tensorflow":
-        require_tensorflow()
-    return [asked]
+        return [runtime.engine, Interpreter] if runtime.is_installed else [Interpreter]
+    if asked == Interpreter.name:
+        return [Interpreter]
+    if asked != runtime.name:
+        raise no_such("engine", asked, [runtime.name, Interpreter.name])
+    runtime.require()
+    return [runtime.engine]
 
 
 def _findings(pairs: list[Pair], trial: Trial) -> list[Finding]:

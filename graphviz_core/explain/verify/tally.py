@@ -9,9 +9,10 @@ import numpy as np
 from graphviz_core.analysis.interpreter.execution import Failure, Token
 from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.analysis.structure.frames import place_of
+from graphviz_core.dialects.running.engine import Outcome
+from graphviz_core.dialects.running.program import Program
 from graphviz_core.explain.closeness import Gap, gap_between
-from graphviz_core.explain.verify.engines import Outcome
-from graphviz_core.explain.verify.programs import DONE, Program
+from graphviz_core.explain.verify.programs import DONE
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding
 from graphviz_core.ir.nodes import Ref

@@ -10,7 +10,6 @@ import numpy.typing as npt
 
 from graphviz_core.analysis.interpreter.test_values import generator
 from graphviz_core.analysis.shapes.sizing import BATCH, MAX_ELEMENTS, OpenInputs, Shapes, Sizes
-from graphviz_core.dialects.tensorflow.opset import constant_value
 from graphviz_core.explain.verify.indices import index_range
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
@@ -149,7 +148,7 @@ class Trials:
 
     def _words(self, name: str, dtype: DType, shape: tuple[int, ...]) -> Array:
         """The graph's own strings, such as the keys of a table, and a few others."""
-        constants = filter(None, map(constant_value, self.inputs.model.main))
+        constants = filter(None, map(self.inputs.model.opset.constant_value, self.inputs.model.main))
         texts = [value for value in constants if value.dtype is dtype and value.size > 1]
         own = [value.array.flat[row] for value in texts for row in self.first_rows.get(value.size, [])]
         own += [word for value in texts for word in value.array.flat[:MAX_WORDS]]
@@ -167,7 +166,8 @@ class Trials:
         shapes = self.inputs.shapes(self.sizes)
         for node in self.inputs.model.main:
             fact = self.inputs.inference.fact(node.output())
-            if node.op == "PlaceholderWithDefault" and fact.dtype.kind not in ("handle", "unknown"):
+            has_default = self.inputs.model.opset.traits(node).has_default
+            if has_default and fact.dtype.kind not in ("handle", "unknown"):
                 sizes = [substitute(size, self.sizes) for size in (fact.dims if fact.rank else ())]
                 shapes[node.name] = tuple(size if isinstance(size, int) else BATCH for size in sizes)
         return shapes

@@ -12,8 +12,6 @@ from graphviz_core.rewriting.timeline import Step
 
 Status = Literal["verified", "partly verified", "not verified", "changed"]
 
-ENGINES = {"tensorflow": "TensorFlow, with its optimizers off", "foldlens": "foldlens’s own kernels"}
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -59,6 +57,7 @@ class Verification:
     change: Finding | None  # a real one
     rounding: Finding | None  # one in the last digits only
     notes: list[str]  # what the verdict rests on
+    run_by: str  # the engine, in words
 
     @property
     def status(self) -> Status:
@@ -92,7 +91,7 @@ class Verification:
 
     @property
     def remarks(self) -> list[str]:
-        return [f"Both graphs were run by {ENGINES[self.engine]}."] * bool(self.compared) + self.notes
+        return [f"Both graphs were run by {self.run_by}."] * bool(self.compared) + self.notes
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from graphviz_core.analysis.shapes.inputs import input_nodes
 from graphviz_core.analysis.structure.fetches import choose_fetches
+from graphviz_core.dialects.running.program import Program, is_comparable
 from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify.bench import Bench, Progress, open_bench
 from graphviz_core.explain.verify.feeds import Feed, checked_feed
-from graphviz_core.explain.verify.programs import DONE, Program, is_comparable, renamed, results_of, runnable
+from graphviz_core.explain.verify.programs import DONE, renamed, results_of, runnable
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.explain.verify.weights import Weights, constants_of, differing_rows
 from graphviz_core.ir.models import Model

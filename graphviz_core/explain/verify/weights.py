@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphviz_core.analysis.interpreter.test_values import seeded_variable
-from graphviz_core.dialects.tensorflow.opset import constant_value
-from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
@@ -48,15 +46,13 @@ class Weights:
     def borrow(self, model: Model, other: Model, others: "Weights") -> None:
         """A variable with no value takes that of its counterpart, which may have been frozen."""
         for node in _variables(model):
-            value = others.values.get(node.name) or constant_value(other.main.get(node.name))
+            value = others.values.get(node.name) or other.opset.constant_value(other.main.get(node.name))
             if node.name not in self.values and value and _fits(value, node):
                 self.values[node.name] = value
 
     def make_up_the_rest(self, model: Model) -> None:
         opset = model.opset
-        steps = [
-            node for node in model.main if getattr(opset.declaration(node.op), "family", "") == "training"
-        ]
+        steps = [node for node in model.main if opset.traits(node).family == "training"]
         slots = {ref.node for node in steps for ref in node.inputs[1:]}  # an optimizer takes roots of them
         for node in _variables(model):
             if node.name not in self.values and not opset.fault(node):
@@ -80,11 +76,11 @@ def differing_rows(first: Mapping[str, Tensor], second: Mapping[str, Tensor]) ->
 
 
 def constants_of(model: Model) -> dict[str, Tensor]:
-    return {node.name: value for node in model.main if (value := constant_value(node))}
+    return {node.name: value for node in model.main if (value := model.opset.constant_value(node))}
 
 
 def _variables(model: Model) -> list[Node]:
-    return [node for node in model.main if node.op in VARIABLES]
+    return [node for node in model.main if model.opset.traits(node).variable]
 
 
 def _fits(value: Tensor, variable: Node) -> bool:

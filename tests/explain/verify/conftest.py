@@ -4,7 +4,8 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
-from graphviz_core.explain.verify import bench, verify_diff
+from graphviz_core.dialects.tensorflow.runtime.runtime import TensorFlowRuntime
+from graphviz_core.explain.verify import verify_diff
 
 
 class Borrowed:
@@ -12,6 +13,7 @@ class Borrowed:
 
     def __init__(self, engine):
         self.name, self.load, self.run, self.blocked = engine.name, engine.load, engine.run, engine.blocked
+        self.description = engine.description
 
     def close(self):
         pass
@@ -25,7 +27,7 @@ def one_tensorflow():
 
 @pytest.fixture
 def warm_tensorflow(one_tensorflow, monkeypatch):
-    monkeypatch.setitem(bench.ENGINES, "tensorflow", lambda: Borrowed(one_tensorflow))
+    monkeypatch.setattr(TensorFlowRuntime, "engine", lambda self: Borrowed(one_tensorflow))
 
 
 @pytest.fixture(params=["foldlens", pytest.param("tensorflow", marks=pytest.mark.tensorflow)])

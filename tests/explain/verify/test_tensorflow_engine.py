@@ -7,12 +7,13 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.analysis.interpreter.updates import UPDATES
+from graphviz_core.dialects.running.program import Program
 from graphviz_core.dialects.tensorflow.registry import declarations
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.verify import verify_diff, verify_history
-from graphviz_core.explain.verify.engines import Interpreter
-from graphviz_core.explain.verify.programs import Program, results_of, runnable
+from graphviz_core.explain.verify.interpreter import Interpreter
+from graphviz_core.explain.verify.programs import results_of, runnable
 from tests.dialects.tensorflow.files.builders import function
 
 pytestmark = pytest.mark.tensorflow

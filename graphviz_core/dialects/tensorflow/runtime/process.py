@@ -1,17 +1,6 @@
-"""A script, run in a process of its own: load a GraphDef into TensorFlow, and run it unoptimized.
+"""Loading a GraphDef into TensorFlow, and running it unoptimized. Only `running/child.py` runs this file."""
 
-It reads pickled requests from standard input, and writes one pickled answer for each:
-
-    ("load", slot, graph, variables, tensors) -> None
-    ("run", slot, feeds, seconds)             -> (a result for each tensor, the variables that changed)
-
-A result is an array, ("dead",), or ("rejected" or "unable", node, message).
-"""
-
-import os
-import pickle
 import re
-import sys
 from typing import Any
 
 import numpy as np
@@ -127,23 +116,8 @@ def _failure(error: Exception) -> tuple[str, ...]:
     return "unable" if is_unable else "rejected", nodes[0] if nodes else "", lines[-1 if nodes else 0]
 
 
-def main() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # whatever TensorFlow prints stays out of the answers
-    programs: dict[int, Program | Refused] = {}
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        answer = None
-        match pickle.load(sys.stdin.buffer):
-            case ("load", slot, graph, variables, tensors):
-                try:
-                    programs[slot] = Program(graph, variables, tensors)
-                except (tf.errors.OpError, ValueError, TypeError) as error:
-                    programs[slot] = Refused(error, tensors)
-            case ("run", slot, feeds, seconds):
-                answer = programs[slot].run(feeds, seconds)
-        pickle.dump(answer, answers)
-        answers.flush()
-
-
-if __name__ == "__main__":
-    main()
+def load(encoded: bytes, variables: dict[str, Any], tensors: list[str]) -> Program | Refused:
+    try:
+        return Program(encoded, variables, tensors)
+    except (tf.errors.OpError, ValueError, TypeError) as error:
+        return Refused(error, tensors)

@@ -1,0 +1,117 @@
+"""Running programs in a process of their own, so that a crash or an endless loop is a finding and no more."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token
+from graphviz_core.dialects.running.engine import Outcome
+from graphviz_core.dialects.running.program import Program
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ir.wording import clipped
+
+SCRIPT = Path(__file__).with_name("child.py")
+SLOTS = 2  # programs that stay loaded: the first graph, and the one that it is compared with
+SECONDS_TO_LOAD = 300
+SECONDS_OF_GRACE = 30  # a runtime keeps a time limit only between kernels
+
+
+class ChildEngine(ABC):
+    name: ClassVar[str]
+    description: ClassVar[str]
+    title: ClassVar[str]  # of the runtime
+    loader: ClassVar[Path]  # for `child.py`
+    environment: ClassVar[Mapping[str, str]] = {}  # beside this process's own
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._loaded: dict[Program, int] = {}  # the slot of each in that process, the last used last
+
+    @abstractmethod
+    def encode(self, program: Program) -> tuple[object, ...]:
+        """The arguments for the loader. Raises `FoldlensError`."""
+
+    def load(self, program: Program) -> None:
+        with suppress(FoldlensError):  # the run meets the same trouble, and reports it
+            if program.reachable:
+                self._slot_of(program)
+
+    def run(self, program: Program, feeds: Mapping[str, Tensor], seconds: float) -> Outcome:
+        tokens: dict[Ref, Token] = {}
+        written: dict[str, Array] = {}
+        try:
+            if program.reachable:
+                request = "run", self._slot_of(program), needed_arrays(program.own(feeds), program), seconds
+                answers, written = self._ask(seconds + SECONDS_OF_GRACE, *request)
+                tokens = {ref: self._token(program, ref, answers[str(ref)]) for ref in program.reachable}
+        except FoldlensError as trouble:
+            tokens = {ref: Failure(ref.node, str(trouble), is_rejection=False) for ref in program.reachable}
+        return Outcome(
+            {name: program.stopped.get(ref.node) or tokens[ref] for name, ref in program.results.items()},
+            {name: Tensor.of(array, program.variables[name].dtype) for name, array in written.items()},
+        )
+
+    def blocked(self, program: Program) -> Collection[str]:
+        return program.obstacles
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process, self._loaded = None, {}
+            process.kill()
+            with suppress(OSError):  # what was left in the pipe cannot be sent any more
+                process.communicate()
+
+    def _slot_of(self, program: Program) -> int:
+        slot = self._loaded.pop(program, None)
+        if slot is None:
+            is_full = len(self._loaded) == SLOTS
+            slot = self._loaded.pop(next(iter(self._loaded))) if is_full else len(self._loaded)
+            self._ask(SECONDS_TO_LOAD, "load", slot, *self.encode(program))
+        self._loaded[program] = slot
+        return slot
+
+    def _ask(self, seconds: float, *request: object) -> Any:
+        process = self._process = self._process or self._start()
+        assert process.stdin and process.stdout
+        deadline = threading.Timer(seconds, process.kill)
+        deadline.start()
+        try:
+            pickle.dump(request, process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.close()
+            raise FoldlensError(f"{self.title} crashed, or gave no answer in time") from None
+        finally:
+            deadline.cancel()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        command, pipe = python_command(SCRIPT, str(self.loader)), subprocess.PIPE
+        environment = {**os.environ, **self.environment}
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+
+    def _token(self, program: Program, ref: Ref, answer: Any) -> Token:
+        match answer:
+            case ("dead",):
+                return DEAD
+            case ("rejected" | "unable" as kind, node, message):
+                return Failure(node or ref.node, f"{self.title} says: {clipped(message)}", kind == "rejected")
+        return Tensor.of(answer, program.opset.output_dtypes(program.model.main[ref.node])[ref.port])
+
+
+def python_command(script: Path, *arguments: str) -> list[str]:
+    """With -P, no file beside the script is taken for a module."""
+    return [sys.executable, "-P", str(script), *arguments]
+
+
+def needed_arrays(tensors: Mapping[str, Tensor], program: Program) -> dict[str, Array]:
+    return {name: value.array for name, value in tensors.items() if name in program.needed}

@@ -1,0 +1,47 @@
+"""TensorFlow as the real runtime of its dialect."""
+
+from collections.abc import Collection
+
+from graphviz_core.dialects.running.engine import Engine
+from graphviz_core.dialects.running.runtime import Grappler, Runtime
+from graphviz_core.dialects.tensorflow.grappler.running import run_grappler
+from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
+from graphviz_core.dialects.tensorflow.runtime.confinement import is_confined
+from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
+from graphviz_core.dialects.tensorflow.runtime.preparing import prepared
+from graphviz_core.dialects.tensorflow.signatures import signature_of
+from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ops.opset import OpSet
+
+
+class TensorFlowRuntime(Runtime):
+    name, title = TensorFlowEngine.name, TensorFlowEngine.title
+
+    def knows(self, op: str) -> bool:
+        return signature_of(op) is not None
+
+    def is_confined(self, op: str) -> bool:
+        return is_confined(op)
+
+    def obstacle(self, node: Node, main: Graph) -> str | None:
+        if "HashTable" in node.op and not any(user.op in FILLS_A_TABLE for user in main.consumers(node.name)):
+            return "no constants fill this table. Put an input in place of its lookup, with --input"
+        return None
+
+    def prepared(self, cut: Model, whole: Model, fed: Collection[str]) -> Model:
+        return prepared(cut, whole, fed)
+
+    def results_of(self, node: Node, opset: OpSet) -> list[Ref]:
+        signature = opset.signature(node.op)
+        labels = signature.output_labels(node.attrs) if signature else [""]
+        # A batch norm leaves these to its gradient, in whatever state suits the two.
+        return [node.output(n) for n, label in enumerate(labels) if not label.startswith("reserve_space")]
+
+    def engine(self) -> Engine:
+        return TensorFlowEngine()
+
+    def grappler(self) -> Grappler:
+        self.require()
+        return run_grappler
