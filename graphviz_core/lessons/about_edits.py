@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import no_such
-from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.wording import plural
 from graphviz_core.lessons.answers import read_names
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
@@ -16,9 +18,28 @@ from graphviz_core.ops.opset import OpSet
 
 
 def is_sound(test: Experiment) -> Iterator[Objection]:
+    """An error shows where two tensors meet, so the edit that leads there is named with it."""
+    graph, opset = test.model.main, test.start.opset
+    edited = [old.name for old in test.start.main if _is_edited(old, graph.get(old.name), opset)]
+    before = Inspection(test.start).inference if edited else test.inspection.inference
     for diagnostic in test.inspection.diagnostics:
         if diagnostic.severity == "error":
-            yield Objection(f"`{diagnostic.node}`: {diagnostic.message}")
+            upstream = graph.needed_by([diagnostic.node]) - {diagnostic.node}
+            facts = {name: (before.fact(Ref(name)), test.fact(name)) for name in edited if name in upstream}
+            causes = [_change_of(name, *pair) for name, pair in facts.items()]
+            yield Objection(" ".join([*filter(None, causes), f"`{diagnostic.node}`: {diagnostic.message}"]))
+
+
+def _change_of(name: str, old: Fact, new: Fact) -> str:
+    if old.dtype is not new.dtype:
+        forgot_point = old.dtype.is_float and new.dtype.is_integer and new.value is not None
+        advice = ": write a float with a decimal point" * forgot_point
+        return f"`{name}` was {old.dtype}, and is now {new.dtype}{advice}."
+    return f"`{name}` was `{old}`, and is now `{new}`." * (old.shape != new.shape)
+
+
+def _is_edited(old: Node, new: Node | None, opset: OpSet) -> bool:
+    return new is not None and format_node(old, opset) != format_node(new, opset)
 
 
 def only_changes(test: Experiment, nodes: str) -> Iterator[Objection]:

@@ -7,21 +7,21 @@ import numpy as np
 
 from graphviz_core.analysis.interpreter.execution import run
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import format_shape, is_static
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value
-from graphviz_core.lessons.answers import read_count, read_shape, read_values
+from graphviz_core.lessons.answers import read_count, read_shapes, read_values, split_bound
 from graphviz_core.lessons.experiments import Experiment, Objection, condition
 
 TOLERANCE = 1e-3  # relative, so that four digits are enough
 
 
 def shape(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
-    symbols = {symbol.text: Expr.of(symbol) for symbol in test.inspection.inference.symbols()}
-    claimed, fact = read_shape(answer, symbols), test.fact(node)
-    if fact.shape == claimed:
+    readings, fact = read_shapes(answer, test.symbols), test.fact(node)
+    if fact.shape in readings:
         return
+    claimed = readings[0]
     rank = "it is unknown" if fact.rank is None else _more_or_less(fact.rank, len(claimed))
     conditions = [condition(fact.rank == len(claimed), f"its rank is {len(claimed)}", rank)]
     for axis, size in enumerate(claimed if fact.rank == len(claimed) else ()):
@@ -41,7 +41,12 @@ def cost(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
     if found.ops is None:
         yield Objection(f"The cost of `{node}` is unknown.")
     else:
-        yield from _compare(node, found.ops, answer, "costs {} operations", f"The count is {found.rule}.")
+        bound, count = split_bound(answer)
+        claimed = read_count(count, test.symbols)
+        actual = found.ops if isinstance(claimed, int) or found.formula is None else found.formula
+        yield from _compare(
+            actual, bound, claimed, (f"{node} costs", "operations"), f"The count is {found.rule}."
+        )
 
 
 def size_in_bytes(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
@@ -50,7 +55,9 @@ def size_in_bytes(test: Experiment, node: str, answer: str) -> Iterator[Objectio
         yield Objection(f"The size of `{node}` is not known: it is `{fact}`.")
     else:
         how = f"It is `{fact}`, and a {fact.dtype} takes {fact.dtype.itemsize} bytes."
-        yield from _compare(node, math.prod(fact.shape) * fact.dtype.itemsize, answer, "takes {} bytes", how)
+        bound, count = split_bound(answer)
+        actual = math.prod(fact.shape) * fact.dtype.itemsize
+        yield from _compare(actual, bound, read_count(count, {}), (f"{node} takes", "bytes"), how)
 
 
 def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
@@ -95,17 +102,23 @@ def runs_once(test: Experiment, node: str) -> Iterator[Objection]:
             for name in test.node(node).producers
             if costs[name].per_iteration
         ]
-        yield Objection(f"`{node}` runs on every turn of a loop.", conditions)
+        yield Objection(f"`{node}` runs in every iteration of a loop.", conditions)
 
 
-def _compare(node: str, actual: int, answer: str, wording: str, how: str) -> Iterator[Objection]:
-    """The answer is a count, and may start with `over` or `under`."""
-    bound, _, rest = answer.partition(" ")
-    claimed = read_count(rest if bound in ("over", "under") else answer)
-    if not {"over": actual > claimed, "under": actual < claimed}.get(bound, actual == claimed):
-        amount = f"{bound} {claimed:,}" if bound in ("over", "under") else f"{claimed:,}"
-        detail = "it is twice that" if actual == 2 * claimed != 0 else _more_or_less(actual, claimed)
-        yield Objection(how, [condition(False, f"{node} {wording.format(amount)}", detail)])
+def _compare(
+    actual: Size, bound: str, claimed: Size, words: tuple[str, str], how: str
+) -> Iterator[Objection]:
+    """`words` stand before and after the count."""
+    if isinstance(actual, int) and isinstance(claimed, int):
+        holds = {"over": actual > claimed, "under": actual < claimed, "": actual == claimed}[bound]
+        amount, detail = f"{bound} {claimed:,}".strip(), _more_or_less(actual, claimed)
+    elif bound:
+        raise FoldlensError(f"Write a whole number after {bound!r}.")
+    else:
+        holds, amount, detail = actual == claimed, str(claimed), ""
+    if not holds:
+        detail = "it is twice that" if actual == 2 * claimed != 0 else detail
+        yield Objection(how, [condition(False, f" {amount} ".join(words), detail)])
 
 
 def _more_or_less(actual: int, claimed: int) -> str:

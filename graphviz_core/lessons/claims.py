@@ -10,10 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from graphviz_core.dialects import dialect_named
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons import about_edits, about_rewrites, about_tensors
-from graphviz_core.lessons.answers import read_names
+from graphviz_core.lessons.answers import read_names, split_bound
 from graphviz_core.lessons.experiments import Experiment, Objection
 
 FATES = ("kept", "rewritten", "removed")
@@ -55,7 +54,7 @@ FORMS = (
     Form("RULE fires at NODE", about_rewrites.fires),
     Form("the shape of NODE is ANSWER", about_tensors.shape, "shape", hides="shape"),
     Form("NODE costs ANSWER operations", about_tensors.cost, "count", hides="cost"),
-    Form("NODE takes ANSWER bytes", about_tensors.size_in_bytes, "count"),
+    Form("NODE takes ANSWER bytes", about_tensors.size_in_bytes, "count", hides="cost"),
     Form("NODE folds to ANSWER", about_tensors.folds_to, "value"),
     Form("NODE gives ANSWER WHEN folding if INPUT is NUMBER", about_tensors.gives, "value"),
     Form("NODE runs outside every loop", about_tensors.runs_once),
@@ -87,6 +86,9 @@ class Claim:
         return self.blanks.get("node") or next(iter(read_names(self.blanks.get("answer", ""))), None)
 
     def answered(self, answer: str) -> "Claim":
+        """A bound is true of many counts, so it stands only where it is the teacher's own answer."""
+        if self.form.reply == "count" and split_bound(answer)[0] and answer != self.answer:
+            raise FoldlensError("Give the exact count, as a number or a product.")
         return replace(self, blanks={**self.blanks, "answer": answer})
 
     def objections(self, test: Experiment) -> list[Objection]:
@@ -99,9 +101,7 @@ def read_claim(text: str) -> Claim:
     """A sentence in one of the forms, which may start with `under PROFILE,`."""
     text = " ".join(text.split())
     under = re.match(r"under (\S+), ", text)
-    profile, sentence = (
-        (dialect_named().profile(under[1]).name, text[under.end() :]) if under else ("safe", text)
-    )
+    profile, sentence = (under[1], text[under.end() :]) if under else ("safe", text)
     for form in FORMS:
         if found := form.pattern.fullmatch(sentence):
             return Claim(

@@ -13,6 +13,7 @@ from graphviz_core.ir.errors import no_such
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.polynomials import Expr
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
@@ -41,6 +42,9 @@ class Experiment:
     start: Model  # the lesson's graph, before the student edited it
     profile: str
 
+    def __post_init__(self) -> None:
+        self.model.dialect.profile(self.profile)  # refuses one that the dialect lacks
+
     @cached_property
     def inspection(self) -> Inspection:
         return Inspection(self.model)
@@ -48,6 +52,11 @@ class Experiment:
     @cached_property
     def history(self) -> History:
         return fold(self.model, profile=self.profile)
+
+    @property
+    def symbols(self) -> dict[str, Expr]:
+        """The open sizes, by name."""
+        return {symbol.text: Expr.of(symbol) for symbol in self.inspection.inference.symbols()}
 
     def node(self, name: str) -> Node:
         if name not in self.model.main:
@@ -76,6 +85,8 @@ class Experiment:
         # A rule that fires elsewhere in this graph, or would under `safe`, is what the lesson is about.
         steps = [*self.history.steps, *fold(self.model).steps]
         taught = {step.rule for step in steps if not step.is_housekeeping}
+        if not why.misses:
+            return Objection(f"`{name}` is kept: no rule is about it.")
         miss = min(why.misses, key=lambda miss: miss.rule.name not in taught)
         return Objection(f"`{name}` is kept: `{miss.rule.name}` does not fire on it.", miss.conditions)
 

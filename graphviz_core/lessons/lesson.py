@@ -57,7 +57,9 @@ class Lesson:
         return parse(self.graph)
 
     def experiment(self, profile: str) -> Experiment:
-        return self._experiments.setdefault(profile, Experiment(self.model, self.model, profile))
+        if profile not in self._experiments:
+            self._experiments[profile] = Experiment(self.model, self.model, profile)
+        return self._experiments[profile]
 
     def check_answer(self, prediction: Prediction, answer: str) -> list[Objection]:
         """A right answer meets no objection. One that cannot be read raises `FoldlensError`."""

@@ -3,6 +3,7 @@
 import pytest
 
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import SHIPPED, lesson_files
 from graphviz_core.lessons.lesson import is_solved
 from graphviz_core.lessons.reading import read_lesson
@@ -35,6 +36,13 @@ def test_every_wrong_answer_is_told_why(lesson):
             assert objection.crux or "its op is `Const`" in objection.text, (answer, objection.text)
 
 
+@pytest.mark.parametrize("answer", ["over 1", "under 10000000"])
+def test_a_bound_is_no_prediction(answer):
+    lesson = read_lesson(SHIPPED / "07-convolution-costs.md")
+    with pytest.raises(FoldlensError, match="the exact count"):
+        lesson.check_answer(lesson.predictions[1], answer)
+
+
 def test_a_loop_that_reads_from_outside_its_frame_is_no_solution():
     (path,) = [path for path in lesson_files(SHIPPED) if path.stem.startswith("11")]
     lesson = read_lesson(path)
@@ -62,8 +70,8 @@ def test_it_explains_each_answer_and_fits_its_column(lesson):
     [
         ("01-what-folding-is", "bias = float32[()]", "bias = Sqrt(Const(4.0))", None),
         ("01-what-folding-is", "Neg(bias)", "Neg(sixteen)", "Leave `shift` as it was"),
-        ("01-what-folding-is", "float32[()]", "Const(2)", "int32"),
-        ("02-folding-feeds-folding", "Const(6.0)", "Const(2)", "int32"),
+        ("01-what-folding-is", "float32[()]", "Const(2)", "`bias` was float32, and is now int32"),
+        ("02-folding-feeds-folding", "Const(6.0)", "Const(2)", "with a decimal point"),
         ("02-folding-feeds-folding", "Const(6.0)", "Const(1.0)", "scale is all ones"),
         ("03-shapes-as-constants", "None, 4, 6", "1, 20, 6", "changed 2 sizes"),
         ("03-shapes-as-constants", "None, 4, 6", "120, 4, 6", "does not fold to 120"),
@@ -74,13 +82,14 @@ def test_it_explains_each_answer_and_fits_its_column(lesson):
         ("05-size-one-axes", "[1, 0, 2, 3]", "[0, 1, 2, 3]", "Leave `swap/perm` as it was"),
         ("06-control-edges", "Relu(x)", "Relu(x, after=[checked])", None),
         ("07-convolution-costs", "3, 3, 3, 4", "8, 8, 3, 8", None),
+        ("07-convolution-costs", "3, 3, 3, 4", "1, 1, 2, 4", "`filter` was `float32[3,"),
         ("07-convolution-costs", "3, 3, 3, 4", "1, 1, 3, 4", "it is less"),
         ("08-floats", "float32", "int64", None),
         ("08-floats", "float32", "float64", "the numbers are integers"),
         ("09-bigger-graphs", "200.0", "158.0", "over 100,000 bytes"),
         ("09-bigger-graphs", "200.0", "160.0", "102,400 bytes"),
         ("10-branches", "Const(0.0)", "float32[()]", "`plain` is still there"),
-        ("11-loops", "Square(limit)", "Identity(limit)", "runs on every turn"),
+        ("11-loops", "Square(limit)", "Identity(limit)", "runs in every iteration"),
     ],
 )
 def test_what_a_student_might_try(name, old, new, failure):
