@@ -12,7 +12,7 @@ from graphviz_core.ir.dtypes import FLOAT16, FLOAT64
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ops.declaration import KernelError, Op
 from graphviz_core.ops.evaluation import run_kernel
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
 from graphviz_core.ops.sums import TOLERATED, Terms
 
 # Each doubt is worded as the condition that would remove it.

@@ -9,7 +9,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
-from graphviz_core.ops.joining import agreed, partial
+from graphviz_core.ops.meanings.joining import agreed, partial
 from graphviz_core.rewriting.facts_over_time import FactsOverTime
 from graphviz_core.rewriting.passes import Pass
 from graphviz_core.rewriting.record import Record

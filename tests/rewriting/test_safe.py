@@ -241,7 +241,7 @@ def test_a_bug_in_a_rule_is_not_blamed_on_the_graph():
 def test_a_bug_in_a_shape_function_is_not_blamed_on_the_graph(monkeypatch):
     model = fl.parse("x = float32[1]; y = Squeeze(x)")
     monkeypatch.setattr(
-        "graphviz_core.dialects.tensorflow.ops.reshapes.Squeeze.shape", lambda self, x: x.misspelt
+        "graphviz_core.dialects.tensorflow.ops.reshapes.Squeeze.shape", lambda self, context, x: x.misspelt
     )
     with pytest.raises(AttributeError) as caught:
         infer(model)

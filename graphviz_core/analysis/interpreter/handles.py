@@ -14,7 +14,7 @@ from graphviz_core.ir.limits import MAX_NODES, MAX_TENSOR_BYTES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
-from graphviz_core.ops.joining import PartialShape, best_of
+from graphviz_core.ops.meanings.joining import PartialShape, best_of
 
 Action = Callable[..., list[Tensor]]  # takes the node, and then its inputs
 ACTIONS: dict[str, Action] = {}

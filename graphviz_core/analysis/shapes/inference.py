@@ -19,7 +19,7 @@ from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.polynomials import Expr, Symbol
-from graphviz_core.ops.joining import numbers_of
+from graphviz_core.ops.meanings.joining import numbers_of
 from graphviz_core.ops.opset import OpSet
 
 MAX_WALKS = 4  # a further walk is taken when one finds out something about an earlier node

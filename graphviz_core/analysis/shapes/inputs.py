@@ -12,7 +12,7 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import Dims, format_shape
-from graphviz_core.ops.joining import numbers_of
+from graphviz_core.ops.meanings.joining import numbers_of
 
 InputShapes: TypeAlias = Mapping[str, Sequence[int | None]]
 

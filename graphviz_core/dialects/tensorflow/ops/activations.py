@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.ops.unary import Gradient
+from graphviz_core.dialects.tensorflow.ops.unary import Gradient, pointwise
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import special, widened
-from graphviz_core.ops.pointwise import Pointwise, pointwise
+from graphviz_core.ops.meanings.normalization import log_softmax, softmax, softmax_cost
+from graphviz_core.ops.meanings.numerics import special, widened
+from graphviz_core.ops.meanings.pointwise import Pointwise
 
 SELU_SCALE = 1.0507009873554805
 SELU_FLOOR = 1.7580993408473768  # the scale times alpha: how far below zero it can go
@@ -20,11 +21,6 @@ SELU_FLOOR = 1.7580993408473768  # the scale times alpha: how far below zero it 
 
 def leaky_relu(x: Array, alpha: float) -> Array:
     return np.where(x > 0, x, x * alpha)
-
-
-def log_softmax(logits: Array) -> Any:
-    shifted = logits - logits.max(axis=-1, keepdims=True, initial=-np.inf)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def fused_activation(name: str, x: Array, leak: float) -> Any:
@@ -103,12 +99,10 @@ class LogSoftmax(Op):
         return log_softmax(widened(logits))
 
     def cost(self, context: CostContext, logits: Fact) -> Cost:
-        return Cost(5 * context.size(logits), "5 per element: maximum, shift, exp, sum and normalize")
+        return softmax_cost(context, logits)
 
 
 @op("Softmax", family="activation")
 class Softmax(LogSoftmax):
     def kernel(self, logits: Array) -> Any:
-        logits = widened(logits)
-        weights = np.exp(logits - logits.max(axis=-1, keepdims=True, initial=-np.inf))
-        return weights / weights.sum(axis=-1, keepdims=True)
+        return softmax(widened(logits))

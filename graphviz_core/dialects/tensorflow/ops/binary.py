@@ -2,22 +2,20 @@
 
 import functools
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.unary import pointwise
 from graphviz_core.dialects.tensorflow.registry import op
-from graphviz_core.ir.facts import GAP, Fact
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
-from graphviz_core.ir.sizes import Size, is_nonnegative, maximum, minimum, product
+from graphviz_core.ir.sizes import Size, maximum, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
-from graphviz_core.ops.numerics import divide, divisor, is_integer, widened
-from graphviz_core.ops.pointwise import Pointwise, pointwise
-
-MAX_SYMBOLIC_POWER = 4
+from graphviz_core.ops.meanings.numerics import divide, divisor, is_integer, widened
+from graphviz_core.ops.meanings.pointwise import Pointwise, if_nonnegative, size_power
 
 
 def _real_quotient(x: Array, y: Array) -> Any:
@@ -41,17 +39,6 @@ def _power(x: Array, y: Array) -> Any:
     return np.power(x, y)
 
 
-def _size_power(base: Size, exponent: Size) -> object:
-    if isinstance(exponent, int) and 0 <= exponent <= MAX_SYMBOLIC_POWER:
-        return product([base] * exponent)
-    return GAP
-
-
-def _if_nonnegative(formula: Callable[[Size, Size], Size]) -> Callable[[Size, Size], object]:
-    """Rounding down is rounding towards zero as long as nothing is negative."""
-    return lambda a, b: formula(a, b) if is_nonnegative(a) and is_nonnegative(b) else GAP
-
-
 def _complex(real: Array, imaginary: Array) -> Array:
     """Not `real + 1j * imaginary`, which turns an infinity into NaN."""
     result = np.empty(np.broadcast_shapes(real.shape, imaginary.shape), np.result_type(real, np.complex64))
@@ -62,12 +49,12 @@ def _complex(real: Array, imaginary: Array) -> Array:
 pointwise("Add AddV2", np.add, formula=operator.add)
 pointwise("Sub", np.subtract, formula=operator.sub)
 pointwise("Mul", np.multiply, formula=operator.mul)
-pointwise("Div RealDiv", divide, formula=_if_nonnegative(operator.floordiv))
-pointwise("TruncateDiv", _truncate_divide, formula=_if_nonnegative(operator.floordiv))
+pointwise("Div RealDiv", divide, formula=if_nonnegative(operator.floordiv))
+pointwise("TruncateDiv", _truncate_divide, formula=if_nonnegative(operator.floordiv))
 pointwise("FloorDiv", _floor_divide, formula=operator.floordiv)
 pointwise("FloorMod", lambda x, y: np.mod(x, divisor(y)), formula=operator.mod)
-pointwise("Mod TruncateMod", lambda x, y: np.fmod(x, divisor(y)), formula=_if_nonnegative(operator.mod))
-pointwise("Pow", _power, formula=_size_power)
+pointwise("Mod TruncateMod", lambda x, y: np.fmod(x, divisor(y)), formula=if_nonnegative(operator.mod))
+pointwise("Pow", _power, formula=size_power)
 pointwise("Maximum", np.maximum, formula=maximum)
 pointwise("Minimum", np.minimum, formula=minimum)
 pointwise("SquaredDifference", lambda x, y: np.conj(x - y) * (x - y), steps=2)

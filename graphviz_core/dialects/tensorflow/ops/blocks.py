@@ -13,7 +13,7 @@ from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
-from graphviz_core.ops.moving import Moves, Sizes, at_least_rank, divide_evenly, integers
+from graphviz_core.ops.meanings.moving import Moves, Sizes, at_least_rank, divide_evenly, integers, vector
 
 
 class BatchBlocks(Bordered):
@@ -26,7 +26,7 @@ class BatchBlocks(Bordered):
         if "block_size" in self.attrs:
             return context.ranked(x, 4), (_positive(self.attrs["block_size"]),) * 2
         block = tuple(
-            _positive(size) if isinstance(size, int) else size for size in self.vector(context, operands[0])
+            _positive(size) if isinstance(size, int) else size for size in vector(context, operands[0])
         )
         return at_least_rank(x, len(block) + 1), block
 

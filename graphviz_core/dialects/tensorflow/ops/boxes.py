@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import stated_sizes
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
-from graphviz_core.ops.windows import stated_sizes
 
 
 class OnBoxes(Op):

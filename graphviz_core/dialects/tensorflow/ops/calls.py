@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from graphviz_core.dialects.tensorflow.ops.containers import declared_shapes
 from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, op
 from graphviz_core.dialects.tensorflow.traits import WHILE_OPS
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, StoredShape
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
-from graphviz_core.ops.joining import declared_shapes, join, with_stored
+from graphviz_core.ops.meanings.joining import join, with_stored
 
 MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
 

@@ -10,8 +10,8 @@ from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.pointwise import Pointwise
+from graphviz_core.ops.meanings.numerics import widened
+from graphviz_core.ops.meanings.pointwise import Pointwise
 
 # For each target, the sources for which TensorFlow heeds `Truncate`. From any other it rounds.
 TRUNCATED_FROM = {

@@ -8,7 +8,7 @@ from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
 
 MAX_TURNS = 4
 OPS_PER_CONVERSION = 4  # per element: about a dozen for the three channels of a pixel

@@ -1,11 +1,14 @@
 """Stacks and optionals, and how the shape of an element gets from where it is put to where it is taken."""
 
+from collections.abc import Sequence
+
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
-from graphviz_core.ops.joining import PartialShape, declared_shapes, join, narrowed, partial
+from graphviz_core.ops.meanings.joining import PartialShape, join, narrowed, partial
 
 UNTRACED = ""  # stands for every stack or array whose handle could not be followed
 
@@ -73,3 +76,9 @@ class Unwrap(ContainerOp):
         if len(optional.contents) != len(self.dtypes):
             return [*declared_shapes(self)]
         return list(map(narrowed, optional.contents, declared_shapes(self)))
+
+
+def declared_shapes(op: Op) -> list[PartialShape]:
+    """One for each output. TensorFlow lets the attribute be empty."""
+    shapes: Sequence[StoredShape] = op.attrs.get("output_shapes", ())
+    return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)

@@ -7,7 +7,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
-from graphviz_core.ops.joining import join
+from graphviz_core.ops.meanings.joining import join
 
 
 class Routing(Op):

@@ -5,7 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.ops.convolutions import Convolving, mix_channels
+from graphviz_core.dialects.tensorflow.ops.convolutions import Convolving
+from graphviz_core.dialects.tensorflow.ops.windows import (
+    as_channels_last,
+    check_gradient,
+    from_channels_last,
+    in_data_format,
+    to_channels_last,
+)
 from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import StoredShape
@@ -14,15 +21,9 @@ from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, ShapeError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import (
-    Window,
-    as_channels_last,
-    check_gradient,
-    from_channels_last,
-    in_data_format,
-    to_channels_last,
-)
+from graphviz_core.ops.meanings.convolution import convolve_transposed
+from graphviz_core.ops.meanings.numerics import widened
+from graphviz_core.ops.meanings.windows import Window
 
 TOO_FEW_INPUTS = Cost(0, "nothing can be counted without its inputs", unknown_shapes=True)
 
@@ -106,10 +107,7 @@ class InputGradient(Gradient):
             image = to_channels_last(self.attrs, stated)
         window, weights = self.window(filter_.shape), self.by_group(widened(filter_), image[-1])
         self.check_incoming(window, image, weights, gradient)
-        result = np.zeros(image, gradient.dtype)
-        for offset, source, target in window.taps(image):
-            result[source] += mix_channels(gradient[target[:-1]], weights[offset[1:-1]].swapaxes(1, 2))
-        return in_data_format(self.attrs, result)
+        return in_data_format(self.attrs, convolve_transposed(window, gradient, weights, image))
 
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         if len(inputs) < 2:

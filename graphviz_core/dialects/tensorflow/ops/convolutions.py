@@ -5,6 +5,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import (
+    as_channels_last,
+    from_channels_last,
+    in_data_format,
+    inferred_stops,
+    to_channels_last,
+    warn_of_open_sizes,
+    window_of,
+)
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
@@ -12,16 +21,8 @@ from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import (
-    Slide,
-    Window,
-    as_channels_last,
-    from_channels_last,
-    in_data_format,
-    to_channels_last,
-    warn_of_open_sizes,
-)
+from graphviz_core.ops.meanings.convolution import GROUPED, check_groups, convolution_cost, convolve
+from graphviz_core.ops.meanings.windows import Slide, Window
 
 MAX_BATCH_AXES = 250  # a tensor has no more than 254 axes
 
@@ -34,9 +35,9 @@ class Convolving(Op):
 
     def window(self, filter_dims: Sequence[Size]) -> Window:
         lengths = from_channels_last(self.attrs, (1, *filter_dims[:-2], 1))
-        window = Window.of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("dilations", ()))
+        window = window_of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("dilations", ()))
         slides = to_channels_last(self.attrs, window.slides)
-        if slides[-1] not in (Slide(), Slide(padding=None)):
+        if slides[-1] not in (Slide(), Slide(padding="same")):
             raise ShapeError("A convolution cannot stride, dilate or pad over the channels")
         return Window(slides)
 
@@ -47,35 +48,25 @@ class Convolving(Op):
         if self.depthwise:
             filter_dims = (*filter_dims[:-2], context.equate(image[-1], filter_dims[-2]), filter_dims[-1])
         else:
-            _check_groups(image[-1], *filter_dims[-2:])
-        stops = self.window(filter_dims).inferred_stops(image, context, kept={0})
+            check_groups(image[-1], *filter_dims[-2:])
+        stops = inferred_stops(context, self.window(filter_dims), image, kept={0})
         return (*stops[:-1], self.output_channels(filter_dims))
 
     def count(self, positions: Sequence[Size], filter_dims: Dims, note: str | None = None) -> Cost:
-        """Every weight is used once at each position of the output."""
-        axes = ("depth", "height", "width")[5 - self.rank :]
-        factors = [f"{tensor} {axis}" for tensor in ("output", "filter") for axis in axes]
-        channels = "channels × multiplier" if self.depthwise else "input channels per group × output channels"
-        rule = " × ".join(["2", "batch", *factors, channels])
-        return Cost(2 * product(positions) * product(filter_dims), rule, note=note)
+        channels = "channels × multiplier" if self.depthwise else GROUPED
+        return convolution_cost(positions, filter_dims, channels=channels, note=note)
 
     def by_group(self, filter_: Array, channels: int) -> Array:
         """The filter as [window…, groups, inputs per group, outputs per group]."""
         if self.depthwise:
             return filter_[..., np.newaxis, :]
-        _check_groups(channels, *filter_.shape[-2:])
+        check_groups(channels, *filter_.shape[-2:])
         groups = channels // filter_.shape[-2]
         split = filter_.reshape(*filter_.shape[:-1], groups, filter_.shape[-1] // groups)
         return np.swapaxes(split, -2, -3)
 
     def convolve(self, image: Array, filter_: Array) -> Array:
-        window, weights = self.window(filter_.shape), self.by_group(widened(filter_), image.shape[-1])
-        image = widened(image)
-        channels = weights.shape[-3] * weights.shape[-1]
-        result = np.zeros((*window.output_shape(image.shape)[:-1], channels), image.dtype)
-        for offset, source, target in window.taps(image.shape):
-            result[target[:-1]] += mix_channels(image[source], weights[offset[1:-1]])
-        return result
+        return convolve(self.window(filter_.shape), image, self.by_group(filter_, image.shape[-1]))
 
 
 class Convolution(Convolving):
@@ -124,25 +115,3 @@ class AnyConvolution(Convolving):
     def cost(self, context: CostContext, x: Fact, filter_: Fact) -> Cost:
         ops = 2 * context.outputs[0].size * product(filter_.dims[:-1])
         return Cost(ops, "2 × output elements × window × input channels per group")
-
-
-def mix_channels(image: Array, weights: Array) -> Array:
-    """Each group of channels times its own matrix. `weights` is [groups, inputs, outputs]."""
-    groups, inputs, outputs = weights.shape
-    pixels = image.reshape(-1, groups, inputs)
-    # With one input per group, a broadcast beats many tiny matrix products.
-    mixed = pixels * weights[:, 0] if inputs == 1 else (pixels.swapaxes(0, 1) @ weights).swapaxes(0, 1)
-    result: Array = mixed.reshape(*image.shape[:-1], groups * outputs)
-    return result
-
-
-def _check_groups(channels: Size, inputs: Size, outputs: Size) -> None:
-    if not isinstance(channels, int) or not isinstance(inputs, int):
-        return
-    if not channels or not inputs or channels % inputs:
-        raise ShapeError(
-            f"Dimensions must be equal, but are {channels} and {inputs}: "
-            "the channels of the input must be those of the filter, or a multiple of them"
-        )
-    if isinstance(outputs, int) and outputs % (groups := channels // inputs):
-        raise ShapeError(f"{outputs} output channels cannot be shared between {groups} groups")

@@ -1,11 +1,12 @@
 """Datasets and their iterators. A dataset is one scalar, and only its attributes say what it yields."""
 
+from graphviz_core.dialects.tensorflow.ops.containers import declared_shapes
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.dialects.tensorflow.signatures import registered_ops
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op
-from graphviz_core.ops.joining import declared_shapes, with_stored
+from graphviz_core.ops.meanings.joining import with_stored
 
 CHECKED = ("IteratorGetNext", "IteratorGetNextSync", "DatasetToSingleElement", "ReduceDataset")
 YIELDING = (*CHECKED, "MultiDeviceIteratorGetNextFromShard", "GetElementAtIndex")

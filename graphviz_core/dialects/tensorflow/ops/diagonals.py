@@ -13,7 +13,7 @@ from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
-from graphviz_core.ops.moving import Moves, at_least_rank, integer, integers, zeros
+from graphviz_core.ops.meanings.moving import Moves, at_least_rank, integer, integers, zeros
 
 
 @op("Diag", family="array")

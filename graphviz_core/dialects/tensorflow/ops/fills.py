@@ -7,11 +7,11 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import is_static
-from graphviz_core.ir.sizes import Size, ceil_divide, is_nonnegative
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
-from graphviz_core.ops.moving import Moves, integer, integers
+from graphviz_core.ops.meanings.arrays import steps_to_cover
+from graphviz_core.ops.meanings.moving import Moves, integer, integers, vector
 
 
 @op("Fill", family="array")
@@ -21,7 +21,7 @@ class Fill(Moves):
     def shape(self, context: ShapeContext, dims: Fact, value: Fact) -> Inferred:
         if value.rank is None and not context.refines:  # the kernel also takes a vector of one
             context.ranked(value, 0)
-        return dims.as_sizes() if dims.rank == 0 else self.vector(context, dims)
+        return dims.as_sizes() if dims.rank == 0 else vector(context, dims)
 
     def kernel(self, dims: Array, value: Array) -> Array:
         return np.broadcast_to(value.reshape(()), integers(dims))
@@ -30,7 +30,7 @@ class Fill(Moves):
 @op("Empty", family="array")
 class Empty(Moves):
     def shape(self, context: ShapeContext, dims: Fact) -> Inferred:
-        return self.vector(context, dims)
+        return vector(context, dims)
 
 
 @op("BroadcastTo", family="array")
@@ -38,7 +38,7 @@ class BroadcastTo(Moves):
     rearranges = symbolic = True
 
     def shape(self, context: ShapeContext, x: Fact, target: Fact) -> Inferred:
-        dims = list(self.vector(context, target))
+        dims = list(vector(context, target))
         if x.rank is not None and x.rank > len(dims):
             raise ShapeError(f"A tensor of rank {x.rank} cannot be broadcast to rank {len(dims)}")
         for axis in range(-(x.rank or 0), 0):
@@ -90,7 +90,9 @@ class Range(Progression):
         if not (self.dtypes[0].is_integer and context.refines):
             return (None,)
         first, past, step = (bound.as_size() for bound in bounds)
-        return (None if first is None or past is None or step is None else _steps(past - first, step),)
+        return (
+            None if first is None or past is None or step is None else steps_to_cover(past - first, step),
+        )
 
     def kernel(self, start: Array, limit: Array, delta: Array) -> Array:
         count = self._length(start, limit, delta)
@@ -98,7 +100,7 @@ class Range(Progression):
 
     def elements(self, start: Array, limit: Array, delta: Array) -> Array:
         first, step = start.item(), integer(delta)
-        count = _steps(limit.item() - first, step)
+        count = steps_to_cover(limit.item() - first, step)
         assert isinstance(count, int)  # elements are asked for only if the shape is static
         return np.array([first + index * step for index in range(count)], object)
 
@@ -112,15 +114,6 @@ class Range(Progression):
         if not math.isfinite(steps):
             raise ShapeError(f"A range from {start} to {limit} in steps of {delta} has no end")
         return math.ceil(steps)
-
-
-def _steps(distance: Size, step: Size) -> Size | None:
-    """A range that points away from its limit fails, so the count needs no floor at zero."""
-    if step == 0:
-        raise ShapeError("The step of a range must not be 0")
-    if is_nonnegative(step):
-        return ceil_divide(distance, step)
-    return ceil_divide(-distance, -step) if is_nonnegative(-step) else None
 
 
 @op("LinSpace", family="array")

@@ -8,14 +8,19 @@ from graphviz_core.dialects.tensorflow.ops.activations import fused_activation
 from graphviz_core.dialects.tensorflow.ops.convolutions import Convolution, Convolving
 from graphviz_core.dialects.tensorflow.ops.products import equate_bias
 from graphviz_core.dialects.tensorflow.ops.resizes import bilinear, resample
+from graphviz_core.dialects.tensorflow.ops.windows import (
+    as_channels_last,
+    channels_first,
+    in_data_format,
+    stated_sizes,
+)
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import as_channels_last, channels_first, in_data_format, stated_sizes
+from graphviz_core.ops.meanings.numerics import widened
 
 
 class FusedConvolution(Convolution):

@@ -9,7 +9,8 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
-from graphviz_core.ops.moving import (
+from graphviz_core.ops.meanings.arrays import gathered, gathered_slices
+from graphviz_core.ops.meanings.moving import (
     Moves,
     at_least_rank,
     checked_indices,
@@ -32,9 +33,7 @@ class Gather(Moves):
         shared = self._batch_axes(len(indices.dims), along)
         if along is None:
             return unknown_sizes(len(dims) + len(indices.dims) - shared - 1)
-        for pair in zip(dims[:shared], indices.dims, strict=False):
-            self.require_equal(context, *pair)
-        return (*dims[:along], *indices.dims[shared:], *dims[along + 1 :])
+        return gathered(context, dims, indices.dims, along, shared)
 
     def kernel(self, x: Array, indices: Array, axis: Array | None = None) -> Array:
         along = axis_in(0 if axis is None else integer(axis), x.ndim)
@@ -66,8 +65,7 @@ class GatherNd(Moves):
     symbolic = True
 
     def shape(self, context: ShapeContext, x: Fact, indices: Fact) -> Inferred:
-        *picks, depth = at_least_rank(indices, 1)
-        return (*picks, *at_least_rank(x, depth)[depth:]) if isinstance(depth, int) else None
+        return gathered_slices(x, indices)
 
     def kernel(self, x: Array, indices: Array) -> Array:
         rows, inside = rows_at(indices, x.shape, self.attrs.get("bad_indices_policy"))

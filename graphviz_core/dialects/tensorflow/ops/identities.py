@@ -9,8 +9,8 @@ from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
-from graphviz_core.ops.joining import opened
-from graphviz_core.ops.moving import Relabels
+from graphviz_core.ops.meanings.joining import opened
+from graphviz_core.ops.meanings.moving import Relabels
 
 
 @op(

@@ -6,17 +6,20 @@ import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.sizes import Size, maximum, total
+from graphviz_core.ir.sizes import Size, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
-from graphviz_core.ops.declaration import Inferred, KernelError, Output, ShapeError, axis_in
-from graphviz_core.ops.moving import (
+from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
+from graphviz_core.ops.meanings.arrays import concatenated, split, tiled
+from graphviz_core.ops.meanings.moving import (
     Moves,
     Sizes,
     divide_evenly,
+    entries,
     integer,
     integers,
     known_axis,
+    one_per_axis,
     unknown_sizes,
     with_size,
 )
@@ -68,8 +71,7 @@ class ConcatV2(Moves):
         ]
         if along is None:
             return unknown_sizes(rank)
-        columns = enumerate(zip(*shapes, strict=True))
-        dims = tuple(total(sizes) if at == along else context.equate(*sizes) for at, sizes in columns)
+        dims = concatenated(context, shapes, along)
         return dims if len(shapes) == len(pieces) else with_size(dims, along, None)
 
     def kernel(self, *inputs: Array) -> Array:
@@ -128,11 +130,7 @@ class SplitV(Moves):
         stated = sizes.as_sizes() if is_visible else unknown_sizes(len(self.dtypes))
         if -1 not in stated:  # a computed size may turn out to be -1
             stated = tuple(None if n is None or context.may_be_minus_one(n) else n for n in stated)
-        lengths = _with_the_rest(stated, x.dims[along])
-        if None not in lengths:
-            self.require_equal(context, x.dims[along], total(length or 0 for length in lengths))
-        pieces: list[Output] = [with_size(x.dims, along, length) for length in lengths]
-        return pieces
+        return [*split(context, x.dims, along, _with_the_rest(stated, x.dims[along]))]
 
     def kernel(self, x: Array, sizes: Array, axis: Array) -> list[Array]:
         whole = x.shape[integer(axis)]
@@ -157,17 +155,10 @@ class Tile(Moves):
 
     def shape(self, context: ShapeContext, x: Fact, multiples: Fact) -> Inferred:
         context.ranked(multiples, 1)
-        dims = context.ranked(x, self.one_per_axis(context, x, multiples))
-        return tuple(map(_tiled_size, dims, self.entries(multiples, len(dims))))
+        dims = context.ranked(x, one_per_axis(context, x, multiples))
+        return tiled(dims, entries(multiples, len(dims)))
 
     def kernel(self, x: Array, multiples: Array) -> Array:
         if multiples.shape != (x.ndim,):
             raise KernelError(f"it needs one multiple for each of {x.ndim} axes")
         return np.tile(x, integers(multiples))
-
-
-def _tiled_size(size: Size, count: Size | None) -> Size | None:
-    if count is None:
-        return 0 if size == 0 else None
-    # The gradient of a sum repeats an axis that was kept `size // max(size, 1)` times, which changes nothing.
-    return size if count == size // maximum(size, 1) else size * count

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.ops.products import matrix_dims
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
@@ -16,7 +15,8 @@ from graphviz_core.ir.sizes import Size, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
+from graphviz_core.ops.meanings.products import matrix_dims
 
 
 class MatrixOp(Op):

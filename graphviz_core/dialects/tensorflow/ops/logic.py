@@ -1,46 +1,20 @@
 """Comparisons, boolean and bitwise logic, and choosing between two tensors."""
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.unary import pointwise
 from graphviz_core.dialects.tensorflow.registry import declare, op
-from graphviz_core.ir.dtypes import BOOL
-from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import is_static
-from graphviz_core.ir.sizes import Size, equal, is_nonnegative
-from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ir.sizes import Size, equal
+from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
-from graphviz_core.ops.pointwise import Pointwise, pointwise
+from graphviz_core.ops.meanings.pointwise import ORDERS, Comparison, Pointwise, Selection
 
 HAVE_TRUTH = ("float32", "float64", "int8", "int16", "int32", "int64", "uint8", "bool", "object")
-
-
-class Comparison(Pointwise):
-    """Symbolic sizes can often be compared too: `batch >= 0` holds on every run."""
-
-    decide: Callable[[Size, Size], bool | None]
-
-    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
-        shape = self.broadcast_shape(context, x, y)
-        has_symbols = x.elements is not None or y.elements is not None
-        if has_symbols and context.refines and (verdicts := self._verdicts(x, y)):
-            return Fact.constant(verdicts)
-        return shape
-
-    def _verdicts(self, x: Fact, y: Fact) -> Tensor | None:
-        if not is_static(x.shape) or not is_static(y.shape):
-            return None
-        if math.prod(x.shape) > MAX_CARRIED_ELEMENTS or math.prod(y.shape) > MAX_CARRIED_ELEMENTS:
-            return None
-        pairs = np.broadcast(
-            np.array(x.as_sizes(), object).reshape(x.shape), np.array(y.as_sizes(), object).reshape(y.shape)
-        )
-        verdicts = [None if a is None or b is None else self.decide(a, b) for a, b in pairs]
-        return None if None in verdicts else Tensor.of(np.reshape(np.array(verdicts), pairs.shape), BOOL)
 
 
 class Equality(Comparison):
@@ -80,21 +54,13 @@ def _surely_broadcast(x: Fact, y: Fact) -> bool:
     return _sizes_broadcast(x.dims, y.dims)
 
 
-def _less(a: Size, b: Size) -> bool | None:
-    return True if is_nonnegative(b - a - 1) else False if is_nonnegative(a - b) else None
-
-
 def _unequal(a: Size, b: Size) -> bool | None:
     verdict = equal(a, b)
     return None if verdict is None else not verdict
 
 
-for name, function, decide in [
-    ("Less", np.less, _less),
-    ("LessEqual", np.less_equal, lambda a, b: _less(a, b + 1)),
-    ("Greater", np.greater, lambda a, b: _less(b, a)),
-    ("GreaterEqual", np.greater_equal, lambda a, b: _less(b, a + 1)),
-]:
+for name, order in {"Less": "<", "LessEqual": "<=", "Greater": ">", "GreaterEqual": ">="}.items():
+    function, decide = ORDERS[order]
     declare(name, Comparison, family="elementwise", function=function, decide=decide)
 declare("Equal", Equality, family="elementwise", function=np.equal, decide=equal, if_incompatible=False)
 declare(
@@ -135,22 +101,11 @@ pointwise("RightShift", lambda x, y: x >> _shift_count(y))
 pointwise("PopulationCount", lambda x: np.bitwise_count(x.astype(f"u{x.itemsize}")))
 
 
-@op("SelectV2", family="elementwise")
-class SelectV2(Pointwise):
-    symbolic = True
-
-    def function(self, condition: Array, then: Array, otherwise: Array) -> Array:
-        return np.where(condition, then, otherwise)
-
-    def elements(self, condition: Array, then: Array, otherwise: Array) -> Any:
-        if condition.dtype == bool:
-            return self.kernel(condition, then, otherwise)
-        agreed = np.where(then == otherwise, then, np.array(GAP))
-        return self.kernel(np.ones(condition.shape, bool), agreed, agreed)
+declare("SelectV2", Selection, family="elementwise")
 
 
 @op("Select", family="elementwise")
-class Select(SelectV2):
+class Select(Selection):
     """Nothing broadcasts, but a scalar picks a whole tensor and a vector picks rows."""
 
     elementwise = False

@@ -6,7 +6,7 @@ from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op
-from graphviz_core.ops.joining import numbers_of, opened, prefixed
+from graphviz_core.ops.meanings.joining import numbers_of, opened, prefixed
 
 TABLES = ("HashTable", "MutableHashTable", "MutableHashTableOfTensors", "MutableDenseHashTable")
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.ops.activations import log_softmax
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
@@ -12,7 +11,8 @@ from graphviz_core.ir.sizes import equal
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.normalization import log_softmax
+from graphviz_core.ops.meanings.numerics import widened
 
 
 @op("L2Loss", family="training")

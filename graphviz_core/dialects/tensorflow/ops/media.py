@@ -1,11 +1,11 @@
 """Image and sound files, and audio features. A codec's work depends on the file, so it has no cost."""
 
+from graphviz_core.dialects.tensorflow.ops.windows import stated_sizes
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, maximum, product
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.windows import stated_sizes
 
 
 @op("DecodeJpeg", "DecodeAndCropJpeg", "DecodePng", "DecodeBmp", family="image")

@@ -4,6 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import (
+    as_channels_last,
+    from_channels_last,
+    in_data_format,
+    to_channels_last,
+)
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims, format_shape
@@ -11,13 +17,13 @@ from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import (
-    as_channels_last,
-    from_channels_last,
-    in_data_format,
-    to_channels_last,
+from graphviz_core.ops.meanings.normalization import (
+    local_response_cost,
+    neighbour_sums,
+    normalization_cost,
+    per_element,
 )
+from graphviz_core.ops.meanings.numerics import widened
 
 
 class PerChannel(Op):
@@ -34,9 +40,6 @@ class PerChannel(Op):
     def image_dims(self, context: ShapeContext, x: Fact) -> Dims:
         return context.ranked(x, len(self.attrs.get("data_format", "NHWC")))
 
-    def per_element(self, context: CostContext, x: Fact, count: int, work: str) -> Cost:
-        return Cost(count * context.size(x), f"{count} for each element: {work}")
-
 
 @op("BiasAdd", "BiasAddV1", family="elementwise")
 class BiasAdd(PerChannel):
@@ -50,7 +53,7 @@ class BiasAdd(PerChannel):
         return in_data_format(self.attrs, as_channels_last(self.attrs, x) + bias)
 
     def cost(self, context: CostContext, x: Fact, bias: Fact) -> Cost:
-        return self.per_element(context, context.outputs[0], 1, "add the bias")
+        return per_element(context, context.outputs[0], 1, "add the bias")
 
 
 @op("BiasAddGrad", family="reduction")
@@ -62,7 +65,7 @@ class BiasAddGrad(PerChannel):
         return _channel_sums(widened(as_channels_last(self.attrs, gradient)))
 
     def cost(self, context: CostContext, gradient: Fact) -> Cost:
-        return self.per_element(context, gradient, 1, "add it to its channel's sum")
+        return per_element(context, gradient, 1, "add it to its channel's sum")
 
 
 @op("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3", "_FusedBatchNormEx", family="normalization")
@@ -98,9 +101,7 @@ class FusedBatchNorm(PerChannel):
         return [y, *running, mean, variance, np.zeros(())][: len(self.dtypes)]
 
     def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
-        if self.attrs["is_training"]:
-            return self.per_element(context, x, 6, "1 for the mean, 3 for the variance, 2 to scale and shift")
-        return self.per_element(context, x, 2, "scale and shift")
+        return normalization_cost(context, x, finds_moments=self.attrs["is_training"])
 
     @property
     def _reads_statistics(self) -> bool:
@@ -143,12 +144,10 @@ class FusedBatchNormGrad(PerChannel):
 
     def cost(self, context: CostContext, gradient: Fact, x: Fact, *others: Fact) -> Cost:
         if self.attrs["is_training"]:
-            return self.per_element(
+            return per_element(
                 context, x, 9, "2 to normalise, 3 for the two sums, 4 for the input's gradient"
             )
-        return self.per_element(
-            context, x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient"
-        )
+        return per_element(context, x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient")
 
 
 @op("BatchNormWithGlobalNormalization", family="normalization")
@@ -162,7 +161,7 @@ class GlobalNormalization(PerChannel):
         return y
 
     def cost(self, context: CostContext, x: Fact, *vectors: Fact) -> Cost:
-        return self.per_element(context, x, 2, "scale and shift")
+        return normalization_cost(context, x, finds_moments=False)
 
 
 @op("BatchNormWithGlobalNormalizationGrad", family="normalization")
@@ -184,16 +183,12 @@ class GlobalNormalizationGrad(PerChannel):
         return [gradient * factor, -for_offset * factor, for_variance, for_offset, for_scale]
 
     def cost(self, context: CostContext, x: Fact, *others: Fact) -> Cost:
-        return self.per_element(context, x, 5, "4 for the two sums, 1 for the input's gradient")
+        return per_element(context, x, 5, "4 for the two sums, 1 for the input's gradient")
 
 
 class LocalResponse(Op):
     def neighbour_sums(self, x: Array) -> Array:
-        sums = x.copy()
-        for distance in range(1, min(self.attrs["depth_radius"] + 1, x.shape[-1])):
-            sums[..., distance:] += x[..., :-distance]
-            sums[..., :-distance] += x[..., distance:]
-        return sums
+        return neighbour_sums(x, self.attrs["depth_radius"], self.attrs["depth_radius"])
 
     def norms(self, x: Array) -> Array:
         norms: Array = self.attrs["bias"] + self.attrs["alpha"] * self.neighbour_sums(np.square(x))
@@ -215,7 +210,7 @@ class LRN(LocalResponse):
         return y
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
-        return Cost(context.size(x) * (self.neighbours + 4), "elements × (channels in the window + 4)")
+        return local_response_cost(context, x, self.neighbours)
 
 
 @op("LRNGrad", family="normalization")

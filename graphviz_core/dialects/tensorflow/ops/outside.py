@@ -11,7 +11,7 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.joining import PartialShape, opened
+from graphviz_core.ops.meanings.joining import PartialShape, opened
 
 CHECKPOINT = "(checkpoint)"  # the `resource` of a tensor that was restored
 SLICE = re.compile(r"((?:\d{1,18} )+)((?:-|\d{1,18},\d{1,18})(?::(?:-|\d{1,18},\d{1,18}))*)", re.ASCII)

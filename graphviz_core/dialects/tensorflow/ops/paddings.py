@@ -6,34 +6,29 @@ import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.sizes import Size, maximum
+from graphviz_core.ir.sizes import maximum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError
-from graphviz_core.ops.moving import Moves, zeros
+from graphviz_core.ops.meanings.arrays import border_sums, padded
+from graphviz_core.ops.meanings.moving import Moves, Sizes, entries, one_per_axis, zeros
 
 
 class Bordered(Moves):
     """An op with an operand that holds a pair of widths, before and after, for each of some axes."""
 
-    def borders(self, context: ShapeContext, pairs: Fact, count: int) -> list[Size | None]:
+    def borders(self, context: ShapeContext, pairs: Fact, count: int) -> Sizes:
         """The sum of each pair."""
         context.equate_shapes(context.ranked(pairs, 2), (count, 2))
-        widths = self.entries(pairs, 2 * count)
+        widths = entries(pairs, 2 * count)
         if any(isinstance(width, int) and width < 0 for width in widths):
             raise ShapeError("Paddings and crops must not be negative")
-        return [
-            None if before is None or after is None else before + after
-            for before, after in zip(widths[::2], widths[1::2], strict=True)
-        ]
+        return border_sums(widths[::2], widths[1::2])
 
     def resized(self, context: ShapeContext, x: Fact, pairs: Fact, sign: int) -> Inferred:
         """The shape of `x` with the borders added, or with a `sign` of -1 taken off."""
-        rank = self.one_per_axis(context, x, pairs)
-        return tuple(
-            None if border is None else size + sign * border
-            for size, border in zip(context.ranked(x, rank), self.borders(context, pairs, rank), strict=True)
-        )
+        rank = one_per_axis(context, x, pairs)
+        return padded(context.ranked(x, rank), self.borders(context, pairs, rank), sign)
 
 
 def border_widths(pairs: Array, count: int) -> list[tuple[int, int]]:
@@ -86,9 +81,9 @@ class MirrorPadGrad(Mirrored):
 
     def kernel(self, gradient: Array, paddings: Array) -> Array:
         for axis, widths in enumerate(border_widths(paddings, gradient.ndim)):
-            padded = np.moveaxis(gradient, axis, 0)
-            folded = zeros((len(padded) - sum(widths), *padded.shape[1:]), gradient)
-            np.add.at(folded, self.sources(len(folded), widths), padded)
+            rows = np.moveaxis(gradient, axis, 0)
+            folded = zeros((len(rows) - sum(widths), *rows.shape[1:]), gradient)
+            np.add.at(folded, self.sources(len(folded), widths), rows)
             gradient = np.moveaxis(folded, 0, axis)
         return gradient
 

@@ -8,7 +8,7 @@ from graphviz_core.ir.facts import GAP, Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, Output, ShapeError
-from graphviz_core.ops.joining import PartialShape, partial, prefixed
+from graphviz_core.ops.meanings.joining import PartialShape, partial, prefixed
 
 
 class Parser(Op):

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import check_gradient, stated_sizes, window_of
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
@@ -12,7 +13,7 @@ from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.windows import Window, check_gradient, stated_sizes
+from graphviz_core.ops.meanings.windows import Window
 
 
 @op("ExtractImagePatches", "ExtractVolumePatches", family="image")
@@ -21,7 +22,7 @@ class ExtractPatches(Op):
         lengths = self.attrs["ksizes"]
         if len(lengths) != (4 if self.node.op == "ExtractImagePatches" else 5) or lengths[-1] != 1:
             raise ShapeError(f"A patch must span the spatial axes alone, which {list(lengths)} does not")
-        return Window.of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("rates", ()))
+        return window_of(self.attrs, lengths, self.attrs["strides"], self.attrs.get("rates", ()))
 
     def shape(self, context: ShapeContext, x: Fact) -> Inferred:
         window = self.window()
@@ -45,7 +46,7 @@ class Dilating(Op):
     """Like a depthwise convolution, with sums for its products and a maximum for its sum."""
 
     def window(self, filter_dims: Dims) -> Window:
-        return Window.of(self.attrs, (1, *filter_dims[:2], 1), self.attrs["strides"], self.attrs["rates"])
+        return window_of(self.attrs, (1, *filter_dims[:2], 1), self.attrs["strides"], self.attrs["rates"])
 
     def dilate(self, x: Array, filter_: Array) -> tuple[Array, Array]:
         """The maxima, and the number of the tap that gave each."""

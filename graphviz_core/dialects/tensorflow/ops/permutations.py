@@ -6,8 +6,17 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
-from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
-from graphviz_core.ops.moving import Moves, checked_indices, integers, is_countable, unknown_sizes
+from graphviz_core.ops.declaration import Inferred, KernelError
+from graphviz_core.ops.meanings.arrays import transposed
+from graphviz_core.ops.meanings.moving import (
+    Moves,
+    checked_indices,
+    distinct_axes,
+    integers,
+    is_countable,
+    one_per_axis,
+    unknown_sizes,
+)
 
 
 @op("Transpose", "Shuffle", "_MklTranspose", family="array")
@@ -16,10 +25,10 @@ class Transpose(Moves):
 
     def shape(self, context: ShapeContext, x: Fact, permutation: Fact) -> Inferred:
         context.ranked(permutation, 1)
-        dims = context.ranked(x, self.one_per_axis(context, x, permutation, always_learns=False))
+        dims = context.ranked(x, one_per_axis(context, x, permutation, always_learns=False))
         if permutation.value is None:
             return dims if len(set(dims)) == 1 and context.refines else unknown_sizes(len(dims))
-        return tuple(dims[axis] for axis in _distinct_axes(permutation.as_ints(), len(dims)))
+        return transposed(dims, permutation.as_ints())
 
     def kernel(self, x: Array, permutation: Array) -> Array:
         return x.transpose(integers(permutation))
@@ -40,7 +49,7 @@ class ReverseV2(Moves):
     def shape(self, context: ShapeContext, x: Fact, axes: Fact) -> Inferred:
         context.ranked(axes, 1)
         if x.rank and axes.value is not None:
-            _distinct_axes(axes.as_ints(), x.rank)
+            distinct_axes(axes.as_ints(), x.rank)
         return x.shape
 
     def kernel(self, x: Array, axes: Array) -> Array:
@@ -71,7 +80,7 @@ class ReverseSequence(Moves):
 
     def shape(self, context: ShapeContext, x: Fact, lengths: Fact) -> Inferred:
         (count,) = context.ranked(lengths, 1)
-        batch_axis, _ = _distinct_axes(self._axes, len(x.dims))
+        batch_axis, _ = distinct_axes(self._axes, len(x.dims))
         return (*x.dims[:batch_axis], context.equate(x.dims[batch_axis], count), *x.dims[batch_axis + 1 :])
 
     def kernel(self, x: Array, lengths: Array) -> Array:
@@ -98,10 +107,3 @@ class Roll(Moves):
 
     def kernel(self, x: Array, shifts: Array, axes: Array) -> Array:
         return np.roll(x, integers(shifts), integers(axes))
-
-
-def _distinct_axes(axes: list[int], rank: int) -> list[int]:
-    places = [axis_in(axis, rank) for axis in axes]
-    if len(set(places)) < len(places):
-        raise ShapeError(f"The axes {axes} name one axis twice")
-    return places

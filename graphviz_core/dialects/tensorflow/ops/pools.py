@@ -1,25 +1,33 @@
 """Max and average pools in two and three dimensions, with their gradients."""
 
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import (
+    check_gradient,
+    inferred_stops,
+    stated_sizes,
+    to_channels_last,
+    warn_of_open_sizes,
+    window_of,
+)
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import widened
-from graphviz_core.ops.windows import (
-    Slide,
-    Window,
-    check_gradient,
-    stated_sizes,
-    to_channels_last,
-    warn_of_open_sizes,
+from graphviz_core.ops.meanings.numerics import widened
+from graphviz_core.ops.meanings.pooling import (
+    average_pool_cost,
+    covered,
+    largest,
+    max_pool_cost,
+    places_of_largest,
+    window_sums,
 )
+from graphviz_core.ops.meanings.windows import Slide, Window
 
 TIE = 1e-5  # as near to a maximum as counts for equal
 
@@ -38,7 +46,7 @@ class Pooling(Op):
         lengths, strides = listed or (self.attrs["ksize"], self.attrs["strides"])
         if len(lengths) != self.rank:
             raise ShapeError(f"Its window needs {self.rank} sizes, but has {list(lengths)}")
-        window = Window.of(self.attrs, lengths, strides)
+        window = window_of(self.attrs, lengths, strides)
         is_vectorised = self.attrs.get("data_format") == "NCHW_VECT_C"
         return Window((*window.slides, Slide())) if is_vectorised else window
 
@@ -51,7 +59,7 @@ class Pooling(Op):
             warn_of_open_sizes(context, input=to_channels_last(self.attrs, dims)[1:-1])
         channels = to_channels_last(self.attrs, range(self.rank))[-1]
         slides_over_channels = self.node.op in ("MaxPool", "MaxPoolV2")
-        return window.inferred_stops(dims, context, kept={0} if slides_over_channels else {0, channels})
+        return inferred_stops(context, window, dims, kept={0} if slides_over_channels else {0, channels})
 
     def elements_for_cost(self, context: CostContext, x: Fact, window: Window) -> tuple[Size, Size]:
         """The elements of the forward input `x`, and those of the forward output."""
@@ -67,10 +75,7 @@ class MaxPool(Pooling):
         return largest(self.window(*settings), widened(x))
 
     def cost(self, context: CostContext, x: Fact, *settings: Fact) -> Cost:
-        window, outputs = self.window(*settings), context.size(context.outputs[0])
-        if window.size == 1:
-            return Cost(outputs, "one for each output element")
-        return Cost(outputs * (window.size - 1), "output elements × (window − 1)")
+        return max_pool_cost(context, self.window(*settings).size)
 
 
 class AvgPool(Pooling):
@@ -79,14 +84,11 @@ class AvgPool(Pooling):
 
     def kernel(self, x: Array) -> Array:
         window, x = self.window(), widened(x)
-        sums = np.zeros(window.output_shape(x.shape), x.dtype)
-        for tap in window.taps(x.shape):
-            sums[tap.target] += x[tap.source]
-        means: Array = sums / covered(window, x.shape).astype(x.dtype)
+        means: Array = window_sums(window, x) / covered(window, x.shape).astype(x.dtype)
         return means
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
-        return Cost(context.size(context.outputs[0]) * self.window().size, "output elements × window")
+        return average_pool_cost(context, self.window().size)
 
 
 class MaxPoolGrad(Pooling):
@@ -96,7 +98,7 @@ class MaxPoolGrad(Pooling):
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
         if self.rank == 5:
             return _share_between_ties(self.window(), *map(widened, (x, y, gradient)))
-        return _send_back(gradient, _winners(self.window(*settings), x), x.shape)
+        return _send_back(gradient, places_of_largest(self.window(*settings), x), x.shape)
 
     def cost(self, context: CostContext, x: Fact, y: Fact, gradient: Fact, *settings: Fact) -> Cost:
         window = self.window(*settings)
@@ -115,7 +117,7 @@ class MaxPoolGradGrad(Pooling):
         return context.equate_shapes(self.window(*settings).stops(context.ranked(x, self.rank)), y.shape)
 
     def kernel(self, x: Array, y: Array, gradient: Array, *settings: Array) -> Array:
-        winners = _winners(self.window(*settings), x)
+        winners = places_of_largest(self.window(*settings), x)
         if not np.array_equal(x.ravel()[winners], y):  # a CPU looks for `y`, and a GPU for the maximum
             raise KernelError("the pooled image that it is given does not hold the maxima")
         return gradient.ravel()[winners]
@@ -168,7 +170,7 @@ class MaxPoolWithArgmax(MaxPool):
         return [self.pooled(context, x)] * 2
 
     def kernel(self, x: Array, *settings: Array) -> list[Array]:
-        winners = _winners(self.window(), x)
+        winners = places_of_largest(self.window(), x)
         return [x.ravel()[winners], winners - _batch_offsets(self, x)]
 
 
@@ -195,33 +197,6 @@ class MaxPoolGradGradWithArgmax(Pooling):
 
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
-
-
-def largest(window: Window, x: Array) -> Array:
-    lowest = np.finfo(x.dtype).min if x.dtype.kind == "f" else np.iinfo(x.dtype).min
-    result = np.full(window.output_shape(x.shape), lowest, x.dtype)
-    for tap in window.taps(x.shape):
-        result[tap.target] = np.maximum(result[tap.target], x[tap.source])
-    return result
-
-
-def covered(window: Window, shape: Sequence[int]) -> Array:
-    """How many elements each window covers, since padding does not count towards an average."""
-    counts = np.zeros(window.output_shape(shape), np.int64)
-    for tap in window.taps(shape):
-        counts[tap.target] += 1
-    return counts
-
-
-def _winners(window: Window, x: Array) -> Array:
-    """The flat index of the first largest element under each window."""
-    flat, indices = x.ravel(), np.arange(x.size).reshape(x.shape)
-    winners = np.full(window.output_shape(x.shape), -1)
-    for tap in window.taps(x.shape):
-        so_far = winners[tap.target]
-        wins = (so_far < 0) | (x[tap.source] > flat[so_far])
-        winners[tap.target] = np.where(wins, indices[tap.source], so_far)
-    return winners
 
 
 def _send_back(gradient: Array, winners: Array, shape: tuple[int, ...]) -> Array:

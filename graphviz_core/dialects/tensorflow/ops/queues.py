@@ -9,7 +9,7 @@ from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred
-from graphviz_core.ops.joining import PartialShape, join, numbers_of, opened, prefixed
+from graphviz_core.ops.meanings.joining import PartialShape, join, numbers_of, opened, prefixed
 
 
 def both_versions(*names: str) -> list[str]:

@@ -6,7 +6,7 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
-from graphviz_core.ops.joining import PartialShape, best_of, prefixed
+from graphviz_core.ops.meanings.joining import PartialShape, best_of, prefixed
 
 
 def _with_any_rows(values: Fact) -> PartialShape:

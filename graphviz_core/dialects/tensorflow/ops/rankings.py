@@ -10,7 +10,7 @@ from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
 
 
 class Ranking(Op):

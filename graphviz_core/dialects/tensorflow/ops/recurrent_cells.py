@@ -8,7 +8,7 @@ from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, KernelError, Op, Output
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
 
 
 class Recurrent(Op):

@@ -1,8 +1,7 @@
 """Reductions over axes, the position of an extreme, and running totals."""
 
 import functools
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,9 +13,17 @@ from graphviz_core.ir.sizes import maximum, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
-from graphviz_core.ops.numerics import divide, is_integer, on_sizes, widened
-
-Axes = tuple[int, ...]
+from graphviz_core.ops.meanings.numerics import widened
+from graphviz_core.ops.meanings.reductions import (
+    Axes,
+    accumulate,
+    limits,
+    mean_over,
+    reduce_sizes,
+    reduced,
+    reduction_cost,
+    sum_over,
+)
 
 
 class Reduction(Op):
@@ -31,30 +38,25 @@ class Reduction(Op):
             return x.shape
         keeps_axes = self.attrs["keep_dims"]
         if axes.value is not None:
-            reduced = {axis_in(axis, len(x.dims)) for axis in axes.as_ints()}
-            if keeps_axes:
-                return tuple(1 if axis in reduced else size for axis, size in enumerate(x.dims))
-            return tuple(size for axis, size in enumerate(x.dims) if axis not in reduced)
+            return reduced(x.dims, axes.as_ints(), keeps_axes)
         if keeps_axes:
             return reduced_back(x.dims, axes) if context.refines else (None,) * len(x.dims)
         # The kernel refuses a repeated axis, so the number of axes gives the rank.
         return (None,) * (len(x.dims) - len(axes.as_sizes())) if context.refines else None
 
     def kernel(self, x: Array, axes: Array) -> Any:
-        reduced = _distinct_axes(axes, x.ndim)
-        return self._with_kept_axes(self.reduce(widened(x), reduced), reduced)
+        return self._applied(self.reduce, widened(x), axes)
 
     def elements(self, x: Array, axes: Array) -> Any:
-        reduced = _distinct_axes(axes, x.ndim)
-        rows = np.moveaxis(x, reduced, range(len(reduced)))
-        rows = rows.reshape((-1, *rows.shape[len(reduced) :]))
-        return self._with_kept_axes(functools.reduce(on_sizes(self.formula, 2), rows), reduced)
+        return self._applied(functools.partial(reduce_sizes, self.formula), x, axes)
 
     def cost(self, context: CostContext, x: Fact, axes: Fact) -> Cost:
-        return Cost(self.steps * context.size(x), f"{self.steps} per element of the input")
+        return reduction_cost(context, x, self.steps)
 
-    def _with_kept_axes(self, result: Any, reduced: Axes) -> Any:
-        return np.expand_dims(result, reduced) if self.attrs["keep_dims"] else result
+    def _applied(self, reduce: Callable[[Array, Axes], Any], x: Array, axes: Array) -> Any:
+        along = _distinct_axes(axes, x.ndim)
+        result = reduce(x, along)
+        return np.expand_dims(result, along) if self.attrs["keep_dims"] else result
 
 
 def _distinct_axes(axes: Array, rank: int) -> Axes:
@@ -64,35 +66,18 @@ def _distinct_axes(axes: Array, rank: int) -> Axes:
     return found
 
 
-def _limits(x: Array) -> Sequence[float]:
-    return (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if is_integer(x) else (-np.inf, np.inf)
-
-
-def _sum(x: Array, axes: Axes) -> Any:
-    # Along any axis but the last, NumPy adds one by one, which loses digits in float32.
-    return x.sum(axes, dtype=np.float64 if x.dtype == np.float32 else x.dtype).astype(x.dtype)
-
-
-def _mean(x: Array, axes: Axes) -> Any:
-    count = math.prod(x.shape[axis] for axis in axes)
-    if not is_integer(x):
-        return _sum(x, axes) / count
-    total = x.sum(axes)  # in 64 bits
-    return divide(total, np.asarray(max(count, 1), total.dtype))
-
-
 def _euclidean_norm(x: Array, axes: Axes) -> Any:
-    return np.sqrt(_sum(np.asarray(x * np.conj(x)), axes))
+    return np.sqrt(sum_over(np.asarray(x * np.conj(x)), axes))
 
 
 for name, reduce, formula in [
-    ("Sum", _sum, lambda a, b: a + b),
+    ("Sum", sum_over, lambda a, b: a + b),
     ("Prod", lambda x, axes: x.prod(axes, dtype=x.dtype), lambda a, b: a * b),
-    ("Max", lambda x, axes: x.max(axes, initial=_limits(x)[0]), maximum),
-    ("Min", lambda x, axes: x.min(axes, initial=_limits(x)[1]), minimum),
+    ("Max", lambda x, axes: x.max(axes, initial=limits(x)[0]), maximum),
+    ("Min", lambda x, axes: x.min(axes, initial=limits(x)[1]), minimum),
 ]:
     declare(name, Reduction, family="reduction", reduce=reduce, formula=formula, symbolic=True)
-declare("Mean", Reduction, family="reduction", reduce=_mean)
+declare("Mean", Reduction, family="reduction", reduce=mean_over)
 declare("All", Reduction, family="reduction", reduce=np.all)
 declare("Any", Reduction, family="reduction", reduce=np.any)
 declare("EuclideanNorm", Reduction, family="reduction", reduce=_euclidean_norm, steps=2)
@@ -109,8 +94,7 @@ class ArgExtreme(Op):
             return ()
         if axis.value is None:
             return (None,) * (len(x.dims) - 1)
-        index = axis_in(axis.as_int(), len(x.dims))
-        return x.dims[:index] + x.dims[index + 1 :]
+        return reduced(x.dims, [axis.as_int()], False)
 
     def kernel(self, x: Array, axis: Array) -> Any:
         x = widened(x)
@@ -136,12 +120,8 @@ class Scan(Op):
         return x.shape
 
     def kernel(self, x: Array, axis: Array) -> Array:
-        index = axis_in(axis.item(), x.ndim)
-        direction = -1 if self.attrs["reverse"] else 1
-        rows = np.moveaxis(widened(x), index, 0)[::direction]
-        if self.attrs["exclusive"]:
-            rows = np.concatenate([np.full_like(rows[:1], self.neutral), rows[:-1]])
-        return np.moveaxis(self.combine.accumulate(rows, dtype=rows.dtype)[::direction], 0, index)
+        index, flags = axis_in(axis.item(), x.ndim), (self.attrs["exclusive"], self.attrs["reverse"])
+        return accumulate(self.combine, self.neutral, x, index, *flags)
 
     def cost(self, context: CostContext, x: Fact, axis: Fact) -> Cost:
         return Cost(context.size(x), "1 per element")

@@ -6,13 +6,13 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.windows import stated_sizes
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
-from graphviz_core.ops.numerics import is_integer
-from graphviz_core.ops.windows import stated_sizes
+from graphviz_core.ops.meanings.numerics import is_integer
 
 CUBIC_STEPS = 1024  # TensorFlow rounds a position to this many steps between two pixels
 

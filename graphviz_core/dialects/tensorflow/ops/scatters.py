@@ -12,7 +12,7 @@ from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
-from graphviz_core.ops.moving import Moves, at_least_rank, integers, zeros
+from graphviz_core.ops.meanings.moving import Moves, at_least_rank, integers, vector, zeros
 
 
 class Updates(Moves):
@@ -66,7 +66,7 @@ class ScatterNd(UpdatesAtTuples):
     symbolic = True
 
     def shape(self, context: ShapeContext, indices: Fact, updates: Fact, dims: Fact) -> Inferred:
-        sizes = tuple(context.fresh() if size is None else size for size in self.vector(context, dims))
+        sizes = tuple(context.fresh() if size is None else size for size in vector(context, dims))
         self.check_updates(context, sizes, indices, updates)
         return sizes
 

@@ -9,7 +9,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
-from graphviz_core.ops.moving import at_least_rank, checked_indices, integer
+from graphviz_core.ops.meanings.moving import at_least_rank, checked_indices, integer
 
 
 class Segments(Op):

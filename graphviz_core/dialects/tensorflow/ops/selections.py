@@ -9,7 +9,7 @@ from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.tensors import Array, compact
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, Output, ShapeError, axis_in
-from graphviz_core.ops.moving import (
+from graphviz_core.ops.meanings.moving import (
     Moves,
     at_least_rank,
     checked_indices,
@@ -18,7 +18,7 @@ from graphviz_core.ops.moving import (
     with_size,
     zeros,
 )
-from graphviz_core.ops.numerics import widened
+from graphviz_core.ops.meanings.numerics import widened
 
 
 class Searches(Op):

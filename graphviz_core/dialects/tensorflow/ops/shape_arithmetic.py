@@ -11,7 +11,7 @@ from graphviz_core.ir.sizes import Size, equal, maximum, minimum, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
-from graphviz_core.ops.moving import (
+from graphviz_core.ops.meanings.moving import (
     Moves,
     Relabels,
     Sizes,

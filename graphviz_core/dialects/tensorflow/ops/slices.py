@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.subscripts import Index, NewAxis, Subscript, decode_subscripts
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
@@ -12,8 +13,17 @@ from graphviz_core.ir.sizes import Size, is_nonnegative, maximum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError
-from graphviz_core.ops.moving import Moves, Sizes, integers, is_countable, zeros
-from graphviz_core.ops.slicing import Index, NewAxis, Span, Subscript, decode_subscripts
+from graphviz_core.ops.meanings.moving import (
+    Moves,
+    Sizes,
+    entries,
+    integers,
+    is_countable,
+    one_per_axis,
+    vector,
+    zeros,
+)
+from graphviz_core.ops.meanings.slicing import Span
 
 
 @op("Slice", family="array")
@@ -22,13 +32,13 @@ class Slice(Moves):
 
     def shape(self, context: ShapeContext, x: Fact, begin: Fact, size: Fact) -> Inferred:
         context.equate(*context.ranked(begin, 1), *context.ranked(size, 1))
-        rank = self.one_per_axis(context, x, begin, size, always_learns=False)
+        rank = one_per_axis(context, x, begin, size, always_learns=False)
         return tuple(
             map(
                 functools.partial(self._length, context),
                 context.ranked(x, rank),
-                self.entries(begin, rank),
-                self.entries(size, rank),
+                entries(begin, rank),
+                entries(size, rank),
             )
         )
 
@@ -84,7 +94,7 @@ class Strided(Moves):
 
     def _bounds(self, context: ShapeContext, operand: Fact, length: int) -> Sizes:
         """Grappler reads a bound only from an operand that is wholly known."""
-        return self.entries(operand if context.refines or operand.value else operand.without_value(), length)
+        return entries(operand if context.refines or operand.value else operand.without_value(), length)
 
     def key(self, rank: int, begin: Array, end: Array, strides: Array) -> tuple[Any, ...]:
         """The same slice as NumPy writes it."""
@@ -125,7 +135,7 @@ class StridedSliceGrad(Strided):
     def shape(
         self, context: ShapeContext, dims: Fact, begin: Fact, end: Fact, strides: Fact, gradient: Fact
     ) -> Inferred:
-        return self.vector(context, dims)
+        return vector(context, dims)
 
     def kernel(self, dims: Array, begin: Array, end: Array, strides: Array, gradient: Array) -> Array:
         result = zeros(tuple(integers(dims)), gradient)

@@ -6,7 +6,7 @@ from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
-from graphviz_core.ops.joining import agreed, best_of, opened, partial, with_stored
+from graphviz_core.ops.meanings.joining import agreed, best_of, opened, partial, with_stored
 
 
 @op("Const", "HostConst", family="constant")

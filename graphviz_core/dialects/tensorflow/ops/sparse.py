@@ -12,7 +12,7 @@ from graphviz_core.ir.sizes import Size, maximum, product, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in
-from graphviz_core.ops.joining import PartialShape
+from graphviz_core.ops.meanings.joining import PartialShape
 
 
 class SparseOp(Op):

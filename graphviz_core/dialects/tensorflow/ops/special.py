@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.unary import pointwise
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op
-from graphviz_core.ops.numerics import special
-from graphviz_core.ops.pointwise import Pointwise, pointwise
+from graphviz_core.ops.meanings.numerics import special
+from graphviz_core.ops.meanings.pointwise import Pointwise
 
 
 def _polygamma(n: Array, x: Array) -> Array:

@@ -13,7 +13,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred
-from graphviz_core.ops.joining import PartialShape, opened, partial, prefixed
+from graphviz_core.ops.meanings.joining import PartialShape, opened, partial, prefixed
 
 HANDLE_SHAPE = (2,)
 GRADIENT = " (gradient)"  # ends the resource name of an array's gradient

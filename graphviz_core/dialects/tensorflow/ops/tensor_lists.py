@@ -13,7 +13,7 @@ from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError
-from graphviz_core.ops.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
+from graphviz_core.ops.meanings.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
 
 
 class SequenceOp(ContainerOp):

@@ -6,14 +6,30 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.registry import op
+from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import maximum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError
-from graphviz_core.ops.numerics import is_integer
-from graphviz_core.ops.pointwise import Pointwise, pointwise
+from graphviz_core.ops.meanings.numerics import is_integer
+from graphviz_core.ops.meanings.pointwise import Pointwise
+from graphviz_core.ops.traits import Family
+
+
+def pointwise(
+    names: str,
+    function: Callable[..., Any],
+    *,
+    steps: int = 1,
+    formula: Callable[..., Any] | None = None,
+    base: type[Pointwise] = Pointwise,
+    family: Family = "elementwise",
+) -> None:
+    """Declare the ops in `names`, separated by spaces, as one row of a table."""
+    symbolic = {"symbolic": True, "formula": formula} if formula else {}
+    for name in names.split():
+        declare(name, base, family=family, function=function, steps=steps, **symbolic)
 
 
 def _reciprocal(x: Array) -> Any:

@@ -7,8 +7,8 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
-from graphviz_core.ops.joining import agreed, numbers_of, opened
-from graphviz_core.ops.moving import at_least_rank
+from graphviz_core.ops.meanings.joining import agreed, numbers_of, opened
+from graphviz_core.ops.meanings.moving import at_least_rank
 
 
 class VariableOp(Op):

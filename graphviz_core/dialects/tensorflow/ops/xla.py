@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from graphviz_core.dialects.tensorflow.ops.windows import stated_sizes
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, maximum, product
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError, axis_in
-from graphviz_core.ops.moving import Moves, Sizes
-from graphviz_core.ops.windows import stated_sizes
+from graphviz_core.ops.meanings.moving import Moves, Sizes, vector
 
 
 class Xla(Op):
@@ -170,7 +170,7 @@ class Pad(Moves):
 @op("XlaDynamicSlice", family="array")
 class DynamicSlice(Moves):
     def shape(self, context: ShapeContext, x: Fact, starts: Fact, sizes: Fact) -> Inferred:
-        return self.vector(context, sizes)
+        return vector(context, sizes)
 
 
 @op("XlaDynamicUpdateSlice", family="array")

@@ -6,7 +6,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import equal, is_nonnegative, is_positive, product
-from graphviz_core.ops.moving import sizes_that_may_be_zero
+from graphviz_core.ops.meanings.moving import sizes_that_may_be_zero
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Operand
 from graphviz_core.rules.declaration import rule

@@ -10,12 +10,13 @@ from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER_AGGRESSIVE
+from graphviz_core.dialects.tensorflow.ops.subscripts import Index, NewAxis, decode_subscripts
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.evaluation import run_kernel
-from graphviz_core.ops.slicing import Index, NewAxis, Span, decode_subscripts
+from graphviz_core.ops.meanings.slicing import Span
 
 SEQUENCE = """
 x = float32[None, None, 8]

@@ -1,7 +1,7 @@
 """What the ops that only move data share: their cost, and the reading of axes, shapes and indices."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeGuard
 
 import numpy as np
@@ -22,45 +22,47 @@ class Moves(Op):
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return COPY
 
-    def vector(self, context: ShapeContext, operand: Fact) -> Sizes:
-        """The elements of an operand that must be a vector. Raises `NotKnown` if its length is open."""
-        context.ranked(operand, 1)
-        return operand.as_sizes()
-
-    def entries(self, operand: Fact, count: int) -> Sizes:
-        """The elements of an operand that is known to have this many."""
-        is_blank = operand.value is None and operand.elements is None
-        sizes = unknown_sizes(count) if is_blank else operand.as_sizes()
-        if len(sizes) != count:
-            raise ShapeError(f"It needs {count} numbers, but is given {len(sizes)}")
-        return sizes
-
-    def one_per_axis(
-        self, context: ShapeContext, x: Fact, *operands: Fact, always_learns: bool = True
-    ) -> int:
-        """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
-        lengths = [operand.dims[0] for operand in operands if operand.rank]
-        rank = next((length for length in lengths if is_countable(length)), None)
-        if x.rank is not None or rank is None:
-            rank = len(x.dims)
-        for length in lengths:
-            if always_learns:
-                context.equate(rank, length)
-            else:
-                self.require_equal(context, rank, length)
-        return rank
-
-    def require_equal(self, context: ShapeContext, a: Size, b: Size) -> None:
-        """An equality that TensorFlow's kernel demands, but that its shape function does not learn from."""
-        if context.refines or (isinstance(a, int) and isinstance(b, int)):
-            context.equate(a, b)
-
 
 class Relabels(Moves):
     """An op that hands on its input's buffer, or reads no more than its shape."""
 
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
+
+
+def vector(context: ShapeContext, operand: Fact) -> Sizes:
+    """The elements of an operand that must be a vector. Raises `NotKnown` if its length is open."""
+    context.ranked(operand, 1)
+    return operand.as_sizes()
+
+
+def entries(operand: Fact, count: int) -> Sizes:
+    """The elements of an operand that is known to have this many."""
+    is_blank = operand.value is None and operand.elements is None
+    sizes = unknown_sizes(count) if is_blank else operand.as_sizes()
+    if len(sizes) != count:
+        raise ShapeError(f"It needs {count} numbers, but is given {len(sizes)}")
+    return sizes
+
+
+def one_per_axis(context: ShapeContext, x: Fact, *operands: Fact, always_learns: bool = True) -> int:
+    """The rank of `x`, which the first size of each operand must equal. Raises `NotKnown`."""
+    lengths = [operand.dims[0] for operand in operands if operand.rank]
+    rank = next((length for length in lengths if is_countable(length)), None)
+    if x.rank is not None or rank is None:
+        rank = len(x.dims)
+    for length in lengths:
+        if always_learns:
+            context.equate(rank, length)
+        else:
+            require_equal(context, rank, length)
+    return rank
+
+
+def require_equal(context: ShapeContext, a: Size, b: Size) -> None:
+    """An equality that a runtime's kernel demands, but that its own shape function does not learn from."""
+    if context.refines or (isinstance(a, int) and isinstance(b, int)):
+        context.equate(a, b)
 
 
 def is_countable(length: Size) -> TypeGuard[int]:
@@ -81,6 +83,13 @@ def integer(operand: Array) -> int:
 def known_axis(operand: Fact, rank: int) -> int | None:
     """The axis that an operand names, counted from the start, or `None` if it is not a constant."""
     return None if operand.value is None else axis_in(operand.as_int(), rank)
+
+
+def distinct_axes(axes: Sequence[int], rank: int) -> list[int]:
+    places = [axis_in(axis, rank) for axis in axes]
+    if len(set(places)) < len(places):
+        raise ShapeError(f"The axes {list(axes)} name one axis twice")
+    return places
 
 
 def with_size(dims: Sizes, axis: int, size: Size | None) -> Sizes:
@@ -121,6 +130,6 @@ def checked_indices(indices: Array, size: int) -> Array:
 
 
 def zeros(shape: tuple[int, ...], like: Array) -> Array:
-    """A new array of TensorFlow's default value, which for strings is the empty one."""
+    """A new array of the default value, which for strings is the empty one."""
     is_text = like.dtype.hasobject and all(isinstance(element, bytes) for element in like.flat[:1])
     return np.full(shape, b"", object) if is_text else np.zeros(shape, like.dtype)

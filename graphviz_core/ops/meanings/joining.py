@@ -1,4 +1,4 @@
-"""What is known of a tensor that comes from one of several places, or that an attribute describes."""
+"""What is known of a tensor that comes from one of several places, or whose shape is also declared."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,10 @@ import numpy as np
 
 from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import Shape, Unranked, is_static
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ops.context import ShapeContext
-from graphviz_core.ops.declaration import Op, Output
+from graphviz_core.ops.declaration import Output
 
 PartialShape = tuple[Size | None, ...] | None  # `None` is an unknown size, or on its own an unknown rank
 
@@ -112,12 +111,6 @@ def agreed(first: PartialShape, second: PartialShape) -> PartialShape:
     if first is None or second is None or len(first) != len(second):
         return None
     return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
-
-
-def declared_shapes(op: Op) -> list[PartialShape]:
-    """One for each output. TensorFlow lets the attribute be empty."""
-    shapes: Sequence[StoredShape] = op.attrs.get("output_shapes", ())
-    return [shape.dims for shape in shapes] if len(shapes) == len(op.dtypes) else [None] * len(op.dtypes)
 
 
 def opened(context: ShapeContext, dims: PartialShape) -> Shape:

@@ -1,4 +1,4 @@
-"""Arithmetic that many kernels share, where TensorFlow's ways are not NumPy's."""
+"""Arithmetic that many kernels share, where a runtime's ways are not NumPy's."""
 
 from collections.abc import Callable
 from typing import Any
