@@ -194,7 +194,8 @@ class ModelViewer(Viewer):
             fate = {"later": {"kind": "fate", "name": name}} if name in self.model.main else {}
             return _node_or_refusal(self.pictures.sides[0], name) | fate
         when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
-        return _node_or_refusal(annotate_step(self._stepping.stages, *step), name, when)
+        later = {"kind": "fate", "name": f"{step[1]}/{name}" if step[1] else name}
+        return _node_or_refusal(annotate_step(self._stepping.stages, *step), name, when) | {"later": later}
 
     def _answer_fate(self, name: str) -> Json:
         why, outline = self._why(name), self.pictures.drawing().outline

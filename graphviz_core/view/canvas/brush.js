@@ -28,10 +28,12 @@ export class Theme {
   }
 }
 
+/** A font is [weight, size, family]. One that is below the size `smallest` is enlarged to it. */
 export class Brush {
-  constructor(context, theme) {
+  constructor(context, theme, smallest = 0) {
     this.context = context;
     this.theme = theme;
+    this.smallest = smallest;
   }
 
   box({ x, y, w, h }, radius, style) {
@@ -57,13 +59,14 @@ export class Brush {
     context.globalAlpha = outerAlpha;
   }
 
-  measure(text, font) {
-    this.context.font = font;
+  measure(text, [weight, size, family]) {
+    this.context.font = `${weight} ${Math.max(size, this.smallest)}px ${family}`;
     return this.context.measureText(text).width;
   }
 
   /** Write text, cut to `room`: a path at its start, else in the middle. Returns the width taken. */
   text(text, x, y, { font, colour, align = "left", room = Infinity, backing }) {
+    if (!text) return 0;
     const { context } = this;
     let shown = text;
     let width = this.measure(text, font);

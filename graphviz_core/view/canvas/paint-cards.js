@@ -10,14 +10,15 @@ const RADIUS = 8;
 const PAD = 10;
 const BAND = 21;
 const DETAIL_SCALE = 0.4; // further out than this, small text cannot be read
+const LARGEST_IN_FULL = 18.5; // of enlarged text, for a card to hold all of its lines
 const STATUS_WORDS = { removed: "− removed", changed: "~ changed", added: "+ added" };
 const FONTS = {
-  op: `600 13px ${SANS}`,
-  name: `500 14px ${SANS}`,
-  title: `600 15px ${SANS}`,
-  small: `400 12.5px ${SANS}`,
-  strong: `600 12px ${SANS}`,
-  code: `400 11px ${MONO}`,
+  op: [600, 13, SANS],
+  name: [500, 14, SANS],
+  title: [600, 15, SANS],
+  small: [400, 12.5, SANS],
+  strong: [600, 12, SANS],
+  code: [400, 11, MONO],
 };
 
 export function paintCard(brush, card, look) {
@@ -29,6 +30,7 @@ export function paintCard(brush, card, look) {
   brush.box(card, RADIUS, { fill: card.status ? `${card.status}-wash` : "card" });
   if (!look.fadesUntouched) paintHeat(brush, card, card.costs[look.measure]);
   if (look.scale < DETAIL_SCALE) paintFromAfar(brush, card, look);
+  else if (brush.smallest > LARGEST_IN_FULL) paintInBrief(brush, card, look);
   else if (card.op) paintNode(brush, card, look);
   else paintGroup(brush, card, look);
   const outline = accent ?? (look.hovered === card.id ? "wire" : "border");
@@ -73,31 +75,62 @@ export function paintFrameHeading(brush, frame, look) {
 function paintGhost(brush, card) {
   brush.box(card, RADIUS, { stroke: "wire", alpha: 0.55, dash: [4, 4] });
   const style = { font: FONTS.small, colour: "muted", align: "center", room: card.w - 2 * PAD };
-  brush.text(card.label, card.x + card.w / 2, card.y + card.h / 2 - 8, style);
-  brush.text(card.ghost, card.x + card.w / 2, card.y + card.h / 2 + 9, { ...style, colour: "wire" });
+  const [x, y, spread] = [card.x + card.w / 2, card.y + card.h / 2, Math.max(8.5, 0.55 * brush.smallest)];
+  if (4 * spread > card.h + 4) return;
+  brush.text(card.label, x, y - spread, style);
+  brush.text(card.ghost, x, y + spread, { ...style, colour: "wire" });
 }
 
 function paintFromAfar(brush, card, look) {
   const { x, y, w, h } = card;
-  const colour = card.status ?? card.colour;
-  if (colour) brush.box(card, RADIUS, { fill: colour, alpha: 0.9 });
-  if (look.scale < 0.14) return;
-  const style = { font: `600 28px ${SANS}`, colour: colour ? "on-colour" : "text", align: "center" };
-  brush.text(card.op ?? card.label, x + w / 2, y + h / 2, { ...style, room: w - PAD });
+  const colour = card.op ? paintBand(brush, card, h, look) : "text";
+  if (look.scale < 0.14 || brush.smallest > h) return;
+  const style = { font: [600, 28, SANS], colour, align: "center", room: w - PAD };
+  brush.text(card.op ?? card.label, x + w / 2, y + h / 2, style);
+}
+
+/** Returns the colour for text on it. */
+function paintBand(brush, { x, y, w, h, status, colour }, height, look) {
+  const isFaded = look.fadesUntouched && !status;
+  const corners = height < h ? [RADIUS, RADIUS, 0, 0] : RADIUS;
+  brush.box({ x, y, w, h: height }, corners, { fill: status ?? colour, alpha: isFaded ? 0.2 : 1 });
+  return isFaded ? "muted" : `on-${status ?? "colour"}`;
+}
+
+/** The op on its band. Where room is short, a sign stands for the word beside it. */
+function paintHeader(brush, card, height, look) {
+  const { x, w, op, status } = card;
+  const [colour, y] = [paintBand(brush, card, height, look), card.y + height / 2 + 0.5];
+  const word = STATUS_WORDS[status] ?? (card.opens ? "open ›" : "");
+  const fits = brush.measure(op, FONTS.op) + brush.measure(word, FONTS.strong) <= w - 2.5 * PAD;
+  const aside = status && !fits ? word[0] : word;
+  const taken = brush.text(aside, x + w - PAD, y, { font: FONTS.strong, colour, align: "right" });
+  brush.text(op, x + PAD, y, { font: FONTS.op, colour, room: w - 2.5 * PAD - taken });
 }
 
 function paintNode(brush, card, look) {
-  const { x, y, w, status } = card;
-  const isFaded = look.fadesUntouched && !status;
-  const band = { fill: status ?? card.colour, alpha: isFaded ? 0.2 : 1 };
-  brush.box({ x, y, w, h: BAND }, [RADIUS, RADIUS, 0, 0], band);
-  const colour = isFaded ? "muted" : status ? `on-${status}` : "on-colour";
-  const word = STATUS_WORDS[status] ?? (card.opens ? "open ›" : "");
-  const taken = brush.text(word, x + w - PAD, y + 11, { font: FONTS.strong, colour, align: "right" });
-  brush.text(card.op, x + PAD, y + 11, { font: FONTS.op, colour, room: w - 3 * PAD - taken });
+  const { x, y, w } = card;
+  paintHeader(brush, card, BAND, look);
   brush.text(card.label, x + PAD, y + 34, { font: FONTS.name, colour: "text", room: w - 2 * PAD });
-  paintTensorLine(brush, card, y + 51, look);
+  paintTensorLine(brush, card, y + 52, look);
   card.rows.forEach((row, index) => paintRow(brush, card, row, y + CARD_HEAD + index * ROW_HEIGHT, look));
+}
+
+/** Fewer lines, in place of smaller text. */
+function paintInBrief(brush, card, look) {
+  const { x, y, w, h, rows } = card;
+  const line = 1.07 * brush.smallest;
+  paintHeader(brush, card, line, look);
+  const value = rows.find((row) => !row.node)?.value;
+  const lines = [
+    [card.label, FONTS.name],
+    [value ?? card.shape, FONTS.code],
+  ].slice(0, Math.floor(h / line) - 1);
+  lines.forEach(([text, font], index) => {
+    const style = { font, colour: "text", room: w - 2 * PAD };
+    const middle = y + line + ((index + 0.5) * (h - line)) / lines.length;
+    brush.text(text === value ? fewerElements(brush, text, style) : text, x + PAD, middle, style);
+  });
 }
 
 function paintRow(brush, { x, w }, row, top, look) {
@@ -145,9 +178,11 @@ function paintTensorLine(brush, card, y, look) {
   const colour = cost?.share > 0.75 && !look.fadesUntouched ? "heat-4" : "muted";
   const style = { font: FONTS.strong, colour, align: "right" };
   const right = card.x + card.w - PAD;
-  const end = right - (cost ? brush.text(cost.text, right, y, style) + 4 : 0);
   let left = card.x + PAD;
   const shape = card.shape ?? "";
+  const needs = brush.measure(shape, FONTS.code) + brush.measure(cost?.text, FONTS.strong) + 4;
+  const hasCost = cost && (!brush.smallest || left + needs <= right);
+  const end = right - (hasCost ? brush.text(cost.text, right, y, style) + 4 : 0);
   if (card.dtype && left + brush.measure(card.dtype + shape, FONTS.code) + 4 <= end) {
     left += brush.text(card.dtype, left, y, { font: FONTS.code, colour: "muted" }) + 4;
   }
@@ -185,5 +220,5 @@ function paintProblem(brush, { x, y, w, problem }) {
     stroke: "canvas",
     width: 1.5,
   });
-  brush.text("!", x + w - 2, y + 0.5, { font: `700 13px ${SANS}`, colour: `on-${status}`, align: "center" });
+  brush.text("!", x + w - 2, y + 0.5, { font: [700, 13, SANS], colour: `on-${status}`, align: "center" });
 }

@@ -3,6 +3,7 @@
 import { MONO, SANS } from "./brush.js";
 
 const LABEL_SCALE = 0.5;
+const LARGEST_LABEL = 15.5; // links.py leaves room for this size, and a few letters fit at any
 
 export function paintEdges(brush, edges, cards, look) {
   const isActive = (edge) => [look.picked, look.hovered].some((id) => id === edge.from || id === edge.to);
@@ -39,9 +40,9 @@ function paintRouted(brush, edges, colour) {
 }
 
 function paintLabel(brush, { label }, colour) {
-  if (!label) return;
-  const style = { font: `400 11px ${MONO}`, colour: colour === "wire" ? "muted" : colour };
-  brush.text(label.text, label.x, label.y, style);
+  if (!label || (brush.smallest > LARGEST_LABEL && label.text.length > 5)) return;
+  const style = { font: [400, 11, MONO], colour: colour === "wire" ? "muted" : colour };
+  brush.text(label.text, label.x, label.y, { ...style, align: label.align });
 }
 
 function paintLoose(brush, edge, cards) {
@@ -61,7 +62,7 @@ function paintStubs(brush, loose, cards) {
       const [x, y] = end === "from" ? [card.x + card.w, card.y + 44] : [card.x - 14, card.y + 20];
       brush.path(new Path2D(`M${x},${y}h9`), { stroke: "wire", width: 1.25 });
       brush.path(new Path2D(`M${x + 14},${y}l-6,-3v6z`), { fill: "wire" });
-      const style = { font: `600 10px ${SANS}`, colour: "muted", align: end === "from" ? "left" : "right" };
+      const style = { font: [600, 10, SANS], colour: "muted", align: end === "from" ? "left" : "right" };
       if (length > 1) brush.text(String(length), x + (end === "from" ? 3 : 11), y - 9, style);
     }
   }

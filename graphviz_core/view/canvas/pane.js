@@ -1,4 +1,4 @@
-// One pane of the picture. vis-network gives it a camera and calls us to paint each card.
+// One pane of the picture. vis-network gives it a canvas and a camera, and we paint all that is in sight.
 
 import { Brush } from "./brush.js";
 import { el } from "./dom.js";
@@ -13,12 +13,12 @@ import {
 import { paintEdges } from "./paint-edges.js";
 
 const DOT_SPACING = 22;
+const SMALLEST_TEXT = 12; // pixels on the screen, in a picture that has large text
 
 export class Pane {
   content = { cards: [], frames: [], edges: [] };
   cards = new Map();
-  #nodes = new vis.DataSet();
-  #look;
+  #size = [];
 
   /** `stage` has the theme and the look, and is told of clicks and moves. */
   constructor(stage) {
@@ -26,16 +26,14 @@ export class Pane {
     this.element = el(".pane");
     this.network = new vis.Network(
       this.element,
-      { nodes: this.#nodes },
+      {},
       {
         autoResize: false,
         physics: false,
-        layout: { improvedLayout: false },
-        interaction: { dragNodes: false, selectable: false, zoomSpeed: 0.7 },
-        nodes: { shape: "custom", ctxRenderer: (node) => this.#renderer(node) },
+        interaction: { selectable: false, zoomSpeed: 0.7 },
       },
     );
-    this.network.on("beforeDrawing", (context) => this.#paintBackground(context));
+    this.network.on("beforeDrawing", (context) => this.#paint(context));
     this.network.on("afterDrawing", () => stage.painted(this));
     this.element.onpointerdown = (event) => (this.pressedAt = event);
     this.element.onpointermove = (event) => stage.hover(this, this.#hit(event));
@@ -49,10 +47,7 @@ export class Pane {
   show(content) {
     this.content = content;
     this.cards = new Map([...content.frames, ...content.cards].map((card) => [card.id, card]));
-    this.#nodes.clear();
-    // `size` sets the box by which vis-network leaves out what is off screen.
-    const nodes = content.cards.map(({ x, y, w, h }, id) => ({ id, x: x + w / 2, y: y + h / 2, size: w }));
-    this.#nodes.add(nodes);
+    this.repaint();
   }
 
   get camera() {
@@ -75,30 +70,31 @@ export class Pane {
     this.network.emit("_requestRedraw");
   }
 
+  /** True if the size has changed. */
   resize() {
-    this.network.setSize(`${this.element.clientWidth}px`, `${this.element.clientHeight}px`);
+    const size = [this.element.clientWidth, this.element.clientHeight].map((pixels) => `${pixels}px`);
+    if (String(size) === String(this.#size)) return false;
+    this.#size = size;
+    this.network.setSize(...size);
+    return true;
   }
 
-  #renderer({ ctx, id }) {
-    const card = this.content.cards[id];
-    return {
-      drawNode: () => paintCard(new Brush(ctx, this.stage.theme), card, this.#look),
-      nodeDimensions: { width: card.w, height: card.h },
-    };
-  }
-
-  #paintBackground(context) {
+  #paint(context) {
     const [left, top, right, bottom] = this.sight;
     const sees = ([x1, y1, x2, y2]) => x2 > left - 200 && x1 < right + 200 && y2 > top && y1 < bottom;
     const { scale } = this.camera;
-    this.#look = { ...this.stage.look, scale, sees };
+    const look = { ...this.stage.look, scale, sees };
     const spacing = DOT_SPACING * scale * 2 ** Math.max(0, Math.round(-Math.log2(scale)));
     this.element.style.backgroundSize = `${spacing}px ${spacing}px`;
     this.element.style.backgroundPosition = `${-left * scale}px ${-top * scale}px`;
-    const brush = new Brush(context, this.stage.theme);
-    paintUnderlay(brush, this.content, this.#look);
-    paintEdges(brush, this.content.edges, this.cards, this.#look);
-    for (const frame of this.content.frames) paintFrameHeading(brush, frame, this.#look);
+    const smallest = this.stage.scene.large_text ? SMALLEST_TEXT / scale : 0;
+    const brush = new Brush(context, this.stage.theme, smallest);
+    paintUnderlay(brush, this.content, look);
+    paintEdges(brush, this.content.edges, this.cards, look);
+    for (const frame of this.content.frames) paintFrameHeading(brush, frame, look);
+    for (const card of this.content.cards) {
+      if (sees([card.x, card.y - 10, card.x + card.w, card.y + card.h + 10])) paintCard(brush, card, look);
+    }
   }
 
   /** What is under the pointer: a card or a frame's heading, one of its rows, its handle for opening. */

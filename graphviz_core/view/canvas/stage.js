@@ -5,11 +5,12 @@ import { el, fill } from "./dom.js";
 import { Minimap } from "./minimap.js";
 import { Pane } from "./pane.js";
 
-const FIT_MARGIN = 22;
+const FIT_MARGIN = 16;
 const HEADING = 42;
 const READABLE = 0.55; // a first view is never further out than this
+const READABLE_IN_LARGE_TEXT = 0.25;
 const CLOSE_UP = [0.62, 0.8]; // the range of scales for a picture that is too large for that
-const CLOSEST_FIT = 1.1;
+const CLOSEST_FIT = 1.2;
 
 export class Stage {
   scene = { panes: [], width: 0, height: 0 };
@@ -26,6 +27,8 @@ export class Stage {
     this.headings = this.panes.map(() => el(".pane-heading"));
     this.sides = this.panes.map((pane, side) => el(".side", {}, this.headings[side], pane.element));
     this.minimap = new Minimap(this.theme, (position) => this.#moveTo({ position }));
+    const onclick = () => this.#showPanel(!this.element.matches(".with-panel"));
+    this.panelSwitch = el("button.chip.on.panel-switch", { onclick, ariaPressed: "false" }, "Details");
     this.element.append(...this.sides, this.minimap.element);
     for (const { network } of this.panes) {
       network.on("dragging", () => (this.#refit = null));
@@ -42,7 +45,6 @@ export class Stage {
   }
 
   show(scene) {
-    const splits = scene.panes.length !== this.scene.panes.length;
     this.scene = scene;
     this.look.hovered = null;
     this.panes.forEach((pane, side) => {
@@ -54,17 +56,25 @@ export class Stage {
       const tallies = content.tallies.map(([status, text]) => el(`span.pill.${status}`, {}, text));
       fill(this.headings[side], el("b", {}, content.title), el("span.muted.grow", {}, content.note), tallies);
     });
-    if (this.#chooseStacking() || splits) this.#resize();
+    this.element.classList.toggle("step", Boolean(scene.area));
+    if (scene.area) this.headings[1].append(this.panelSwitch);
+    this.#resize();
   }
 
-  /** On a narrow stage, a wide step is easier to read with Before above After. True if that changed. */
+  /** In a narrow viewer a step has the room of the panel too, until the panel is asked for. */
+  #showPanel(isShown) {
+    this.element.classList.toggle("with-panel", isShown);
+    this.panelSwitch.ariaPressed = String(isShown);
+  }
+
+  /** On a narrow stage, a wide step is easier to read with Before above After. */
   #chooseStacking() {
     const { clientWidth, clientHeight, classList } = this.element;
     const scaleIn = (w, h) =>
       Math.min((w - 2 * FIT_MARGIN) / this.scene.width, (h - HEADING - 2 * FIT_MARGIN) / this.scene.height);
     const [beside, above] = [scaleIn(clientWidth / 2, clientHeight), scaleIn(clientWidth, clientHeight / 2)];
-    const stacks = Boolean(this.scene.area) && beside < READABLE && above > READABLE;
-    return classList.contains("stacked") !== classList.toggle("stacked", stacks);
+    const stacks = Boolean(this.scene.area) && beside < 0.8 && above > 1.1 * beside;
+    classList.toggle("stacked", stacks);
   }
 
   /** The card of a node or group, or the card that has the node as a row. */
@@ -73,6 +83,7 @@ export class Stage {
   }
 
   restyle(changes) {
+    if (changes.node && changes.node !== this.look.node && this.scene.area) this.#showPanel(true);
     Object.assign(this.look, changes);
     this.repaint();
   }
@@ -89,7 +100,7 @@ export class Stage {
     const scaleFor = (w, h) => Math.max(Math.min(roomX / w, roomY / h, CLOSEST_FIT), 0.01);
     let scale = scaleFor(width, height);
     const position = { x: width / 2, y: height / 2 };
-    if (readable && scale < READABLE) {
+    if (readable && scale < (this.scene.large_text ? READABLE_IN_LARGE_TEXT : READABLE)) {
       const first = this.panes[0].content.cards.reduce((a, b) => (b.y < a.y ? b : a));
       const target = area ?? { ...first, h: 0 };
       scale = Math.min(Math.max(scaleFor(width, area?.h ?? 1), CLOSE_UP[0]), CLOSE_UP[1]);
@@ -151,11 +162,12 @@ export class Stage {
     for (const pane of this.#shown) pane.camera = camera;
   }
 
+  /** A pane's camera is wrong until the pane knows its size, which the panel and the stacking change. */
   #resize() {
     if (!this.element.clientWidth) return;
     this.#chooseStacking();
     const [{ camera }, refit] = [this.panes[0], this.#refit];
-    for (const pane of this.#shown) pane.resize();
+    if (!this.#shown.filter((pane) => pane.resize()).length) return;
     if (refit) refit();
     else this.#moveTo(camera);
     this.repaint();

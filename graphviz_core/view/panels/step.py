@@ -21,9 +21,12 @@ LONGEST_WHOLE_NAME = 24
 
 def step_panel(story: StepStory) -> Json:
     step, rule = story.step, story.rule
-    action = None if step.function else {"node": step.node}
+
+    def link(name: str) -> Json | None:
+        return None if step.function else {"node": name}
+
     head = [
-        blocks.title(rule.title, badge=rule.name, note=step.node, action=action),
+        blocks.title(rule.title, badge=rule.name, note=step.node, action=link(step.node)),
         blocks.text(rule.summary.replace("`", "")),
     ]
     if step.function:
@@ -32,7 +35,9 @@ def step_panel(story: StepStory) -> Json:
         head.append(blocks.text(f"Caution: {step.caution}", "warning"))
     count = len(story.conditions)
     values = [
-        blocks.row("=" * value.is_result, first_elements(value.tensor), name=value.node)
+        blocks.row(
+            "=" * value.is_result, first_elements(value.tensor), name=value.node, action=link(value.node)
+        )
         for value in story.values
     ]
     turn_off = blocks.buttons((f"Turn off {rule.name}", {"apply": [f"--disable={rule.name}"]}))

@@ -13,6 +13,7 @@ from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import header_colour
 
 WIDTH = 236
+NARROWEST = 150
 HEIGHT = 64  # of a card with no rows
 ROW_HEIGHT = 20
 STRIP_ROOM = 3  # under the last row
@@ -22,6 +23,19 @@ MARKS = {"removed": "−", "changed": "~", "added": "+"}
 def height_of(card: Json) -> int:
     rows = len(card.get("rows", ()))
     return HEIGHT + ROW_HEIGHT * rows + STRIP_ROOM * bool(rows)
+
+
+def width_for(card: Json) -> int:
+    """About what its longest line needs in large text, within the usual width."""
+    if "op" not in card:
+        return NARROWEST
+    lines = [
+        8 * len(card["op"]) + 10,
+        7.5 * len(card["label"]),
+        9 * len(f"{card.get('dtype')} {card['shape']}"),
+        *(20 + 7 * len(row["label"]) + 9 * len(row["value"]) for row in card["rows"]),
+    ]
+    return min(max(round(max(lines)) + 20, NARROWEST), WIDTH)
 
 
 def node_card(annotated: AnnotatedGraph, outline: Outline, item: Item, statuses: Mapping[str, str]) -> Json:

@@ -28,6 +28,7 @@ BULK_SHARE, SCALE_FOR_THE_BULK = 0.7, 0.58  # a group that is most of the graph 
 FIRST_VIEW_CARDS = 36
 FIRST_VIEW_TRIES = 10
 LARGE_GRAPH = 10_000  # nodes; each try reads every edge
+FEW_CARDS = 20
 TOO_FEW_CARDS = 5  # for a first view, however tall the next one is
 
 
@@ -56,6 +57,7 @@ class Drawing:
         roles: Mapping[str, str] | None = None,
         pinned: Collection[str] = (),
         flat: bool = False,
+        widest_card: int = cards.WIDTH,
     ) -> None:
         """`names` limits it to some nodes. A status is `removed`, `changed` or `added`."""
         self.sides = sides
@@ -65,6 +67,8 @@ class Drawing:
         self.outline = Outline(
             _union(sides, names), sides[0].opset, bodies=bodies, roles=roles, pinned=pinned, flat=flat
         )
+        self._widest_card = widest_card
+        self._is_flat = flat
         self._cards: dict[tuple[Item, int], Json] = {}
         self._amounts: dict[tuple[Item, int, Device], dict[str, Amount]] = {}
 
@@ -109,6 +113,26 @@ class Drawing:
                     best = trial
             refused.add(group)
         return best
+
+    @cached_property
+    def _has_large_text(self) -> bool:
+        """A few nodes and no groups, as in a step or a lesson. The canvas keeps such text from shrinking."""
+        outline = self.outline
+        items = outline.children(outline.root)
+        is_few = len(items) <= FEW_CARDS or (self._is_flat and len(self.sides) > 1)
+        return is_few and not outline.lanes and not any(map(outline.opens, items))
+
+    @cached_property
+    def _card_width(self) -> int:
+        if not self._has_large_text:
+            return self._widest_card
+        items = self.outline.children(self.outline.root)
+        contents = [
+            self._card(item, side) | {"label": item.label}
+            for item in items
+            for side in range(len(self.sides))
+        ]
+        return min(max(map(cards.width_for, contents), default=0), self._widest_card)
 
     def _weight(self, item: Item) -> int:
         bodies = self.sides[0].bodies.get(item.node or "", {})
@@ -164,7 +188,7 @@ class Drawing:
         versions = [self._card(item, side) for side in range(len(self.sides))]
         result.boxes[item] = Box(
             item.id,
-            cards.WIDTH,
+            self._card_width,
             max(map(cards.height_of, versions)),
             position=self.outline.position[item.members[len(item.members) // 2]],
             upward=outer.upward,
@@ -210,6 +234,7 @@ class Drawing:
             "panes": panes,
             "width": round(arrangement.root.width),
             "height": round(arrangement.root.height),
+            "large_text": self._has_large_text,
             "opened": [item.id for item in arrangement.opened],
             "peaks": {
                 key: MEASURES[key].format(peak) + on_device(key, device) for key, peak in peaks.items()
@@ -220,7 +245,9 @@ class Drawing:
     def _pane(self, arrangement: Arrangement, side: int, peaks: Mapping[str, float], device: Device) -> Json:
         annotated = self.sides[side]
         problems, results = self._problems(annotated), self._results(arrangement.links, side)
-        edges = draw_links(arrangement.links, self.sides, side, arrangement.root.width)
+        edges = draw_links(
+            arrangement.links, self.sides, side, arrangement.root.width, large_text=self._has_large_text
+        )
         pane: Json = {"cards": [], "frames": [], "edges": edges, "totals": self._totals(side, device)}
         for item, box in arrangement.boxes.items():
             content = self._card(item, side)

@@ -16,9 +16,11 @@ from graphviz_core.view.picture.roles import OPTIMISER
 MOST_WIRES = 16  # into or out of one card; past that it gets a stub instead
 MOST_CONTROL_WIRES = 6
 LONGEST_LABEL = 26
+FEW_LETTERS = 5  # so short a label, such as `false`, grows into the gap that is left around it
 LETTER_WIDTH = 6.6  # of a label's monospaced font
+LARGE_LETTER_WIDTH = 9.3  # where the canvas enlarges text that would be small on the screen
 LABEL_HEIGHT = 14
-OVERHANG = 18  # how far a label may reach into the margin around the picture
+OVERHANG = 14  # how far a label may reach into the margin around the picture
 
 
 @dataclass(eq=False)
@@ -76,10 +78,13 @@ def wire_up(links: Sequence[Link], boxes: Mapping[Item, Box]) -> list[Wire]:
     return [link.wire for link in links if link.wire]
 
 
-def draw_links(links: Sequence[Link], sides: Sequence[AnnotatedGraph], side: int, width: float) -> list[Json]:
+def draw_links(
+    links: Sequence[Link], sides: Sequence[AnnotatedGraph], side: int, width: float, *, large_text: bool
+) -> list[Json]:
     """An edge with no `path` is drawn only while one of its cards is picked."""
     edges = []
-    labels = _Labels((link.wire.points for link in links if link.wire and side in link.tensors), width)
+    wires = (link.wire.points for link in links if link.wire and side in link.tensors)
+    labels = _Labels(wires, width, LARGE_LETTER_WIDTH if large_text else LETTER_WIDTH)
     for link in links:
         if side not in link.tensors:
             continue
@@ -117,7 +122,8 @@ def _label(annotated: AnnotatedGraph, tensors: Sequence[Ref], link: Link) -> str
 class _Labels:
     """Puts each label by the start of its wire, or else by the end, clear of other labels and of bends."""
 
-    def __init__(self, wires: Iterable[Sequence[Point]], picture_width: float) -> None:
+    def __init__(self, wires: Iterable[Sequence[Point]], picture_width: float, letter_width: float) -> None:
+        self._letter_width = letter_width
         self._right_edge = picture_width + OVERHANG
         self._taken: dict[int, list[tuple[float, float]]] = defaultdict(list)  # spans of x, by line
         self._said: set[tuple[Point, str]] = set()
@@ -131,23 +137,24 @@ class _Labels:
     def place(self, text: str, points: Sequence[Point]) -> Json | None:
         if not text or (points[0], text) in self._said:
             return None
-        width = LETTER_WIDTH * len(text)
-        for left, y in _spots(points, width):
+        width = len(text) * (self._letter_width if len(text) > FEW_LETTERS else LETTER_WIDTH)
+        for x, y, align in _spots(points):
+            left = x if align == "left" else x - width
             line = self._taken[round(y / LABEL_HEIGHT)]
             is_in_sight = left >= -OVERHANG and left + width <= self._right_edge
             if is_in_sight and all(left + width + 5 < start or stop + 5 < left for start, stop in line):
                 line.append((left, left + width))
                 self._said.add((points[0], text))
-                return {"text": text, "x": round(left), "y": round(y)}
+                return {"text": text, "x": round(x), "y": round(y), "align": align}
         return None
 
 
-def _spots(points: Sequence[Point], width: float) -> list[Point]:
-    """The left ends that a label may have, best first."""
+def _spots(points: Sequence[Point]) -> list[tuple[float, float, str]]:
+    """Where a label may go, best first, and which of its ends is there."""
     if len(points) == 2 and points[0][1] == points[1][1]:
-        return [(points[1][0] - width - 20, points[1][1] - 9)]
+        return [(points[1][0] - 20, points[1][1] - 9, "right")]
     ends = map(_first_stretch, (points, points[::-1]))
-    return [(left, y) for x, y, _ in ends for left in (x + 8, x - width - 8)]
+    return [spot for x, y, _ in ends for spot in ((x + 8, y, "left"), (x - 8, y, "right"))]
 
 
 def _first_stretch(path: Sequence[Point]) -> tuple[float, float, float]:

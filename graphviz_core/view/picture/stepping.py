@@ -12,15 +12,17 @@ from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.panels.step import step_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate_step
+from graphviz_core.view.picture.cards import NARROWEST, WIDTH
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.pictures import Pictures, label_panes, statuses_of
 
 MOST_TOUCHED = 16  # cards in the picture of one step
+MOST_WITH_CONSTANTS = 6  # among more, a removed constant is a row
 MOST_UNUSED = 5  # if it only removes, a few stand for the rest
 CONTEXT_CARDS = 3  # untouched ones around them
-FEWEST_CARDS = 8
-WIDEST_WITH_CONTEXT = 860  # three cards abreast; a wider picture is tried again with less around it
+FEWEST_CARDS = 6
+ROOM_WIDTH, ROOM_HEIGHT = 590, 720  # up to this size, cards keep all their lines on a projector
 CHART_POINTS = 240
 
 
@@ -50,25 +52,20 @@ class Stepping:
         sides = [annotate_step(self.stages, count, step.function) for count in (index - 1, last)]
         graphs = [side.graph for side in sides]
         touched = list(dict.fromkeys([step.node, *story.added, *story.changed, *story.removed]))
-        rows = _removed_constants(sides[0], story.removed) if len(touched) > FEWEST_CARDS else set()
+        rows = _removed_constants(sides[0], story.removed) if len(touched) > MOST_WITH_CONSTANTS else set()
         touched = [name for name in touched if name not in rows] or touched
         seeds = touched[: MOST_UNUSED if step.is_removal else MOST_TOUCHED]
         pinned = list(dict.fromkeys(seeds + [name for name in _rewired(graphs, seeds) if name not in rows]))[
             : MOST_TOUCHED + CONTEXT_CARDS
         ]
-        for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 1):
-            names = neighbourhood(sides, pinned, cards, hops=3)
-            scene = Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True).scene(
-                [], device=device
-            )
-            if scene["width"] <= WIDEST_WITH_CONTEXT:
-                break
+        drawing = _fitted_drawing(sides, statuses, pinned)
+        scene = drawing.scene(device=device)
         left = self.stages.nodes_left
         sizes = [len(graph) for graph in graphs] if step.function else [left[index - 1], left[last]]
         label_panes(
             scene, ("Before", "After"), sizes, statuses, [(index - 1, step.function), (last, step.function)]
         )
-        if left_out := len(statuses.keys() - set(names)):
+        if left_out := len(statuses.keys() - drawing.outline.graph.nodes.keys()):
             scene["notes"].append(f"This step also touches {plural(left_out, 'node')} not drawn here.")
         extent = f" · to step {last:,}" if last > index else ""
         position = {
@@ -97,6 +94,25 @@ class Stepping:
             titles=("Original", "Folded"),
             pane_steps=[(0, None), (self.total, None)],
         )
+
+
+def _fitted_drawing(
+    sides: Sequence[AnnotatedGraph], statuses: Mapping[str, str], pinned: Sequence[str]
+) -> Drawing:
+    """With as much around the pinned nodes as there is room for. Failing that, the cards get narrower."""
+
+    def draw(cards: int, widest: int = WIDTH) -> Drawing:
+        names = neighbourhood(sides, pinned, cards, hops=3)
+        return Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True, widest_card=widest)
+
+    for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 2, len(pinned) + 1):
+        drawing = draw(cards)
+        whole = drawing.first_view.root
+        if whole.width <= ROOM_WIDTH and whole.height <= ROOM_HEIGHT:
+            return drawing
+    if whole.width <= ROOM_WIDTH:
+        return drawing
+    return draw(cards, max(int(whole.children[0].width * ROOM_WIDTH / whole.width), NARROWEST))
 
 
 def _stop(group: Group) -> Json:
