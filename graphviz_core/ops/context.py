@@ -1,13 +1,20 @@
-"""What an op's shape function and its cost may ask of the analysis that calls them."""
+"""What an op's shape function, its cost and its run may ask of the analysis that calls them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import FunctionRef
 from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, format_shape, minimum_shape
 from graphviz_core.ir.sizes import Size, broadcast_size, must_match
+from graphviz_core.ir.tensors import Tensor
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from graphviz_core.ops.handles import Box
 
 
 class ShapeContext(ABC):
@@ -133,3 +140,19 @@ class CostContext:
         """The number of elements of `x`, which at an unknown rank is at least 1."""
         self.guessed |= x.rank is None
         return 1 if x.rank is None else x.size
+
+
+class RunContext(Protocol):
+    """What the interpreter offers to the run of one node. All of it may raise `KernelError`."""
+
+    def evaluate(self) -> list[Tensor]:
+        """What the node's kernel gives."""
+
+    def sample(self) -> list[Tensor]:
+        """Outputs of the right shapes, between 0 and 1. The same node always draws the same."""
+
+    def generator(self) -> "Generator":
+        """Seeded by the node's name."""
+
+    def variable(self) -> "Box":
+        """The variable that the node stands for."""

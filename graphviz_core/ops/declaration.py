@@ -10,8 +10,9 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import ShapeError as ShapeError
 from graphviz_core.ir.shapes import Unranked
 from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.arithmetic import Arithmetic
-from graphviz_core.ops.context import CostContext, ShapeContext
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
 from graphviz_core.ops.traits import Family
 
 # A shape function gives one of these for an op with one output, and a list of them otherwise.
@@ -22,6 +23,10 @@ Inferred: TypeAlias = Output | list[Output]
 
 class KernelError(Exception):
     """A runtime's kernel would refuse these values, or foldlens cannot compute the result."""
+
+
+class Unsupported(KernelError):
+    """The graph may be right, but running it is beyond foldlens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,7 @@ class Op:
     elementwise: ClassVar[bool] = False  # each result depends only on the broadcast elements at its place
     rearranges: ClassVar[bool] = False  # every element of every output is a copy of one from input 0
     symbolic: ClassVar[bool] = False  # `elements` works on object arrays of sizes
+    writes_variable: ClassVar[bool] = False
     costs_any_inputs: ClassVar[bool] = False  # `cost` counts from whatever inputs the node has
 
     arithmetic = Arithmetic()  # a declaration may state it, or leave it to the op set
@@ -66,6 +72,10 @@ class Op:
         """Arrays in; out comes an array, or a list of them, which is then cast to the output dtypes."""
         raise KernelError(f"foldlens has no kernel for {self.node.op}")
 
+    def run(self, context: RunContext, *inputs: Any, **_: Any) -> list[Tensor]:
+        """Tensors in and out, for an op with state, handles or chance. Only the interpreter calls it."""
+        return context.evaluate()
+
     def cost(self, context: CostContext, *inputs: Any, **_: Any) -> Cost | None:
         """Facts in, a count of operations out."""
         return None
@@ -74,8 +84,12 @@ class Op:
         """The kernel for small integer tensors whose elements may be symbolic sizes or GAPs."""
         return self.kernel(*inputs)
 
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        """How many values the input at this slot may take, if it is an index. May raise as `shape` does."""
+        return None
+
     @classmethod
-    def has(cls, part: Literal["shape", "kernel", "cost"]) -> bool:
+    def has(cls, part: Literal["shape", "kernel", "run", "cost"]) -> bool:
         return getattr(cls, part) is not getattr(Op, part)
 
 

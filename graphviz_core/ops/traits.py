@@ -36,6 +36,7 @@ class Traits:
     # Passing values on
     identity: bool = False
     identity_of_each: bool = False  # each output is the input at its place
+    hands_on: bool = False  # its outputs hold numbers that it was given, by any input
     reads_only_shape: bool = False  # its inputs' elements make no difference
 
     # Control flow in the edges of a graph

@@ -10,29 +10,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, TypeAlias
 
-from graphviz_core.analysis.interpreter.handles import Reference, Unsupported
 from graphviz_core.analysis.interpreter.runner import NodeRunner, what_is_lacking
-from graphviz_core.analysis.interpreter.updates import UPDATES
 from graphviz_core.analysis.structure.schedule import Schedule
-from graphviz_core.dialects.tensorflow.ops.calls import Call, Choice, While, is_true
-from graphviz_core.dialects.tensorflow.traits import ENTERS, EXITS, MERGES, NEXT_ITERATIONS, SWITCHES
 from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.errors import FoldlensError, no_such
-from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.declaration import KernelError
+from graphviz_core.ops.declaration import KernelError, Unsupported
 from graphviz_core.ops.evaluation import BAD_VALUES
+from graphviz_core.ops.handles import Reference
+from graphviz_core.ops.meanings.calls import Caller, RunsFunctions
 from graphviz_core.ops.opset import OpSet
 
 MAX_STEPS = 1_000_000  # nodes run inside loops and functions, in all
-MAX_TURNS = 10_000  # of all loops together
+MAX_ITERATIONS = 10_000  # of all loops together
 MAX_NESTING = 32  # loops and calls inside one another
-
-FORWARDING_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
-STEERING_OPS = FORWARDING_OPS | SWITCHES | MERGES | {"ControlTrigger"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ def run(
     execution.run_level(())
     result = Run(written=machine.runner.written)
     for node in plan.levels[()]:
-        for port in range(plan.widths[node.name] if node.op not in ENTERS else 0):
+        for port in range(plan.widths[node.name] if not machine.opset.traits(node).enter else 0):
             match execution.read(ref := node.output(port)):
                 case Dead():
                     result.dead.add(ref)
@@ -83,7 +77,7 @@ def run(
 
 def cannot_run(node: Node, opset: OpSet) -> bool:
     """Whether the node itself is beyond foldlens, whatever the functions that it calls."""
-    steers = node.op in STEERING_OPS or issubclass(opset.declaration(node.op), Call | Choice | While)
+    steers = opset.traits(node).steers or issubclass(opset.declaration(node.op), RunsFunctions)
     return not steers and what_is_lacking(node, opset) is not None
 
 
@@ -116,15 +110,16 @@ class Plan:
         cut = {name: replace(graph[name], inputs=(), control_inputs=()) for name in self.given}
         needed = Graph({**graph.nodes, **cut}).needed_by(wanted)
         self.levels: defaultdict[Loops, list[Node]] = defaultdict(list)
-        for node in _writes_last(self.schedule):
+        for node in _writes_last(self.schedule, opset):
             if node.name in needed:
                 loops = self.schedule.loops(node.name)
-                self.levels[loops[:-1] if node.op in ENTERS else loops].append(node)
+                self.levels[loops[:-1] if opset.traits(node).enter else loops].append(node)
 
 
-def _writes_last(schedule: Schedule) -> list[Node]:
+def _writes_last(schedule: Schedule, opset: OpSet) -> list[Node]:
     """Where no edge orders a read and a write, the read goes first, in whatever order the file has them."""
-    late = schedule.graph.downstream(node.name for node in schedule.order if node.op in UPDATES)
+    writes = [node.name for node in schedule.order if opset.declaration(node.op).writes_variable]
+    late = schedule.graph.downstream(writes)
     if any(map(schedule.loops, late)):  # a loop cannot be taken apart
         return schedule.order
     return sorted(schedule.order, key=lambda node: node.name in late)
@@ -137,40 +132,24 @@ class Machine:
         self.opset = opset
         self.runner = NodeRunner(opset, variables)
         self._plans: dict[str, Plan] = {}
-        self._steps = self._turns = 0
+        self._steps = self._iterations = 0
         self._deadline = deadline
 
-    def spend(self, depth: int, steps: int = 0, turns: int = 0) -> None:
-        self._steps, self._turns = self._steps + steps, self._turns + turns
+    def spend(self, depth: int, steps: int = 0, iterations: int = 0) -> None:
+        self._steps, self._iterations = self._steps + steps, self._iterations + iterations
         if depth > MAX_NESTING:
             raise Unsupported(f"loops and calls are nested more than {MAX_NESTING} deep")
-        if self._turns > MAX_TURNS or self._steps > MAX_STEPS:
-            raise Unsupported(f"the run is past the limit of {MAX_TURNS:,} turns or {MAX_STEPS:,} steps")
+        if self._iterations > MAX_ITERATIONS or self._steps > MAX_STEPS:
+            raise Unsupported(
+                f"the run is past the limit of {MAX_ITERATIONS:,} iterations or {MAX_STEPS:,} steps"
+            )
 
     def run_node(self, node: Node, inputs: Sequence[Tensor]) -> list[Tensor]:
         if time.monotonic() > self._deadline:
             raise Unsupported("the run took too long")
         return self.runner.run(node, inputs)
 
-    def run_function_op(self, meaning: Call | Choice | While, inputs: list[Token], depth: int) -> list[Token]:
-        """An input that could not be computed spoils only the results that depend on it."""
-        if isinstance(meaning, Call):
-            return self._call(meaning.function, inputs, depth)
-        if isinstance(meaning, Choice):
-            selector, *arguments = inputs
-            if not isinstance(selector, Tensor):
-                return [selector] * len(meaning.dtypes)
-            return self._call(meaning.branches[meaning.taken(Fact.constant(selector))], arguments, depth)
-        while True:
-            (goes_on,) = self._call(meaning.attrs["cond"], inputs, depth)
-            if not isinstance(goes_on, Tensor):
-                return [goes_on] * len(inputs)
-            if not is_true(Fact.constant(goes_on)):
-                return inputs
-            self.spend(depth, turns=1)
-            inputs = self._call(meaning.attrs["body"], inputs, depth)
-
-    def _call(self, reference: FunctionRef, arguments: Sequence[Token], depth: int) -> list[Token]:
+    def call(self, reference: FunctionRef, arguments: Sequence[Token], depth: int) -> list[Token]:
         function = self.opset.functions.get(reference.name)
         if function is None:
             raise KernelError(f"the function {reference.name!r} is not in the file")
@@ -187,11 +166,26 @@ class Machine:
         return [spoiled if isinstance(spoiled, Failure) else result for result in results]
 
 
+@dataclass(frozen=True)
+class _Caller:
+    """The machine, as a node at some depth of calls sees it."""
+
+    machine: Machine
+    depth: int
+
+    def call(self, function: FunctionRef, arguments: Sequence[Token]) -> list[Token]:
+        return self.machine.call(function, arguments, self.depth)
+
+    def count_iteration(self) -> None:
+        self.machine.spend(self.depth, iterations=1)
+
+
 class Execution:
-    """One run of one graph. A node in a loop holds only the tokens of the latest turn."""
+    """One run of one graph. A node in a loop holds only the tokens of the latest iteration."""
 
     def __init__(self, machine: Machine, plan: Plan, fed: Mapping[Ref, Token], depth: int = 0) -> None:
         self.machine = machine
+        self.traits = machine.opset.traits
         self.plan = plan
         self.fed = fed
         self.depth = depth
@@ -209,14 +203,13 @@ class Execution:
         return next((token for token in tokens if token is not DEAD), DEAD)
 
     def run_level(self, loops: Loops, carried: Mapping[str, Token] | None = None) -> None:
-        """Run the nodes of one level once. `carried` is what the last turn's NextIterations gave."""
+        """Run the nodes of one level once. `carried` is what the back edges gave last time."""
         left: dict[Loops, Failure | None] = {}
         for node in self.plan.levels[loops]:
             if node.name in self.plan.given:
                 continue
-            inner = (
-                self.plan.schedule.loops(node.inputs[0].node) if node.op in EXITS and node.inputs else loops
-            )
+            is_way_out = self.traits(node).exit and node.inputs
+            inner = self.plan.schedule.loops(node.inputs[0].node) if is_way_out else loops
             if inner != loops and inner not in left:
                 left[inner] = self._run_loop(node, inner)
             failure = left.get(inner)
@@ -226,11 +219,13 @@ class Execution:
         nodes, carried = self.plan.levels[loops], None
         while True:
             try:
-                self.machine.spend(self.depth + len(loops), steps=len(nodes), turns=1)
+                self.machine.spend(self.depth + len(loops), steps=len(nodes), iterations=1)
             except Unsupported as error:
                 return Failure(way_out.name, str(error), is_rejection=False)
             self.run_level(loops, carried)
-            carried = {node.name: self.read(node.output()) for node in nodes if node.op in NEXT_ITERATIONS}
+            carried = {
+                node.name: self.read(node.output()) for node in nodes if self.traits(node).next_iteration
+            }
             if not any(isinstance(token, Tensor) for token in carried.values()):
                 return next((token for token in carried.values() if isinstance(token, Failure)), None)
 
@@ -238,15 +233,16 @@ class Execution:
         width = self.plan.widths[node.name]
         if (fault := self.machine.opset.fault(node)) and fault.fatal:
             return [Failure(node.name, fault.message)] * width
-        if node.op in MERGES:
+        if self.traits(node).merge:
             return self._merge(node, carried)
-        if node.op == "ControlTrigger":
+        if self.traits(node).trigger:
             return [NOTHING]
         inputs, meaning = self._inputs(node), self.machine.opset.meaning(node)
         awaited = list(map(self.fate, node.control_inputs))
+        caller: Caller[Dead | Failure] = _Caller(self.machine, self.depth)
         try:
-            if isinstance(meaning, Call | Choice | While) and DEAD not in inputs and not _obstacle(awaited):
-                outputs = self.machine.run_function_op(meaning, inputs, self.depth)
+            if isinstance(meaning, RunsFunctions) and DEAD not in inputs and not _obstacle(awaited):
+                outputs = meaning.execute(caller, inputs)
             elif obstacle := _obstacle([*inputs, *awaited]):
                 return self._stopped(node, inputs, obstacle)
             else:
@@ -257,9 +253,8 @@ class Execution:
 
     def _inputs(self, node: Node) -> list[Token]:
         tokens, signature = list(map(self.read, node.inputs)), self.machine.opset.signature(node.op)
-        by_reference = (
-            sum(argument.is_ref for argument in signature.inputs) if signature else 0
-        )  # they come first
+        # Those that are passed by reference come first.
+        by_reference = sum(argument.is_ref for argument in signature.inputs) if signature else 0
         return [
             _current(token) if isinstance(token, Tensor) and slot >= by_reference else token
             for slot, token in enumerate(tokens)
@@ -267,14 +262,14 @@ class Execution:
 
     def _stopped(self, node: Node, inputs: list[Token], obstacle: Dead | Failure) -> Sequence[Token]:
         """A Switch still decides which side is dead when only its data could not be computed."""
-        if node.op in SWITCHES and obstacle is not DEAD and isinstance(inputs[1], Tensor):
+        if self.traits(node).switch and obstacle is not DEAD and isinstance(inputs[1], Tensor):
             return self._switch(node, obstacle, inputs[1])
         return [obstacle] * self.plan.widths[node.name]
 
     def _compute(self, node: Node, inputs: list[Tensor]) -> list[Token]:
-        if node.op in SWITCHES:
+        if self.traits(node).switch:
             return self._switch(node, *inputs)
-        if node.op in FORWARDING_OPS:
+        if self.traits(node).delimits_loop:
             return [inputs[0]]
         return [*self.machine.run_node(node, inputs)]
 
@@ -285,7 +280,9 @@ class Execution:
 
     def _merge(self, node: Node, carried: Mapping[str, Token] | None) -> list[Token]:
         graph = self.plan.schedule.graph
-        comes_round = [ref.node in graph and graph[ref.node].op in NEXT_ITERATIONS for ref in node.inputs]
+        comes_round = [
+            ref.node in graph and self.traits(graph[ref.node]).next_iteration for ref in node.inputs
+        ]
         for slot, (ref, is_back_edge) in enumerate(zip(node.inputs, comes_round, strict=True)):
             if is_back_edge:
                 token = (carried or {}).get(ref.node, DEAD)

@@ -5,12 +5,12 @@ import zlib
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.opset import shared_name
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import KernelError
+from graphviz_core.ops.opset import OpSet
 
 
 def generator(name: str) -> np.random.Generator:
@@ -30,12 +30,12 @@ def seeded(name: str, dtype: DType, shape: tuple[int, ...], low: float = -1, hig
     return Tensor.of(np.asarray(values).astype(dtype.numpy), dtype)
 
 
-def seeded_variable(variable: Node, *, positive: bool = False) -> Tensor:
+def seeded_variable(variable: Node, opset: OpSet, *, positive: bool = False) -> Tensor:
     """Weights that keep a signal's scale from layer to layer. Raises `KernelError`."""
     dims, dtype = variable.attrs["shape"].dims, variable.attrs["dtype"].base
     if dims is None or None in dims:
         raise KernelError("the variable has no value, and its shape is not known")
     if positive or len(dims) < 2:  # a vector may hold variances, and a scalar a rate
-        return seeded(shared_name(variable), dtype, dims, 0.1, 0.9)
+        return seeded(opset.variable_name(variable), dtype, dims, 0.1, 0.9)
     bound = math.sqrt(3 / max(math.prod(dims[:-1]), 1))
-    return seeded(shared_name(variable), dtype, dims, -bound, bound)
+    return seeded(opset.variable_name(variable), dtype, dims, -bound, bound)

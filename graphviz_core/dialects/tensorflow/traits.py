@@ -38,6 +38,10 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "assigns": ASSIGNS,
     "identity": ["Identity"],
     "identity_of_each": ["IdentityN"],
+    "hands_on": [
+        *("Cast", "ConcatV2", "Concat", "Pack", "Split", "Pad", "PadV2", "Unique", "GatherNd"),
+        *("Select", "SelectV2", "Minimum", "Maximum", "ClipByValue", "Switch", "Merge", "Enter"),
+    ],
     "reads_only_shape": ["Shape", "ShapeN", "Size", "Rank", "VariableShape", "ZerosLike", "OnesLike"],
     "switch": SWITCHES,
     "merge": MERGES,

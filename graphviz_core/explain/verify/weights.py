@@ -57,7 +57,7 @@ class Weights:
         for node in _variables(model):
             if node.name not in self.values and not opset.fault(node):
                 with suppress(KernelError):
-                    self.values[node.name] = seeded_variable(node, positive=node.name in slots)
+                    self.values[node.name] = seeded_variable(node, opset, positive=node.name in slots)
                     self.made_up.add(node.name)
 
 

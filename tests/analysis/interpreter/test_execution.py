@@ -150,8 +150,12 @@ def test_feeding_a_name_that_does_not_exist_is_refused():
         ("v = VariableV2(dtype='int32', shape=[]); out = CountUpTo(v, limit=3)", "out", "no kernel"),
         ("check = Assert(False, 1); out = Const(2, after=[check])", "check", "does not hold"),
         (counting_loop("start = Const(2)", "new = Neg(old)", limit="int32[()]"), "limit", "given no value"),
-        (counting_loop("start = Const(2)", "new = Neg(old)", limit="Const(99)"), "out", "limit of 20 turns"),
-        ("out = While(0, cond='is_small', body='double')", "out", "limit of 20 turns"),
+        (
+            counting_loop("start = Const(2)", "new = Neg(old)", limit="Const(99)"),
+            "out",
+            "limit of 20 iterations",
+        ),
+        ("out = While(0, cond='is_small', body='double')", "out", "limit of 20 iterations"),
         (f"out = PartitionedCall(4, f='again', {ONE})", "b", "nested more than"),
         (
             f"a = TensorListFromTensor([1], -1); out = TensorListGetItem(a, -1, -1, {ITEM})",
@@ -161,7 +165,7 @@ def test_feeding_a_name_that_does_not_exist_is_refused():
     ],
 )
 def test_a_failure_spreads_with_its_cause(graph, cause, reason, monkeypatch):
-    monkeypatch.setattr(running, "MAX_TURNS", 20)
+    monkeypatch.setattr(running, "MAX_ITERATIONS", 20)
     failure = outcome(graph).failures[Ref("out")]
     assert failure.node == cause
     assert reason in failure.reason

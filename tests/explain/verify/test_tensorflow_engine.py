@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import graphviz_core as fl
-from graphviz_core.analysis.interpreter.updates import UPDATES
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.dialects.tensorflow.registry import declarations
 from graphviz_core.dialects.tensorflow.signatures import signature_of
@@ -113,8 +112,8 @@ def update_graph(op, **attrs):
 
 UPDATE_CASES = [
     (op, {flag: value} if flag else {})
-    for op in UPDATES
-    if signature_of(op)
+    for op, declaration in declarations().items()
+    if declaration.writes_variable
     for flag in [name for name in ("use_nesterov", "update_slots") if name in signature_of(op).attr_kinds]
     or [None]
     for value in ((False, True) if flag else (None,))

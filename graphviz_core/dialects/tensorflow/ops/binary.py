@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.list_values import (
+    sum_of_lists,
+)
 from graphviz_core.dialects.tensorflow.ops.unary import pointwise
 from graphviz_core.dialects.tensorflow.registry import op
+from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.sizes import Size, maximum, minimum
-from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.context import CostContext, ShapeContext
+from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.meanings.numerics import divide, divisor, is_integer, widened
 from graphviz_core.ops.meanings.pointwise import Pointwise, if_nonnegative, size_power
@@ -101,6 +105,10 @@ class AddN(Op):
         if len({x.shape for x in inputs}) > 1:
             raise KernelError("All inputs must have the same shape")
         return functools.reduce(np.add, map(widened, inputs))
+
+    def run(self, context: RunContext, *inputs: Tensor) -> list[Tensor]:
+        """The gradient of a loop adds whole lists."""
+        return sum_of_lists(*inputs) if inputs[0].dtype is VARIANT else context.evaluate()
 
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return Cost((len(inputs) - 1) * context.size(context.outputs[0]), "(inputs − 1) per element")

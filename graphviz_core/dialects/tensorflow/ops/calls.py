@@ -1,55 +1,41 @@
-"""Ops that run functions: calls, If, Case and While. Their shapes come from the functions' bodies."""
+"""Ops that run functions: calls, If, Case and While."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import partial
 
 from graphviz_core.dialects.tensorflow.ops.containers import declared_shapes
-from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, op
+from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, declare, op
 from graphviz_core.dialects.tensorflow.traits import WHILE_OPS
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import FunctionRef, StoredShape
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
-from graphviz_core.ops.meanings.joining import join, with_stored
+from graphviz_core.ops.meanings.calls import Call, Caller, Choice, Missing, RunsFunctions, invariant
+from graphviz_core.ops.meanings.joining import with_stored
 
-MAX_TURNS = 16  # each turn but the last forgets something, and real loops settle in three
 
-
-@op("PartitionedCall", "StatefulPartitionedCall", DIRECT_CALL, family="control")
-class Call(Op):
+@op("PartitionedCall", "StatefulPartitionedCall", family="control")
+class PartitionedCall(Call):
     @property
     def function(self) -> FunctionRef:
-        is_direct = self.node.op not in ("PartitionedCall", "StatefulPartitionedCall")
-        return FunctionRef(self.node.op, self.attrs) if is_direct else self.attrs["f"]
-
-    def shape(self, context: ShapeContext, *arguments: Fact) -> Inferred:
-        return [*_results(context, self, self.function, arguments, sure=True)]
+        function: FunctionRef = self.attrs["f"]
+        return function
 
 
-class Choice(Op):
-    """Runs one of several functions."""
+declare(DIRECT_CALL, Call, family="control")
 
-    @property
-    def branches(self) -> Sequence[FunctionRef]:
-        raise NotImplementedError
 
-    def taken(self, selector: Fact) -> int:
-        """The index of the branch that runs. Raises `NotKnown`."""
-        raise NotImplementedError
-
+class Conditional(Choice):
     def shape(self, context: ShapeContext, selector: Fact, *arguments: Fact) -> Inferred:
         try:
-            outcomes = [_results(context, self, branch, arguments, sure=False) for branch in self.branches]
+            return _with_output_shapes(context, self, self.outcome(context, selector, arguments))
         except NotKnown:
             return _with_output_shapes(context, self, [None] * len(self.dtypes))
-        with suppress(NotKnown):
-            outcomes = [outcomes[self.taken(selector)]]
-        joined = [join(context, *results) for results in zip(*outcomes, strict=True)]
-        return _with_output_shapes(context, self, joined)
 
 
 @op("If", "StatelessIf", "_If", family="control")
-class If(Choice):
+class If(Conditional):
     @property
     def branches(self) -> Sequence[FunctionRef]:
         return self.attrs["then_branch"], self.attrs["else_branch"]
@@ -59,7 +45,7 @@ class If(Choice):
 
 
 @op("Case", "StatelessCase", family="control")
-class Case(Choice):
+class Case(Conditional):
     @property
     def branches(self) -> Sequence[FunctionRef]:
         return tuple(self.attrs["branches"])
@@ -70,10 +56,12 @@ class Case(Choice):
 
 
 @op(*WHILE_OPS, family="control")
-class While(Op):
+class While(RunsFunctions):
     def shape(self, context: ShapeContext, *initial: Fact) -> Inferred:
         try:
-            state = self._settled(context, list(initial))
+            state = invariant(
+                context, initial, partial(self.results, context, self.attrs["body"], sure=False)
+            )
             context.call(self.attrs["cond"], state, sure=False)
         except NotKnown:
             if not context.looks_inside and not self.attrs.get("output_shapes"):
@@ -81,15 +69,15 @@ class While(Op):
             return _with_output_shapes(context, self, [None] * len(self.dtypes))
         return _with_output_shapes(context, self, state)
 
-    def _settled(self, context: ShapeContext, state: list[Fact]) -> list[Fact]:
-        """What is true of the loop's variables at the start of every turn."""
-        for _ in range(MAX_TURNS):
-            results = _results(context, self, self.attrs["body"], state, sure=False)
-            wider = [join(context, *pair) for pair in zip(state, results, strict=False)]
-            if wider == state:
-                return state
-            state = wider
-        raise NotKnown
+    def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
+        while True:
+            (goes_on,) = caller.call(self.attrs["cond"], inputs)
+            if not isinstance(goes_on, Tensor):
+                return [goes_on] * len(inputs)
+            if not is_true(Fact.constant(goes_on)):
+                return inputs
+            caller.count_iteration()
+            inputs = caller.call(self.attrs["body"], inputs)
 
 
 @op("FakeParam", family="control")
@@ -119,14 +107,5 @@ def is_true(condition: Fact) -> bool:
 
 
 def _with_output_shapes(context: ShapeContext, caller: Op, results: Sequence[Fact | None]) -> Inferred:
-    """TensorFlow stores a loop's shapes as they are after a turn, which is wrong if it takes none."""
+    """TensorFlow stores a loop's shapes as they are after an iteration, which is wrong if it takes none."""
     return [with_stored(context, *pair) for pair in zip(results, declared_shapes(caller), strict=True)]
-
-
-def _results(
-    context: ShapeContext, caller: Op, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool
-) -> list[Fact]:
-    results = context.call(function, arguments, sure=sure)
-    if len(results) != len(caller.dtypes):
-        raise ShapeError(f"{function.name!r} has {len(results)} results, not {len(caller.dtypes)}")
-    return results

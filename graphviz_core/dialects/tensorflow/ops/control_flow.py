@@ -26,7 +26,7 @@ class Switch(Routing):
 class Merge(Routing):
     def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         joined = join(context, *inputs)
-        # `None` gives the same unknown rank on every turn of a loop, so that the loop settles.
+        # `None` gives the same unknown rank on every iteration of a loop, so that the loop settles.
         lost_its_rank = joined.rank is None and any(fact.shape != joined.shape for fact in inputs)
         return [None if lost_its_rank else joined, ()]
 

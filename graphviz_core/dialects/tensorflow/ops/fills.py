@@ -1,14 +1,20 @@
 """Ops that make a tensor from a shape and a few values. A repeated value stays a splat."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.ops.list_values import (
+    zeros_like_list,
+)
 from graphviz_core.dialects.tensorflow.registry import op
+from graphviz_core.ir.dtypes import VARIANT
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import is_static
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array, Tensor
-from graphviz_core.ops.context import CostContext, ShapeContext
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
 from graphviz_core.ops.meanings.arrays import steps_to_cover
 from graphviz_core.ops.meanings.moving import Moves, integer, integers, vector
@@ -70,6 +76,11 @@ class FilledLike(Moves):
         if dtype.itemsize is None:
             raise KernelError(f"it has no such value of type {dtype}")
         return np.array(int(is_one), dtype.numpy)
+
+    def run(self, context: RunContext, x: Tensor) -> list[Tensor]:
+        return (
+            zeros_like_list(x) if x.dtype is VARIANT and self.node.op == "ZerosLike" else context.evaluate()
+        )
 
 
 class Progression(Op):
@@ -148,3 +159,6 @@ class OneHot(Moves):
         result = np.full((*indices.shape, integer(depth)), off, np.result_type(on, off))
         result[inside, places[inside]] = on
         return np.moveaxis(result, -1, self.attrs["axis"])
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        return inputs[1].as_size() if slot == 0 else None

@@ -1,11 +1,13 @@
 """Ops that pick elements by their indices."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, axis_in
@@ -58,6 +60,10 @@ class Gather(Moves):
         if not 0 <= shared <= indices_rank or (along is not None and shared > along):
             raise ShapeError(f"batch_dims {given} must lie within the indices' rank, and not past the axis")
         return shared
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        x, _, *axis = inputs
+        return x.dims[axis_in(axis[0].as_int() if axis else 0, len(x.dims))] if slot == 1 else None
 
 
 @op("GatherNd", family="array")

@@ -6,15 +6,15 @@ from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import StoredShape
 from graphviz_core.ir.shapes import format_shape
-from graphviz_core.ir.tensors import Array
-from graphviz_core.ops.context import CostContext, ShapeContext
+from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError
 from graphviz_core.ops.meanings.joining import opened
 from graphviz_core.ops.meanings.moving import Relabels
 
 
 @op(
-    "Identity", "RefIdentity", "StopGradient", "PreventGradient", "GuaranteeConst", "DebugGradientIdentity",
+    "Identity", "StopGradient", "PreventGradient", "GuaranteeConst", "DebugGradientIdentity",
     "DebugGradientRefIdentity", "DebugIdentity", "DebugIdentityV2", "DebugIdentityV3", family="shape",
 )  # fmt: skip
 class Identity(Relabels):
@@ -25,6 +25,12 @@ class Identity(Relabels):
 
     def kernel(self, x: Array) -> Array:
         return x
+
+
+@op("RefIdentity", family="shape")
+class RefIdentity(Identity):
+    def run(self, context: RunContext, reference: Tensor) -> list[Tensor]:
+        return [reference]
 
 
 @op("Snapshot", "DeepCopy", "Copy", "CopyHost", family="shape")

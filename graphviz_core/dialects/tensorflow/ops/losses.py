@@ -1,5 +1,6 @@
 """Loss functions, and the decoders that go with the CTC loss."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import equal
+from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
+from graphviz_core.ops.meanings.moving import at_least_rank
 from graphviz_core.ops.meanings.normalization import log_softmax
 from graphviz_core.ops.meanings.numerics import widened
 
@@ -74,6 +76,9 @@ class SparseCrossEntropy(Op):
         log_odds = log_softmax(widened(logits))
         is_label = np.arange(classes) == labels.reshape(rows, 1)
         return [-log_odds[is_label], np.exp(log_odds) - is_label]
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        return at_least_rank(inputs[0], 1)[-1] if slot == 1 else None
 
     def cost(self, context: CostContext, logits: Fact, labels: Fact) -> Cost:
         return Cost(6 * context.size(logits), "6 per logit: 5 for the softmax and 1 for the gradient")

@@ -3,14 +3,16 @@
 import re
 from typing import ClassVar
 
-from graphviz_core.dialects.tensorflow.ops.variables import VariableOp
+from graphviz_core.dialects.tensorflow.ops.optimizer_formulas import FORMULAS, Formula
+from graphviz_core.dialects.tensorflow.ops.variables import Update, VariableOp, not_negative
 from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
+from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred
-from graphviz_core.ops.signatures import OpSignature
+from graphviz_core.ops.signatures import Argument, OpSignature
 
 # Arithmetic per element of the gradient in each update formula, without its options. Work on the
 # scalars alone is done once, and is not counted.
@@ -45,7 +47,7 @@ class Apply(VariableOp):
     def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         variables: list[Shape] = []
         for argument, fact in zip(self.signature.inputs, inputs, strict=True):
-            if argument.is_ref or argument.dtype == "resource":
+            if _is_variable(argument):
                 variables.append(self.variable(context, fact).shape)
             elif argument.name not in ("grad", "delta", "indices"):
                 context.ranked(fact, 0)
@@ -71,7 +73,29 @@ class Apply(VariableOp):
         return named.get("grad") or named["delta"], named.get("indices")
 
 
+class ApplyFormula(Apply, Update):
+    formula: ClassVar[Formula]
+
+    def update(self, *inputs: Array) -> None:
+        formula, arguments = type(self).formula, self.signature.inputs
+        named = {argument.name: x for argument, x in zip(arguments, inputs, strict=True)}
+        indices = named.pop("indices", None)
+        if indices is None:
+            formula(self.attrs, *inputs)
+            return
+        variables = [argument.name for argument in arguments if _is_variable(argument)]
+        for index, gradient in zip(not_negative(indices), named["grad"], strict=True):
+            rows = {name: named[name][index, ...] for name in variables}
+            formula(self.attrs, *(named | rows | {"grad": gradient}).values())
+
+
+def _is_variable(argument: Argument) -> bool:
+    return argument.is_ref or argument.dtype == "resource"
+
+
 for optimizer, count in OPS_PER_ELEMENT.items():
     for prefix in ("Apply", "SparseApply", "ResourceApply", "ResourceSparseApply"):
         if signature := signature_of(prefix + optimizer):
-            declare(signature.name, Apply, family="training", signature=signature, ops_per_element=count)
+            formula = FORMULAS.get(optimizer)
+            members = {"signature": signature, "ops_per_element": count, "formula": formula}
+            declare(signature.name, ApplyFormula if formula else Apply, family="training", **members)

@@ -9,8 +9,9 @@ from typing import ClassVar
 from graphviz_core.dialects.tensorflow.ops.queues import both_versions
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, ShapeError
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.meanings.joining import PartialShape, opened
 
 CHECKPOINT = "(checkpoint)"  # the `resource` of a tensor that was restored
@@ -31,7 +32,7 @@ FIXED_SHAPES: dict[PartialShape, list[str]] = {
         *("ResourceAccumulatorSetGlobalStep", "SparseAccumulatorApplyGradient"),
         *("Stage", "StageClear", "StageSize", "MapStage", "MapClear", "MapSize", "MapIncompleteSize"),
         *("ReadFile", "WriteFile", "ShardedFilename", "ShardedFilespec", "MergeV2Checkpoints"),
-        *("Save", "SaveV2", "SaveSlices", "SerializeTensor", "Timestamp", "PrintV2", "Abort"),
+        *("Save", "SaveV2", "SaveSlices", "SerializeTensor", "Timestamp", "Abort"),
         *both_versions("AudioSummary", "TensorSummary", "GetSessionHandle"),
         *("ScalarSummary", "HistogramSummary", "ImageSummary", "MergeSummary", "DeleteSessionTensor"),
         *("SummaryWriter", "CreateSummaryFileWriter", "FlushSummaryWriter", "CloseSummaryWriter"),
@@ -107,6 +108,11 @@ class Assert(Op):
     def shape(self, context: ShapeContext, condition: Fact, *data: Fact) -> Inferred:
         return []
 
+    def run(self, context: RunContext, condition: Tensor, *data: Tensor) -> list[Tensor]:
+        if not condition.array.all():
+            raise KernelError("the assertion does not hold")
+        return []
+
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
 
@@ -116,5 +122,17 @@ class Print(Op):
     def shape(self, context: ShapeContext, x: Fact, *data: Fact) -> Inferred:
         return x.without_value()
 
+    def run(self, context: RunContext, x: Tensor, *data: Tensor) -> list[Tensor]:
+        return [x]
+
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return FREE
+
+
+@op("PrintV2", family="io")
+class PrintV2(Op):
+    def shape(self, context: ShapeContext, text: Fact) -> Inferred:
+        return []
+
+    def run(self, context: RunContext, text: Tensor) -> list[Tensor]:
+        return []

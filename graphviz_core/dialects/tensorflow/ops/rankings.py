@@ -1,5 +1,6 @@
 """Ops that depend on the order of values: the top k, the nth, and places in a sorted list."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from graphviz_core.ir.sizes import Size, is_nonnegative
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
+from graphviz_core.ops.meanings.moving import at_least_rank
 from graphviz_core.ops.meanings.numerics import widened
 
 
@@ -68,6 +70,9 @@ class InTopK(Ranking):
         better = (scores > scores.sum(axis=1, keepdims=True, where=is_target)).sum(axis=1)
         is_valid = is_target.any(axis=1) & np.isfinite(scores).all(axis=1)
         return is_valid & (better < (self.attrs["k"] if k is None else k))
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        return at_least_rank(inputs[0], 1)[-1] if slot == 1 else None
 
 
 class SearchSorted(Op):

@@ -1,17 +1,28 @@
-"""Random tensors. None has a kernel: a value that is not TensorFlow's own, bit for bit, would be wrong."""
+"""Random tensors. None has a kernel: a value that is not TensorFlow's own, bit for bit, would be wrong.
+
+Those that their attributes seed can run, on values in the op's range though not from its distribution.
+"""
 
 from typing import ClassVar
+
+import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size
-from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
+from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, KernelError, Op, ShapeError
 
 
 class Sampler(Op):
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         return Cost(context.size(context.outputs[0]), "1 per sample, however the generator works")
+
+
+class Seeded(Sampler):
+    def run(self, context: RunContext, *inputs: Tensor) -> list[Tensor]:
+        return context.sample()
 
 
 def _stated_shape(shape: Fact) -> tuple[Size | None, ...]:
@@ -28,8 +39,7 @@ class OfGivenShape(Sampler):
 
 
 for names, shape_input in [
-    ("RandomUniform RandomUniformInt RandomStandardNormal TruncatedNormal", 0),
-    ("ParameterizedTruncatedNormal StatelessParameterizedTruncatedNormal NonDeterministicInts", 0),
+    ("StatelessParameterizedTruncatedNormal NonDeterministicInts", 0),
     ("StatelessRandomUniform StatelessRandomUniformInt StatelessRandomUniformFullInt", 0),
     ("StatelessRandomUniformV2 StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2", 0),
     ("StatelessRandomNormal StatelessRandomNormalV2 StatelessTruncatedNormal StatelessTruncatedNormalV2", 0),
@@ -42,16 +52,43 @@ for names, shape_input in [
         declare(name, OfGivenShape, family="random", shape_input=shape_input)
 
 
+@op(
+    "RandomUniform",
+    "RandomStandardNormal",
+    "TruncatedNormal",
+    "ParameterizedTruncatedNormal",
+    family="random",
+)
+class Floats(OfGivenShape, Seeded):
+    shape_input = 0
+
+
+@op("RandomUniformInt", family="random")
+class Integers(OfGivenShape):
+    shape_input = 0
+
+    def run(self, context: RunContext, shape: Tensor, low: Tensor, high: Tensor) -> list[Tensor]:
+        (made,) = context.sample()
+        if np.any(low.array >= high.array):
+            raise KernelError("its range is empty")
+        return [Tensor.of(context.generator().integers(low.array, high.array, made.shape), made.dtype)]
+
+
 @op("RandomGamma", "RandomPoisson", "RandomPoissonV2", family="random")
-class ForEachParameter(Sampler):
+class ForEachParameter(Seeded):
     def shape(self, context: ShapeContext, shape: Fact, parameters: Fact) -> Inferred:
         return _stated_shape(shape) + parameters.dims
 
 
-@op("Multinomial", "StatelessMultinomial", family="random")
+@op("StatelessMultinomial", family="random")
 class Multinomial(Sampler):
     def shape(self, context: ShapeContext, logits: Fact, count: Fact, *seed: Fact) -> Inferred:
         return context.ranked(logits, 2)[0], count.as_size()
+
+
+@op("Multinomial", family="random")
+class SeededMultinomial(Multinomial, Seeded):
+    pass
 
 
 @op("SobolSample", family="random")
@@ -60,13 +97,19 @@ class SobolSample(Sampler):
         return count.as_size(), dimensions.as_size()
 
 
-@op("RandomShuffle", "StatelessShuffle", family="random")
+@op("StatelessShuffle", family="random")
 class Shuffle(Op):
     def shape(self, context: ShapeContext, x: Fact, *state: Fact) -> Inferred:
         return x.shape
 
     def cost(self, context: CostContext, x: Fact, *state: Fact) -> Cost:
         return COPY
+
+
+@op("RandomShuffle", family="random")
+class SeededShuffle(Shuffle):
+    def run(self, context: RunContext, x: Tensor) -> list[Tensor]:
+        return [Tensor.of(context.generator().permutation(x.array), x.dtype) if x.shape else x]
 
 
 @op("RandomIndexShuffle", family="random")
@@ -84,7 +127,7 @@ class IndexShuffle(Sampler):
     "UniformCandidateSampler",
     family="random",
 )
-class CandidateSampler(Sampler):
+class CandidateSampler(Seeded):
     def shape(self, context: ShapeContext, true_classes: Fact) -> Inferred:
         rows, columns = context.ranked(true_classes, 2)
         sampled = (self.attrs["num_sampled"],)

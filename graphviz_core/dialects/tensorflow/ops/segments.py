@@ -1,11 +1,13 @@
 """Reductions over the rows that share a segment id."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
@@ -40,6 +42,9 @@ class Unsorted(Segments):
     def kernel(self, x: Array, ids: Array, count: Array) -> Array:
         kept = ids >= 0  # a negative id drops its row
         return self.reduced(x[kept], ids[kept], integer(count))
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        return inputs[2].as_size() if slot == 1 else None
 
 
 class Sorted(Segments):

@@ -6,16 +6,26 @@ puts the ops in order. To Grappler a handle holds one element, whose shape all t
 
 from dataclasses import replace
 
+import numpy as np
+
+from graphviz_core.dialects.tensorflow.ops.list_values import (
+    Items,
+    integer_of,
+    items_of,
+)
 from graphviz_core.dialects.tensorflow.ops.tensor_lists import Copying, SequenceOp, counted
 from graphviz_core.dialects.tensorflow.registry import op
-from graphviz_core.ir.dtypes import INT64
+from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import Shape
-from graphviz_core.ops.context import ShapeContext
-from graphviz_core.ops.declaration import Inferred
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.context import RunContext, ShapeContext
+from graphviz_core.ops.declaration import Inferred, KernelError
+from graphviz_core.ops.handles import handle_to
 from graphviz_core.ops.meanings.joining import PartialShape, opened, partial, prefixed
 
 HANDLE_SHAPE = (2,)
+FLOW = Tensor.of(np.float32(0))
 GRADIENT = " (gradient)"  # ends the resource name of an array's gradient
 
 
@@ -61,12 +71,24 @@ class Array(ArrayOp):
         is_followed = are_alike and self.node.op == "TensorArrayV3"
         return (Fact(self.attrs["dtype"], opened(context, dims)),) if is_followed else ()
 
+    def run(self, context: RunContext, size: Tensor) -> list[Tensor]:
+        items = Items(self.attrs["dtype"], self.attrs["element_shape"].dims, [], self.attrs["dynamic_size"])
+        items.resize(integer_of(size))
+        return [handle_to(items), FLOW][: len(self.dtypes)]
+
 
 @op(*versions("Grad"), family="container")
 class Gradient(ArrayOp):
     def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
         name = handle.resource and handle.resource.removesuffix(GRADIENT) + GRADIENT
         return self.with_flow(Fact(self.dtypes[0], HANDLE_SHAPE, contents=handle.contents, resource=name))
+
+    def run(self, context: RunContext, handle: Tensor, flow: Tensor) -> list[Tensor]:
+        forward = items_of(handle)
+        empty = Items(forward.dtype, forward.element_shape(), [None] * len(forward.elements), adds_up=True)
+        return [handle_to(forward.gradients.setdefault(self.attrs["source"], empty)), FLOW][
+            : len(self.dtypes)
+        ]
 
 
 @op("TensorArrayGradWithShape", family="container")
@@ -83,6 +105,12 @@ class Write(ArrayOp):
         self.require_alike(context, handle, value.shape)
         return ()
 
+    def run(
+        self, context: RunContext, handle: Tensor, index: Tensor, value: Tensor, flow: Tensor
+    ) -> list[Tensor]:
+        items_of(handle).write(integer_of(index), value)
+        return [FLOW]
+
 
 @op(*versions("Scatter"), family="container")
 class Scatter(ArrayOp, Copying):
@@ -93,6 +121,12 @@ class Scatter(ArrayOp, Copying):
             context.equate(count, value.dims[0])
             self.require_alike(context, handle, value.dims[1:])
         return ()
+
+    def run(
+        self, context: RunContext, handle: Tensor, indices: Tensor, value: Tensor, flow: Tensor
+    ) -> list[Tensor]:
+        items_of(handle).write_rows(indices.array, value)
+        return [FLOW]
 
 
 @op("TensorArrayUnpack", family="container")
@@ -118,6 +152,9 @@ class Read(ArrayOp):
             return handle.contents[0].shape  # even an unknown rank, which a writer may yet give away
         return self.element_shape(context, handle)
 
+    def run(self, context: RunContext, handle: Tensor, index: Tensor, flow: Tensor) -> list[Tensor]:
+        return [items_of(handle).read(integer_of(index))]
+
 
 @op(*versions("Gather"), family="container")
 class Gather(ArrayOp, Copying):
@@ -125,6 +162,9 @@ class Gather(ArrayOp, Copying):
         return prefixed(
             context.ranked(indices, 1), self.element_shape(context, handle, self.attrs["element_shape"].dims)
         )
+
+    def run(self, context: RunContext, handle: Tensor, indices: Tensor, flow: Tensor) -> list[Tensor]:
+        return [items_of(handle).stacked(indices.array.tolist(), self.attrs["element_shape"].dims)]
 
 
 @op("TensorArrayPack", family="container")
@@ -144,11 +184,21 @@ class Concat(ArrayOp, Copying):
         declared = prefixed((None,), self.attrs["element_shape_except0"].dims)
         return self.concatenated(context, handle, self.element_shape(context, handle, declared))
 
+    def run(self, context: RunContext, handle: Tensor, flow: Tensor) -> list[Tensor]:
+        items = items_of(handle)
+        parts = [items.read(index).array for index in range(len(items.elements))]
+        if len({part.shape[1:] for part in parts}) != 1 or not all(part.ndim for part in parts):
+            raise KernelError("the array is empty, or its elements do not fit together")
+        return [Tensor.of(np.concatenate(parts), items.dtype), Tensor.of(list(map(len, parts)), INT64)]
+
 
 @op(*versions("Size"), family="container")
 class Size(ArrayOp):
     def shape(self, context: ShapeContext, handle: Fact, flow: Fact) -> Inferred:
         return counted(self.length(context, handle))
+
+    def run(self, context: RunContext, handle: Tensor, flow: Tensor) -> list[Tensor]:
+        return [Tensor.of(len(items_of(handle).elements), INT32)]
 
 
 @op(*versions("Close"), family="container")

@@ -7,12 +7,20 @@ TensorFlow writes one (-1 is unknown), and its length. Its `resource` names the 
 from dataclasses import replace
 
 from graphviz_core.dialects.tensorflow.ops.containers import ContainerOp
+from graphviz_core.dialects.tensorflow.ops.list_values import (
+    Items,
+    dims_of,
+    integer_of,
+    items_of,
+)
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.dtypes import INT32, VARIANT
 from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.sizes import Size, is_nonnegative
-from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, Output, ShapeError
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
+from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Output, ShapeError
+from graphviz_core.ops.handles import handle_to
 from graphviz_core.ops.meanings.joining import PartialShape, agreed, best_of, opened, prefixed, with_stored
 
 
@@ -96,12 +104,20 @@ class Empty(SequenceOp):
     def shape(self, context: ShapeContext, element_shape: Fact, max_length: Fact) -> Inferred:
         return _new_list(context, element_shape, 0)
 
+    def run(self, context: RunContext, element_shape: Tensor, max_length: Tensor) -> list[Tensor]:
+        return [handle_to(Items(self.attrs["element_dtype"], dims_of(element_shape), []), VARIANT)]
+
 
 @op("TensorListReserve", family="container")
 class Reserve(SequenceOp):
     def shape(self, context: ShapeContext, element_shape: Fact, length: Fact) -> Inferred:
         context.ranked(length, 0)
         return _new_list(context, element_shape, length.as_size())
+
+    def run(self, context: RunContext, element_shape: Tensor, count: Tensor) -> list[Tensor]:
+        items = Items(self.attrs["element_dtype"], dims_of(element_shape), [])
+        items.resize(integer_of(count))
+        return [handle_to(items, VARIANT)]
 
 
 @op("TensorListFromTensor", family="container")
@@ -112,6 +128,12 @@ class FromTensor(Copying):
         made = _new_list(context, element_shape, tensor.dims[0] if tensor.rank else None)
         self.put_rows(context, made, tensor)
         return made
+
+    def run(self, context: RunContext, tensor: Tensor, element_shape: Tensor) -> list[Tensor]:
+        items = Items(tensor.dtype, dims_of(element_shape), [])
+        items.resize(tensor.shape[0])
+        items.write_rows(range(tensor.shape[0]), tensor)
+        return [handle_to(items, VARIANT)]
 
 
 @op("TensorListScatter", "TensorListScatterV2", family="container")
@@ -147,12 +169,22 @@ class SetItem(SequenceOp):
             handle, None if self.attrs["resize_if_index_out_of_bounds"] else self.length(context, handle)
         )
 
+    def run(self, context: RunContext, handle: Tensor, index: Tensor, item: Tensor) -> list[Tensor]:
+        items = replace(items_of(handle).copy(), grows=self.attrs["resize_if_index_out_of_bounds"])
+        items.write(integer_of(index), item)
+        return [handle_to(items, VARIANT)]
+
 
 @op("TensorListPushBack", family="container")
 class PushBack(SequenceOp):
     def shape(self, context: ShapeContext, handle: Fact, item: Fact) -> Inferred:
         self.put(context, handle, item)
         return resized(handle, _plus(self.length(context, handle), 1))
+
+    def run(self, context: RunContext, handle: Tensor, item: Tensor) -> list[Tensor]:
+        items = items_of(handle).copy()
+        items.elements.append(item)
+        return [handle_to(items, VARIANT)]
 
 
 @op("TensorListResize", family="container")
@@ -175,12 +207,21 @@ class GetItem(SequenceOp):
     def shape(self, context: ShapeContext, handle: Fact, index: Fact, element_shape: Fact) -> Inferred:
         return self.one_element(context, handle, element_shape)
 
+    def run(self, context: RunContext, handle: Tensor, index: Tensor, element_shape: Tensor) -> list[Tensor]:
+        return [items_of(handle).read(integer_of(index), dims_of(element_shape))]
+
 
 @op("TensorListPopBack", family="container")
 class PopBack(SequenceOp):
     def shape(self, context: ShapeContext, handle: Fact, element_shape: Fact) -> Inferred:
         shorter = resized(handle, _plus(self.length(context, handle), -1))
         return [shorter, self.one_element(context, handle, element_shape)]
+
+    def run(self, context: RunContext, handle: Tensor, element_shape: Tensor) -> list[Tensor]:
+        items = items_of(handle).copy()
+        last = items.read(len(items.elements) - 1, dims_of(element_shape))
+        items.elements.pop()
+        return [handle_to(items, VARIANT), last]
 
 
 @op("TensorListStack", family="container")
@@ -191,12 +232,25 @@ class Stack(Copying):
         )
         return prefixed((count,), self.element_shape(context, handle, described_by(element_shape)))
 
+    def run(self, context: RunContext, handle: Tensor, element_shape: Tensor) -> list[Tensor]:
+        items = items_of(handle)
+        if self.attrs["num_elements"] not in (-1, len(items.elements)):
+            raise KernelError(
+                f"the list has {len(items.elements)} elements, not {self.attrs['num_elements']}"
+            )
+        return [items.stacked(range(len(items.elements)), dims_of(element_shape))]
+
 
 @op("TensorListGather", family="container")
 class Gather(Copying):
     def shape(self, context: ShapeContext, handle: Fact, indices: Fact, element_shape: Fact) -> Inferred:
         count = None if indices.rank is None else indices.size
         return prefixed((count,), self.element_shape(context, handle, described_by(element_shape)))
+
+    def run(
+        self, context: RunContext, handle: Tensor, indices: Tensor, element_shape: Tensor
+    ) -> list[Tensor]:
+        return [items_of(handle).stacked(indices.array.ravel().tolist(), dims_of(element_shape))]
 
 
 @op("TensorListConcat", "TensorListConcatV2", family="container")
@@ -214,6 +268,9 @@ class Length(SequenceOp):
     def shape(self, context: ShapeContext, handle: Fact) -> Inferred:
         return counted(self.length(context, handle))
 
+    def run(self, context: RunContext, handle: Tensor) -> list[Tensor]:
+        return [Tensor.of(len(items_of(handle).elements), INT32)]
+
 
 @op("TensorListElementShape", family="container")
 class ElementShape(SequenceOp):
@@ -222,3 +279,8 @@ class ElementShape(SequenceOp):
         if declared is None or declared.rank is None:
             return None
         return declared if declared.dtype is self.dtypes[0] else declared.shape
+
+    def run(self, context: RunContext, handle: Tensor) -> list[Tensor]:
+        dims = items_of(handle).declared
+        sizes = -1 if dims is None else [-1 if size is None else integer_of(size) for size in dims]
+        return [Tensor.of(sizes, self.attrs["shape_type"])]

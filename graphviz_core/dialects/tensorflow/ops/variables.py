@@ -1,12 +1,31 @@
 """Variables: their handles, and the ops that read, assign, gather and scatter them."""
 
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
 from graphviz_core.dialects.tensorflow.ops.outside import CHECKPOINT
 from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.shapes import Shape, is_static
-from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeError
+from graphviz_core.ir.sizes import Size
+from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.context import CostContext, RunContext, ShapeContext
+from graphviz_core.ops.declaration import (
+    COPY,
+    FREE,
+    Cost,
+    Inferred,
+    KernelError,
+    Op,
+    ShapeError,
+    Unsupported,
+    axis_in,
+)
+from graphviz_core.ops.handles import Reference, box_of, handle_to
 from graphviz_core.ops.meanings.joining import agreed, numbers_of, opened
 from graphviz_core.ops.meanings.moving import at_least_rank
 
@@ -28,8 +47,35 @@ class VariableOp(Op):
         return [shape] * len(self.dtypes)
 
 
-@op("Variable", "VariableV2", "TemporaryVariable", family="variable")
-class Variable(Op):
+class Update(VariableOp):
+    """It runs on copies of its variables, which `update` changes in place."""
+
+    writes_variable = True
+
+    def update(self, *inputs: Any, **_: Any) -> None:
+        raise NotImplementedError
+
+    def run(self, context: RunContext, *inputs: Tensor) -> list[Tensor]:
+        boxes = {
+            slot: box_of(x)
+            for slot, x in enumerate(inputs)
+            if isinstance(x, Reference) or x.dtype is RESOURCE
+        }
+        arrays = [
+            boxes[slot].tensors[0].array.copy() if slot in boxes else x.array for slot, x in enumerate(inputs)
+        ]
+        try:
+            with np.errstate(all="ignore"):
+                self.update(*arrays)
+        except (IndexError, ValueError) as error:
+            raise KernelError(f"its operands do not fit the variable: {error}") from error
+        for slot, box in boxes.items():
+            box.tensors[0] = Tensor.of(arrays[slot], box.tensors[0].dtype)
+        return [inputs[0]] * len(self.dtypes)
+
+
+@op("TemporaryVariable", family="variable")
+class Buffer(Op):
     def shape(self, context: ShapeContext) -> Inferred:
         dims: tuple[int | None, ...] | None = self.attrs["shape"].dims
         # The oldest op cannot tell a scalar from a shape that was left out.
@@ -39,11 +85,23 @@ class Variable(Op):
         return FREE
 
 
+@op("Variable", "VariableV2", family="variable")
+class Variable(Buffer):
+    def run(self, context: RunContext) -> list[Tensor]:
+        return [Reference(context.variable())]
+
+
 @op("VarHandleOp", family="variable")
 class Handle(Op):
     def shape(self, context: ShapeContext) -> Inferred:
         held = Fact(self.attrs["dtype"].base, opened(context, self.attrs["shape"].dims))
         return Fact(RESOURCE, (), contents=(held,), resource=context.path)
+
+    def run(
+        self,
+        context: RunContext,
+    ) -> list[Tensor]:
+        return [handle_to(context.variable())]
 
     def cost(self, context: CostContext) -> Cost:
         return FREE
@@ -56,6 +114,9 @@ class Read(VariableOp):
             raise ShapeError(f"It reads {len(variables)} variables, but lists {len(self.dtypes)} dtypes")
         return [self.variable(context, variable).shape for variable in variables]
 
+    def run(self, context: RunContext, *variables: Tensor) -> list[Tensor]:
+        return [box_of(variable).tensors[0] for variable in variables]
+
     def cost(self, context: CostContext, *variables: Fact) -> Cost:
         return FREE
 
@@ -66,13 +127,15 @@ class VariableShape(VariableOp):
         variable = self.variable(context, handle)
         return (None,) if variable.rank is None else Fact.holding(self.dtypes[0], variable.dims)
 
+    def run(self, context: RunContext, handle: Tensor) -> list[Tensor]:
+        return [Tensor.of(box_of(handle).tensors[0].shape, self.attrs["out_type"])]
+
     def cost(self, context: CostContext, handle: Fact) -> Cost:
         return FREE
 
 
 @op(
-    *("IsVariableInitialized", "VarIsInitializedOp", "DestroyResourceOp", "DisableCopyOnRead"),
-    *("CountUpTo", "ResourceCountUpTo", "MutexV2", "MutexLock", "ConsumeMutexLock"),
+    *("DestroyResourceOp", "CountUpTo", "ResourceCountUpTo", "MutexV2", "MutexLock", "ConsumeMutexLock"),
     family="variable",
 )
 class Housekeeping(Op):
@@ -83,8 +146,16 @@ class Housekeeping(Op):
         return FREE
 
 
+@op("IsVariableInitialized", "VarIsInitializedOp", "DisableCopyOnRead", family="variable")
+class Probe(Housekeeping):
+    def run(self, context: RunContext, variable: Tensor) -> list[Tensor]:
+        return [Tensor.of(True)] * len(self.dtypes)  # a run starts with a value in every variable
+
+
 @op("Assign", "AssignVariableOp", family="variable")
 class Assign(VariableOp):
+    writes_variable = True
+
     def shape(self, context: ShapeContext, target: Fact, value: Fact) -> Inferred:
         variable = self.variable(context, target)
         # A checkpoint is taken to belong to its graph, and Grappler takes every value to fit a handle.
@@ -94,6 +165,13 @@ class Assign(VariableOp):
         if context.refines and not _keeps_its_shape(target, value):
             context.reshapes(target.resource if target.dtype is RESOURCE else self.node.inputs[0].node)
         return self.updated(value.shape)
+
+    def run(self, context: RunContext, target: Tensor, value: Tensor) -> list[Tensor]:
+        box = box_of(target)
+        if self.attrs["validate_shape"] and box.tensors[0].shape != value.shape:
+            raise KernelError(f"a value of shape {list(value.shape)} does not fit the variable")
+        box.tensors[0] = value
+        return [target] * len(self.dtypes)
 
     def cost(self, context: CostContext, target: Fact, value: Fact) -> Cost:
         return COPY
@@ -111,9 +189,13 @@ def _keeps_its_shape(target: Fact, value: Fact) -> bool:
 
 
 @op("AssignAdd", "AssignSub", "AssignAddVariableOp", "AssignSubVariableOp", family="variable")
-class Accumulate(VariableOp):
+class Accumulate(Update):
     def shape(self, context: ShapeContext, target: Fact, value: Fact) -> Inferred:
         return self.updated(context.equate_shapes(self.variable(context, target).shape, value.shape))
+
+    def update(self, variable: Array, value: Array) -> None:
+        combine = np.add if self.node.op.startswith("AssignAdd") else np.subtract
+        combine(variable, value.reshape(variable.shape), out=variable)
 
     def cost(self, context: CostContext, target: Fact, value: Fact) -> Cost:
         return Cost(context.size(value), "1 per element")
@@ -138,6 +220,22 @@ class Gather(VariableOp):
         if not 0 <= batch < len(dims) or batch > len(indices.dims):
             raise ShapeError(f"A variable of rank {len(dims)} has no axis {batch} to gather along")
         return (*dims[:batch], *indices.dims[batch:], *dims[batch + 1 :])
+
+    def run(self, context: RunContext, handle: Tensor, indices: Tensor) -> list[Tensor]:
+        (value,) = box_of(handle).tensors
+        if self.attrs["batch_dims"]:
+            raise Unsupported("foldlens has no kernel for a batched ResourceGather")
+        if not value.shape or np.any((indices.array < 0) | (indices.array >= value.shape[0])):
+            raise KernelError("an index is out of range")
+        if indices.size * value.array[:1].nbytes > MAX_TENSOR_BYTES:
+            raise KernelError("the result would take more than 2 GiB")
+        return [Tensor.of(value.array[indices.array], value.dtype)]
+
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        if slot != 1 or len(inputs[0].contents) != 1:
+            return None
+        dims = inputs[0].contents[0].dims
+        return dims[axis_in(self.attrs["batch_dims"], len(dims))]
 
     def cost(self, context: CostContext, handle: Fact, indices: Fact) -> Cost:
         return COPY
@@ -175,11 +273,34 @@ class Scatter(VariableOp):
         return Cost(count, "1 per updated element")
 
 
-class ScatterNd(Scatter):
+class ScatterRows(Scatter, Update):
+    combine: ClassVar[np.ufunc | None]  # with what was there
+
+    def update(self, variable: Array, indices: Array, updates: Array) -> None:
+        places = self.places(not_negative(indices))
+        if self.combine:
+            self.combine.at(variable, places, updates)
+        else:
+            variable[places] = updates
+
+    def places(self, indices: Array) -> tuple[Array, ...]:
+        return (indices,)
+
+
+class ScatterNd(ScatterRows):
     """Updates the slices that the last axis of the indices names."""
 
     def shape(self, context: ShapeContext, target: Fact, indices: Fact, updates: Fact) -> Inferred:
         return self.updated(self.variable(context, target).shape)
+
+    def places(self, indices: Array) -> tuple[Array, ...]:
+        return tuple(np.moveaxis(indices, -1, 0))
+
+
+def not_negative(indices: Array) -> Array:
+    if indices.min(initial=0) < 0:
+        raise KernelError("an index is negative")
+    return indices
 
 
 def row_of(variable: Fact) -> Fact:
@@ -188,8 +309,11 @@ def row_of(variable: Fact) -> Fact:
     return Fact(held.dtype, held.dims[1:]) if held.rank else Fact.unknown()
 
 
+COMBINATIONS = {"Update": None, "Add": np.add, "Sub": np.subtract, "Min": np.minimum, "Max": np.maximum}
+
 for prefix in ("", "Resource"):
-    for update in ("Update", "Add", "Sub", "Mul", "Div", "Min", "Max"):
-        declare(f"{prefix}Scatter{update}", Scatter, family="variable")
-    for update in ("Update", "Add", "Sub", "Min", "Max"):
-        declare(f"{prefix}ScatterNd{update}", ScatterNd, family="variable")
+    for update, combine in COMBINATIONS.items():
+        declare(f"{prefix}Scatter{update}", ScatterRows, family="variable", combine=combine)
+        declare(f"{prefix}ScatterNd{update}", ScatterNd, family="variable", combine=combine)
+    declare(f"{prefix}ScatterMul", ScatterRows, family="variable", combine=np.multiply)
+    declare(f"{prefix}ScatterDiv", Scatter, family="variable")

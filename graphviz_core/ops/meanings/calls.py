@@ -1,0 +1,97 @@
+"""Ops that run functions: calls, choices and loops. Their shapes come from the functions' bodies."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Protocol, TypeVar
+
+from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.nodes import FunctionRef
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ops.context import ShapeContext
+from graphviz_core.ops.declaration import Inferred, Op, ShapeError
+from graphviz_core.ops.meanings.joining import join
+
+MAX_ITERATIONS = 16  # of inference: each but the last forgets something, and real loops settle in three
+
+Missing = TypeVar("Missing")  # what the interpreter has in place of a tensor that it could not compute
+
+
+class Caller(Protocol[Missing]):
+    """What the interpreter offers to an op that runs functions. Both may raise `KernelError`."""
+
+    def call(
+        self, function: FunctionRef, arguments: Sequence[Tensor | Missing]
+    ) -> list[Tensor | Missing]: ...
+
+    def count_iteration(self) -> None:
+        """So that an endless loop ends."""
+
+
+class RunsFunctions(Op):
+    def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
+        """In place of `run`. An input that is missing spoils only the results that depend on it."""
+        raise NotImplementedError
+
+    def results(
+        self, context: ShapeContext, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool
+    ) -> list[Fact]:
+        """Of a function that has one for each output of the node. Raises `NotKnown`."""
+        results = context.call(function, arguments, sure=sure)
+        if len(results) != len(self.dtypes):
+            raise ShapeError(f"{function.name!r} has {len(results)} results, not {len(self.dtypes)}")
+        return results
+
+
+class Call(RunsFunctions):
+    """Runs one function, once, on all of its inputs."""
+
+    @property
+    def function(self) -> FunctionRef:
+        return FunctionRef(self.node.op, self.attrs)
+
+    def shape(self, context: ShapeContext, *arguments: Fact) -> Inferred:
+        return [*self.results(context, self.function, arguments, sure=True)]
+
+    def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
+        return caller.call(self.function, inputs)
+
+
+class Choice(RunsFunctions):
+    """Its first input picks one of several functions, which runs on the others."""
+
+    @property
+    def branches(self) -> Sequence[FunctionRef]:
+        raise NotImplementedError
+
+    def taken(self, selector: Fact) -> int:
+        """The index of the branch that runs. Raises `NotKnown`."""
+        raise NotImplementedError
+
+    def outcome(self, context: ShapeContext, selector: Fact, arguments: Sequence[Fact]) -> list[Fact]:
+        """What is true of the results, whichever branch runs. Raises `NotKnown`."""
+        outcomes = [self.results(context, branch, arguments, sure=False) for branch in self.branches]
+        with suppress(NotKnown):
+            outcomes = [outcomes[self.taken(selector)]]
+        return [join(context, *results) for results in zip(*outcomes, strict=True)]
+
+    def shape(self, context: ShapeContext, selector: Fact, *arguments: Fact) -> Inferred:
+        return [*self.outcome(context, selector, arguments)]
+
+    def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
+        selector, *arguments = inputs
+        if not isinstance(selector, Tensor):
+            return [selector] * len(self.dtypes)
+        return caller.call(self.branches[self.taken(Fact.constant(selector))], arguments)
+
+
+def invariant(
+    context: ShapeContext, initial: Sequence[Fact], iterate: Callable[[list[Fact]], Sequence[Fact]]
+) -> list[Fact]:
+    """What is true of a loop's variables at the start of every iteration. Raises `NotKnown`."""
+    state = list(initial)
+    for _ in range(MAX_ITERATIONS):
+        wider = [join(context, *pair) for pair in zip(state, iterate(state), strict=False)]
+        if wider == state:
+            return state
+        state = wider
+    raise NotKnown
