@@ -76,6 +76,7 @@ class Inspection:
         symbols = self.inference.symbols()
         cost_json = cache(partial(_cost_json, device=device))  # alike nodes share one cost
         return {
+            "dialect": self.model.dialect.name,
             "nodes": [
                 self._node_json(node) | {"cost": {**cost_json(self.costs[node.name])}}
                 for node in self.model.main
@@ -111,7 +112,10 @@ class Inspection:
             "name": node.name,
             "op": node.op,
             "inputs": node.input_names,
-            "outputs": [_fact_json(fact) for fact in self.inference.outputs[node.name]],
+            "outputs": [
+                {"name": self.model.opset.value_name(node, port), **_fact_json(fact)}
+                for port, fact in enumerate(self.inference.outputs[node.name])
+            ],
         }
 
 

@@ -7,7 +7,7 @@ from shlex import join
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
-from graphviz_core.dialects.saving import check_destination, serialize
+from graphviz_core.dialects.saving import save
 from graphviz_core.explain.why.cutout import cut_out
 from graphviz_core.files.writing import writable_target, write_whole
 from graphviz_core.ir.errors import FoldlensError
@@ -18,7 +18,7 @@ from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, m
 def run(args: Namespace) -> int:
     name = Path(args.output).name
     is_graph = format_of(name) in GRAPH_FORMATS
-    (check_destination if is_graph else writable_target)(args.output)
+    writable_target(args.output)
     is_cutout = is_graph and args.around is not None
     if is_cutout and args.step:
         raise FoldlensError(
@@ -27,20 +27,20 @@ def run(args: Namespace) -> int:
     viewer = open_document(args).viewer
     with progress("Exporting"):
         cutout = cut_out(viewer.stages, args.around) if is_cutout else None
-        data = serialize(cutout.model, name) if cutout else export(viewer, name, args.step, args.around)
-    write_whole(args.output, data)
-    missing = (
-        viewer.model.dialect.left_behind(cutout.model if cutout else model_at(viewer, args.step))
-        if is_graph
-        else []
-    )
+        graph = cutout.model if cutout else model_at(viewer, args.step) if is_graph else None
+        if graph:
+            save(graph, args.output)
+        else:
+            write_whole(args.output, export(viewer, name, args.step, args.around))
+    size = writable_target(args.output).stat().st_size
+    missing = graph.dialect.left_behind(graph) if graph else []
     for sentence in missing:
         print_warning(sentence)
     if args.json:
         about = cutout and {"fetches": list(cutout.fetches), "outcome": cutout.outcome}
-        print_json({"output": args.output, "bytes": len(data), "cutout": about, "left_behind": missing})
+        print_json({"output": args.output, "bytes": size, "cutout": about, "left_behind": missing})
         return SUCCESS
-    print_line(f"Wrote {args.output} ({format_bytes(len(data))}).")
+    print_line(f"Wrote {args.output} ({format_bytes(size)}).")
     if cutout:
         fetches = join(f"--fetch={fetch}" for fetch in cutout.fetches)
         print_line(f"With {fetches}, as in the whole model: {cutout.outcome}")

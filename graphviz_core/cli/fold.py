@@ -25,6 +25,7 @@ from graphviz_core.explain.against_grappler import (
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.verify import verify_history
+from graphviz_core.files.writing import writable_target
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
 from graphviz_core.notation import format_node
@@ -37,9 +38,11 @@ SHOWN = 20  # rows of a table, without --all
 
 def run(args: Namespace) -> int:
     if args.output:
-        check_destination(args.output)
+        writable_target(args.output)
     feed = read_feed_option(args)
     session = open_session(args)
+    if args.output:
+        check_destination(args.output, session.model.dialect)
     if args.against_tensorflow:
         session.model.dialect.runtime.grappler()  # a refusal should not wait for the fold
     history = fold_with_progress(session)

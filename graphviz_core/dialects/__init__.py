@@ -5,7 +5,7 @@ import importlib
 from graphviz_core.dialects.dialect import Dialect
 from graphviz_core.ir.errors import no_such
 
-DIALECTS = ("tensorflow",)
+DIALECTS = ("tensorflow", "onnx")
 DEFAULT_DIALECT = DIALECTS[0]  # of the notation, and of a user's rule
 
 

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 class Opening:
     """Which part of a file to open, and in what form. `load` explains each."""
 
-    name: str = ""
     signature: str | None = None
     freeze: bool = False
     as_saved: bool = False
@@ -32,12 +31,13 @@ class Opening:
 
 class Dialect(ABC):
     name: ClassVar[str]
+    title: ClassVar[str]  # as people write it
 
     # Files
 
     @abstractmethod
     def read(self, source: object, opening: Opening) -> Model:
-        """From a path, bytes or an object of the framework's own. Raises `FoldlensError`."""
+        """From something `Unpacked`, or an object of the framework's own. Raises `FoldlensError`."""
 
     @abstractmethod
     def check(self, model: Model) -> Iterable[Diagnostic]:
@@ -47,6 +47,10 @@ class Dialect(ABC):
     @abstractmethod
     def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
         """By the ending of a file's name."""
+
+    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes]] | None:
+        """The contents of each file by its name, the named one last, if the model takes several."""
+        return None
 
     def what_would_be_lost(self, target: Path) -> str | None:
         """What the file is, if it holds more than a written graph could stand in for."""

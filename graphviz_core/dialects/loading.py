@@ -9,6 +9,8 @@ from pathlib import Path
 
 from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.dialect import Opening
+from graphviz_core.dialects.recognition import recognize
+from graphviz_core.files.unpacking import unpack_bytes, unpack_path
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
@@ -36,7 +38,7 @@ def load(
     as_saved: bool = False,
     fetch: str | Iterable[str] | None = None,
 ) -> Model:
-    """Open a path, the bytes of a file, a GraphDef, a `tf.Graph` or a concrete function.
+    """Open a path, the bytes of a file, an ONNX `ModelProto`, a `GraphDef`, a `tf.Graph` or a concrete function.
 
     A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
     `fetch` cuts it down further, to what these nodes need. Raises `FoldlensError` for what is not a graph.
@@ -55,7 +57,8 @@ def load(
         source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
     shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
     try:
-        model = dialect_named().read(source, Opening(name or "", signature, freeze, as_saved, fetch))
+        unpacked = _unpacked(source, name or "")
+        model = dialect_named(recognize(unpacked)).read(unpacked, Opening(signature, freeze, as_saved, fetch))
     except OSError as error:
         raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
     except RecursionError:
@@ -65,6 +68,12 @@ def load(
         raise
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
     return replace(model, name=title, diagnostics=(*model.diagnostics, *model.dialect.check(model)))
+
+
+def _unpacked(source: object, name: str) -> object:
+    if isinstance(source, Path):
+        return unpack_path(source)
+    return unpack_bytes(bytes(source), name) if isinstance(source, bytes | bytearray | memoryview) else source
 
 
 def parse(text: str) -> Model:

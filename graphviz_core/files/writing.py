@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,18 +12,27 @@ from graphviz_core.ir.wording import printable
 
 
 def write_whole(path: str | Path, data: bytes) -> None:
-    target = writable_target(path)
-    draft = target.with_name(f".foldlens-{os.urandom(8).hex()}.tmp")
+    write_together({path: [data]})
+
+
+def write_together(files: Mapping[str | Path, Iterable[bytes]]) -> None:
+    """No file is replaced until all have been written. Each is given in pieces."""
+    targets = {path: writable_target(path) for path in files}
+    drafts = {path: targets[path].with_name(f".foldlens-{os.urandom(8).hex()}.tmp") for path in files}
     try:
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        for path, pieces in files.items():
+            with drafts[path].open("wb") as draft:
+                draft.writelines(pieces)
+            if targets[path].exists():
+                shutil.copymode(targets[path], drafts[path])
+        for path in files:
+            drafts[path].replace(targets[path])
     except OSError as error:
         raise cannot_write(path, error.strerror or str(error)) from None
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        for unused in drafts.values():
+            with suppress(OSError):
+                unused.unlink()
 
 
 def writable_target(path: str | Path) -> Path:

@@ -62,6 +62,7 @@ class Model:
     functions: Mapping[str, Function] = field(default_factory=dict)
     signatures: Mapping[str, Signature] = field(default_factory=dict)
     signature: str | None = None  # the one that `main` was cut out for
+    outputs: tuple[Ref, ...] = field(default=(), kw_only=True)  # for a dialect without signatures
     name: str = "graph"  # for titles: the file's name, without its folder
     container: str = "GraphDef"  # what kind of file it came from
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading

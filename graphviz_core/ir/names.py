@@ -17,6 +17,9 @@ class Names:
     def __len__(self) -> int:
         return len(self._taken)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._taken
+
     def fresh(self, stem: str) -> str:
         name = stem
         while name in self._taken:

@@ -1,8 +1,8 @@
 """Nodes, the tensors that they read, and the values of their attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 # An attribute is an int, float, bool, str, DType, Tensor, StoredShape, FunctionRef or
 # OpaqueAttr, or a tuple of one of those. The op's signature says which.
@@ -11,6 +11,10 @@ Attrs: TypeAlias = Mapping[str, Any]
 # In every dialect, a constant has the attributes `dtype` and `value`, and an input has `dtype` and `shape`.
 # A name that starts with an underscore is about the node and not its op, as this one is.
 SAVED_SHAPES = "_output_shapes"  # a StoredShape for each output, which no runtime checks
+OMITTED_INPUTS = "omitted_inputs"  # the places of optional inputs that are left out before the last one
+
+T = TypeVar("T")
+G = TypeVar("G")
 
 
 class Ref(NamedTuple):
@@ -43,6 +47,7 @@ class StoredShape:
     dims: tuple[int | None, ...] | None
     # What the file declared, if the user has narrowed it since. Open sizes are named after that.
     original: "StoredShape | None" = field(default=None, compare=False, repr=False)
+    names: tuple[str | None, ...] = ()  # by axis, if the file names open sizes. One name is one size
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,3 +91,11 @@ class Node:
 
     def output(self, port: int = 0) -> Ref:
         return Ref(self.name, port)
+
+
+def with_gaps(inputs: Sequence[T], attrs: Attrs, gap: G) -> list[T | G]:
+    """Something for each of a node's inputs, with `gap` in the places of those that it leaves out."""
+    spread: list[T | G] = list(inputs)
+    for slot in attrs.get(OMITTED_INPUTS, ()):
+        spread.insert(slot, gap)
+    return spread

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact, NotKnown
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import OMITTED_INPUTS, Node, with_gaps
 from graphviz_core.ir.shapes import ShapeError as ShapeError
 from graphviz_core.ir.shapes import Unranked
 from graphviz_core.ir.sizes import Size
@@ -50,7 +50,7 @@ class Op:
     In `shape` and `cost`, `NotKnown` may be left to rise.
     """
 
-    family: ClassVar[Family]
+    family: ClassVar[Family | None] = None  # none, until it is declared
     elementwise: ClassVar[bool] = False  # each result depends only on the broadcast elements at its place
     rearranges: ClassVar[bool] = False  # every element of every output is a copy of one from input 0
     symbolic: ClassVar[bool] = False  # `elements` works on object arrays of sizes
@@ -87,6 +87,10 @@ class Op:
     def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
         """How many values the input at this slot may take, if it is an index. May raise as `shape` does."""
         return None
+
+    def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
+        """What the methods above take: `None` stands for an optional input that the node leaves out."""
+        return with_gaps(inputs, self.attrs, None) if OMITTED_INPUTS in self.attrs else inputs
 
     @classmethod
     def has(cls, part: Literal["shape", "kernel", "run", "cost"]) -> bool:

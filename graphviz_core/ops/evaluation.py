@@ -32,7 +32,7 @@ def run_kernel(meaning: Op, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -
             only_picks = len(static) == len(shapes) and meaning.rearranges
             if not only_picks and any(array.nbytes > MAX_TENSOR_BYTES for array in arrays):
                 raise KernelError("an input would take more than 2 GiB")
-            results = _as_list(meaning.kernel(*arrays))
+            results = _as_list(meaning.kernel(*meaning.arguments(arrays)))
             return [_as_tensor(*pair) for pair in zip(results, meaning.dtypes, strict=True)]
     except (ShapeError, FoldlensError, *BAD_VALUES) as error:
         raise KernelError(str(error)) from error
@@ -42,7 +42,7 @@ def _run_on_splats(meaning: Op, arrays: list[Array], shapes: list[tuple[int, ...
     if not arrays or not all(math.prod(shape) > 1 for shape in shapes):
         return None
     if meaning.elementwise and all(compact(array).size == 1 for array in arrays):
-        elements = _as_list(meaning.kernel(*map(compact, arrays)))
+        elements = _as_list(meaning.kernel(*meaning.arguments(list(map(compact, arrays)))))
     elif meaning.rearranges and compact(arrays[0]).size == 1 and math.prod(shapes[0]) > 1024:
         # A small result is left to the kernel, which also checks the other inputs.
         elements = [compact(arrays[0])] * len(shapes)

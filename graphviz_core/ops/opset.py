@@ -9,7 +9,7 @@ from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.calls import functions_named_in
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
+from graphviz_core.ir.nodes import SAVED_SHAPES, Attrs, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.conformance import Binding, Fault, bind
@@ -23,6 +23,7 @@ class OpSet(ABC):
 
     has_control_edges: ClassVar[bool]
     hints: ClassVar[frozenset[str]] = frozenset({SAVED_SHAPES})  # attributes that change no result
+    derived: ClassVar[frozenset[str]] = frozenset()  # attributes of our own making, which no file holds
     constant_op: ClassVar[str]
     input_op: ClassVar[str]
     identity_op: ClassVar[str]
@@ -70,8 +71,11 @@ class OpSet(ABC):
         key = node.op, id(node.attrs)
         binding = self._bindings.get(key)
         if binding is None and (signature := self.signature(node.op)):
-            binding = self._bindings[key] = bind(signature, node.attrs)
+            binding = self._bindings[key] = self.bind(signature, node.attrs)
         return binding
+
+    def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
+        return bind(signature, attrs)
 
     def fault(self, node: Node, input_dtypes: Sequence[DType] = ()) -> Fault | None:
         """How the node departs from its signature, if it does."""
@@ -137,6 +141,10 @@ class OpSet(ABC):
         """What the handle that an input stands for is said to hold."""
         return []
 
+    def value_name(self, node: Node, port: int) -> str:
+        """What the file calls an output."""
+        return str(node.output(port))
+
     def variable_name(self, variable: Node) -> str:
         """Nodes that give the same name are one variable."""
         return variable.name
@@ -161,6 +169,10 @@ class OpSet(ABC):
         return False
 
     # Making and changing nodes
+
+    def typed(self, node: Node, graph: Mapping[str, Node]) -> Node:
+        """A new or changed node, with whatever attributes follow from its producers in this graph."""
+        return node
 
     def new_constant(self, name: str, value: Tensor) -> Node:
         return Node(name, self.constant_op, attrs={"dtype": value.dtype, "value": value})

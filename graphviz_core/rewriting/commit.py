@@ -78,6 +78,7 @@ class _Editor:
         if intent.regroups:
             self.changes.regrouped.append(old.name)
         node = Node(old.name, intent.op, inputs, (), attrs, old.device, old.source)
+        node = self.opset.typed(node, self.graph.nodes)
         self._put(old.name, self._waiting_for(node, [*gates, *intent.after]))
 
     def _attrs_after(self, old: Node, intent: Become) -> Attrs:
@@ -147,7 +148,7 @@ class _Editor:
         if isinstance(source, Ref):
             return source
         if source not in self._added:
-            node = replace(self._made(source), device=self.subject.device)
+            node = self.opset.typed(replace(self._made(source), device=self.subject.device), self.graph.nodes)
             self._added[source] = self._waiting_for(node, source.after)
             self._put(node.name, self._added[source])
         return self._added[source].output()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from graphviz_core.analysis.structure.fetches import with_results
 from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
@@ -65,7 +66,7 @@ class History:
             else function
             for function in reachable_functions(replace(model, main=main)).values()
         }
-        return replace(model, main=main, functions=functions)
+        return with_results(replace(model, main=main, functions=functions), self.fetches)
 
     @cached_property
     def result(self) -> Model:

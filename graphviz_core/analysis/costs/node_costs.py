@@ -109,7 +109,7 @@ def _count(
         return None, None
     context = CostContext(outputs)
     try:
-        cost = meaning.cost(context, *inputs)
+        cost = meaning.cost(context, *meaning.arguments(inputs))
     except (NotKnown, ShapeError, FoldlensError):  # the last, if the data of a constant is malformed
         return None, None
     if cost is None or signature is None:

@@ -200,7 +200,7 @@ class NodeInference(ShapeContext):
         propagation = self.around.knowledge.propagation
         seen = propagation.visible(self.node, inputs) if propagation else inputs
         try:
-            outputs = self._complete(meaning.shape(self, *seen), meaning.dtypes)
+            outputs = self._complete(meaning.shape(self, *meaning.arguments(seen)), meaning.dtypes)
         except NotKnown:
             outputs = self._unknown(meaning.dtypes)
         if propagation:

@@ -48,7 +48,7 @@ def _carry_elements(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) ->
     if any(fact.value is None and 0 in fact.dims for fact in inputs):  # it has no element to follow
         return outputs
     try:
-        result = meaning.elements(*map(_known_elements, inputs))
+        result = meaning.elements(*meaning.arguments(list(map(_known_elements, inputs))))
         arrays = result if isinstance(result, list) else [result]
         return [Fact.holding(fact.dtype, array) for fact, array in zip(outputs, arrays, strict=True)]
     except (KernelError, NotKnown, ShapeError, *BAD_VALUES):  # for example, an index that is itself a symbol

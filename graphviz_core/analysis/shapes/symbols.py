@@ -11,6 +11,8 @@ from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Unranked
 from graphviz_core.ops.opset import OpSet
 
+RESERVED = re.compile(r"max|min|n\d+")  # formulas use these, the last for sizes that depend on data
+
 CHANNELS_LAST = {
     2: ("batch", "length"),
     3: ("batch", "length", "features"),
@@ -27,6 +29,7 @@ class Symbols:
         self._versions: Counter[str] = Counter()
         self._ranks: dict[tuple[str, int, int], Unranked] = {}
         self._anonymous = 0
+        self._by_given_name: dict[str, Expr] = {}
         self._depths: dict[Symbol, int] = {}
         self.of_inputs: dict[str, Symbol] = {}  # by name, those that the user has since fixed included
         self._name_inputs([node for node in graph if opset.traits(node).input])
@@ -61,6 +64,10 @@ class Symbols:
         shapes = {node.name: node.attrs.get("shape") for node in inputs}
         declared = {name: shape for name, shape in shapes.items() if isinstance(shape, StoredShape)}
         for name, shape in declared.items():
+            for axis, given in enumerate((shape.original or shape).names):
+                if given:
+                    self._sizes[name, axis] = self._named(given, name, axis)
+        for name, shape in declared.items():
             dims = (shape.original or shape).dims or ()
             for axis, size in enumerate(dims):
                 if size is None:
@@ -70,14 +77,24 @@ class Symbols:
                 for axis in range(len(shape.dims or ())):
                     self.input_axis(name, axis, shape.dims or ())
 
+    def _named(self, given: str, node: str, axis: int) -> Expr:
+        """A formula is a Python expression, so a name such as `past + 1` is spelled `past_1`."""
+        if given not in self._by_given_name:
+            symbol = Symbol(self._free_name(node, _as_word(given)), node, axis)
+            self._by_given_name[given], self.of_inputs[symbol.text] = Expr.of(symbol), symbol
+        return self._by_given_name[given]
+
     def _free_name(self, node: str, axis_name: str) -> str:
         name = axis_name
         if name in self.of_inputs:
-            owner = re.sub(r"\W+", "_", node.rpartition("/")[2], flags=re.ASCII).strip("_")
-            name = f"{owner}_{axis_name}"
-        if not name.isidentifier() or keyword.iskeyword(name):
+            name = f"{_as_word(node.rpartition('/')[2])}_{axis_name}"
+        if not name.isidentifier() or keyword.iskeyword(name) or RESERVED.fullmatch(name):
             name = f"input_{name}"
         return f"{name}_{len(self.of_inputs)}" if name in self.of_inputs else name
+
+
+def _as_word(text: str) -> str:
+    return re.sub(r"\W+", "_", text, flags=re.ASCII).strip("_")
 
 
 def _axis_name(axis: int, dims: Sequence[object]) -> str:

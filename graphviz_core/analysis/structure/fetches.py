@@ -1,6 +1,6 @@
 """Which nodes of a model are its results, and cutting it down to what they need."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graphviz_core.ir.calls import reachable_functions
@@ -31,11 +31,24 @@ def _nodes_named(model: Model, asked: Iterable[str]) -> list[str]:
 
 def default_fetches(model: Model) -> tuple[str, ...]:
     """The open signature's outputs. Otherwise those of every signature, and the sinks that are results."""
+    if declared := [ref.node for ref in model.outputs if ref.node in model.main]:
+        return tuple(dict.fromkeys(declared))
     signatures = [model.signatures[model.signature]] if model.signature else model.signatures.values()
     outputs = [ref.node for s in signatures for ref in s.outputs.values() if ref.node in model.main]
     return tuple(
         dict.fromkeys(outputs if model.signature and outputs else outputs + model.dialect.result_sinks(model))
     )
+
+
+def with_results(model: Model, fetches: Sequence[str]) -> Model:
+    """Where a file lists its outputs, they become those of these nodes."""
+    if not model.outputs:
+        return model
+    kept = [ref for ref in model.outputs if ref.node in fetches]
+    listed = {ref.node for ref in kept}
+    added = [model.main[name] for name in fetches if name not in listed and name in model.main]
+    ports = [node.output(port) for node in added for port in range(len(model.opset.output_dtypes(node)) or 1)]
+    return replace(model, outputs=(*kept, *ports))
 
 
 def cut_to(model: Model, ends: Iterable[str]) -> Model:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class TensorFlow(Dialect):
-    name = "tensorflow"
+    name, title = "tensorflow", "TensorFlow"
 
     def read(self, source: object, opening: Opening) -> Model:
         return loading.read(source, opening)

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to
 from graphviz_core.dialects.dialect import Opening
-from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents
+from graphviz_core.dialects.tensorflow.files.contents import Choice
 from graphviz_core.dialects.tensorflow.files.objects import open_object
-from graphviz_core.dialects.tensorflow.files.opening import open_bytes, open_path
+from graphviz_core.dialects.tensorflow.files.opening import open_unpacked
 from graphviz_core.dialects.tensorflow.housekeeping import INPUTS
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
 from graphviz_core.dialects.tensorflow.preparing import freezing
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
 from graphviz_core.dialects.tensorflow.preparing.signatures import open_signature
 from graphviz_core.dialects.tensorflow.preparing.state import NO_WEIGHTS, FileState
+from graphviz_core.files.unpacking import Unpacked
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 
 
 def read(source: object, opening: Opening) -> Model:
-    contents = _open(source, opening.name, Choice(opening.signature, opening.as_saved))
+    choice = Choice(opening.signature, opening.as_saved)
+    contents = open_unpacked(source, choice) if isinstance(source, Unpacked) else open_object(source, choice)
     stored = FileState(contents)
     model = (
         contents.model
@@ -29,14 +30,6 @@ def read(source: object, opening: Opening) -> Model:
     )
     has_state = not opening.freeze and stored.exists  # a frozen graph holds its own
     return replace(model, stored=stored if has_state else None)
-
-
-def _open(source: object, name: str, choice: Choice) -> Contents:
-    if isinstance(source, Path):
-        return open_path(source, choice)
-    if isinstance(source, bytes | bytearray | memoryview):
-        return open_bytes(bytes(source), name, choice)
-    return open_object(source, choice)
 
 
 def _prepared(

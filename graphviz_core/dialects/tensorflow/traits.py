@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, declarations
+from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.traits import Traits
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2"})
@@ -58,5 +59,5 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
 
 
 def traits_of(op: str) -> Traits:
-    family = getattr(declarations().get(op), "family", None)
+    family = declarations().get(op, Op).family
     return Traits(family, **{trait: op in ops for trait, ops in OPS_BY_TRAIT.items()})

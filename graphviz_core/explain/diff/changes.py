@@ -185,7 +185,7 @@ def wiring(node: Node, names: dict[str, str]) -> tuple[list[tuple[str, int]], se
 
 
 def _body(model: Model, function: str) -> Model:
-    return Model(model.functions[function].body, dialect=model.dialect)
+    return Model(model.functions[function].body, dialect=model.dialect, source=model.source)
 
 
 def _kind(new: Traits, aspects: set[Aspect]) -> Kind:

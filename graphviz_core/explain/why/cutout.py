@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.shapes.knowledge import Knowledge
+from graphviz_core.analysis.structure.fetches import with_results
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.fate import Why
 from graphviz_core.explain.why.remedies import deciding_step
@@ -41,6 +42,7 @@ def cut_out(stages: Stages, name: str) -> Cutout:
         model = replace(
             history.model, main=graph, functions=functions, signatures={}, signature=None, diagnostics=()
         )
+        model = with_results(model, fetches)
         if (
             _is_sound(model, stages)
             and _outcome(Why(Stages(_refold(model, fetches, history)), why.name)) == outcome

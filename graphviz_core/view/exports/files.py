@@ -13,7 +13,7 @@ from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.viewer import ModelViewer
 
 VIEW_FORMATS = (".html", ".svg", ".dot", ".csv")
-GRAPH_FORMATS = (".pb", ".pbtxt", ".fl")
+GRAPH_FORMATS = (".pb", ".pbtxt", ".onnx", ".onnxtxt", ".fl")
 
 
 def format_of(name: str) -> str:

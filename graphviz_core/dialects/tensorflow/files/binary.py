@@ -1,5 +1,6 @@
 """A binary GraphDef, MetaGraphDef or SavedModel. Protobuf does not say which, so each is tried."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -7,7 +8,6 @@ from typing import TypeAlias
 
 from google.protobuf.message import DecodeError
 
-from graphviz_core.dialects.tensorflow.files.foreign import ONNX
 from graphviz_core.dialects.tensorflow.files.protos.graphs import too_many_nodes
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.dialects.tensorflow.files.protos.wire import CutOff, fields
@@ -21,7 +21,6 @@ ROUTES: dict[str, Route] = {"SavedModel": {2: {2: _GRAPH}}, "MetaGraphDef": {2: 
 
 SAFE_TO_BUILD_BYTES = 16 << 20  # even as empty nodes, so few bytes take under a gigabyte
 FIRST_BYTES = (b"\x0a", b"\x08\x01\x12")  # of a graph or a MetaGraph, and of a SavedModel
-ONNX_FIELDS = {1, 7}  # ir_version and graph
 
 
 def parse_binary(data: bytes | memoryview, kinds: tuple[str, ...] = tuple(ROUTES)) -> Proto:
@@ -67,13 +66,12 @@ def _walk(data: memoryview, route: Route) -> Iterator[bool]:
 
 
 def _what_else(data: memoryview) -> str:
-    start = bytes(data[:3])
     try:
-        numbers = {number for number, _ in fields(data)}
+        deque(fields(data), maxlen=0)
     except CutOff:
-        if start.startswith(FIRST_BYTES):
+        if bytes(data[:3]).startswith(FIRST_BYTES):
             return "it begins like a TensorFlow graph, but is cut off or damaged. Copy the file again"
-    else:
-        if start.startswith(b"\x08") and numbers >= ONNX_FIELDS:
-            return ONNX
-    return "it is not a TensorFlow graph (GraphDef, MetaGraphDef, SavedModel or event file), or it is damaged"
+    return (
+        "it is not a TensorFlow graph (GraphDef, MetaGraphDef, SavedModel or event file) "
+        "or an ONNX model, or it is damaged"
+    )

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from graphviz_core.dialects.tensorflow.files.binary import parse_binary
 from graphviz_core.dialects.tensorflow.files.events import is_event_file
-from graphviz_core.dialects.tensorflow.files.folders import in_archive
-from graphviz_core.dialects.tensorflow.files.foreign import TABLE_MAGIC
-from graphviz_core.dialects.tensorflow.files.text import is_text, kind_of_text
+from graphviz_core.dialects.tensorflow.files.text import kind_of_text
+from graphviz_core.files.folders import in_archive
+from graphviz_core.files.foreign import TABLE_MAGIC
 from graphviz_core.files.reading import gunzipped, read_file
+from graphviz_core.files.text import is_text
 from graphviz_core.ir.errors import FoldlensError
 
 SAVED_MODELS = ("saved_model.pb", "saved_model.pbtxt")

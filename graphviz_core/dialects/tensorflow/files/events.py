@@ -10,9 +10,9 @@ from google.protobuf.message import DecodeError
 from graphviz_core.dialects.tensorflow.files.binary import nodes_in, parse_binary
 from graphviz_core.dialects.tensorflow.files.checksums import CHECKSUM_BYTES, WrongChecksum, checked
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
-from graphviz_core.dialects.tensorflow.files.foreign import EXPORT_KERAS
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.dialects.tensorflow.files.protos.wire import fields
+from graphviz_core.files.foreign import EXPORT_KERAS
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
 from graphviz_core.ir.models import Model, Signature

@@ -24,7 +24,7 @@ def open_object(source: Any, choice: Choice) -> Contents:
         raise FoldlensError("a tf.function has no graph yet. Pass its get_concrete_function(...)")
     if hasattr(source, "captured_inputs"):
         return _open_function(source, choice)
-    raise FoldlensError("pass a path, bytes, a GraphDef, a tf.Graph or a concrete function")
+    raise FoldlensError("pass a path, bytes, a ModelProto, a GraphDef, a tf.Graph or a concrete function")
 
 
 class _Variables:

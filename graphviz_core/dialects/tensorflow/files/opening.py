@@ -1,4 +1,4 @@
-"""From a path or bytes to contents: peeling off gzip, archives and folders until a graph is left."""
+"""From a file or a folder to its contents: the graph, and the checkpoint beside it."""
 
 import posixpath
 import re
@@ -12,32 +12,27 @@ from graphviz_core.dialects.tensorflow.files.binary import parse_binary
 from graphviz_core.dialects.tensorflow.files.checkpoints import find_checkpoint
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
 from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
-from graphviz_core.dialects.tensorflow.files.folders import Folder
-from graphviz_core.dialects.tensorflow.files.foreign import LONE_CHECKPOINT, foreign_binary
-from graphviz_core.dialects.tensorflow.files.text import is_text, read_text
+from graphviz_core.dialects.tensorflow.files.text import read_text
 from graphviz_core.dialects.tensorflow.traits import VARIABLES
-from graphviz_core.files.reading import check_size, gunzipped, read_file
+from graphviz_core.files.folders import Folder, on_disk
+from graphviz_core.files.foreign import LONE_CHECKPOINT, foreign_binary
+from graphviz_core.files.reading import gunzipped
+from graphviz_core.files.text import is_text
+from graphviz_core.files.unpacking import Unpacked
 from graphviz_core.ir.errors import FoldlensError
 
 
-def open_path(path: Path, choice: Choice) -> Contents:
-    if path.is_dir():
-        return _with_assets_in(_open_folder(folders.on_disk(path), choice), path.absolute())
-    if not path.exists() and Path(f"{path}.index").exists():  # a checkpoint goes by the start of its names
-        raise FoldlensError(LONE_CHECKPOINT)
-    data = gunzipped(read_file(path))
-    if (archive := folders.in_archive(data)) is not None:
-        return _open_folder(archive, choice)
-    contents = _with_assets_in(_open_plain(data, path.name, choice), path.absolute().parent)
+def open_unpacked(source: Unpacked, choice: Choice) -> Contents:
+    path = source.path
+    if not isinstance(source.content, bytes):
+        contents = _open_folder(source.content, choice)
+        return _with_assets_in(contents, path.absolute()) if path else contents
+    contents = _open_plain(source.content, source.name, choice)
+    if path is None:
+        return contents
     depth = 1 if contents.model.is_saved_model else 0  # its checkpoint is in variables/
-    return _with_weights(contents, path.name, partial(folders.on_disk, path.parent, depth))
-
-
-def open_bytes(data: bytes, name: str, choice: Choice) -> Contents:
-    check_size(len(data))
-    data = gunzipped(data)
-    archive = folders.in_archive(data)
-    return _open_plain(data, name, choice) if archive is None else _open_folder(archive, choice)
+    contents = _with_assets_in(contents, path.absolute().parent)
+    return _with_weights(contents, path.name, partial(on_disk, path.parent, depth))
 
 
 def _open_folder(folder: Folder, choice: Choice) -> Contents:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from graphviz_core.dialects.tensorflow.files.checksums import checked
-from graphviz_core.dialects.tensorflow.files.foreign import TABLE_MAGIC
 from graphviz_core.dialects.tensorflow.files.protos.wire import CutOff, read_varint
+from graphviz_core.files.foreign import TABLE_MAGIC
 from graphviz_core.files.reading import check_size
 
 FOOTER_BYTES = 48

@@ -1,6 +1,5 @@
 """A file of text: protobuf's text format or its JSON form, or the notation."""
 
-import io
 import json
 import re
 from itertools import islice
@@ -10,28 +9,21 @@ from google.protobuf import text_format
 from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.files.binary import ROUTES, nodes_in
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
-from graphviz_core.dialects.tensorflow.files.foreign import OTHER_JSON, foreign_text
 from graphviz_core.dialects.tensorflow.files.protos.graphs import too_many_nodes
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class, pool
+from graphviz_core.files.foreign import OTHER_JSON, foreign_text
+from graphviz_core.files.text import SAMPLE_LENGTH, after_comments, decoded, opening_of
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_NODES
 
-SAMPLE_LENGTH = 1 << 16
 MAX_REASON_LENGTH = 160
-
-
-def is_text(data: bytes) -> bool:
-    """Every binary graph has control characters among its first bytes: they are its field tags."""
-    sample = data[:SAMPLE_LENGTH].decode(json.detect_encoding(data), errors="replace")
-    is_garbled = sample.count("\ufffd") > len(sample) / 4
-    return not is_garbled and not re.search(r"[\x00-\x08\x0e-\x1f]", sample)
 
 
 def read_text(data: bytes, choice: Choice) -> Contents:
     if any(islice(re.finditer(rb'node(?:_def)?\s*+:?\s*+[{<]|"op"\s*+:', data), MAX_NODES, None)):
         raise too_many_nodes()  # before decoding, which takes as much memory again
-    text = _decoded(data)
-    start = _after_comments(text)
+    text = decoded(data)
+    start = after_comments(text)
     opening = text[start : start + SAMPLE_LENGTH]
     if not opening:
         raise FoldlensError("it is empty")
@@ -55,13 +47,7 @@ def read_text(data: bytes, choice: Choice) -> Contents:
 
 def kind_of_text(data: bytes) -> str | None:
     """The message that the text begins like, if any."""
-    sample = data[:SAMPLE_LENGTH].decode(json.detect_encoding(data), errors="replace")
-    return _kind(sample[_after_comments(sample) :])
-
-
-def _after_comments(text: str) -> int:
-    comments = re.match(r"(?:\s++|#[^\n]*+)*+", text)
-    return comments.end() if comments else 0
+    return _kind(opening_of(data))
 
 
 def _kind(opening: str) -> str | None:
@@ -72,17 +58,6 @@ def _kind(opening: str) -> str | None:
         if first and any(first[1] in (field.name, field.json_name) for field in fields):
             return kind
     return None
-
-
-def _decoded(data: bytes) -> str:
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
-    except UnicodeDecodeError as error:
-        lines = error.object[: error.start].decode(error.encoding, errors="replace").split("\n")
-        place = f"line {len(lines)}, column {len(lines[-1]) + 1}"
-        raise FoldlensError(
-            f"{place}: this is not {error.encoding.upper()}. Save the file as UTF-8"
-        ) from None
 
 
 def _parse_message(text: str, kind: str) -> Proto:

@@ -103,7 +103,6 @@ REFUSALS = {
     "Keras model in JSON": b'{"class_name": "Sequential"}',
     "TensorFlow.js": b'{"format": "graph-model"}',
     "TFLite": b"\x1c\0\0\0TFL3\0\0",
-    "ONNX": b"\x08\x07\x12\x07pytorch\x3a\x02\x0a\x00\x42\x02\x10\x0d",
     "PyTorch": zipped({"archive/data.pkl": b""}),
     "weights but no graph": checkpoint("a", {})["a.index"],
     "checkpoint, which holds": b'model_checkpoint_path: "model.ckpt"',

@@ -8,8 +8,8 @@ from graphviz_core.cli import main
 from graphviz_core.dialects.loading import load
 from graphviz_core.dialects.saving import serialize
 from graphviz_core.dialects.tensorflow.files.checkpoints import Checkpoint
-from graphviz_core.dialects.tensorflow.files.folders import on_disk
 from graphviz_core.dialects.tensorflow.files.protos.tensors import read_tensor
+from graphviz_core.files.folders import on_disk
 from graphviz_core.ir import dtypes
 
 pytestmark = pytest.mark.tensorflow

@@ -6,8 +6,8 @@ import pytest
 import graphviz_core as fl
 from graphviz_core.dialects.saving import serialize
 from graphviz_core.dialects.tensorflow.files.checkpoints import find_checkpoint
-from graphviz_core.dialects.tensorflow.files.folders import on_disk
 from graphviz_core.dialects.tensorflow.left_behind import left_behind
+from graphviz_core.files.folders import on_disk
 
 pytestmark = pytest.mark.tensorflow
 X = np.random.default_rng(0).normal(size=(3, 6)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Files that people take for a TensorFlow graph, and what to do with each instead."""
+"""Files that people take for a graph, and what to do with each instead."""
 
 import re
 
@@ -6,9 +6,8 @@ EXPORT_KERAS = 'Load it in Keras, call model.export("folder") and open that fold
 LONE_CHECKPOINT = (
     "it is a checkpoint, which holds weights but no graph. Open its .meta file or its SavedModel folder"
 )
-ONNX = "it is an ONNX model, and foldlens reads only TensorFlow graphs. Open the model that it was made from"
 OTHER_JSON = "it is JSON, not a TensorFlow graph. Open the model's .pb file or its SavedModel folder"
-PYTORCH = "it is a PyTorch file or a pickle, and foldlens reads only TensorFlow graphs"
+PYTORCH = "it is a PyTorch file or a pickle. Export the model with torch.onnx.export, and open that"
 TABLE_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a checkpoint's index
 
 # By how the file begins.
@@ -31,7 +30,6 @@ _TEXT = {
     r"item\s*:?\s*\{": "it is a label map, not a TensorFlow graph. Open the model's .pb file",
     r"model_checkpoint_path\s*:": LONE_CHECKPOINT,
     r"(model|train_config)\s*:?\s*\{": "it is a training configuration, not a graph. Open the exported model",
-    r"ir_version\s*:": ONNX,
 }
 
 

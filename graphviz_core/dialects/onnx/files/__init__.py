@@ -1,0 +1,1 @@
+"""ONNX files to a model, and back."""

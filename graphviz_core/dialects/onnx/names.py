@@ -1,0 +1,30 @@
+"""How the parts of an ONNX graph are named on foldlens's own graphs."""
+
+# ONNX has no node for these, so each gets an op that no file uses.
+INPUT = "Input"
+INITIALIZER = "Initializer"
+OVERRIDABLE = "OverridableInitializer"  # it is also an input, so its value is only a default
+ARGUMENT = "Argument"  # of a body or a local function
+RESULT = "Result"
+DIRECT_CALL = "(function)"  # the declaration for a node whose op is a local function
+
+# Attributes that follow from the graph, and are never written.
+INPUT_DTYPES = "input_dtypes"
+OUTPUT_DTYPES = "output_dtypes"  # its length is the number of outputs
+CAPTURED_INPUTS = "captured_inputs"  # how many of the last inputs are values that its bodies read
+
+
+def plain_domain(domain: str) -> str:
+    return "" if domain == "ai.onnx" else domain
+
+
+def qualified(domain: str, op_type: str, overload: str = "") -> str:
+    """`Conv`, but `com.microsoft.Attention`, since the standard has an Attention too."""
+    name = f"{domain}.{op_type}" if plain_domain(domain) else op_type
+    return f"{name}:{overload}" if overload else name
+
+
+def unqualified(op: str) -> tuple[str, str]:
+    """The domain and the op's own name."""
+    domain, _, op_type = op.rpartition(".")
+    return domain, op_type

@@ -1,0 +1,1 @@
+"""ONNX Runtime, which runs a model where it is installed."""
