@@ -154,7 +154,7 @@ function fewerElements(brush, text, { font, room }) {
     elements.pop();
     shown = `${elements.join(", ")}, …]`;
   }
-  return shown;
+  return shown !== text && brush.measure(shown, font) > room ? "[…]" : shown;
 }
 
 function paintGroup(brush, card, look) {

@@ -17,6 +17,7 @@ class Box:
     position: int = 0  # where wires form a cycle, the lower position goes on top
     children: list["Box"] = field(default_factory=list)
     upward: bool = False  # its children flow from the bottom to the top
+    abreast: int | None = None  # if its inside is to be narrow, how many boxes a row should hold at most
     beside: "Box | None" = None  # in a lane: the box whose row it shares
     weight: int = 0  # in a lane: the heavier of two boxes gets the row that both want
     x: float = 0

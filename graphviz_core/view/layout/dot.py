@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 TIMEOUT_SECONDS = 8
 SLOT_GAP = 14
+MOST_SPREAD = 1.15
 POINTS_PER_INCH = 72
 
 
@@ -44,15 +45,26 @@ def arrange(slots: Sequence[Slot], pulls: Mapping[tuple[int, int], int]) -> Sequ
     return _centres("\n".join(lines))
 
 
-def side_by_side(slots: Sequence[Slot]) -> list[float]:
-    """The simple layout: each row is centred, in the order given."""
+def side_by_side(slots: Sequence[Slot], order: Sequence[float] = ()) -> list[float]:
+    """The simple layout: each row is centred. Its slots are sorted by `order`, if that is given."""
     centres = [0.0] * len(slots)
     for row in _rows(slots).values():
         left = -sum(slots[index].width + SLOT_GAP for index in row) / 2
-        for index in row:
+        for index in sorted(row, key=order.__getitem__) if order else row:
             centres[index] = left + (slots[index].width + SLOT_GAP) / 2
             left += slots[index].width + SLOT_GAP
     return centres
+
+
+def narrowed(slots: Sequence[Slot], centres: Sequence[float]) -> Sequence[float]:
+    """dot spreads out to keep wires straight. Where that takes much room, only its order is kept."""
+
+    def width(xs: Sequence[float]) -> float:
+        sides = [x + sign * slot.width / 2 for x, slot in zip(xs, slots, strict=True) for sign in (-1, 1)]
+        return max(sides) - min(sides)
+
+    packed = side_by_side(slots, centres)
+    return packed if MOST_SPREAD * width(packed) < width(centres) else centres
 
 
 def _rows(slots: Sequence[Slot]) -> dict[int, list[int]]:

@@ -60,7 +60,7 @@ class _Layout:
         within = [wire for wire, (tails, _) in self.chains.items() if tails[-1] in self.parent]
         routes = {wire: self._route(wire) for wire in sorted(within, key=lambda wire: wire.control)}
         for frame in reversed(self.frames):
-            self.blocks[frame].arrange(self._arrange)
+            self.blocks[frame].arrange(self._arrange_narrowly if frame.abreast else self._arrange)
             if frame in self.parent:
                 self._settle_frame(frame)
         self._uncross_borders()
@@ -81,7 +81,7 @@ class _Layout:
             if frame in self.lanes:
                 ranks = rank_beside(frame.children, self.blocks[self.root].ranks)
             else:
-                ranks = rank(frame.children, pairs[frame])
+                ranks = rank(frame.children, pairs[frame], frame.abreast)
                 if frame.upward:
                     last = max(ranks.values())
                     ranks = {box: last - row for box, row in ranks.items()}
@@ -116,6 +116,11 @@ class _Layout:
             except dot.LayoutFailed:
                 self.simplified = True
         return dot.side_by_side(slots)
+
+    def _arrange_narrowly(
+        self, slots: Sequence[dot.Slot], pulls: Mapping[tuple[int, int], int]
+    ) -> Sequence[float]:
+        return dot.narrowed(slots, self._arrange(slots, pulls))
 
     def _uncross_borders(self) -> None:
         """Each frame was arranged without a look outside it. Mirroring one does not change its size."""

@@ -1,13 +1,19 @@
 """Giving each box a row."""
 
 import heapq
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from graphviz_core.view.layout.boxes import Box
 
 
-def rank(boxes: Sequence[Box], pairs: Iterable[tuple[Box, Box]]) -> dict[Box, int]:
-    """Rows as late as possible, which keeps a weight next to its consumer. Cycles are broken."""
+def rank(
+    boxes: Sequence[Box], pairs: Iterable[tuple[Box, Box]], abreast: int | None = None
+) -> dict[Box, int]:
+    """Rows as late as possible, which keeps a weight next to its consumer. Cycles are broken.
+
+    From a row of more than `abreast` boxes, those with nothing above them move up.
+    """
     successors: dict[Box, dict[Box, None]] = {box: {} for box in boxes}
     for tail, head in pairs:
         successors[tail][head] = None
@@ -25,6 +31,8 @@ def rank(boxes: Sequence[Box], pairs: Iterable[tuple[Box, Box]]) -> dict[Box, in
     for box in reversed(order):
         if below[box]:
             ranks[box] = min(ranks[lower] for lower in below[box]) - 1
+    if abreast:
+        ranks = _stagger(ranks, below, abreast)
     connected = {box for upper, lowers in below.items() if lowers for box in (upper, *lowers)}
     return ranks | _shelve([box for box in boxes if box not in connected], ranks)
 
@@ -60,6 +68,18 @@ def _order(boxes: Sequence[Box], successors: dict[Box, dict[Box, None]]) -> list
             if not waits[head] and head not in order:
                 heapq.heappush(ready, index[head])
     return list(order)
+
+
+def _stagger(ranks: Mapping[Box, int], below: Mapping[Box, list[Box]], abreast: int) -> dict[Box, int]:
+    fed = {lower for lowers in below.values() for lower in lowers}
+    staggered = dict(ranks)
+    taken = Counter(row for box, row in ranks.items() if box in fed)
+    for box in sorted((box for box in ranks if below[box] and box not in fed), key=lambda box: -ranks[box]):
+        while taken[staggered[box]] >= abreast:
+            staggered[box] -= 1
+        taken[staggered[box]] += 1
+    top = min(staggered.values())
+    return {box: row - top for box, row in staggered.items()}
 
 
 def _shelve(loners: Sequence[Box], ranks: dict[Box, int]) -> dict[Box, int]:

@@ -58,6 +58,7 @@ class Drawing:
         pinned: Collection[str] = (),
         flat: bool = False,
         widest_card: int = cards.WIDTH,
+        abreast: int | None = None,
     ) -> None:
         """`names` limits it to some nodes. A status is `removed`, `changed` or `added`."""
         self.sides = sides
@@ -68,6 +69,7 @@ class Drawing:
             _union(sides, names), sides[0].opset, bodies=bodies, roles=roles, pinned=pinned, flat=flat
         )
         self._widest_card = widest_card
+        self._abreast = abreast
         self._is_flat = flat
         self._cards: dict[tuple[Item, int], Json] = {}
         self._amounts: dict[tuple[Item, int, Device], dict[str, Amount]] = {}
@@ -161,7 +163,10 @@ class Drawing:
 
     def _arrange(self, opened: list[Item]) -> Arrangement:
         outline = self.outline
-        tops = {top: Box(top.id, upward=top.label == GRADIENTS) for top in (outline.root, *outline.lanes)}
+        tops = {
+            top: Box(top.id, upward=top.label == GRADIENTS, abreast=self._abreast)
+            for top in (outline.root, *outline.lanes)
+        }
         result = Arrangement(opened, tops[outline.root], dict(tops))
         owner: dict[str, Item] = {}
         lane_card: dict[Item, tuple[Item, Item]] = {}

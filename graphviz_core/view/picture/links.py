@@ -22,6 +22,8 @@ LARGE_LETTER_WIDTH = 9.3  # where the canvas enlarges text that would be small o
 LABEL_HEIGHT = 14
 OVERHANG = 14  # how far a label may reach into the margin around the picture
 
+Spot = tuple[float, float, str]  # a point, and which end of the label is there
+
 
 @dataclass(eq=False)
 class Link:
@@ -138,19 +140,30 @@ class _Labels:
         if not text or (points[0], text) in self._said:
             return None
         width = len(text) * (self._letter_width if len(text) > FEW_LETTERS else LETTER_WIDTH)
-        for x, y, align in _spots(points):
-            left = x if align == "left" else x - width
-            line = self._taken[round(y / LABEL_HEIGHT)]
-            is_in_sight = left >= -OVERHANG and left + width <= self._right_edge
-            if is_in_sight and all(left + width + 5 < start or stop + 5 < left for start, stop in line):
-                line.append((left, left + width))
-                self._said.add((points[0], text))
-                return {"text": text, "x": round(x), "y": round(y), "align": align}
-        return None
+        spots = _spots(points)
+        free = (spot for spot in spots if self._claim(spot, width))
+        is_port_name = len(text) <= FEW_LETTERS and text.isalpha()  # nothing else tells `true` from `false`
+        spot = next(
+            free, max(spots[-2:], key=lambda spot: abs(spot[0] - points[0][0])) if is_port_name else None
+        )
+        if spot is None:
+            return None
+        self._said.add((points[0], text))
+        return {"text": text, "x": round(spot[0]), "y": round(spot[1]), "align": spot[2]}
+
+    def _claim(self, spot: Spot, width: float) -> bool:
+        x, y, align = spot
+        left, line = x - width * (align == "right"), self._taken[round(y / LABEL_HEIGHT)]
+        is_in_sight = left >= -OVERHANG and left + width <= self._right_edge
+        if is_free := is_in_sight and all(
+            left + width + 5 < start or stop + 5 < left for start, stop in line
+        ):
+            line.append((left, left + width))
+        return is_free
 
 
-def _spots(points: Sequence[Point]) -> list[tuple[float, float, str]]:
-    """Where a label may go, best first, and which of its ends is there."""
+def _spots(points: Sequence[Point]) -> list[Spot]:
+    """Where a label may go, best first."""
     if len(points) == 2 and points[0][1] == points[1][1]:
         return [(points[1][0] - 20, points[1][1] - 9, "right")]
     ends = map(_first_stretch, (points, points[::-1]))

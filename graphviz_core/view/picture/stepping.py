@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.run.stages import Stages
@@ -12,7 +13,7 @@ from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.panels.step import step_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate_step
-from graphviz_core.view.picture.cards import NARROWEST, WIDTH
+from graphviz_core.view.picture.cards import WIDTH
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.pictures import Pictures, label_panes, statuses_of
@@ -22,7 +23,8 @@ MOST_WITH_CONSTANTS = 6  # among more, a removed constant is a row
 MOST_UNUSED = 5  # if it only removes, a few stand for the rest
 CONTEXT_CARDS = 3  # untouched ones around them
 FEWEST_CARDS = 6
-ROOM_WIDTH, ROOM_HEIGHT = 590, 720  # up to this size, cards keep all their lines on a projector
+ROOM_WIDTH, ROOM_HEIGHT = 590, 740  # up to this size, cards keep all their lines on a projector
+LAYOUTS = ((2, WIDTH), (3, 170))  # how many cards abreast, and how wide
 CHART_POINTS = 240
 
 
@@ -99,20 +101,26 @@ class Stepping:
 def _fitted_drawing(
     sides: Sequence[AnnotatedGraph], statuses: Mapping[str, str], pinned: Sequence[str]
 ) -> Drawing:
-    """With as much around the pinned nodes as there is room for. Failing that, the cards get narrower."""
-
-    def draw(cards: int, widest: int = WIDTH) -> Drawing:
+    """The most context that fits a projector. Failing that, whatever can be shown largest."""
+    tried = []
+    for cards in dict.fromkeys([max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 2]):
         names = neighbourhood(sides, pinned, cards, hops=3)
-        return Drawing(sides, names=names, statuses=statuses, pinned=pinned, flat=True, widest_card=widest)
-
-    for cards in (max(len(pinned) + CONTEXT_CARDS, FEWEST_CARDS), len(pinned) + 2, len(pinned) + 1):
-        drawing = draw(cards)
-        whole = drawing.first_view.root
-        if whole.width <= ROOM_WIDTH and whole.height <= ROOM_HEIGHT:
-            return drawing
-    if whole.width <= ROOM_WIDTH:
-        return drawing
-    return draw(cards, max(int(whole.children[0].width * ROOM_WIDTH / whole.width), NARROWEST))
+        for abreast, widest in LAYOUTS:
+            drawing = Drawing(
+                sides,
+                names=names,
+                statuses=statuses,
+                pinned=pinned,
+                flat=True,
+                widest_card=widest,
+                abreast=abreast,
+            )
+            whole = drawing.first_view.root
+            scale = min(ROOM_WIDTH / whole.width, ROOM_HEIGHT / whole.height)
+            if scale >= 1:
+                return drawing
+            tried.append((scale, drawing))
+    return max(tried, key=itemgetter(0))[1]
 
 
 def _stop(group: Group) -> Json:

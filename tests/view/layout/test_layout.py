@@ -38,6 +38,15 @@ def test_two_wires_enter_a_frame_without_crossing(heads):
     assert (left.x < right.x) == (inside[heads[0]].x < inside[heads[1]].x)
 
 
+def test_a_narrow_frame_sets_many_sources_in_several_rows():
+    *sources, reader = boxes = cards(6)
+    root = Box("root", children=boxes, abreast=2)
+    lay_out(root, [Wire(source, reader) for source in sources])
+    assert root.width < 3 * reader.width
+    assert all(source.y < reader.y for source in sources)
+    assert not any(overlap(*pair) for pair in combinations(boxes, 2))
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(st.integers(0, 3), min_size=2, max_size=24),
