@@ -39,6 +39,9 @@ class Graph:
         """The nodes that wait for this one, by data or control, each once."""
         return self._fanout.get(name, [])
 
+    def count_consumers(self, name: str) -> int:
+        return len(self.consumers(name))
+
     def is_used(self, name: str) -> bool:
         return bool(self.consumers(name))
 

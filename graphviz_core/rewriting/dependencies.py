@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
@@ -10,6 +11,9 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.rewriting.commit import Changes
 from graphviz_core.rewriting.working_graph import WorkingGraph
 from graphviz_core.rules.context import Known, RuleContext
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 @dataclass
@@ -78,6 +82,10 @@ class _WatchedGraph(Graph):
         self._reads.everything = True
         return self._graph.nodes
 
+    @property
+    def digraph(self) -> "nx.MultiDiGraph[str]":  # type: ignore[override]
+        return Graph(self.nodes).digraph  # never cached, since the graph changes
+
     def __contains__(self, name: str) -> bool:
         return self.get(name) is not None
 
@@ -92,6 +100,10 @@ class _WatchedGraph(Graph):
     def consumers(self, name: str) -> list[Node]:
         self._reads.consumers_of.add(name)
         return self._graph.consumers(name)
+
+    def count_consumers(self, name: str) -> int:
+        self._reads.consumers_of.add(name)
+        return self._graph.count_consumers(name)
 
     def is_used(self, name: str) -> bool:
         self._reads.nodes.add(name)

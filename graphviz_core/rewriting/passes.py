@@ -10,6 +10,7 @@ from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.rewriting.attempts import Guard
 from graphviz_core.rewriting.own_rules import supervised
 from graphviz_core.rules.declaration import Rule
+from graphviz_core.rules.hooks import DialectHooks
 
 # How a phase goes through the graph: once in order ("sweep"), on to the consumers of whatever it
 # rewrites ("queue"), or over the nodes that were unused before it began ("layer").
@@ -30,6 +31,7 @@ class Pass:
     name: str
     phases: tuple[Phase, ...]  # repeated until nothing changes
     knowledge: Knowledge
+    hooks: DialectHooks
     prefix: str  # for the names of the nodes that it adds
     anchor_prefix: str = ""  # and of those that only tie a control edge to a branch
     infers_once: bool = False  # its facts are those of the original graph, whose order it also follows

@@ -47,6 +47,7 @@ class Record:
                 graph=graph,
                 known=facts[each],
                 opset=opset,
+                hooks=each.hooks,
                 profile=profile.name,
                 exact=profile.exact,
                 quirks=each.quirks,

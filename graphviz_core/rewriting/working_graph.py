@@ -18,6 +18,9 @@ class WorkingGraph(Graph):
     def consumers(self, name: str) -> list[Node]:
         return [self.nodes[user] for user in self.users.get(name, ())]
 
+    def count_consumers(self, name: str) -> int:
+        return len(self.users.get(name, ()))
+
     def is_used(self, name: str) -> bool:
         return bool(self.users.get(name))
 

@@ -1,6 +1,7 @@
 """The recorder through which a rule states its conditions. The code that decides also explains."""
 
-from typing import NoReturn
+from enum import Enum
+from typing import NoReturn, TypeVar
 
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact
@@ -10,7 +11,12 @@ from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.conditions import Condition, Lack
-from graphviz_core.rules.context import Operand, RuleContext
+from graphviz_core.rules.context import Attribute, Operand, Parameter, RuleContext
+from graphviz_core.rules.intents import Become, Source
+from graphviz_core.rules.interfaces import Interface
+from graphviz_core.rules.quirks import Quirk
+
+Matched = TypeVar("Matched", bound=Interface)
 
 
 class Miss(Exception):
@@ -21,11 +27,38 @@ class Check:
     def __init__(self, context: RuleContext, *, recording: bool = False) -> None:
         self.context = context
         self.graph = context.graph
-        self.is_safe = context.exact
+        self.hooks = context.hooks
         self.prefix = context.prefix
         self.recording = recording
         self.conditions: list[Condition] = []
         self.caution: str | None = None
+
+    @property
+    def is_safe(self) -> bool:  # this and `scene` are the names by which users' rules know them
+        return self.context.exact
+
+    @property
+    def scene(self) -> RuleContext:
+        return self.context
+
+    def has_quirk(self, quirk: Enum) -> bool:
+        return quirk in self.context.quirks
+
+    # Interfaces
+
+    def implements(self, node: Node, *interfaces: type[Interface]) -> bool:
+        """Whether it has any of these."""
+        return self.hooks.implements(node.op, *interfaces)
+
+    def match(self, node: Node, interface: type[Matched]) -> Matched:
+        found = self.hooks.read(node, self) if self.implements(node, interface) else None
+        if not isinstance(found, interface):
+            self.fail("{node} is a {kind}", "it is {op}", node=node, kind=interface.__name__, op=node.op)
+        return found
+
+    def build(self, interface: type[Interface], node: Node, *parts: Source | Attribute) -> Become:
+        """The node becomes the dialect's op for this interface, on these data and then parameters."""
+        return self.hooks.build(interface, node, parts, self)
 
     # Looking at the graph
 
@@ -56,14 +89,14 @@ class Check:
         found: str = "",
         /,
         *,
-        blame: Operand | Ref | None = None,
+        blame: Parameter | Ref | None = None,
         lacks: Lack | None = None,
         open_sizes: tuple[Size, ...] = (),
         **values: object,
     ) -> None:
         """Go on only if this holds. `template` and `found` are filled in from `values`."""
         if self.recording:
-            ref = blame.ref if isinstance(blame, Operand) else blame
+            ref = blame.ref if isinstance(blame, Operand) else blame if isinstance(blame, Ref) else None
             self.conditions.append(Condition(holds, template, found, values, ref, lacks, open_sizes))
         if not holds:
             raise Miss
@@ -74,13 +107,15 @@ class Check:
         raise Miss
 
     def exact_if(self, holds: bool | None, template: str, *, otherwise: str) -> None:
-        """A condition that Grappler lacks. `safe` requires it; the others go on, with a caution."""
-        if self.is_safe:
+        """An exact profile requires this. Any other goes on without it, with a caution."""
+        if self.context.exact:
             self.require(holds, template)
         elif not holds:
             self.caution = otherwise
 
-    def constant(self, operand: Operand) -> Tensor:
+    def constant(self, operand: Parameter) -> Tensor:
+        if isinstance(operand, Attribute):
+            return operand.value
         value = operand.value
         if not self.recording and value is None:
             raise Miss
@@ -98,11 +133,11 @@ class Check:
         assert value is not None
         return value
 
-    def integers(self, operand: Operand) -> list[int]:
+    def integers(self, operand: Parameter) -> list[int]:
         """The elements of a constant such as a list of axes."""
         return Fact.constant(self.constant(operand)).as_ints()
 
-    def scalar(self, operand: Operand) -> int:
+    def scalar(self, operand: Parameter) -> int:
         """The one element of a constant such as an index or a predicate."""
         return Fact.constant(self.constant(operand)).as_int()
 
@@ -170,7 +205,7 @@ class Check:
 
     def once(self, name: str) -> None:
         """Grappler tells that it has been here before from the node that it added."""
-        if not self.is_safe:
+        if self.has_quirk(Quirk.ADDS_ONCE):
             self.require(name not in self.graph, "Grappler has not added {name} already", name=name)
 
     def _look_up(self, tensor: Operand | Node) -> tuple[Ref, Fact]:

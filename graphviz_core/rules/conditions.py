@@ -9,7 +9,7 @@ from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value, short_name
-from graphviz_core.rules.context import Operand
+from graphviz_core.rules.context import Attribute, Operand
 
 # What the blamed tensor lacks, which tells "why not?" how to follow the blame upstream.
 Lack: TypeAlias = Literal["constant", "shape"]
@@ -47,6 +47,8 @@ def _readable(value: object) -> object:
             return short_name(value.short)
         case Operand():
             return short_name(value.ref.short)
+        case Attribute():
+            return value.name
         case tuple():
             return format_shape(value)
         case list():

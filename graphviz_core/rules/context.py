@@ -4,13 +4,18 @@ from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
+    from graphviz_core.rules.hooks import DialectHooks
 
 
 class Malformed(Exception):
@@ -40,6 +45,7 @@ class RuleContext:
     graph: Graph
     known: Known
     opset: OpSet
+    hooks: "DialectHooks"
     profile: str  # its name, for messages
     exact: bool  # the profile keeps every value
     quirks: AbstractSet[Enum]  # the habits of another optimizer that the pass copies
@@ -81,3 +87,17 @@ class Operand:
         """Its value, if its producer is a constant."""
         context, name = self._context, self.ref.node
         return None if name in context.malformed else context.opset.constant_value(context.graph.get(name))
+
+
+class Attribute(NamedTuple):
+    """A parameter that the node itself holds, and so always a constant."""
+
+    name: str
+    value: Tensor
+
+    @staticmethod
+    def of(name: str, value: "npt.ArrayLike") -> "Attribute":
+        return Attribute(name, Tensor.of(value))
+
+
+Parameter: TypeAlias = Operand | Attribute  # such as a list of axes, which a dialect may keep as either

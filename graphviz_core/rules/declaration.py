@@ -5,6 +5,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Literal, TypeAlias
 
@@ -12,6 +13,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Rewrite
+from graphviz_core.rules.interfaces import Interface
 
 RuleFunction: TypeAlias = Callable[[Node, Check], Rewrite]
 
@@ -34,6 +36,7 @@ class Rule:
     kind: Kind
     dialect: str | None  # whose ops `ops` names; none, if the rule serves every dialect
     ops: tuple[str, ...]  # empty if it is tried on every op
+    interfaces: tuple[type[Interface], ...]  # of a shared rule: each dialect turns them into `ops`
     lookalikes: tuple[str, ...]  # ops that people expect it to handle, so "why not?" says that it does not
     concerns: Callable[[Node, OpSet], bool] | None  # with no `ops`, where "why not?" brings it up
     needs_constants: bool  # it fires only if every input is a constant, so folding tries it nowhere else
@@ -61,6 +64,7 @@ def rule(
     kind: Kind = "simplifies",
     dialect: str | None = "tensorflow",
     ops: Iterable[str] = (),
+    on: Iterable[type[Interface]] = (),
     lookalikes: Iterable[str] = (),
     concerns: Callable[[Node, OpSet], bool] | None = None,
     needs_constants: bool = False,
@@ -77,6 +81,7 @@ def rule(
             kind=kind,
             dialect=dialect,
             ops=tuple(sorted(ops) if isinstance(ops, frozenset) else ops),
+            interfaces=tuple(on),
             lookalikes=tuple(lookalikes),
             concerns=concerns,
             needs_constants=needs_constants,
@@ -88,6 +93,9 @@ def rule(
         )
 
     return declare
+
+
+shared_rule = partial(rule, dialect=None)
 
 
 def rules_in(package: ModuleType) -> dict[str, Rule]:

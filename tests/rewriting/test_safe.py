@@ -231,7 +231,7 @@ def test_what_starts_an_iterator_that_is_kept_is_kept():
 
 
 def test_a_bug_in_a_rule_is_not_blamed_on_the_graph():
-    context = fl.fold(fl.parse("x = float32[1]; y = Neg(x)")).records[None].context
+    context = fl.fold(fl.parse("x = float32[1]; y = Neg(x)")).records[None].context_at(0)
     broken = replace(RULES["fold-node"], apply=lambda node, check: node.inputs[5])
     with pytest.raises(IndexError) as caught:
         attempt(broken, context.graph["y"], context)

@@ -5,12 +5,27 @@ from dataclasses import replace
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.tensorflow import rules
 from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER, GRAPPLER_AGGRESSIVE
+from graphviz_core.dialects.tensorflow.grappler.quirks import AGGRESSIVE_QUIRKS, DEFAULT_QUIRKS
+from graphviz_core.dialects.tensorflow.interfaces import HOOKS
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rewriting.passes import Pass, Phase, Profile, Traversal
+from graphviz_core.rules import shared
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule, rules_in
 
-RULES = rules_in(rules)
+# The ops that people expect a shared rule to handle, and those with its interface that Grappler passes over.
+LOOKALIKES = {
+    "div-by-one": ["FloorDiv", "DivNoNan"],
+    "trivial-transpose": ["ConjugateTranspose"],
+    "zero-pad": ["MirrorPad"],
+    "reduce-no-axes": ["EuclideanNorm"],
+}
+PASSED_OVER = {"merge-transposes": ["Shuffle"], "reduce-single-element": ["Any", "All"]}
+
+RULES = {
+    name: HOOKS.adopt(rule, without=PASSED_OVER.get(name, ()), lookalikes=LOOKALIKES.get(name, ()))
+    for name, rule in rules_in(shared).items()
+} | rules_in(rules)
 
 SHAPES = "static-shape static-shape-n tensor-array-size"
 MATERIALISING = "broadcast-gradient-axes full-reduction-axes fill-to-const like-to-const inferred-value"
@@ -66,6 +81,7 @@ SAFE_FOLDING = Pass(
         ),
     ),
     CERTAIN,
+    HOOKS,
     prefix="ConstantFolding/",
     anchor_prefix="ConstantFoldingCtrl/",
     guard=_require_unmarked,
@@ -82,9 +98,12 @@ AGGRESSIVE_FOLDING = replace(
     ),
     knowledge=GRAPPLER_AGGRESSIVE,
     infers_once=True,
+    quirks=AGGRESSIVE_QUIRKS,
     tidies_with=None,
 )
-DEFAULT_FOLDING = replace(AGGRESSIVE_FOLDING.without(["zero-over-x"]), knowledge=GRAPPLER)
+DEFAULT_FOLDING = replace(
+    AGGRESSIVE_FOLDING.without(["zero-over-x"]), knowledge=GRAPPLER, quirks=DEFAULT_QUIRKS
+)
 
 PROFILES = (
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),

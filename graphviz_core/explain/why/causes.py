@@ -76,7 +76,8 @@ class CauseFinder:
         rule = next(rule for rule in rules if rule.kind == "evaluates" and rule.is_about(node, self.opset))
         tried = history.attempt(rule, node, self.step)
         if tried.fires:
-            why = "the rule is turned off" if rule.name in history.disabled else "folding stopped early"
+            why = "another rewrite came first" if self.step < len(history.steps) else "folding stopped early"
+            why = "the rule is turned off" if rule.name in history.disabled else why
             return Cause(node.name, "refused", f"{rule.name} would fold it, but {why}")
         failed = tried.conditions[-1]
         found = f": {failed.detail}" if failed.detail else ""
@@ -186,12 +187,9 @@ class CauseFinder:
             how = f"it does not follow values through this {node.op}"
         else:
             how = f"it infers less for this {node.op}"
-        return Cause(
-            path[-1],
-            "hidden",
-            f"{short_name(ref.short)} is {fact}, but {self.stages.history.profile.imitates} cannot see it: {how}",
-            path=path,
-        )
+        optimizer = self.stages.history.profile.imitates
+        reason = f"{short_name(ref.short)} is {fact}, but {optimizer} cannot see it: {how}"
+        return Cause(path[-1], "hidden", reason, path=path)
 
     def _climb(
         self, start: str, follows: Callable[[Ref], bool], get: Callable[[str], Node | None]

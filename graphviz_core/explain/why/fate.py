@@ -213,8 +213,16 @@ class Why:
             )
         tried = self._attempt(rule, node)
         if tried.fires:
-            tried.conditions.append(Condition(False, "folding gets this far", "it was stopped early", {}))
+            tried.conditions.append(self._why_untried(rule))
         return tried
+
+    def _why_untried(self, rule: Rule) -> Condition:
+        """For a rule whose conditions all hold. In a finished run, that can only be one of the user's."""
+        if not self.history.is_complete:
+            return Condition(False, "folding gets this far", "it was stopped early", {})
+        if rule.needs_constants:
+            return Condition(False, "every input is a constant", "the rule declares needs_constants", {})
+        return Condition(False, "the rule decides from the graph alone", "it declined here while folding", {})
 
     def _distance(self, miss: Attempt) -> tuple[bool, bool, bool, int]:
         """An unknown is nearer than a failure, and then the more conditions held, the nearer."""

@@ -1,22 +1,16 @@
-"""Rules for choices that are already made: a constant predicate, index or condition."""
+"""Rules for choices that are already made: a constant predicate or index."""
 
 from dataclasses import replace
 
 from graphviz_core.analysis.structure.ordering import is_back_edge
+from graphviz_core.dialects.tensorflow.grappler.quirks import GrapplerQuirk
 from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
-from graphviz_core.dialects.tensorflow.rules.neutral import broadcast_to_result
-from graphviz_core.dialects.tensorflow.rules.queries import (
-    is_all,
-    require_all,
-    require_shapes,
-    without_a_copy,
-)
 from graphviz_core.dialects.tensorflow.traits import MERGES
 from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.rules.check import Check, shapes_agree
+from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Become, Forward, Intent, Redirect, Remove, Rewrite, new_constant
 
@@ -120,31 +114,6 @@ def self_switch(node: Node, check: Check) -> Rewrite:
 
 
 @rule(
-    "const-select",
-    ops=["Select", "SelectV2"],
-    title="Take the side that is always chosen",
-    example="x = float32[3]; y = SelectV2(True, x, Neg(x))",
-    near_miss="x = float32[3]; y = SelectV2([True, False, True], x, Neg(x))",
-)
-def const_select(node: Node, check: Check) -> Rewrite:
-    """A condition that is all true, or all false, always picks the same operand."""
-    condition, if_true, if_false = check.operands(node)
-    is_false = is_all(condition, 0, check) and not is_all(condition, 1, check)  # an empty one is both
-    require_all(condition, 0 if is_false else 1, check)
-    require_shapes(node, check)
-    chosen = if_false if is_false else if_true
-    if check.is_safe:
-        fits = node.op == "Select" or shapes_agree(chosen.fact, check.result(node))
-    else:
-        condition_fits = condition.fact.rank == 0 or shapes_agree(condition.fact, if_true.fact)
-        fits = shapes_agree(if_true.fact, if_false.fact) and condition_fits
-    if not fits:
-        return broadcast_to_result(chosen, node, check)
-    made_no_copy = node.op == "Select" and condition.fact.rank == 0
-    return Forward(chosen) if made_no_copy else without_a_copy(chosen, check)
-
-
-@rule(
     "const-case",
     ops=["Case", "StatelessCase"],
     title="Call the case that is always taken",
@@ -153,7 +122,7 @@ def const_select(node: Node, check: Check) -> Rewrite:
 )
 def const_case(node: Node, check: Check) -> Rewrite:
     """A Case with a constant index is a plain call of one branch."""
-    if not check.is_safe:
+    if check.has_quirk(GrapplerQuirk.OVERLOOKS_STATELESS_CASE):
         check.require(node.op == "Case", "it is a Case", "Grappler overlooks StatelessCase")
     index = check.scalar(check.operands(node)[0])
     branches = node.attrs["branches"]
@@ -179,6 +148,6 @@ def const_if(node: Node, check: Check) -> Rewrite:
 
 def _call(function: FunctionRef, node: Node, check: Check) -> Become:
     attrs = {"f": function, "Tin": node.attrs["Tin"], "Tout": node.attrs["Tout"]}
-    keeps_state = check.is_safe and not check.context.opset.is_pure(node)
+    keeps_state = check.context.exact and not check.context.opset.is_pure(node)
     op = "StatefulPartitionedCall" if keeps_state else "PartitionedCall"
-    return Become(op, node.inputs[1:], attrs, dropped="wait" if check.is_safe else "forget")
+    return Become(op, node.inputs[1:], attrs, dropped="wait" if check.context.exact else "forget")

@@ -1,44 +1,10 @@
-"""Rules that let readers skip a node that only passes a value on."""
+"""Rules that let readers take a constant straight from its source."""
 
-from graphviz_core.dialects.tensorflow.traits import MERGES, SWITCHES
+from graphviz_core.dialects.tensorflow.traits import MERGES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import Become, Intent, Redirect, Remove, Rewrite, new_constant
-
-MAX_REWIRED_INPUTS = 256  # rewriting a wider reader once for each of its inputs would take quadratic time
-
-
-@rule(
-    "bypass-identity",
-    kind="bypasses",
-    ops=["Identity"],
-    title="Read past an Identity",
-    example="x = float32[3]; same = Identity(x); y = Relu(same)",
-    near_miss="v = VariableV2(shape=[3], dtype='float32'); read = Identity(v); y = Relu(read)",
-)
-def bypass_identity(node: Node, check: Check) -> Rewrite:
-    """A plain Identity does nothing, so those who read it can read its input."""
-    check.expendable(node)
-    (x,) = check.operands(node)
-    source = x.producer
-    is_live = check.context.opset.gives_reference(source)
-    check.require(not is_live, "{x} is not a variable, which it reads at a set moment", blame=x, x=x)
-    check.require(node.device in ("", source.device), "it does not copy to another device")
-    users = check.graph.consumers(node.name)
-    check.require(bool(users), "its result is in use")
-    is_anchor = source.op in SWITCHES and any(node.name in user.control_inputs for user in users)
-    check.require(not is_anchor, "it is not the anchor of a branch")
-    check.require(all(user.op != "_Retval" for user in users), "it is not a result of a function")
-    if node.control_inputs:
-        can_wait = (
-            all(user.op not in MERGES for user in users) and min(len(users), len(node.control_inputs)) <= 2
-        )
-        check.require(can_wait, "its users can take over its control inputs")
-    if any(len(user.inputs) + len(user.control_inputs) > MAX_REWIRED_INPUTS for user in users):
-        check.fail("no user has more than {limit} inputs", limit=MAX_REWIRED_INPUTS)
-    waits = node.control_inputs
-    return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
+from graphviz_core.rules.intents import Become, Intent, Redirect, Rewrite, new_constant
 
 
 @rule(
@@ -55,7 +21,7 @@ def const_past_identity_n(node: Node, check: Check) -> Rewrite:
     check.require(bool(constants), "an input is a constant", "{constants}", constants=list(constants))
     shortcuts = {node.output(slot): ref for slot, ref in enumerate(node.inputs) if ref in constants}
     # A function's result cannot wait for anything, and a Merge does not die with what it waits for.
-    barred = {"_Retval", *(MERGES if check.is_safe else ())}
+    barred = {"_Retval", *(MERGES if check.context.exact else ())}
     rewrite: list[Intent] = []
     for user in check.graph.consumers(node.name):
         if user.op not in barred and any(ref in shortcuts for ref in user.inputs):

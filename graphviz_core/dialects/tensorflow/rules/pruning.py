@@ -1,12 +1,12 @@
-"""Rules that remove nodes, edges and updates that have no effect."""
+"""Rules that remove loops, edges and updates that have no effect."""
 
-from graphviz_core.dialects.tensorflow.rules.neutral import LOSES_COMPLEX_NAN
-from graphviz_core.dialects.tensorflow.rules.queries import require_all
 from graphviz_core.dialects.tensorflow.traits import MERGES, NEXT_ITERATIONS, SWITCHES
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Become, Forward, Remove, Rewrite
+from graphviz_core.rules.shared.neutral import LOSES_COMPLEX_NAN
+from graphviz_core.rules.shared.queries import require_all
 
 MAX_LOOKED_THROUGH = 64  # nodes behind one control edge
 MAX_EXTRA_CONTROLS = 8  # that a node may gain when one edge gives way to several
@@ -20,21 +20,6 @@ SCATTERS = tuple(
 LOOP = """
     x = float32[3]; y = Relu(x, _grappler_do_not_remove=True); start = Enter(x, frame_name='loop')
     head = Merge([start, again]); again = NextIteration(head[0])"""
-
-
-@rule(
-    "drop-unused",
-    kind="prunes",
-    title="Remove an unused node",
-    example="x = float32[3]; half = Sqrt(Const(0.25)); y = Mul(x, half)",
-    near_miss="x = float32[3]; half = Const(0.5); y = Mul(x, half)",
-)
-def drop_unused(node: Node, check: Check) -> Rewrite:
-    """A node that nothing reads or waits for, and that is not fetched, never runs."""
-    users = check.graph.consumers(node.name) if check.recording else []
-    check.require(not check.graph.is_used(node.name), "nothing uses it", "users: {users}", users=users)
-    check.expendable(node)
-    return Remove([node.name])
 
 
 @rule(
@@ -106,7 +91,7 @@ def _what_matters_behind(name: str, check: Check) -> list[str]:
 def _is_bookkeeping(node: Node, check: Check) -> bool:
     """A constant, arithmetic on shapes or a NoOp: waiting for it is only a way of waiting for its inputs."""
     if node.op == "NoOp":  # one that joins many to many saves edges
-        return len(node.control_inputs) == 1 or len(check.graph.consumers(node.name)) == 1
+        return len(node.control_inputs) == 1 or check.graph.count_consumers(node.name) == 1
     result = check.result(node)
     about_shapes = node.op in ("Shape", "ShapeN", "BroadcastGradientArgs")
     if not about_shapes and result.value is None and result.elements is None:
@@ -131,7 +116,7 @@ def idle_variable_update(node: Node, check: Check) -> Rewrite:
         check.exact_if(False, "the numbers are real", otherwise=LOSES_COMPLEX_NAN)
     if "Variable" in node.op or "Resource" in node.op:
         return Become("NoOp", [], {})
-    if check.is_safe:
+    if check.context.exact:
         chained = any(check.context.opset.updates_in_place(user) for user in check.readers(node))
         check.require(not chained, "no further update goes through its output")
     return Forward(variable)

@@ -1,10 +1,9 @@
-"""Rules about reductions, and about the axes that gradients reduce over."""
+"""Rules that work out the axes of a reduction, such as those that a gradient sums over."""
 
-import math
 from dataclasses import replace
 
-from graphviz_core.dialects.tensorflow.rules.queries import REDUCTIONS
-from graphviz_core.ir.dtypes import INT32
+from graphviz_core.dialects.tensorflow.grappler.quirks import GrapplerQuirk
+from graphviz_core.dialects.tensorflow.interfaces import REDUCTIONS
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size, broadcast_size
@@ -12,61 +11,7 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Operand
 from graphviz_core.rules.declaration import rule
-from graphviz_core.rules.intents import Become, Forward, Redirect, Rewrite, new_constant
-
-
-@rule(
-    "reduce-no-axes",
-    ops=REDUCTIONS,
-    lookalikes=["EuclideanNorm"],
-    title="Drop a reduction over no axes",
-    example="x = float32[2, 3]; y = Sum(x, Const([], dtype='int32'))",
-    near_miss="x = float32[2, 3]; y = Sum(x, [0])",
-)
-def reduce_no_axes(node: Node, check: Check) -> Rewrite:
-    """Reducing over an empty list of axes changes nothing."""
-    x, axes = check.operands(node)
-    listed = check.constant(axes)
-    check.require(listed.size == 0, "the list of axes is empty", "it is {axes}", blame=axes, axes=listed)
-    return Forward(x)
-
-
-@rule(
-    "reduce-single-element",
-    ops=[op for op in REDUCTIONS if op not in ("Any", "All")],
-    title="Reshape instead of reducing one element",
-    example="x = float32[1, 1]; y = Sum(x, [0])",
-    near_miss="x = float32[1, 1]; y = Sum(x, [0, 1])",
-)
-def reduce_single_element(node: Node, check: Check) -> Rewrite:
-    """Reducing a single element only removes axes, which a Reshape does for free."""
-    x, axes = check.operands(node)
-    check.constant(axes)
-    check.require(not node.attrs["keep_dims"], "it drops the reduced axes")
-    dims = check.static(x)
-    check.require(math.prod(dims) == 1, "{x} has one element", "it is {fact}", blame=x, x=x, fact=x.fact)
-    result = check.static(node)
-    check.require(len(result) > 0, "the result is not a scalar", "it is {result}", result=result)
-    target = new_constant(f"{check.prefix}{node.name}_shape_const", Tensor.of(result, INT32), [axes])
-    return Become("Reshape", [x, target], {"T": check.dtype(node), "Tshape": INT32}, dropped="forget")
-
-
-@rule(
-    "reduce-unit-dims",
-    ops=REDUCTIONS,
-    title="Drop a reduction over axes of size 1",
-    example="x = float32[4, 1]; y = Mean(x, [1], keep_dims=True)",
-    near_miss="x = float32[4, 2]; y = Mean(x, [1], keep_dims=True)",
-)
-def reduce_unit_dims(node: Node, check: Check) -> Rewrite:
-    """Reducing axes of size 1, and keeping them, changes nothing."""
-    x, axes = check.operands(node)
-    check.require(node.attrs["keep_dims"], "it keeps the reduced axes")
-    reduced = check.integers(axes)
-    check.ranked(x) if check.is_safe else check.static(x)
-    for axis in reduced:
-        check.size_is(x, axis, 1, "reduced axis {axis} has size 1")
-    return Forward(x)
+from graphviz_core.rules.intents import Become, Redirect, Rewrite, new_constant
 
 
 @rule(
@@ -86,7 +31,7 @@ def full_reduction_axes(node: Node, check: Check) -> Rewrite:
     is_full = (
         check.result(node).rank == 0
         or lists_all
-        or (not check.is_safe and _only_reshaped_to_one(node, check))
+        or (check.has_quirk(GrapplerQuirk.TRUSTS_RESHAPE_TO_ONE) and _only_reshaped_to_one(node, check))
     )
     check.require(
         is_full, "it is sure to reduce every axis", "the axes are {fact}", blame=axes, fact=axes.fact

@@ -1,38 +1,12 @@
 """Rules that turn what is known about shapes into constants."""
 
-import math
-
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.context import Operand
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Constant, Redirect, Rewrite, new_constant
-
-NARROWED_BY_A_BRANCH = "Grappler may have taken this size from a branch that does not run."
-
-
-@rule(
-    "static-shape",
-    ops=["Shape", "Size", "Rank"],
-    title="Replace a known shape by a constant",
-    caution=NARROWED_BY_A_BRANCH,
-    example="x = float32[2, 3]; s = Shape(x)",
-    near_miss="x = float32[None, 3]; s = Shape(x)",
-)
-def static_shape(node: Node, check: Check) -> Rewrite:
-    """The shape, size or rank of a tensor is the same on every run if inference knows it."""
-    (x,) = check.operands(node)
-    if node.op == "Rank":
-        answer: object = len(check.ranked(x))
-    else:
-        dims = check.static(x)
-        answer = dims if node.op == "Shape" else math.prod(dims)
-        if node.op == "Shape" and not check.is_safe and dims[:1] == (0,):
-            check.fail("the first size is not 0", "Grappler distrusts an empty first axis")
-    _caution_if_narrowed(x, check)
-    return Constant(check.as_tensor(answer, check.dtype(node)))
+from graphviz_core.rules.shared.shape_values import NARROWED_BY_A_BRANCH, caution_if_narrowed
 
 
 @rule(
@@ -54,7 +28,7 @@ def static_shape_n(node: Node, check: Check) -> Rewrite:
     for x in [x for x in asked_for if is_static(x.fact.shape)] or asked_for:
         value = check.as_tensor(check.static(x), check.dtype(node))
         constants[x.slot] = new_constant(f"{check.prefix}{node.name}-matshapes-{x.slot}", value, [node.name])
-        _caution_if_narrowed(x, check)
+        caution_if_narrowed(x, check)
     return Redirect(constants)
 
 
@@ -107,8 +81,3 @@ def like_to_const(node: Node, check: Check) -> Rewrite:
     is_real = dtype.kind not in ("complex", "string", "handle", "unknown")
     check.require(is_real, "the elements are real numbers or booleans", "they are {dtype}", dtype=dtype)
     return Constant(Tensor.splat(node.op == "OnesLike", check.static(node), dtype))
-
-
-def _caution_if_narrowed(x: Operand, check: Check) -> None:
-    if check.context.known.is_doubtful(x.ref):
-        check.caution = NARROWED_BY_A_BRANCH

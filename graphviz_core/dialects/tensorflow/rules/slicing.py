@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow.grappler.quirks import GrapplerQuirk
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import rule
 from graphviz_core.rules.intents import Forward, Rewrite
+from graphviz_core.rules.quirks import Quirk
 
 LOSES_A_SLICE = "Grappler misreads this slice and drops it, although it takes only part of its input."
 
@@ -62,7 +64,7 @@ def full_strided_slice(node: Node, check: Check) -> Rewrite:
         Entry(_unless_masked(node, "begin", index, begin), _unless_masked(node, "end", index, end), stride)
         for index, (begin, end, stride) in enumerate(zip(*bounds, strict=True))
     ]
-    dims = check.ranked(x) if check.is_safe else check.static(x)
+    dims = check.static(x) if check.has_quirk(Quirk.NEEDS_STATIC_SHAPES) else check.ranked(x)
     ellipsis = next(
         (index for index in range(len(entries)) if node.attrs["ellipsis_mask"] >> index & 1), None
     )
@@ -71,12 +73,13 @@ def full_strided_slice(node: Node, check: Check) -> Rewrite:
         not entry.stride for entry in true_axes.values()
     ):
         check.fail("each entry names an axis, and no stride is 0")
-    for axis, entry in (true_axes if check.is_safe else _as_grappler_reads(entries, ellipsis, dims)).items():
+    misreads = check.has_quirk(GrapplerQuirk.MISREADS_STRIDED_SLICES)
+    for axis, entry in (_as_grappler_reads(entries, ellipsis, dims) if misreads else true_axes).items():
         from_start = entry.stride == 1 and not entry.begin
         check.require(from_start, "on axis {axis} it starts at 0, with stride 1", blame=spec[0], axis=axis)
         if entry.end is not None:
             check.size_is(x, axis, entry.end, "its end, {size}, is the end of axis {axis}")
-    if not check.is_safe and not all(_takes_all(entry, dims, axis) for axis, entry in true_axes.items()):
+    if misreads and not all(_takes_all(entry, dims, axis) for axis, entry in true_axes.items()):
         check.caution = LOSES_A_SLICE
     return Forward(x)
 

@@ -6,12 +6,12 @@ import pytest
 from graphviz_core.api import fold
 from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.tensorflow.arithmetic import LENIENT
-from graphviz_core.dialects.tensorflow.rules.evaluation import (
+from graphviz_core.ops import portability
+from graphviz_core.rules.shared.evaluation import (
     DECIDES_NOTHING,
     DEPENDS_ON_IMPLEMENTATION,
     NO_WORKSPACE,
 )
-from graphviz_core.ops import portability
 
 NAN = "RealDiv(Const([0.0, 6.0, 5.0]), [0.0, 1.0, 1.0])"
 HALF = "dtype='float16'"

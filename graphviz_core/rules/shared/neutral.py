@@ -2,23 +2,22 @@
 
 from typing import Literal
 
-from graphviz_core.dialects.tensorflow.rules.queries import (
-    ADDS,
-    BIAS_ADDS,
-    require_all,
-    require_either,
-    require_shapes,
-)
-from graphviz_core.ir.dtypes import INT32
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check, shapes_agree
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.declaration import shared_rule
 from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
-
-PRODUCTS = ("Mul", "MulNoNan", "LogicalAnd")
-SUMS = (*ADDS, *BIAS_ADDS, "LogicalOr")
-QUOTIENTS = ("Div", "RealDiv", "Xdivy", "TruncateDiv")
+from graphviz_core.rules.interfaces import (
+    AddLike,
+    BiasAdd,
+    Broadcast,
+    DivideLike,
+    MultiplyLike,
+    Negate,
+    Subtract,
+    TruncatingDivide,
+)
+from graphviz_core.rules.shared.queries import require_all, require_either, require_shapes
 
 LOSES_TRUNCATION = "A float TruncateDiv by 1 also cuts off the fraction, and that is lost."
 WRONG_BIAS_AXIS = "A channels-first bias is broadcast along the last axis instead of the channels."
@@ -26,9 +25,9 @@ LOSES_COMPLEX_NAN = "A complex infinity times 1 has a NaN part, and that is lost
 UNSIGNED_NEG = "Neg does not take unsigned integers, so TensorFlow cannot run the result."
 
 
-@rule(
+@shared_rule(
     "mul-by-one",
-    ops=PRODUCTS,
+    on=[MultiplyLike],
     title="Drop a multiplication by one",
     example="x = float32[None, 3]; y = Mul(x, 1.0)",
     near_miss="x = float32[None, 3]; y = Mul(x, [1.0, 1.0, 2.0])",
@@ -38,9 +37,9 @@ def mul_by_one(node: Node, check: Check) -> Rewrite:
     return _pass_on_other_operand(node, check)
 
 
-@rule(
+@shared_rule(
     "add-zero",
-    ops=SUMS,
+    on=[AddLike],
     title="Drop an addition of zero",
     example="x = float32[None, 3]; y = BiasAdd(x, [0.0, 0.0, 0.0])",
     near_miss="x = float32[2, 1]; y = AddV2(x, [0.0, 0.0, 0.0])",
@@ -50,9 +49,9 @@ def add_zero(node: Node, check: Check) -> Rewrite:
     return _pass_on_other_operand(node, check)
 
 
-@rule(
+@shared_rule(
     "sub-zero",
-    ops=["Sub"],
+    on=[Subtract],
     title="Drop a subtraction of zero",
     example="x = float32[3]; y = Sub(x, 0.0)",
     near_miss="x = float32[3]; y = Sub(x, 1e-30)",
@@ -62,10 +61,9 @@ def sub_zero(node: Node, check: Check) -> Rewrite:
     return _pass_on_other_operand(node, check)
 
 
-@rule(
+@shared_rule(
     "div-by-one",
-    ops=QUOTIENTS,
-    lookalikes=["FloorDiv", "DivNoNan"],
+    on=[DivideLike],
     title="Drop a division by one",
     caution=LOSES_TRUNCATION,
     example="x = float32[3]; y = RealDiv(x, 1.0)",
@@ -76,9 +74,9 @@ def div_by_one(node: Node, check: Check) -> Rewrite:
     return _pass_on_other_operand(node, check)
 
 
-@rule(
+@shared_rule(
     "zero-minus",
-    ops=["Sub"],
+    on=[Subtract],
     title="Negate instead of subtracting from zero",
     caution=UNSIGNED_NEG,
     example="x = float32[3]; y = Sub(0.0, x)",
@@ -89,14 +87,13 @@ def zero_minus(node: Node, check: Check) -> Rewrite:
     zeros, x = check.operands(node)
     require_all(zeros, 0, check)
     check.same_shape(x, node)
-    dtype = check.dtype(node)
-    check.exact_if(dtype.kind != "uint", "the numbers have a sign", otherwise=UNSIGNED_NEG)
-    return Become("Neg", [x], {"T": dtype})
+    check.exact_if(check.dtype(node).kind != "uint", "the numbers have a sign", otherwise=UNSIGNED_NEG)
+    return check.build(Negate, node, x)
 
 
-@rule(
+@shared_rule(
     "neutral-broadcast",
-    ops=[*PRODUCTS, *SUMS, *QUOTIENTS, "Sub"],
+    on=[MultiplyLike, AddLike, DivideLike, Subtract],
     title="Broadcast instead of computing",
     caution=WRONG_BIAS_AXIS,
     example="x = float32[3]; y = Mul(x, Const(1.0, shape=[2, 3]))",
@@ -107,7 +104,7 @@ def neutral_broadcast(node: Node, check: Check) -> Rewrite:
     neutral, x = _split_off_neutral(node, check)
     check.require(not shapes_agree(x.fact, check.result(node)), "{x} may be smaller than the result", x=x)
     check.same_shape(neutral, node)
-    is_channels_first = node.attrs.get("data_format") == "NCHW"
+    is_channels_first = check.implements(node, BiasAdd) and check.match(node, BiasAdd).channels_first
     check.exact_if(not is_channels_first, "it broadcasts along the last axis", otherwise=WRONG_BIAS_AXIS)
     return broadcast_to_result(x, node, check)
 
@@ -115,21 +112,21 @@ def neutral_broadcast(node: Node, check: Check) -> Rewrite:
 def broadcast_to_result(x: Operand, node: Node, check: Check) -> Become:
     others = [operand for operand in check.operands(node) if operand.slot != x.slot]
     name = f"{check.prefix}{node.name}-broadcastto_shape-{x.slot}"
-    shape = new_constant(name, check.as_tensor(check.static(node), INT32), others)
-    return Become("BroadcastTo", [x, shape], {"T": check.dtype(node), "Tidx": INT32})
+    shape = new_constant(name, check.as_tensor(check.static(node), check.hooks.index_dtype), others)
+    return check.build(Broadcast, node, x, shape)
 
 
 def _pass_on_other_operand(node: Node, check: Check) -> Forward:
     _, x = _split_off_neutral(node, check)
     check.same_shape(x, node)
     # The op made a copy. An Identity would share a buffer that another op may overwrite.
-    return Forward(x, "Snapshot" if check.context.updates_in_place else "Identity")
+    return Forward(x, check.hooks.copy_op if check.context.updates_in_place else None)
 
 
 def _split_off_neutral(node: Node, check: Check) -> tuple[Operand, Operand]:
     """The operand that changes nothing, and the other one."""
-    number: Literal[0, 1] = 1 if node.op in PRODUCTS or node.op in QUOTIENTS else 0
-    if node.op in PRODUCTS or node.op in SUMS:
+    number: Literal[0, 1] = 1 if check.implements(node, MultiplyLike, DivideLike) else 0
+    if check.implements(node, MultiplyLike, AddLike):
         neutral, other = require_either(node, number, check)
     else:
         other, neutral = check.operands(node)
@@ -138,7 +135,7 @@ def _split_off_neutral(node: Node, check: Check) -> tuple[Operand, Operand]:
         check.fail("{x} is not empty", "in arithmetic, an empty tensor counts as zeros", x=neutral)
     require_shapes(node, check)
     dtype = check.dtype(node)
-    if node.op == "TruncateDiv":
+    if check.implements(node, TruncatingDivide):
         check.exact_if(dtype.is_integer, "the numbers are whole already", otherwise=LOSES_TRUNCATION)
     if number and dtype.kind == "complex":
         check.exact_if(False, "the numbers are real", otherwise=LOSES_COMPLEX_NAN)

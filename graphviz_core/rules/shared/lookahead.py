@@ -17,7 +17,6 @@ from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.portability import nudged
 from graphviz_core.rules.context import RuleContext
 
-ROUNDINGS = ("Floor", "Ceil", "Round", "Rint", "FloorDiv", "TruncateDiv", "Sign")
 MAX_NODES = 24  # that are looked at, onwards from the value or back from a decision
 MAX_ELEMENTS = 2**16
 ULPS = 4  # how far two implementations of a function may be apart
@@ -47,7 +46,7 @@ def _decisions_after(node: Node, context: RuleContext) -> list[Node]:
                 return decisions
             if not _is_small(user.output(), context) or any(user is seen for seen in reached):
                 continue
-            if user.op in ROUNDINGS or not all(
+            if user.op in context.hooks.rounding_ops or not all(
                 dtype.is_inexact for dtype in context.opset.output_dtypes(user)
             ):
                 decisions.append(user)

@@ -1,6 +1,5 @@
 """Rules that remove or simplify reshapes."""
 
-from graphviz_core.dialects.tensorflow.rules.queries import REDUCTIONS
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.polynomials import Expr
@@ -9,16 +8,26 @@ from graphviz_core.ir.sizes import equal, is_nonnegative, is_positive, product
 from graphviz_core.ops.meanings.moving import sizes_that_may_be_zero
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.declaration import rule
+from graphviz_core.rules.declaration import shared_rule
 from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
+from graphviz_core.rules.interfaces import (
+    Broadcast,
+    Reduce,
+    Reshape,
+    ReshapeLike,
+    Slice,
+    Squeeze,
+    Tile,
+    Unary,
+    UnitReshape,
+)
 
 ONE_BESIDE_ZERO = "Beside a size of 0, TensorFlow makes this -1 a 1, and now it stays 0."
-RESHAPES = ("Reshape", "ExpandDims", "Squeeze")
 
 
-@rule(
+@shared_rule(
     "same-shape-reshape",
-    ops=["Reshape"],
+    on=[Reshape],
     title="Drop a reshape to the same shape",
     caution=ONE_BESIDE_ZERO,
     example="x = float32[2, 3]; y = Reshape(x, [-1, 3])",
@@ -26,7 +35,8 @@ RESHAPES = ("Reshape", "ExpandDims", "Squeeze")
 )
 def same_shape_reshape(node: Node, check: Check) -> Rewrite:
     """Reshaping a tensor to the shape that it has changes nothing."""
-    x, target = check.operands(node)
+    reshape = check.match(node, Reshape)
+    x, target = reshape.data, reshape.target
     sizes = tuple(check.integers(target))
     dims = check.static(x)
     matches = len(sizes) == len(dims) and all(
@@ -41,38 +51,40 @@ def same_shape_reshape(node: Node, check: Check) -> Rewrite:
     return Forward(x)
 
 
-@rule(
+@shared_rule(
     "empty-squeeze",
-    ops=["Squeeze"],
+    on=[Squeeze],
     title="Drop a squeeze with nothing to remove",
     example="x = float32[2, 3]; y = Squeeze(x)",
     near_miss="x = float32[2, 1]; y = Squeeze(x)",
 )
 def empty_squeeze(node: Node, check: Check) -> Rewrite:
     """Squeeze removes axes of size 1, and this input has none."""
-    (x,) = check.operands(node)
+    x = check.match(node, Squeeze).data
     all_longer = all(size > 1 for size in check.static(x))
     check.require(all_longer, "every axis is longer than 1", "{x} is {fact}", blame=x, x=x, fact=x.fact)
     return Forward(x)
 
 
-@rule(
+@shared_rule(
     "same-symbolic-shape",
-    ops=["Reshape", "BroadcastTo", "Tile", "Slice", *REDUCTIONS],
+    on=[Reshape, Broadcast, Tile, Slice, Reduce],
     title="Drop an op that keeps the shape",
     example="x = float32[None, 3]; y = BroadcastTo(Relu(x), Shape(x))",
     near_miss="x = float32[None, 3]; z = float32[None, 3]; y = BroadcastTo(Relu(x), Shape(z))",
 )
 def same_symbolic_shape(node: Node, check: Check) -> Rewrite:
     """A reshape, broadcast, slice or reduction that keeps every size, open ones too, does nothing."""
-    x = check.operands(node)[0]
-    check.same_shape(x, node)
-    return Forward(x)
+    op = check.match(node, Unary)
+    check.same_shape(op.data, node)
+    if isinstance(op, Slice) and op.steps:
+        check.require(min(check.integers(op.steps), default=1) > 0, "it reverses no axis", blame=op.steps)
+    return Forward(op.data)
 
 
-@rule(
+@shared_rule(
     "constant-reshape-target",
-    ops=["Reshape"],
+    on=[Reshape],
     title="Give a reshape a constant target",
     example="x = float32[None, 2, 3]; n = GatherV2(Shape(x), 0, 0); y = Reshape(x, Pack([n, Const(6)]))",
     near_miss="""
@@ -81,7 +93,8 @@ def same_symbolic_shape(node: Node, check: Check) -> Rewrite:
 )
 def constant_reshape_target(node: Node, check: Check) -> Rewrite:
     """Reshape works out one size by itself, so -1 can stand for the one open size of a computed target."""
-    x, target = check.operands(node)
+    reshape = check.match(node, Reshape)
+    x, target = reshape.data, reshape.target
     check.require(target.value is None, "the target is not a constant yet")
     dims = check.ranked(node)
     open_sizes = tuple(size for size in dims if isinstance(size, Expr))
@@ -93,40 +106,60 @@ def constant_reshape_target(node: Node, check: Check) -> Rewrite:
         lacks="shape",
         dims=dims,
     )
-    check.require(not open_sizes or not any(equal(size, 0) for size in dims), "no other size is 0")
-    sizes = check.as_tensor([size if isinstance(size, int) else -1 for size in dims], node.attrs["Tshape"])
+    may_have_zeros = not open_sizes and not reshape.zero_copies
+    check.require(may_have_zeros or not any(equal(size, 0) for size in dims), "no other size is 0")
+    sizes = check.as_tensor([size if isinstance(size, int) else -1 for size in dims], target.fact.dtype)
     return Become(
-        "Reshape", [x, new_constant(f"{check.prefix}{node.name}_shape", sizes, [target])], dropped="forget"
+        node.op, [x, new_constant(f"{check.prefix}{node.name}_shape", sizes, [target])], dropped="forget"
     )
 
 
-@rule(
+@shared_rule(
     "merge-reshapes",
-    ops=["Reshape"],
+    on=[Reshape],
     title="Merge two reshapes",
     example="x = float32[2, 6]; y = Reshape(Reshape(x, [3, 4]), [12])",
     near_miss="x = float32[2, 6]; y = Reshape(Relu(Reshape(x, [3, 4])), [12])",
 )
 def merge_reshapes(node: Node, check: Check) -> Rewrite:
     """A reshape depends only on the order of the elements, which an earlier reshape keeps."""
-    between, target = check.operands(node)
+    reshape = check.match(node, Reshape)
+    between, target = reshape.data, reshape.target
     first = between.producer
-    check.require(first.op in RESHAPES, "{x} is a reshape too", "it is {op}", x=between, op=first.op)
+    check.require(
+        check.implements(first, ReshapeLike), "{x} is a reshape too", "it is {op}", x=between, op=first.op
+    )
     x, *others = check.operands(first)
-    check.require(not check.context.opset.gives_reference(x.producer), "{x} is not a live variable", x=x)
-    if first.op == "Reshape":  # the other two add or remove only sizes of 1
+    if check.hooks.has_variables:
+        check.require(not check.context.opset.gives_reference(x.producer), "{x} is not a live variable", x=x)
+    if not check.implements(first, UnitReshape):  # those add or remove only sizes of 1
         check.require(
-            _rest_is_the_same(x, between, target) or None,
+            _rest_is_the_same(x, between, target, check) or None,
             "the target has no -1 beside a 0, which depends on the shape of {x}",
             x=between,
         )
-    return Become("Reshape", [x, target], after=[*others, *first.control_inputs], dropped="forget")
+    if reshape.zero_copies:
+        template = "a 0 in the target, which copies a size, finds the same one in {x}"
+        check.require(_zeros_copy_the_same(x, between, target) or None, template, x=x)
+    return Become(node.op, [x, target], after=[*others, *first.control_inputs], dropped="forget")
 
 
-def _rest_is_the_same(x: Operand, between: Operand, target: Operand) -> bool:
-    """Beside a size of 0, TensorFlow works out a -1 from those sizes of the input that are not 0."""
-    if target.producer.op in ("Shape", "ShapeN"):
-        return True
+def _zeros_copy_the_same(x: Operand, between: Operand, target: Operand) -> bool:
+    try:
+        zeros = [
+            at
+            for at, size in enumerate(target.fact.as_sizes())
+            if size is None or equal(size, 0) is not False
+        ]
+        return all(x.fact.dims[at : at + 1] == between.fact.dims[at : at + 1] for at in zeros)
+    except NotKnown:
+        return False
+
+
+def _rest_is_the_same(x: Operand, between: Operand, target: Operand, check: Check) -> bool:
+    """Beside a size of 0, a runtime works out a -1 from those sizes of the input that are not 0."""
+    if check.context.opset.traits(target.producer).reads_only_shape:
+        return True  # it has no -1
     ranked = [operand.fact.dims for operand in (x, between) if operand.fact.rank is not None]
     if not all(map(sizes_that_may_be_zero, ranked)):
         return True  # it is never empty

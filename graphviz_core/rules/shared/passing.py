@@ -1,0 +1,42 @@
+"""The rule that lets readers skip a node that only passes a value on."""
+
+from graphviz_core.ir.nodes import Node
+from graphviz_core.rules.check import Check
+from graphviz_core.rules.declaration import shared_rule
+from graphviz_core.rules.intents import Redirect, Remove, Rewrite
+from graphviz_core.rules.interfaces import Identity
+
+MAX_REWIRED_INPUTS = 256  # rewriting a wider reader once for each of its inputs would take quadratic time
+
+
+@shared_rule(
+    "bypass-identity",
+    kind="bypasses",
+    on=[Identity],
+    title="Read past an Identity",
+    example="x = float32[3]; same = Identity(x); y = Relu(same)",
+    near_miss="v = VariableV2(shape=[3], dtype='float32'); read = Identity(v); y = Relu(read)",
+)
+def bypass_identity(node: Node, check: Check) -> Rewrite:
+    """A plain Identity does nothing, so those who read it can read its input."""
+    check.expendable(node)
+    x, opset = check.match(node, Identity).data, check.context.opset
+    source = x.producer
+    if check.hooks.has_variables:
+        is_live = opset.gives_reference(source)
+        check.require(not is_live, "{x} is not a variable, which it reads at a set moment", blame=x, x=x)
+    if check.hooks.has_devices:
+        check.require(node.device in ("", source.device), "it does not copy to another device")
+    users = check.graph.consumers(node.name)
+    check.require(bool(users), "its result is in use")
+    if opset.has_control_edges:
+        is_anchor = opset.traits(source).switch and any(node.name in user.control_inputs for user in users)
+        check.require(not is_anchor, "it is not the anchor of a branch")
+    check.require(not any(opset.traits(user).result for user in users), "it is not a result of a function")
+    waits = node.control_inputs
+    if waits:
+        can_wait = not any(opset.traits(user).merge for user in users) and min(len(users), len(waits)) <= 2
+        check.require(can_wait, "its users can take over its control inputs")
+    if any(len(user.inputs) + len(user.control_inputs) > MAX_REWIRED_INPUTS for user in users):
+        check.fail("no user has more than {limit} inputs", limit=MAX_REWIRED_INPUTS)
+    return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
