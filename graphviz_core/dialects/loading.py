@@ -80,4 +80,4 @@ def parse(text: str) -> Model:
     """A model from the notation. Raises `NotationError` at the first mistake."""
     from graphviz_core.notation import parse_model  # most files are not in the notation
 
-    return parse_model(text, dialect_named())
+    return parse_model(text, dialect_named)

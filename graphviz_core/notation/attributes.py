@@ -1,6 +1,7 @@
 """Reading the value of an attribute, with or without the op's signature to say what kind it is."""
 
 import ast
+from collections import ChainMap
 from collections.abc import Callable, Iterator
 from types import EllipsisType
 from typing import Any
@@ -15,16 +16,23 @@ from graphviz_core.notation.literals import encode, likely_dtypes, read_literal,
 from graphviz_core.notation.suggestions import dtype_suggestion
 from graphviz_core.notation.syntax import Mistake
 
-DTYPES = {**dtypes.BY_NAME, dtypes.UNKNOWN.name: dtypes.UNKNOWN}
+DTYPES = ChainMap(dtypes.BY_NAME, {dtypes.UNKNOWN.name: dtypes.UNKNOWN})  # a dialect may add its own
 
 
-def read_attribute(expr: ast.expr, kind: str | None) -> Any:
+def read_attribute(expr: ast.expr, kind: str | None, integer: DType = dtypes.INT32) -> Any:
     """`kind` is as a signature gives it, such as "list(int)". Without one, the spelling decides."""
-    if kind is None:
-        return _read_by_spelling(expr)
+    match expr:
+        case ast.Call(ast.Name("opaque"), [ast.Constant(bytes(encoded))], []) if kind is None:
+            return OpaqueAttr(encoded)
+        case ast.List(items) | ast.Tuple(items) if kind is None:
+            kinds = {_spelled_kind(item) for item in items}
+            if len(kinds) > 1 and kinds != {"int", "float"}:
+                raise Mistake(expr, "the items of a list are all of one kind")
+            kind = f"list({min(kinds, default='int')})"
+    kind = kind or _spelled_kind(expr)
     if kind.startswith("list("):
-        return tuple(map(_READERS[kind[5:-1]], list_items(expr)))
-    return _READERS[kind](expr)
+        return tuple(read_attribute(item, kind[5:-1], integer) for item in list_items(expr))
+    return _read_tensor_attribute(expr, integer) if kind == "tensor" else _READERS[kind](expr)
 
 
 def keywords(call: ast.Call) -> Iterator[tuple[str, ast.expr, ast.expr | ast.keyword]]:
@@ -76,7 +84,7 @@ def read_shape(expr: ast.expr) -> StoredShape:
             return read_shape(inner)
         case ast.Constant(value) if value is None or value is Ellipsis:
             return StoredShape(None)
-    return StoredShape(tuple(map(read_size, list_items(expr))))
+    return _read_axes(list_items(expr))
 
 
 def read_sizes(subscript: ast.expr) -> StoredShape:
@@ -84,7 +92,14 @@ def read_sizes(subscript: ast.expr) -> StoredShape:
     match subscript:
         case ast.Tuple() | ast.Constant(EllipsisType()):
             return read_shape(subscript)
-    return StoredShape((read_size(subscript),))
+    return _read_axes([subscript])
+
+
+def _read_axes(items: list[ast.expr]) -> StoredShape:
+    """A name in quotes is an open size."""
+    names = [read_name(item) if isinstance(getattr(item, "value", None), str) else None for item in items]
+    dims = tuple(None if name else read_size(item) for name, item in zip(names, items, strict=True))
+    return StoredShape(dims, names=tuple(names) if any(names) else ())
 
 
 def read_size(expr: ast.expr) -> int | None:
@@ -92,13 +107,17 @@ def read_size(expr: ast.expr) -> int | None:
     if size == -1 or (isinstance(expr, ast.Constant) and expr.value is None):
         return None
     if not isinstance(size, int) or not 0 <= size < 2**63:
-        raise Mistake(expr, "a size is a whole number of 0 or more, or None if it is open")
+        raise Mistake(
+            expr, "a size is a whole number of 0 or more, or None or a name in quotes if it is open"
+        )
     return size
 
 
-def read_tensor(value: ast.expr, dtype: ast.expr | None = None, shape: ast.expr | None = None) -> Tensor:
+def read_tensor(
+    value: ast.expr, integer: DType, dtype: ast.expr | None = None, shape: ast.expr | None = None
+) -> Tensor:
     literal = read_literal(value)
-    element_type = read_dtype(dtype).base if dtype else likely_dtypes(literal.elements)[0]
+    element_type = read_dtype(dtype).base if dtype else likely_dtypes(literal.elements, integer)[0]
     if shape is None:
         return literal.tensor(element_type)
     sizes = [read_size(item) for item in list_items(shape)]
@@ -107,13 +126,13 @@ def read_tensor(value: ast.expr, dtype: ast.expr | None = None, shape: ast.expr 
     return literal.tensor(element_type, tuple(size or 0 for size in sizes))
 
 
-def _read_tensor_attribute(expr: ast.expr) -> Tensor:
+def _read_tensor_attribute(expr: ast.expr, integer: DType) -> Tensor:
     match expr:
         case ast.Call(ast.Name("tensor"), [value], options) if all(
             option.arg in ("dtype", "shape") for option in options
         ):
-            return read_tensor(value, **{name: option for name, option, _ in keywords(expr)})
-    return read_tensor(expr)
+            return read_tensor(value, integer, **{name: option for name, option, _ in keywords(expr)})
+    return read_tensor(expr, integer)
 
 
 def _read_string(expr: ast.expr) -> str:
@@ -150,23 +169,11 @@ def _read_bool(expr: ast.expr) -> bool:
 def _read_function(expr: ast.expr) -> FunctionRef:
     match expr:
         case ast.Call(ast.Name("func"), [name]):
-            attrs = {key: _read_by_spelling(value) for key, value, _ in keywords(expr)}
+            attrs = {key: read_attribute(value, None) for key, value, _ in keywords(expr)}
             return FunctionRef(read_name(name), attrs)
         case ast.Name(label):
             return FunctionRef(label)
     return FunctionRef(read_name(expr))
-
-
-def _read_by_spelling(expr: ast.expr) -> Any:
-    match expr:
-        case ast.List(items) | ast.Tuple(items):
-            kinds = {_spelled_kind(item) for item in items}
-            if len(kinds) > 1 and kinds != {"int", "float"}:
-                raise Mistake(expr, "the items of a list are all of one kind")
-            return read_attribute(expr, f"list({min(kinds, default='int')})")
-        case ast.Call(ast.Name("opaque"), [ast.Constant(bytes(encoded))], []):
-            return OpaqueAttr(encoded)
-    return _READERS[_spelled_kind(expr)](expr)
 
 
 def _spelled_kind(expr: ast.expr) -> str:
@@ -191,6 +198,5 @@ _READERS: dict[str, Callable[[ast.expr], Any]] = {
     "bool": _read_bool,
     "type": read_dtype,
     "shape": read_shape,
-    "tensor": _read_tensor_attribute,
     "func": _read_function,
 }

@@ -14,7 +14,7 @@ from graphviz_core.notation.attributes import (
     read_name,
     read_sizes,
 )
-from graphviz_core.notation.drafts import Draft, complete
+from graphviz_core.notation.drafts import Draft
 from graphviz_core.notation.statements import GraphReader
 from graphviz_core.notation.syntax import Mistake, suggestion
 from graphviz_core.ops.opset import OpSet
@@ -40,12 +40,11 @@ def read_function(name: str, definition: ast.FunctionDef, reader: GraphReader) -
     opset, options = reader.opset, _options(definition)
     arguments = [_argument(each, index, reader) for index, each in enumerate(_parameters(definition))]
     reader.read(statements)
-    listed = last.value.elts if isinstance(last.value, ast.Tuple) else filter(None, [last.value])
-    returned = [(reader.returned(expr), reader.fresh("result", expr)) for expr in listed]
+    returned = [(ref, reader.fresh("result", last)) for ref in reader.returned(last)]
     awaited = list_items(options["after"]) if "after" in options else []
     control_results = tuple(reader.reference(expr, "after").node for expr in awaited)
 
-    body, dtype_of = complete(reader.drafts, opset)
+    body, dtype_of = reader.complete()
     results = [
         opset.new_result(result, ref, dtype_of(ref), index) for index, (ref, result) in enumerate(returned)
     ]

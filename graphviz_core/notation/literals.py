@@ -99,7 +99,7 @@ def read_real(expr: ast.expr) -> int | float | None:
     return -number if isinstance(sign, ast.USub) else number
 
 
-def likely_dtypes(elements: list[Element]) -> list[DType]:
+def likely_dtypes(elements: list[Element], integer: DType = dtypes.INT32) -> list[DType]:
     """The dtypes that such elements take when nothing else fixes one, the usual one first."""
     written = set(map(type, elements))
     if bytes in written:
@@ -111,8 +111,8 @@ def likely_dtypes(elements: list[Element]) -> list[DType]:
     if float in written:
         return [dtypes.FLOAT32, dtypes.COMPLEX64]
     if not written:
-        return [dtypes.FLOAT32, dtypes.INT32, dtypes.INT64]
-    integers = [d for d in (dtypes.INT32, dtypes.INT64) if all(_holds(d, element) for element in elements)]
+        return [dtypes.FLOAT32, integer, dtypes.INT64]
+    integers = [d for d in (integer, dtypes.INT64) if all(_holds(d, element) for element in elements)]
     return [*(integers or [dtypes.UINT64]), dtypes.FLOAT32, dtypes.COMPLEX64]
 
 

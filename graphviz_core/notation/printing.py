@@ -2,33 +2,30 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any
 
-from graphviz_core.ir.attributes import has_kind, same_attrs, same_value
+from graphviz_core.ir.attributes import same_attrs
 from graphviz_core.ir.calls import call_order
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
-from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
+from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.wording import only_if
 from graphviz_core.notation.attributes import DTYPES
+from graphviz_core.notation.conventions import Surroundings
 from graphviz_core.notation.functions import has_state
 from graphviz_core.notation.literals import NAMED_NUMBERS
 from graphviz_core.notation.parsing import parse_model
-from graphviz_core.notation.spelling import Speller, is_word, quote
-from graphviz_core.notation.statements import NODE_KEYWORDS
+from graphviz_core.notation.spelling import Speller, axes_of, is_word, quote
 from graphviz_core.notation.syntax import MAX_CHARACTERS
 from graphviz_core.ops.opset import OpSet
-from graphviz_core.ops.signatures import OpSignature
 
 
 def unparse(model: Model) -> str:
     """Text that `parse` reads as the same nodes. Raises `FoldlensError` if there is none."""
     try:
         text = _joined(_lines(model))
-        reread = parse_model(text, model.dialect)
+        reread = parse_model(text, lambda *_: model.dialect)
         _check_same(model.main, reread.main, model.opset)
         for name, function in model.functions.items():
             _check_same_function(function, reread.functions[name], model.opset)
@@ -42,12 +39,12 @@ def unparse(model: Model) -> str:
 
 def format_node(node: Node, opset: OpSet) -> str:
     """One line for display. It leaves out the dtypes of the inputs, and `…` marks a shortened value."""
-    signature = _fitting_signature(node, opset)
-    implied = {a.type_attr or a.type_list_attr for a in signature.inputs} if signature else set()
-    labels = {name: name.replace("/", ".") for name in node.producers if _is_dotted(name)}
-    return _statement(
-        node, opset, signature, implied, {**labels, node.name: _label(node.name)}, Speller(short=True)
-    )
+    labels = {}
+    for name in (*node.producers, node.name):
+        if label := name.replace("/", ".") if _is_dotted(name) else opset.notation.shown_name(name):
+            labels[name] = label
+    is_named = node.name not in labels
+    return _statement(node, opset, {node.name: _label(node.name), **labels}, None, is_named=is_named)
 
 
 def _joined(lines: Iterable[str]) -> str:
@@ -60,30 +57,38 @@ def _joined(lines: Iterable[str]) -> str:
 
 
 def _lines(model: Model) -> Iterator[str]:
+    opset, labels = model.opset, _labels(model.main)
+    yield from [header, ""] if (header := opset.notation.header(model)) else []
     for name in call_order(model.functions)[0]:
-        yield from _definition(model.functions[name], model.opset)
+        yield from _definition(model.functions[name], opset)
         yield ""
-    yield from _statements(model.main, _labels(model.main), model.opset)
+    yield from _statements(model.main, labels, opset, Surroundings(model.main, model.outputs))
+    if returned := opset.notation.returned(model):
+        yield _return(returned, labels)
 
 
-def _statements(nodes: Iterable[Node], labels: Mapping[str, str], opset: OpSet) -> Iterator[str]:
-    speller = Speller(short=False)
-    output_dtypes: dict[str, list[DType]] = {}
+def _statements(
+    nodes: Iterable[Node], labels: Mapping[str, str], opset: OpSet, around: Surroundings
+) -> Iterator[str]:
     for node in nodes:
-        signature = _fitting_signature(node, opset)
-        implied = _implied_types(node, signature, output_dtypes) if signature else set()
         try:
-            yield _statement(node, opset, signature, implied, labels, speller)
+            yield _statement(
+                node, opset, labels, around, is_named=labels[node.name].replace(".", "/") != node.name
+            )
         except FoldlensError as error:
             raise FoldlensError(f"at {node.name!r}, {error}") from None
-        output_dtypes[node.name] = signature.output_dtypes(node.attrs) if signature else []
+
+
+def _return(results: Iterable[Ref], labels: Mapping[str, str]) -> str:
+    return f"return {', '.join(_reference(ref, labels) for ref in results)}".rstrip()
 
 
 def _definition(function: Function, opset: OpSet) -> Iterator[str]:
     body, boundary = function.body, {*function.arguments, *function.results}
     labels = _labels(body, undotted=function.arguments)
     arguments = [body[name] for name in function.arguments]
-    statements = _statements([*arguments, *(n for n in body if n.name not in boundary)], labels, opset)
+    inner = [node for node in body if node.name not in boundary]
+    statements = _statements([*arguments, *inner], labels, opset, Surroundings(body))
     parameters = [_parameter(node, index, next(statements), opset) for index, node in enumerate(arguments)]
     awaited = ", ".join(_reference(Ref(name), labels) for name in function.control_results)
     options = [
@@ -96,8 +101,7 @@ def _definition(function: Function, opset: OpSet) -> Iterator[str]:
     label = function.name if is_word(function.name) else _label(function.name.replace("/", "_"))
     yield f"def {label}({', '.join(parameters)}):"
     yield from (f"    {statement}" for statement in statements)
-    returned = [_reference(ref, labels) for name in function.results for ref in body[name].inputs]
-    yield f"    return {', '.join(returned)}".rstrip()
+    yield f"    {_return((ref for name in function.results for ref in body[name].inputs), labels)}"
 
 
 def _parameter(node: Node, index: int, statement: str, opset: OpSet) -> str:
@@ -106,15 +110,15 @@ def _parameter(node: Node, index: int, statement: str, opset: OpSet) -> str:
     dtype, shapes = (*opset.output_dtypes(node), UNKNOWN)[0], opset.saved_shapes(node)
     plain = opset.new_argument(label, dtype, index)
     plain = opset.with_declared_shape(plain, shapes[0]) if shapes else plain
-    if label != node.name or not same_attrs(plain.attrs, node.attrs):
+    if label != node.name or not same_attrs(*(opset.notation.kept(each, opset) for each in (plain, node))):
         return f"{label}: {whole}"
-    if shapes:
+    if shapes and dtype.name in DTYPES:
         return f"{label}: {_typed(dtype, shapes[0])}"
-    return label if dtype is UNKNOWN else f"{label}: {dtype}"
+    return label if dtype.name not in DTYPES or dtype is UNKNOWN else f"{label}: {dtype}"
 
 
 def _typed(dtype: DType, shape: StoredShape) -> str:
-    return f"{dtype}[{'...' if shape.dims is None else ', '.join(map(str, shape.dims)) or '()'}]"
+    return f"{dtype}[{'...' if shape.dims is None else ', '.join(axes_of(shape)) or '()'}]"
 
 
 def _check_same_function(function: Function, reread: Function, opset: OpSet) -> None:
@@ -132,92 +136,34 @@ def _check_same_function(function: Function, reread: Function, opset: OpSet) -> 
 def _check_same(nodes: Iterable[Node], reread: Graph, opset: OpSet) -> None:
     for node in nodes:
         other = reread[node.name]
-        defaults = signature.defaults if (signature := opset.signature(node.op)) else {}
         same_wiring = (node.op, node.input_names, node.device) == (other.op, other.input_names, other.device)
-        if not same_wiring or not same_attrs({**defaults, **node.attrs}, other.attrs):
+        if not same_wiring or not same_attrs(*(opset.notation.kept(each, opset) for each in (node, other))):
             raise FoldlensError(f"{node.name!r} would not be read back exactly")
 
 
 def _statement(
-    node: Node,
-    opset: OpSet,
-    signature: OpSignature | None,
-    implied: set[Any],
-    labels: Mapping[str, str],
-    speller: Speller,
+    node: Node, opset: OpSet, labels: Mapping[str, str], around: Surroundings | None, *, is_named: bool
 ) -> str:
-    label = labels[node.name]
-    inputs = [_reference(ref, labels) for ref in node.inputs]
-    attrs = _worth_writing(
-        node, opset, implied | {a.number_attr for a in signature.inputs} if signature else implied
-    )
-    options = only_if(label.replace(".", "/") != node.name, f"name={quote(node.name)}")
+    """Without surroundings, it is only for display."""
+    conventions, label = opset.notation, labels[node.name]
+    speller = Speller(short=around is None, integer=conventions.integer)
+    references = [_reference(ref, labels) for ref in node.inputs]
+    signature, inputs, attrs, options = conventions.call(node, references, opset, around)
+    awaited = ", ".join(_reference(Ref(name), labels) for name in node.control_inputs)
+    options += only_if(awaited, f"after=[{awaited}]")
+    options += only_if(is_named, f"name={quote(node.name)}")
     options += only_if(node.device, f"device={quote(node.device)}")
-    if node.control_inputs:
-        options.insert(0, f"after=[{', '.join(_reference(Ref(n), labels) for n in node.control_inputs)}]")
+    if around:
+        around.dtypes[node.name] = signature.output_dtypes(node.attrs) if signature else []
 
-    if signature is None:
-        arguments = inputs + speller.keywords(attrs, {}, NODE_KEYWORDS) + options
-        return f"{label} = op({quote(node.op)})({', '.join(arguments)})"
-    if node.op == opset.input_op and not options and attrs.keys() <= {"dtype", "shape"}:
+    if signature and node.op == opset.input_op and not options and attrs.keys() <= {"dtype", "shape"}:
         return f"{label} = {_typed(attrs['dtype'], attrs.get('shape', StoredShape(None)))}"
-    if node.op == opset.constant_op:
+    if signature and opset.traits(node).constant:
         del attrs["dtype"]
         inputs = speller.tensor(attrs.pop("value"))
-    else:
-        inputs = _grouped(inputs, node, signature)
-    arguments = inputs + speller.keywords(attrs, signature.attr_kinds, NODE_KEYWORDS) + options
-    return f"{label} = {node.op}({', '.join(arguments)})"
-
-
-def _fitting_signature(node: Node, opset: OpSet) -> OpSignature | None:
-    """The op's signature, if the node keeps to it. Otherwise the node is written out in full."""
-    signature = opset.signature(node.op)
-    if signature is None or not is_word(node.op):
-        return None
-    attrs, kinds = {**signature.defaults, **node.attrs}, signature.attr_kinds
-    fits = (
-        all(name in attrs and has_kind(attrs[name], kind) for name, kind in kinds.items())
-        and all(name in kinds or name.startswith("_") for name in attrs)
-        and has_kind(attrs.get(SAVED_SHAPES, ()), "list(shape)")
-        and all(attrs[argument.number_attr] >= 0 for argument in signature.inputs if argument.number_attr)
-        and len(signature.input_dtypes(attrs)) == len(node.inputs)
-        and (node.op != opset.constant_op or attrs["dtype"] is attrs["value"].dtype)
-    )
-    return signature if fits else None
-
-
-def _implied_types(node: Node, signature: OpSignature, earlier: Mapping[str, list[DType]]) -> set[Any]:
-    """The type attributes that a reader will work out from the lines above."""
-    agreeing: set[Any] = set()
-    doubtful: set[Any] = set()
-    refs = iter(node.inputs)
-    for argument in signature.inputs:
-        attr = argument.type_attr or argument.type_list_attr
-        for dtype, ref in zip(argument.dtypes(node.attrs), refs, strict=False):
-            agrees = earlier.get(ref.node, [])[ref.port : ref.port + 1] == [dtype] and dtype.kind != "unknown"
-            (agreeing if agrees else doubtful).add(attr)
-    return {attr for attr in agreeing - doubtful if not getattr(node.attrs.get(attr), "is_ref", False)}
-
-
-def _worth_writing(node: Node, opset: OpSet, implied: set[Any]) -> dict[str, Any]:
-    signature = opset.signature(node.op)
-    # A dtype that is not written follows the inputs, whatever its default.
-    follows_inputs = {a.type_attr or a.type_list_attr for a in signature.inputs} if signature else set()
-    defaults = signature.defaults if signature else {}
-    return {
-        name: value
-        for name, value in node.attrs.items()
-        if name not in implied and (name in follows_inputs or not same_value(value, defaults.get(name)))
-    }
-
-
-def _grouped(inputs: list[str], node: Node, signature: OpSignature) -> list[str]:
-    rest, attrs = iter(inputs), {**signature.defaults, **node.attrs}
-    return [
-        f"[{', '.join(islice(rest, len(argument.dtypes(attrs))))}]" if argument.is_list else next(rest)
-        for argument in signature.inputs
-    ]
+    keywords = speller.keywords(attrs, signature.attr_kinds if signature else {}, conventions.options)
+    called = node.op if signature else f"op({quote(node.op)})"
+    return f"{label} = {called}({', '.join([*inputs, *keywords, *options])})"
 
 
 def _reference(ref: Ref, labels: Mapping[str, str]) -> str:
@@ -242,7 +188,7 @@ def _labels(graph: Graph, undotted: Collection[str] = ()) -> dict[str, str]:
 
 
 def _label(name: str) -> str:
-    words = [re.sub(r"\W|^(?=\d)", "_", part, flags=re.ASCII) for part in name.split("/")]
+    words = [re.sub(r"\W|^(?=\d)", "_", part, flags=re.ASCII) for part in name.removeprefix("/").split("/")]
     label = ".".join(word if is_word(word) else f"{word}_" for word in words)
     return f"{label}_" if label in DTYPES or label in NAMED_NUMBERS else label
 

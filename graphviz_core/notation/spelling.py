@@ -4,6 +4,7 @@ import keyword
 import math
 import re
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,17 @@ def quote(text: str | bytes) -> str:
     return re.sub(r"""^(b?)'([^'"]*)'$""", r'\1"\2"', repr(text))
 
 
+def axes_of(shape: StoredShape) -> list[str]:
+    sizes = zip_longest(shape.dims or (), shape.names)
+    return [quote(name) if name and size is None else str(size) for size, name in sizes]
+
+
 class Speller:
     """With `short`, a long value is cut and `…` marks the cut. Otherwise every bit is kept."""
 
-    def __init__(self, *, short: bool) -> None:
+    def __init__(self, *, short: bool, integer: DType) -> None:
         self.short = short
+        self.integer = integer  # the dtype that whole numbers are read as
 
     def keywords(
         self, attrs: Mapping[str, Any], plain: Mapping[str, str], reserved: tuple[str, ...]
@@ -53,7 +60,7 @@ class Speller:
             case DType():
                 return quote(value.name) if kind_known else value.name
             case StoredShape(dims):
-                sizes = "None" if dims is None else str(list(dims))
+                sizes = "None" if dims is None else _listed(axes_of(value))
                 return sizes if kind_known else f"shape({sizes})"
             case Tensor():
                 return f"tensor({', '.join(self.tensor(value))})"
@@ -83,11 +90,15 @@ class Speller:
             array = compact(array).flat[:1].reshape(())
         if self.short and array.size > SHOWN_ELEMENTS:
             value = _listed([*map(self._element, array.flat[: SHOWN_ELEMENTS // 2]), "…"])
-            return [value, *options[_is_usual(tensor.dtype, array.flat[:1]) :]]
+            return [value, *options[self._is_usual(tensor.dtype, array.flat[:1]) :]]
         if array.size > MAX_WRITTEN_ELEMENTS:
             raise FoldlensError(f"it holds {array.size:,} values, and the limit is {MAX_WRITTEN_ELEMENTS:,}")
-        needed = [not _is_usual(tensor.dtype, array), array.shape != tensor.shape]
+        needed = [not self._is_usual(tensor.dtype, array), array.shape != tensor.shape]
         return [self._nested(array), *(text for text, keep in zip(options, needed, strict=True) if keep)]
+
+    def _is_usual(self, dtype: DType, array: Array) -> bool:
+        """Whether these elements would be read as this dtype without being told."""
+        return likely_dtypes(array.ravel().tolist(), self.integer)[0] is dtype
 
     def _repeats(self, tensor: Tensor) -> bool:
         """Whether the tensor reads better as one element and a shape."""
@@ -122,11 +133,6 @@ def _real(number: Any) -> str:
         return "-nan" if math.copysign(1, exact) < 0 else "nan"
     short = float(str(number))
     return repr(short if type(number)(short) == number else exact)
-
-
-def _is_usual(dtype: DType, array: Array) -> bool:
-    """Whether these elements would be read as this dtype without being told."""
-    return likely_dtypes(array.ravel().tolist())[0] is dtype
 
 
 def _listed(items: list[str]) -> str:

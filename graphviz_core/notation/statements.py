@@ -4,22 +4,18 @@ import ast
 from collections.abc import Collection
 
 from graphviz_core.ir.names import Names
-from graphviz_core.ir.nodes import SAVED_SHAPES, OpaqueAttr, Ref
-from graphviz_core.ir.tensors import Tensor
-from graphviz_core.notation.arguments import match_inputs
+from graphviz_core.ir.nodes import SAVED_SHAPES, Node, OpaqueAttr, Ref
 from graphviz_core.notation.attributes import (
     DTYPES,
     keywords,
     list_items,
-    read_attribute,
     read_dtype,
     read_name,
     read_sizes,
     read_tensor,
 )
-from graphviz_core.notation.drafts import Draft, Input
+from graphviz_core.notation.drafts import Completed, Draft, Input
 from graphviz_core.notation.literals import NAMED_NUMBERS, is_literal, read_literal
-from graphviz_core.notation.suggestions import looks_mistyped, op_meant_by
 from graphviz_core.notation.syntax import (
     MAX_NAME_LENGTH,
     MAX_NESTING,
@@ -33,16 +29,17 @@ from graphviz_core.notation.syntax import (
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import Argument, OpSignature
 
-NODE_KEYWORDS = ("name", "device", "after")
-ANY_INPUT = Argument("input")
-
 
 class GraphReader:
     """For the main graph, or for the body of one function."""
 
-    def __init__(self, opset: OpSet, functions: Collection[str], nodes_elsewhere: int) -> None:
+    def __init__(
+        self, opset: OpSet, functions: Collection[str], nodes_elsewhere: int, *, is_function: bool
+    ) -> None:
         self.opset = opset
+        self.conventions = opset.notation
         self.functions = functions  # all that the text defines, above or below
+        self.is_function = is_function
         self.drafts: list[Draft] = []
         self.labels: dict[str, str] = {}  # what stands left of `=`, and the node that it means
         self.names = Names(())
@@ -60,17 +57,24 @@ class GraphReader:
         self.labels[label] = self._claim(label if name is None else name, where)
         return self.labels[label]
 
-    def fresh(self, stem: str, where: ast.expr) -> str:
+    def fresh(self, stem: str, where: ast.expr | ast.stmt) -> str:
         if len(stem) > MAX_NAME_LENGTH:
             raise Mistake(where, f"a name may have at most {MAX_NAME_LENGTH:,} characters")
         if len(self.names) >= self.most_nodes:
             raise Mistake(where, f"a graph in the notation may have at most {MAX_NOTATION_NODES:,} nodes")
         return self.names.fresh(stem)
 
-    def returned(self, expr: ast.expr) -> Ref:
+    def returned(self, statement: ast.Return) -> list[Ref]:
+        value = statement.value
+        return [*map(self._result, value.elts if isinstance(value, ast.Tuple) else filter(None, [value]))]
+
+    def complete(self) -> Completed:
+        return self.conventions.complete(self.drafts, self.opset)
+
+    def _result(self, expr: ast.expr) -> Ref:
         if not is_literal(expr):
-            return self.reference(expr, "result")
-        self._node(expr, name := self.fresh("result/value", expr))
+            return self.reference(expr, "return")
+        self._node(expr, name := self.fresh("return/value", expr))
         return Ref(name)
 
     def _declare_statement(self, statement: ast.stmt) -> tuple[ast.expr, str | None]:
@@ -97,8 +101,7 @@ class GraphReader:
         draft = Draft(expr, name, self._op_name(expr), None)
         match expr:
             case _ if is_literal(expr):
-                _hold(draft, read_tensor(expr))
-                draft.guessed_from = expr
+                self._hold(draft, expr)
             case ast.Subscript(ast.Name(label) as dtype, sizes) if (
                 label in DTYPES or label not in self.labels
             ):
@@ -113,25 +116,24 @@ class GraphReader:
 
     def _call(self, call: ast.Call, draft: Draft) -> None:
         written, signature = self._keywords(call, draft), draft.signature
-        if signature and draft.op == self.opset.constant_op:
-            _read_constant(call, written, draft)
+        if self._holds_value(draft):
+            self._read_constant(call, written, draft)
             self._read_attributes(written, draft)
             return
         named = (
             {a.name: written.pop(a.name) for a in signature.inputs if a.name in written} if signature else {}
         )
         self._read_attributes(written, draft)
-        matched = match_inputs(call, named, signature, draft.attrs) if signature else [(ANY_INPUT, call.args)]
-        for argument, group in matched:
+        for argument, group in self.conventions.match_inputs(call, named, draft):
             draft.inputs += [self._input(expr, draft, argument, index) for index, expr in enumerate(group)]
 
     def _keywords(self, call: ast.Call, draft: Draft) -> dict[str, ast.expr]:
-        """Takes in the device and the control inputs, and returns the other keywords."""
+        """Takes in the node's options, and returns the other keywords."""
         written = {}
         for name, expr, where in keywords(call):
-            if name not in NODE_KEYWORDS or not isinstance(where, ast.keyword):
+            if name not in self.conventions.options or not isinstance(where, ast.keyword):
                 written[name] = expr
-                known = _keywords_of(draft.signature, self.opset) if draft.signature else [name]
+                known = self._keywords_of(draft, draft.signature) if draft.signature else [name]
                 if name not in known and not name.startswith("_"):
                     hint = suggestion(name, known) or f". It has: {', '.join(known)}"
                     raise Mistake(where, f"{draft.op} has no attribute {name!r}{hint}")
@@ -140,7 +142,29 @@ class GraphReader:
             elif name == "after":
                 items = list_items(expr) if isinstance(expr, ast.List | ast.Tuple) else [expr]
                 draft.control_inputs = tuple(self.reference(item, draft.name).node for item in items)
+            else:
+                draft.options[name] = expr
         return written
+
+    def _keywords_of(self, draft: Draft, signature: OpSignature) -> list[str]:
+        extra = ["shape"] if self._holds_value(draft) else [argument.name for argument in signature.inputs]
+        return [*signature.attr_kinds, *extra, *self.conventions.options]
+
+    def _holds_value(self, draft: Draft) -> bool:
+        return draft.signature is not None and self.opset.traits(Node(draft.name, draft.op)).constant
+
+    def _read_constant(self, call: ast.Call, written: dict[str, ast.expr], draft: Draft) -> None:
+        values = call.args + ([written.pop("value")] if "value" in written else [])
+        if len(values) != 1:
+            raise Mistake(call, f"{draft.op} takes one value, as in {draft.op}([1, 2])")
+        self._hold(draft, values[0], written.pop("dtype", None), written.pop("shape", None))
+
+    def _hold(
+        self, draft: Draft, value: ast.expr, dtype: ast.expr | None = None, shape: ast.expr | None = None
+    ) -> None:
+        tensor = read_tensor(value, self.conventions.integer, dtype, shape)
+        draft.attrs |= {"dtype": tensor.dtype, "value": tensor}
+        draft.guessed_from = None if dtype else value
 
     def _input(self, expr: ast.expr, consumer: Draft, argument: Argument, position: int) -> Input:
         if not is_literal(expr):
@@ -154,6 +178,7 @@ class GraphReader:
         if (label := dotted_name(expr)) is not None:
             if label not in self.labels:
                 hint = suggestion(label.replace("/", "."), [key.replace("/", ".") for key in self.labels])
+                hint = hint or ". A function sees only its own arguments" * self.is_function
                 raise Mistake(expr, f"there is no node named {label.replace('/', '.')!r}{hint}")
             return Ref(self.labels[label])
         match expr:
@@ -188,27 +213,23 @@ class GraphReader:
                 return op
             case ast.Call(ast.Call(ast.Name("op"), [op_name], [])):
                 return read_name(op_name)
-            case ast.Call(called):  # as in tf.math.reduce_sum(x)
-                meant = op_meant_by(called.attr, self.opset) if isinstance(called, ast.Attribute) else None
-                hint = f". Did you mean {meant!r}?" if meant else ", such as Relu"
-                raise Mistake(called, f"expected the name of an op{hint}")
+            case ast.Call(called) if path := dotted_name(called):
+                return path.replace("/", ".")
+            case ast.Call(called):
+                raise Mistake(called, "expected the name of an op, such as Relu")
         return self.opset.input_op
 
     def _signature(self, called: ast.expr, op: str) -> OpSignature | None:
-        """An unknown name is a custom op, unless it looks like a slip of the hand."""
         signature = self.opset.signature(op)
-        if signature or op in self.functions or not looks_mistyped(op, self.opset):
-            return signature
-        raise Mistake(
-            called,
-            f"there is no op named {op!r}. Did you mean {op_meant_by(op, self.opset)!r}? "
-            f'An op of your own is written op("{op}")(...)',
-        )
+        is_known = signature or op in self.functions
+        if not is_known and (reason := self.conventions.unknown_op(op, self.opset)):
+            raise Mistake(called, reason)
+        return signature
 
     def _read_attributes(self, written: dict[str, ast.expr], draft: Draft) -> None:
         kinds = {SAVED_SHAPES: "list(shape)", **draft.signature.attr_kinds} if draft.signature else {}
         for name, expr in written.items():
-            draft.attrs[name] = value = read_attribute(expr, kinds.get(name))
+            draft.attrs[name] = value = self.conventions.read_attribute(expr, kinds.get(name))
             if isinstance(value, OpaqueAttr) and not self.opset.is_valid_opaque(value.encoded):
                 raise Mistake(expr, "these bytes are not an AttrValue")
             if kinds.get(name) in ("func", "list(func)"):
@@ -225,22 +246,3 @@ class GraphReader:
 def _given_name(expr: ast.expr) -> str | None:
     given = [k.value for k in expr.keywords if k.arg == "name"] if isinstance(expr, ast.Call) else []
     return read_name(given[0]) if given else None
-
-
-def _keywords_of(signature: OpSignature, opset: OpSet) -> list[str]:
-    extra = (
-        ["shape"] if signature.name == opset.constant_op else [argument.name for argument in signature.inputs]
-    )
-    return [*signature.attr_kinds, *extra, *NODE_KEYWORDS]
-
-
-def _read_constant(call: ast.Call, written: dict[str, ast.expr], draft: Draft) -> None:
-    values = call.args + ([written.pop("value")] if "value" in written else [])
-    if len(values) != 1:
-        raise Mistake(call, f"{draft.op} takes one value, as in {draft.op}([1, 2])")
-    draft.guessed_from = None if "dtype" in written else values[0]
-    _hold(draft, read_tensor(values[0], written.pop("dtype", None), written.pop("shape", None)))
-
-
-def _hold(draft: Draft, value: Tensor) -> None:
-    draft.attrs |= {"dtype": value.dtype, "value": value}

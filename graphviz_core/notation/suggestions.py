@@ -37,11 +37,19 @@ def dtype_suggestion(name: str, known: Collection[str]) -> str:
 def op_meant_by(typed: str, opset: OpSet) -> str | None:
     """By its name in another library, or else by its spelling."""
     letters = typed.lower().replace("_", "")
-    return opset.synonyms.get(letters) or _spelled_like(letters, opset) or _spelled_like(typed, opset)
+    return (
+        opset.notation.synonyms.get(letters) or _spelled_like(letters, opset) or _spelled_like(typed, opset)
+    )
+
+
+def no_such_op(typed: str, opset: OpSet) -> str:
+    """The name may have a module in front, as in tf.math.reduce_sum."""
+    meant = op_meant_by(typed.rpartition(".")[2], opset)
+    hint = f"Did you mean {meant!r}? " if meant else ""
+    return f'there is no op named {typed!r}. {hint}An op of your own is written op("{typed}")(...)'
 
 
 def looks_mistyped(typed: str, opset: OpSet) -> bool:
-    """Any other unknown name is that of a custom op, and files rely on that."""
     return _spelled_like(typed, opset) is not None
 
 

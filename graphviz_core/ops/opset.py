@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.calls import functions_named_in
@@ -16,6 +16,9 @@ from graphviz_core.ops.conformance import Binding, Fault, bind
 from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.signatures import OpSignature
 from graphviz_core.ops.traits import Traits
+
+if TYPE_CHECKING:
+    from graphviz_core.notation.conventions import Conventions
 
 
 class OpSet(ABC):
@@ -30,7 +33,6 @@ class OpSet(ABC):
     stack_op: ClassVar[str]  # it joins tensors along a new first axis
     argument_op: ClassVar[str]
     result_op: ClassVar[str]
-    synonyms: ClassVar[Mapping[str, str]] = {}  # the op that other libraries mean by a name, in lower case
 
     def __init__(self, functions: Mapping[str, Function]) -> None:
         self.functions = functions
@@ -52,6 +54,10 @@ class OpSet(ABC):
 
     @abstractmethod
     def find_traits(self, op: str) -> Traits: ...
+
+    @property
+    @abstractmethod
+    def notation(self) -> "Conventions": ...
 
     # Ops
 

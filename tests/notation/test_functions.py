@@ -85,4 +85,4 @@ def test_a_mistake_is_located(text, line, words):
 
 
 def test_every_suggested_op_exists():
-    assert set(PLAIN_OPS.synonyms.values()) <= set(PLAIN_OPS.op_names())
+    assert set(PLAIN_OPS.notation.synonyms.values()) <= set(PLAIN_OPS.op_names())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 
@@ -10,7 +11,6 @@ from graphviz_core.dialects.tensorflow.colocation import with_colocation
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.registry import DIRECT_CALL, declarations
 from graphviz_core.dialects.tensorflow.signatures import registered_ops, signature_of
-from graphviz_core.dialects.tensorflow.synonyms import SYNONYMS
 from graphviz_core.dialects.tensorflow.traits import ENTERS, traits_of
 from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.dtypes import UNKNOWN, DType
@@ -22,13 +22,15 @@ from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import Argument, OpSignature
 from graphviz_core.ops.traits import Traits
 
+if TYPE_CHECKING:
+    from graphviz_core.notation.conventions import Conventions
+
 
 class TensorFlowOps(OpSet):
     has_control_edges = True
     hints = frozenset({SAVED_SHAPES, "_class"})
     constant_op, input_op, identity_op, stack_op = "Const", "Placeholder", "Identity", "Pack"
     argument_op, result_op = "_Arg", "_Retval"
-    synonyms = SYNONYMS
 
     def op_names(self) -> Iterable[str]:
         return registered_ops()
@@ -44,6 +46,12 @@ class TensorFlowOps(OpSet):
 
     def arithmetic(self, op: str) -> Arithmetic:
         return arithmetic_of(op)
+
+    @property
+    def notation(self) -> "Conventions":
+        from graphviz_core.dialects.tensorflow.notation.conventions import CONVENTIONS  # few runs need it
+
+        return CONVENTIONS
 
     def updates_in_place(self, node: Node) -> bool:
         flagged = node.attrs.get("inplace") is True or node.attrs.get("in_place") is True

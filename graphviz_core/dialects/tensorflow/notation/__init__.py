@@ -1,0 +1,1 @@
+"""TensorFlow's conventions in the notation."""
