@@ -1,6 +1,6 @@
 """Working out the dtypes of a node's outputs, which ONNX leaves to follow from those of its inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -45,8 +45,11 @@ def first_known(preferred: Sequence[DType], others: Sequence[DType]) -> list[DTy
     return [other if dtype is UNKNOWN else dtype for dtype, other in zip(padded, others, strict=False)]
 
 
-def typed_model(model: Model) -> Model:
-    """Every node with its dtypes. A body gets those of its first caller, and gives its own back."""
+def typed_model(model: Model, prepare: Callable[[Node, dict[str, Node]], None] | None = None) -> Model:
+    """Every node with its dtypes. A body gets those of its first caller, and gives its own back.
+
+    `prepare` may change a node's producers, once they have their dtypes and before it gets its own.
+    """
     opset, functions = model.opset, dict(model.functions)
     done: set[str] = set()
 
@@ -56,6 +59,8 @@ def typed_model(model: Model) -> Model:
             if node.name in arguments:
                 (dtype,) = first_known([node.attrs["dtype"]], [arguments[node.name]])
                 node = replace(node, attrs={**node.attrs, "dtype": dtype})
+            if prepare:
+                prepare(node, nodes)
             nodes[node.name] = node = opset.typed(node, nodes)
             for name in functions_of(node, functions) if functions else ():
                 nodes[node.name] = through(nodes[node.name], name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, defs
@@ -33,6 +34,9 @@ from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import Argument, OpSignature
 from graphviz_core.ops.traits import Traits
+
+if TYPE_CHECKING:
+    from graphviz_core.notation.conventions import Conventions
 
 SOURCES = (INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, "Constant")  # their attribute `dtype` says it all
 
@@ -102,6 +106,12 @@ class OnnxOps(OpSet):
         family = self.declaration(op).family
         return Traits(family, **{trait: name in ops for trait, ops in OPS_BY_TRAIT.items()})
 
+    @property
+    def notation(self) -> "Conventions":
+        from graphviz_core.dialects.onnx.notation.conventions import CONVENTIONS  # few runs need it
+
+        return CONVENTIONS
+
     def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
         assert isinstance(signature, OnnxSignature)
         return bind_onnx(signature, attrs)
@@ -145,6 +155,12 @@ class OnnxOps(OpSet):
 
     def new_input(self, name: str, dtype: DType, shape: StoredShape) -> Node:
         return self.typed(super().new_input(name, dtype, shape), {})
+
+    def new_argument(self, name: str, dtype: DType, index: int) -> Node:
+        return self.typed(Node(name, ARGUMENT, attrs={"dtype": dtype}), {})
+
+    def new_result(self, name: str, source: Ref, dtype: DType, index: int) -> Node:
+        return Node(name, RESULT, (source,), attrs={INPUT_DTYPES: (dtype,), OUTPUT_DTYPES: ()})
 
     def new_identity(self, name: str, source: Ref, dtype: DType) -> Node:
         return Node(name, "Identity", (source,), attrs={INPUT_DTYPES: (dtype,), OUTPUT_DTYPES: (dtype,)})

@@ -1,0 +1,1 @@
+"""ONNX's conventions in the notation."""
