@@ -27,7 +27,7 @@ still loaded, drawn and saved, with unknown shapes and an unknown cost.
 def ops_page() -> str:
     groups: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
     for name, declared in sorted(declarations().items()):
-        if signature_of(name) and declared.has("shape"):
+        if signature_of(name) and declared.family and declared.has("shape"):
             kernel = "yes" if declared.has("kernel") else "no"
             cost = "yes" if declared.has("cost") else "no"
             groups[declared.family, kernel, cost].append(f"`{name}`")

@@ -38,7 +38,15 @@ def run(args: Namespace) -> int:
         print_warning(sentence)
     if args.json:
         about = cutout and {"fetches": list(cutout.fetches), "outcome": cutout.outcome}
-        print_json({"output": args.output, "bytes": size, "cutout": about, "left_behind": missing})
+        print_json(
+            {
+                "dialect": viewer.model.dialect.name,
+                "output": args.output,
+                "bytes": size,
+                "cutout": about,
+                "left_behind": missing,
+            }
+        )
         return SUCCESS
     print_line(f"Wrote {args.output} ({format_bytes(size)}).")
     if cutout:

@@ -66,7 +66,9 @@ def run(args: Namespace) -> int:
             "verify": verification and verification.to_json(),
             "tensorflow": comparison and _comparison_json(comparison),
         }
-        print_json(summary.to_json() | checks | {"left_behind": missing})
+        print_json(
+            {"dialect": history.model.dialect.name} | summary.to_json() | checks | {"left_behind": missing}
+        )
     else:
         limit = None if args.all else SHOWN
         _print_run(history, summary, limit)

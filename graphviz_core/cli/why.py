@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     if args.node is None:
         missed = missed_folds(stages)
         if args.json:
-            print_json({"missed": [miss.to_json() for miss in missed]})
+            print_json({"dialect": session.model.dialect.name, "missed": [miss.to_json() for miss in missed]})
         else:
             _print_missed(missed, None if args.all else SHOWN)
         return SUCCESS

@@ -199,6 +199,10 @@ class OpSet(ABC):
         """An identity that asserts a shape, where the dialect has one."""
         return self.new_identity(name, source, dtype)
 
+    def named_after(self, new: Node, old: Node, port: int) -> Node:
+        """A node that takes the place of one output of another, and of the name that the file gives it."""
+        return new
+
     def with_declared_shape(self, node: Node, shape: StoredShape) -> Node:
         """For an input or an argument."""
         declaration = {SAVED_SHAPES: (shape,)} if self.traits(node).argument else {"shape": shape}

@@ -2,12 +2,12 @@
 
 import errno
 import gzip
-from pathlib import Path
 
 import pytest
 
 from graphviz_core.dialects.loading import load, parse
 from graphviz_core.dialects.saving import save
+from graphviz_core.files.writing import write_together
 from graphviz_core.ir.errors import FoldlensError
 from tests.dialects.tensorflow.files.builders import (
     RELU,
@@ -47,27 +47,24 @@ def test_refusals(name, words, tmp_path):
         save(parse(RELU), tmp_path / name)
 
 
-def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
-    def write_half(path, data):
-        path.write_text("half")
-        raise OSError(errno.ENOSPC, "No space left on device")
+def cut_short(error):
+    yield b"half"
+    raise error
 
-    (path := tmp_path / "out.pb").write_text("old")
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+
+def test_a_full_disk_leaves_every_old_file(tmp_path):
+    paths = [tmp_path / "out.data", tmp_path / "out"]
+    for path in paths:
+        path.write_text("old")
     with pytest.raises(FoldlensError, match="No space left"):
-        save(parse(RELU), path)
-    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+        write_together({paths[0]: [b"new"], paths[1]: cut_short(OSError(errno.ENOSPC, "No space left"))})
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
 
 
 @pytest.mark.parametrize("interruption", [MemoryError, KeyboardInterrupt, SystemExit])
-def test_an_interruption_leaves_nothing(tmp_path, monkeypatch, interruption):
-    def write_half(path, data):
-        path.write_text("half")
-        raise interruption
-
-    monkeypatch.setattr(Path, "write_bytes", write_half)
+def test_an_interruption_leaves_nothing(tmp_path, interruption):
     with pytest.raises(interruption):
-        save(parse(RELU), tmp_path / "out.pb")
+        write_together({tmp_path / "out.pb": cut_short(interruption)})
     assert list(tmp_path.iterdir()) == []
 
 

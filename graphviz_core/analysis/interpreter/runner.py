@@ -34,7 +34,8 @@ class NodeRunner:
             raise Unsupported(lack)
         if (traits := self.opset.traits(node)).input and not traits.has_default:
             raise Unsupported("it is an input, and was given no value")
-        return self.opset.meaning(node).run(_RunContext(self, node, inputs), *inputs)
+        meaning = self.opset.meaning(node)
+        return meaning.run(_RunContext(self, node, inputs), *meaning.arguments(inputs))
 
     def variable(self, node: Node) -> Box:
         if node.name not in self._initial:

@@ -111,7 +111,8 @@ def _placeholder(known: Inference, ref: Ref, name: str, rank: int) -> Node:
     elif (dtype := _dtype(known, ref)).kind == "unknown":
         reason = "its dtype is unknown"
     else:
-        return known.opset.new_input(name, dtype.base, StoredShape((None,) * rank))
+        fed = known.opset.new_input(name, dtype.base, StoredShape((None,) * rank))
+        return known.opset.named_after(fed, known.graph[ref.node], ref.port)
     raise FoldlensError(f"{ref.short!r} cannot be an input: {reason}")
 
 

@@ -165,6 +165,9 @@ class OnnxOps(OpSet):
     def new_identity(self, name: str, source: Ref, dtype: DType) -> Node:
         return Node(name, "Identity", (source,), attrs={INPUT_DTYPES: (dtype,), OUTPUT_DTYPES: (dtype,)})
 
+    def named_after(self, new: Node, old: Node, port: int) -> Node:
+        return replace(new, source=StoredNode((self.value_name(old, port),)))
+
     def _with_dtypes(self, node: Node, inputs: tuple[DType, ...]) -> Attrs:
         signature = self.signature(node.op)
         if node.op in SOURCES:

@@ -53,6 +53,9 @@ class Diff:
     """It is true if the main graphs, the functions or the stored weights differ in more than names."""
 
     def __init__(self, before: Model, after: Model) -> None:
+        if before.dialect is not after.dialect:
+            kinds = f"{before.name} is {before.dialect.title} and {after.name} is {after.dialect.title}"
+            raise FoldlensError(f"Only graphs of one kind can be compared, but {kinds}.")
         self.before, self.after = before, after
         self.inspections = Inspection(before), Inspection(after)
         self.partners = match_nodes(before.main, after.main, before.opset)  # by the names in `after`
@@ -115,6 +118,7 @@ class Diff:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "dialect": self.before.dialect.name,
             "added": self.added,
             "removed": self.removed,
             "changed": [

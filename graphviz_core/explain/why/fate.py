@@ -127,6 +127,7 @@ class Why:
         fired = [_attempt_json(event.step.rule, event.step, event.conditions) for event in self.events]
         missed = [_attempt_json(miss.rule.name, None, miss.conditions) for miss in self.misses]
         return {
+            "dialect": self._dialect.name,
             "node": self.name,
             "function": self.function,
             "fate": self.fate,

@@ -7,6 +7,8 @@ from graphviz_core.session import Source
 
 FIRST_SAMPLE = "rewrites_in_a_row.fl"
 NETWORKS = {
+    "cnn.onnx": "A small convolutional network for images, exported from PyTorch.",
+    "transformer_block.onnx": "One block of a transformer, exported from PyTorch.",
     "cnn.pb": "A small convolutional network for images.",
     "transformer_block.pb": "One block of a transformer: attention, and a feed-forward layer.",
     "conv3d_training.pb": "One training step of a 3-D convolutional network, with its gradients.",
