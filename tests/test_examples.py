@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from graphviz_core.cli import main
+from graphviz_core.dialects import dialect_named
 from graphviz_core.explain.run.catalogue import Entry
 from graphviz_core.rewriting import own_rules
 
@@ -30,7 +31,7 @@ def test_an_example_needs_only_the_public_api_and_keeps_its_word(path):
         "import graphviz_core as fl"
     ]
     (rule,) = own_rules.load_rules(path)
-    entry = Entry(rule, is_own=True)
+    entry = Entry(rule, dialect_named(), is_own=True)
     assert rule.name in [step.rule for step in entry.fold(rule.example).steps]
     assert rule.name not in [step.rule for step in entry.fold(rule.near_miss).steps]
     assert entry.missed_condition.holds is False

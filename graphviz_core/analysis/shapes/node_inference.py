@@ -78,7 +78,8 @@ class NodeInference(ShapeContext):
             outputs = self._infer(binding, inputs)
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
-            outputs = self._unknown([UNKNOWN] * max(ports_read, len(around.opset.saved_shapes(self.node))))
+            count = max(ports_read, len(around.opset.saved_shapes(self.node)))
+            outputs = self._unknown(around.opset.output_dtypes(self.node) or [UNKNOWN] * count)
         if self.looks_inside and (self.traits.exit or self.traits.loop):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
         if self._rests_on_saved:
@@ -285,7 +286,7 @@ class NodeInference(ShapeContext):
         if shapes and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
             for port, (fact, saved) in enumerate(zip(outputs, shapes, strict=False)):
                 if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
-                    shape = self._as_fact(saved.dims, fact.dtype, port).shape
+                    shape = self._as_fact(self.around.symbols.sizes_in(saved), fact.dtype, port).shape
                     outputs[port] = replace(fact, shape=shape, saved=True)
         if len(outputs) == 1 and outputs[0].dtype is RESOURCE and not outputs[0].contents:
             held = [

@@ -9,6 +9,7 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, StoredShape
 from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Unranked
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ops.opset import OpSet
 
 RESERVED = re.compile(r"max|min|n\d+")  # formulas use these, the last for sizes that depend on data
@@ -51,6 +52,13 @@ class Symbols:
             symbol = Symbol(self._free_name(node, _axis_name(axis, dims)), node, axis)
             self._sizes[node, axis], self.of_inputs[symbol.text] = Expr.of(symbol), symbol
         return self._sizes[node, axis]
+
+    def sizes_in(self, shape: StoredShape) -> tuple[Size | None, ...] | None:
+        """Its numbers, and each open size that it names as an input does."""
+        if shape.dims is None or not shape.names:
+            return shape.dims
+        pairs = zip(shape.dims, shape.names, strict=True)
+        return tuple(self._by_given_name.get(name or "", size) for size, name in pairs)
 
     def unranked(self, node: str, port: int) -> Unranked:
         return self._ranks.setdefault((node, port, self._versions[node]), Unranked())

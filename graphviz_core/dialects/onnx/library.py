@@ -21,7 +21,7 @@ from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, Op, Output, ShapeError
 
-MAX_SHOWN_ELEMENTS = 1024  # a larger input is data, on which no shape depends
+MAX_SHOWN_ELEMENTS = 1024  # a larger input, or one of a higher rank, is data, on which no shape depends
 # Their reference kernels decode files, set the process's locale, or may backtrack without end.
 NEVER_RUN = ("ImageDecoder", "StringNormalizer", "RegexFullMatch")
 LIBRARY_ERRORS = (shape_inference.InferenceError, ValidationError, ValueError, RuntimeError, IndexError)
@@ -89,7 +89,7 @@ def infer_types(schema: OpSchema, node: Node, inputs: Sequence[Fact]) -> list[Ty
     values = {
         name: tensor_proto(fact.value)
         for name, fact in facts.items()
-        if fact.value and fact.value.size <= MAX_SHOWN_ELEMENTS
+        if fact.value and fact.value.size <= MAX_SHOWN_ELEMENTS and len(fact.value.shape) <= 1
     }
     imports = [helper.make_opsetid(domain, version) for domain, version in _versions(schema).items()]
     found = shape_inference.infer_node_outputs(schema, proto, types, values, opset_imports=imports)

@@ -7,6 +7,7 @@ OVERRIDABLE = "OverridableInitializer"  # it is also an input, so its value is o
 ARGUMENT = "Argument"  # of a body or a local function
 RESULT = "Result"
 DIRECT_CALL = "(function)"  # the declaration for a node whose op is a local function
+OWN_OPS = (INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT, DIRECT_CALL)
 
 # Attributes that follow from the graph, and are never written.
 INPUT_DTYPES = "input_dtypes"
@@ -20,7 +21,8 @@ def plain_domain(domain: str) -> str:
 
 def qualified(domain: str, op_type: str, overload: str = "") -> str:
     """`Conv`, but `com.microsoft.Attention`, since the standard has an Attention too."""
-    name = f"{domain}.{op_type}" if plain_domain(domain) else op_type
+    is_plain = not plain_domain(domain) and op_type not in OWN_OPS
+    name = op_type if is_plain else f"{domain or 'ai.onnx'}.{op_type}"
     return f"{name}:{overload}" if overload else name
 
 

@@ -91,7 +91,7 @@ class OnnxOps(OpSet):
         if self.signature(op) is None:
             return Op
         name = DIRECT_CALL if op in self.functions else op
-        return declaration_of(name, self.versions.get(unqualified(name)[0], 1))
+        return declaration_of(name, max(self.versions.get(unqualified(name)[0], 1), 1))
 
     def find_signature(self, op: str) -> OnnxSignature | None:
         if function := self.functions.get(op):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from onnx import TensorProto, TypeProto, helper
 
+from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.nodes import StoredShape
@@ -75,6 +76,7 @@ def shape_of(declared: TypeProto) -> StoredShape:
         axis.dim_value if axis.HasField("dim_value") and axis.dim_value >= 0 else None for axis in axes
     )
     names = tuple(None if axis.dim_param in ("", "?", "-1", "None") else axis.dim_param for axis in axes)
+    require_text(names)
     return StoredShape(dims, names=names if any(names) else ())
 
 

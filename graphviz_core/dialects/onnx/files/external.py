@@ -10,6 +10,7 @@ from typing import Protocol, TypeAlias
 
 from onnx import TensorProto
 
+from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.files.folders import Folder
 from graphviz_core.ir.errors import FoldlensError
 
@@ -36,6 +37,7 @@ class ExternalData:
     @staticmethod
     def of(proto: TensorProto, neighbours: Neighbours) -> "ExternalData":
         entries = {entry.key: entry.value for entry in proto.external_data}
+        require_text(entries.values())
         location = _inside_the_folder(entries.get("location", ""))
         file = neighbours(location)
         numbers = [entries.get(key) or "0" for key in ("offset", "length")]

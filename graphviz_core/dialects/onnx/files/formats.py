@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError, EncodeError
 from onnx import ModelProto
 
 from graphviz_core.dialects.onnx.files.external import ExternalData
+from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.dialects.onnx.files.tensors import DataFileWriter
 from graphviz_core.dialects.onnx.files.writing import write_model
 from graphviz_core.files.text import after_comments, decoded, is_text
@@ -31,7 +32,15 @@ def parse_model(data: bytes) -> ModelProto:
     if not proto.HasField("graph") or not proto.opset_import:
         lacks = "no opset" if proto.HasField("graph") else "no graph"
         raise FoldlensError(f"it is an ONNX model with {lacks}. If it is cut off, copy the file again")
+    require_text(_names_in(proto))
     return proto
+
+
+def _names_in(proto: ModelProto) -> Iterator[object]:
+    """Apart from those inside its graphs, which are checked as they are read."""
+    yield from (each.domain for each in proto.opset_import)
+    for function in proto.functions:
+        yield from (function.domain, function.name, function.overload, *function.output)
 
 
 def _parse_text(text: str) -> ModelProto:

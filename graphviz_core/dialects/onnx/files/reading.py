@@ -9,6 +9,7 @@ from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.onnx.dtypes import typed_model
 from graphviz_core.dialects.onnx.files.attributes import constant_attributes, plain_attribute
 from graphviz_core.dialects.onnx.files.external import Neighbours
+from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.dialects.onnx.files.records import StoredNode
 from graphviz_core.dialects.onnx.files.tensors import read_sparse_tensor, read_tensor
 from graphviz_core.dialects.onnx.names import (
@@ -65,6 +66,7 @@ class _Scope:
         self.values = {name: Ref(name) for name in sources}
         self.captured: dict[str, None] = {}  # the values that it reads and does not make, in order
         read_or_made = {name for proto in protos for name in (*proto.input, *proto.output)}
+        require_text([*self.types, *self.values, *read_or_made])
         self.names = Names([*self.values, *read_or_made, ""])
         self.node_names = [self._claim(proto) for proto in protos]
 
@@ -75,6 +77,15 @@ class _Scope:
 
     def _claim(self, proto: NodeProto) -> str:
         """No node takes the name of another's value, so that a user may give either."""
+        require_text(
+            [
+                proto.name,
+                proto.domain,
+                proto.op_type,
+                proto.overload,
+                *(each.name for each in proto.attribute),
+            ]
+        )
         first = next(filter(None, proto.output), "")
         name = (
             self.names.fresh(proto.name or proto.op_type)

@@ -77,7 +77,7 @@ def test_a_node_and_its_value_may_both_be_named():
 def test_an_unknown_op_has_its_stored_shape_with_a_mark():
     report = fl.inspect(fl.load(model(VARIED["unknown op"]))).to_json()
     (output,) = next(node["outputs"] for node in report["nodes"] if node["name"] == "t")
-    assert (output["dtype"], output["shape"][1], output["saved"]) == ("float32", 7, True)
+    assert (output["dtype"], output["shape"], output["saved"]) == ("float32", ["n", 7], True)
 
 
 def test_a_body_gets_what_it_captures_as_arguments():
