@@ -1,4 +1,4 @@
-"""See the shapes, costs and constant-folding rewrites of a TensorFlow graph.
+"""See the shapes, costs and rewrites of an ONNX model or a TensorFlow graph.
 
 Each name is imported when first used, so that `foldlens --help` starts at once.
 """

@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="foldlens",
-        description="See the shapes, costs and constant-folding rewrites of a TensorFlow graph.",
+        description="See the shapes, costs and rewrites of an ONNX model or a TensorFlow graph.",
         epilog="`foldlens [GRAPH]` is short for `foldlens view [GRAPH]`. "
         "The exit status is 0 for success, 1 for a finding and 2 for a refusal.",
     )
@@ -65,7 +65,10 @@ def _inspect(parser: argparse.ArgumentParser) -> None:
 def _fold(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument(
-        "-o", "--output", metavar="OUT", help="write the result: .pb, .pbtxt or .fl, also with .gz"
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="write the result: .onnx, .onnxtxt, .pb, .pbtxt or .fl, also with .gz",
     )
     parser.add_argument("--all", action="store_true", help="list every step, not only the first ones")
     _add_verify(parser)
@@ -111,7 +114,11 @@ def _rules(parser: argparse.ArgumentParser) -> None:
 def _export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument(
-        "-o", "--output", required=True, metavar="OUT", help=".html, .svg, .dot, .csv, .pb, .pbtxt or .fl"
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help=".html, .svg, .dot or .csv, or a graph: .onnx, .pb, .pbtxt or .fl",
     )
     parser.add_argument("--step", type=_count, default=0, metavar="N", help="the graph after step N")
     parser.add_argument(
