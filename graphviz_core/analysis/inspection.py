@@ -16,7 +16,7 @@ from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.sizes import Size
 
 
@@ -31,6 +31,13 @@ class Inspection:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return list(dict.fromkeys([*self.model.diagnostics, *self.inference.diagnostics]))
+
+    @property
+    def fetched_tensors(self) -> list[Ref]:
+        """The model's outputs among the fetches, and the first output of each other fetch."""
+        declared = [ref for ref in self.model.outputs if ref.node in self.fetches]
+        named = {ref.node for ref in declared}
+        return declared + [Ref(name) for name in self.fetches if name not in named]
 
     @cached_property
     def graph_costs(self) -> GraphCosts:
@@ -56,7 +63,7 @@ class Inspection:
 
     @cached_property
     def by_scope(self) -> dict[str, Totals]:
-        names = [node.name for node in self._unsized]
+        names = [self.graph_costs.path(node.name) for node in self._unsized]
         scopes = {name[:end] for name in names for end, letter in enumerate(name) if letter == "/"}
         return _with_unknown_parameters(self.graph_costs.by_scope, scopes)
 

@@ -13,6 +13,8 @@ from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.wording import (
     UNKNOWN,
@@ -46,7 +48,8 @@ class Report:
         self._summary()
         self._ends()
         if every_node:
-            self._nodes("Nodes", list(self.graph.nodes))
+            traits = self.inspection.model.opset.traits
+            self._nodes("Nodes", [node.name for node in self.graph if not traits(node).implicit])
         else:
             self._nodes("Costliest nodes", self._costliest(self.inspection.costs))
         self._groups("Costliest scopes", "Scope", _telling_scopes(self.inspection.by_scope))
@@ -57,8 +60,11 @@ class Report:
 
     def _summary(self) -> None:
         model, totals, memory = self.inspection.model, self.inspection.totals, self.inspection.memory
-        about = [model.container, plural(len(self.graph), "node")]
-        about += [plural(len(model.functions), "function")] if model.functions else []
+        about = [model.container, *model.dialect.versions(model), plural(totals.nodes, "node")]
+        called = sum(node.op in model.functions for node in model.main) or not model.opset.names_values
+        about += only_if(
+            bool(model.functions), plural(len(model.functions), "function" if called else "subgraph")
+        )
         about += [f"signature {model.signature}"] if model.signature else []
         print_line(text(model.name, "bold"), "  ", text(" · ".join(about), "dim"))
         if others := [name for name in model.signatures if name != model.signature]:
@@ -73,9 +79,8 @@ class Report:
         remedy = UNKNOWN_PARAMETERS if totals.unknown_parameters else ""
         _print_figure("Parameters", format_count(totals.known_parameters), remedy)
         peak = _marked(format_bytes, memory.peak_bytes, is_exact=memory.is_exact)
-        _print_figure(
-            "Peak memory", peak, f"{format_bytes(memory.resident_bytes)} in constants and variables"
-        )
+        weights = "constants and initializers" if model.opset.names_values else "constants and variables"
+        _print_figure("Peak memory", peak, f"{format_bytes(memory.resident_bytes)} in {weights}")
         if (fetched := self.inspection.fetched).nodes < totals.nodes:
             ops, _, seconds = self._figures(fetched)
             _print_figure("Outputs need", ops, f"{seconds} in {plural(fetched.nodes, 'node')}")
@@ -84,9 +89,18 @@ class Report:
 
     def _ends(self) -> None:
         inputs = [node.name for node in self.graph if self.inspection.model.opset.traits(node).input]
+        if self.inspection.model.opset.names_values:
+            self._values("Inputs", list(map(Ref, inputs)))
+            self._values("Outputs", self.inspection.fetched_tensors)
+            return
         for heading, names in (("Inputs", inputs), ("Outputs", self.inspection.fetches)):
             rows = [(name, self.graph[name].op, self._outputs(name)) for name in names[: self.top]]
             _print_section(heading, ("Node", "Op", "Shape"), rows, len(names) - len(rows))
+
+    def _values(self, heading: str, refs: Sequence[Ref]) -> None:
+        model, fact = self.inspection.model, self.inspection.inference.fact
+        rows = [(model.tensor_name(ref), _shape(fact(ref))) for ref in refs[: self.top]]
+        _print_section(heading, ("Value", "Shape"), rows, len(refs) - len(rows))
 
     def _nodes(self, heading: str, names: Sequence[str]) -> None:
         costs = self.inspection.costs
@@ -114,7 +128,13 @@ class Report:
         memory, rows = self.inspection.memory, []
         for tensor, count in memory.alive[: self.top]:
             fact = self.inspection.inference.fact(tensor)
-            rows.append((tensor.short, str(fact), _marked(format_bytes, count, is_exact=not is_open(fact))))
+            rows.append(
+                (
+                    self.inspection.model.tensor_name(tensor),
+                    str(fact),
+                    _marked(format_bytes, count, is_exact=not is_open(fact)),
+                )
+            )
         left_out = len(memory.alive) - len(rows)
         if memory.function_bytes:
             inside = _marked(format_bytes, memory.function_bytes, is_exact=memory.is_exact)
@@ -167,7 +187,7 @@ class Report:
 
     def _outputs(self, name: str) -> str:
         facts = self.inspection.inference.outputs[name]
-        shown = [f"{fact}{' (as saved)' * fact.saved}" for fact in facts[:OUTPUTS_SHOWN]]
+        shown = list(map(_shape, facts[:OUTPUTS_SHOWN]))
         return ", ".join(shown + only_if(len(facts) > OUTPUTS_SHOWN, "…"))
 
 
@@ -181,6 +201,10 @@ def _telling_scopes(scopes: Mapping[str, Totals]) -> dict[str, Totals]:
         and "/" in scope
     }
     return {scope: totals for scope, totals in scopes.items() if scope not in wrappers}
+
+
+def _shape(fact: Fact) -> str:
+    return f"{fact}{' (as saved)' * fact.saved}"
 
 
 def _marked(wording: Callable[[Amount | None], str], amount: Amount | None, *, is_exact: bool) -> str:

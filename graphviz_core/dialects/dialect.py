@@ -71,6 +71,10 @@ class Dialect(ABC):
     def runtime(self) -> "Runtime":
         """The real one, which may not be installed."""
 
+    def versions(self, model: Model) -> list[str]:
+        """Such as `opset 18`, if what its ops mean depends on them."""
+        return []
+
     # Graphs
 
     @abstractmethod

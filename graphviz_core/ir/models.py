@@ -82,5 +82,9 @@ class Model:
     def is_saved_model(self) -> bool:
         return self.container.startswith("SavedModel")
 
+    def tensor_name(self, ref: Ref) -> str:
+        """What a user calls a tensor of the main graph."""
+        return self.opset.value_name(self.main[ref.node], ref.port) if self.opset.names_values else ref.short
+
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.main):,} nodes, {len(self.functions):,} functions>"

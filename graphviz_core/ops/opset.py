@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.calls import functions_named_in
 from graphviz_core.ir.dtypes import DType
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import SAVED_SHAPES, Attrs, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
@@ -25,6 +26,7 @@ class OpSet(ABC):
     """The ops of one dialect, together with the functions of one model."""
 
     has_control_edges: ClassVar[bool]
+    names_values: ClassVar[bool] = False  # users know a tensor by its own name, and a constant as an argument
     hints: ClassVar[frozenset[str]] = frozenset({SAVED_SHAPES})  # attributes that change no result
     derived: ClassVar[frozenset[str]] = frozenset()  # attributes of our own making, which no file holds
     constant_op: ClassVar[str]
@@ -151,6 +153,10 @@ class OpSet(ABC):
         """What the file calls an output."""
         return str(node.output(port))
 
+    def written_attrs(self, node: Node) -> Attrs:
+        """Those that a user would call its attributes."""
+        return node.attrs
+
     def variable_name(self, variable: Node) -> str:
         """Nodes that give the same name are one variable."""
         return variable.name
@@ -173,6 +179,16 @@ class OpSet(ABC):
     def is_valid_opaque(self, encoded: bytes) -> bool:
         """Whether these bytes could be written back as the value of an attribute."""
         return False
+
+    # The graph as its author sees it
+
+    def count_nodes(self, nodes: Iterable[Node]) -> int:
+        """As a file would count them."""
+        return sum(not self.traits(node).implicit for node in nodes)
+
+    def paths(self, graph: Graph) -> Mapping[str, str]:
+        """The place of each node among the scopes, as `encoder/layer.0/MatMul`, unless its name is that."""
+        return {}
 
     # Making and changing nodes
 

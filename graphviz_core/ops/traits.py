@@ -23,6 +23,7 @@ class Traits:
     has_default: bool = False  # an input that need not be fed
     argument: bool = False  # of a function
     result: bool = False  # of a function
+    implicit: bool = False  # the file has no node for it, as for an input or an initializer of ONNX
     streams: bool = False  # it hands the graph its data as an input does, from a queue or a dataset
 
     # State
@@ -37,6 +38,7 @@ class Traits:
     identity: bool = False
     identity_of_each: bool = False  # each output is the input at its place
     hands_on: bool = False  # its outputs hold numbers that it was given, by any input
+    unpacks: bool = False  # of constants, it gives the weight that they store in another form
     reads_only_shape: bool = False  # its inputs' elements make no difference
 
     # Control flow in the edges of a graph

@@ -1,7 +1,7 @@
 """The costs of all nodes of a graph, with loops marked and functions costed through their bodies."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -54,11 +54,28 @@ class GraphCosts:
         names = list(names)
         counted = heaviest_path(names, self.inference.places, self._weigh)
         parameters = self.parameters
-        return Totals.of(
+        totals = Totals.of(
             [self.nodes[name] for name in names],
             [self.nodes[name] for name in counted],
             sum(parameters.get(name, 0) for name in names),
         )
+        return (
+            replace(totals, nodes=len(names) - sum(name in self._implicit for name in names))
+            if self._implicit
+            else totals
+        )
+
+    @cached_property
+    def _implicit(self) -> set[str]:
+        return {node.name for node in self.inference.graph if self.inference.opset.traits(node).implicit}
+
+    @cached_property
+    def _paths(self) -> Mapping[str, str]:
+        return self.inference.opset.paths(self.inference.graph)
+
+    def path(self, name: str) -> str:
+        """The node's scopes and then its own name, with slashes between."""
+        return self._paths.get(name, name)
 
     @cached_property
     def totals(self) -> Totals:
@@ -76,7 +93,7 @@ class GraphCosts:
         """Scopes at every depth: the node `a/b/c` counts towards `a` and `a/b`."""
         groups = defaultdict(list)
         for name in self.nodes:
-            parts = name.split("/", MAX_SCOPE_DEPTH)
+            parts = self.path(name).split("/", MAX_SCOPE_DEPTH)
             for depth in range(1, len(parts)):
                 groups["/".join(parts[:depth])].append(name)
         return {scope: self.add_up(names) for scope, names in groups.items()}

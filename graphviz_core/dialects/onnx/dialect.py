@@ -46,6 +46,9 @@ class Onnx(Dialect):
 
         return OnnxRuntime()
 
+    def versions(self, model: Model) -> list[str]:
+        return [f"{domain or 'opset'} {version}" for domain, version in sorted(versions_of(model).items())]
+
     def opset(self, model: Model | None = None) -> OpSet:
         return OnnxOps(model.functions, versions_of(model)) if model else OnnxOps({}, NEWEST_VERSIONS)
 

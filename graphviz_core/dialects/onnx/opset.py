@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from google.protobuf.message import DecodeError
 from onnx import AttributeProto, defs
 
+from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.dialects.onnx.dtypes import output_dtypes
 from graphviz_core.dialects.onnx.files.records import StoredNode
 from graphviz_core.dialects.onnx.library import OnnxOp
@@ -24,8 +25,10 @@ from graphviz_core.dialects.onnx.names import (
     unqualified,
 )
 from graphviz_core.dialects.onnx.registry import declaration_of, vendor_schemas
+from graphviz_core.dialects.onnx.scopes import find_paths
 from graphviz_core.dialects.onnx.signatures import OnnxSignature, bind_onnx, signature_from, standard_schema
 from graphviz_core.ir.dtypes import UNKNOWN, DType
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import OMITTED_INPUTS, Attrs, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
@@ -45,8 +48,10 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "input": [INPUT, ARGUMENT],
     "argument": [ARGUMENT],
     "result": [RESULT],
+    "implicit": [INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT],
     "variable": [OVERRIDABLE],
     "identity": ["Identity"],
+    "unpacks": ["DequantizeLinear", "com.microsoft.DequantizeLinear", "Cast", "Transpose"],
     "reads_only_shape": ["Shape", "Size", "EyeLike"],
     "call": [DIRECT_CALL],
     "choice": ["If"],
@@ -74,7 +79,7 @@ OWN_SIGNATURES = {
 
 
 class OnnxOps(OpSet):
-    has_control_edges = False
+    has_control_edges, names_values = False, True
     derived = frozenset({INPUT_DTYPES, OUTPUT_DTYPES, OMITTED_INPUTS, CAPTURED_INPUTS})
     constant_op, input_op, identity_op, stack_op = "Constant", INPUT, "Identity", "SequenceConstruct"
 
@@ -142,6 +147,17 @@ class OnnxOps(OpSet):
         return (
             names[port] if port < len(names) and names[port] else f"{node.name}_{port}" if port else node.name
         )
+
+    def written_attrs(self, node: Node) -> Attrs:
+        ours = self.derived | self.hints
+        return (
+            {}
+            if node.op in SOURCES
+            else {name: value for name, value in node.attrs.items() if name not in ours}
+        )
+
+    def paths(self, graph: Graph) -> Mapping[str, str]:
+        return find_paths(run_order(graph, self).nodes, self)
 
     def typed(self, node: Node, graph: Mapping[str, Node]) -> Node:
         inputs = tuple([_dtype_at(ref, graph) for ref in node.inputs])

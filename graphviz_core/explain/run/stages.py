@@ -93,8 +93,18 @@ class Stages:
     @cached_property
     def nodes_left(self) -> list[int]:
         """In the main graph, after 0, 1, 2… steps."""
-        changes = (0 if step.function else len(step.added) - len(step.removed) for step in self.history.steps)
-        return list(itertools.accumulate(changes, initial=len(self.history.model.main)))
+        timeline, count = self.history.timeline(), self._opset.count_nodes
+
+        def change(step: Step) -> int:
+            names = () if step.function else (*step.added, *step.removed, *step.changed)
+            old, new = (
+                [timeline.node_at(name, index) for name in names] for index in (step.index - 1, step.index)
+            )
+            return count(filter(None, new)) - count(filter(None, old))
+
+        return list(
+            itertools.accumulate(map(change, self.history.steps), initial=count(self.history.model.main))
+        )
 
     @cached_property
     def ops_left(self) -> list[int]:
@@ -124,10 +134,11 @@ class Stages:
         return effect
 
     def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
+        nodes = sign * self._opset.count_nodes([node])
         if value := self._opset.constant_value(node):
-            return Effect(sign, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
+            return Effect(nodes, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
         cost = self.cost(node.name, step, function)
-        return Effect(sign, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
+        return Effect(nodes, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
 
     def _follow_to(self, last: int) -> None:
         while self._steps_followed < last:

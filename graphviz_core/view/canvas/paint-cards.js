@@ -121,7 +121,7 @@ function paintInBrief(brush, card, look) {
   const { x, y, w, h, rows } = card;
   const line = 1.07 * brush.smallest;
   paintHeader(brush, card, line, look);
-  const value = rows.find((row) => !row.node)?.value;
+  const value = rows.find((row) => !row.node)?.value || null;
   const lines = [
     [card.label, FONTS.name],
     [value ?? card.shape, FONTS.code],
@@ -129,7 +129,7 @@ function paintInBrief(brush, card, look) {
   lines.forEach(([text, font], index) => {
     const style = { font, colour: "text", room: w - 2 * PAD };
     const middle = y + line + ((index + 0.5) * (h - line)) / lines.length;
-    brush.text(text === value ? fewerElements(brush, text, style) : text, x + PAD, middle, style);
+    brush.text(value && text === value ? fewerElements(brush, text, style) : text, x + PAD, middle, style);
   });
 }
 

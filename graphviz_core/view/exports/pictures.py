@@ -85,7 +85,7 @@ def dot(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
     for name, index in number.items():
         node = annotated.graph[name]
         cost = amounts_of(annotated.add_up([name]))["ops"]
-        words = [node.op, name, *map(tensor_text, annotated.outputs(name)[:1])]
+        words = [annotated.op_title(node), name, *map(tensor_text, annotated.outputs(name)[:1])]
         words += only_if(cost.value != 0, cost.text("ops"))
         colour = light(header_colour(annotated.family(node)))
         lines.append(f'  {index} [label={_label(words)}, color="{colour}"];')

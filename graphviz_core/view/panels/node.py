@@ -1,6 +1,6 @@
 """The panel of one node."""
 
-from collections.abc import Mapping
+from itertools import zip_longest
 
 import numpy as np
 
@@ -30,18 +30,26 @@ def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Dev
         _head(annotated, node, when),
         _outputs(annotated, node),
         _value(node.attrs["value"])
-        if isinstance(node.attrs.get("value"), Tensor)
+        if isinstance(node.attrs.get("value"), Tensor) and not node.inputs
         else _cost(annotated, name, device),
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
-        blocks.titled_rows("Attributes", _attributes(node)),
+        blocks.titled_rows("Attributes", _attributes(annotated, node)),
     ) | {"at": 3 if annotated.outputs(name) else 2}
 
 
 def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:
-    scope, _, own = node.name.rpartition("/")
+    path = annotated.path(node.name)
+    scope, _, own = path.rpartition("/")
     colour = header_colour(annotated.family(node))
-    head = [blocks.title(own or node.name, badge=node.op, colour=colour, note=scope and f"{scope}/")]
+    head = [
+        blocks.title(
+            own or node.name, badge=annotated.op_title(node), colour=colour, note=scope and f"{scope}/"
+        )
+    ]
+    head += only_if(
+        not node.name.endswith(path) and own != node.name, blocks.rows([blocks.row("name", node.name)])
+    )
     head += [blocks.text(found.message, found.severity) for found in annotated.diagnostics.get(node.name, ())]
     if when:
         return [*head, blocks.text(when)]
@@ -53,8 +61,11 @@ def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:
 def _outputs(annotated: AnnotatedGraph, node: Node) -> Section:
     facts = annotated.outputs(node.name)
     items = []
-    for label, fact in zip(annotated.output_labels(node), facts, strict=True):
+    for label, name, fact in zip_longest(annotated.output_labels(node), annotated.value_names(node), facts):
         items.append(blocks.row(label, tensor_text(fact)))
+        items += only_if(
+            name is not None and not node.name.endswith(name), blocks.row("its name", name=name or "")
+        )
         if not annotated.opset.traits(node).constant and (value := _known_value(fact)):
             items.append(blocks.row("its value", value))
     section = [blocks.heading("Output" if len(facts) == 1 else "Outputs"), blocks.rows(items)]
@@ -151,16 +162,18 @@ def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:
 
 def _consumers(annotated: AnnotatedGraph, node: Node) -> list[Json]:
     return [
-        blocks.link(user.name, "before" if node.name in user.control_inputs else "", user.op)
+        blocks.link(user.name, "before" if node.name in user.control_inputs else "", annotated.op_title(user))
         for user in annotated.graph.consumers(node.name)
     ]
 
 
-def _attributes(node: Node) -> list[Json]:
-    attrs: Mapping[str, object] = {**node.attrs, "device": node.device} if node.device else node.attrs
+def _attributes(annotated: AnnotatedGraph, node: Node) -> list[Json]:
+    attrs = {**annotated.opset.written_attrs(node), **({"device": node.device} if node.device else {})}
     names = sorted(attrs, key=lambda name: (name.startswith("_"), name.lower()))
     return [
-        blocks.row(name, _attr_text(attrs[name])) for name in names if not isinstance(attrs[name], Tensor)
+        blocks.row(name, _attr_text(attrs[name]))
+        for name in names
+        if node.inputs or not isinstance(attrs[name], Tensor)
     ]
 
 
@@ -172,6 +185,8 @@ def _attr_text(value: object) -> str:
             return "unknown rank"
         case StoredShape(tuple(dims)):
             return f"[{','.join('?' if size is None else str(size) for size in dims)}]"
+        case Tensor():
+            return format_value(value)
         case FunctionRef():
             return value.name
         case OpaqueAttr():

@@ -2,7 +2,7 @@
 
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import summarize_rules
-from graphviz_core.ir.wording import plural
+from graphviz_core.ir.wording import only_if, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.step import effect_section, signed
@@ -26,7 +26,8 @@ def run_panel(stages: Stages) -> Json:
     if not history.is_complete:
         head.append(blocks.text(f"Folding was stopped after {plural(total, 'step')}.", "warning"))
     verify = blocks.buttons(
-        ("Verify the results", {"tab": "verify"}), ("Compare with Grappler", {"tab": "grappler"})
+        ("Verify the results", {"tab": "verify"}),
+        *only_if("grappler" in names, ("Compare with Grappler", {"tab": "grappler"})),
     )
     outcome = (
         [*effect_section(stages.effect(1, total)), verify] if total else [blocks.text("No rule applies.")]

@@ -50,6 +50,8 @@ def summary_panel(
     switch = blocks.choice(options, int(ranking == "scopes"))
     folding = blocks.buttons(("What folds", {"tab": "whole"}), ("What does not, and why", {"tab": "missed"}))
     inputs = [node.name for node in inspection.model.main if annotated.opset.traits(node).input]
+    model = inspection.model
+    versions = model.dialect.versions(model)
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
         [*_totals(inspection), *_by_role(drawing, measure, device), folding],
@@ -60,7 +62,8 @@ def summary_panel(
             ranked,
         ],
         blocks.titled_rows("Inputs", _with_shapes(annotated, inputs)),
-        blocks.titled_rows("Results", _with_shapes(annotated, inspection.fetches)),
+        blocks.titled_rows("Outputs", _outputs(inspection, annotated)),
+        [blocks.heading(model.dialect.title), blocks.text(" · ".join(versions))] if versions else [],
     )
 
 
@@ -77,11 +80,12 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     changes = [
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
     ]
-    ops = Counter(annotated.graph[name].op for name in names).most_common()
+    nodes = map(annotated.graph.__getitem__, names)
+    ops = Counter(node.op for node in nodes if not annotated.opset.traits(node).implicit).most_common()
     ranked = _costliest_nodes(annotated, names, "ops", DEFAULT_DEVICE, amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
-            blocks.title(item.label, badge=plural(len(names), "node"), note=scope),
+            blocks.title(item.label, badge=plural(annotated.count_nodes(names), "node"), note=scope),
             blocks.buttons(*actions.items()),
         ],
         blocks.titled_rows("Changes", changes),
@@ -150,6 +154,19 @@ def _with_shapes(annotated: AnnotatedGraph, names: Sequence[str]) -> list[Json]:
     return [blocks.link(name, value=_first_output(annotated, name)) for name in names]
 
 
+def _outputs(inspection: Inspection, annotated: AnnotatedGraph) -> list[Json]:
+    if not annotated.opset.names_values:
+        return _with_shapes(annotated, inspection.fetches)
+    return [
+        blocks.row(
+            name=inspection.model.tensor_name(ref),
+            value=tensor_text(annotated.fact(ref)),
+            action={"node": ref.node},
+        )
+        for ref in inspection.fetched_tensors
+    ]
+
+
 def _first_output(annotated: AnnotatedGraph, name: str) -> str:
     return next(map(tensor_text, annotated.outputs(name)), "")
 
@@ -164,11 +181,15 @@ def _costliest_nodes(
     most: int = RANKED,
 ) -> Json:
     top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name), device) or 0)
-    costly = [name.removeprefix(prefix) for name in top if _OF_A_NODE[measure](annotated.cost(name), device)]
+    costly = [
+        annotated.path(name).removeprefix(prefix)
+        for name in top
+        if _OF_A_NODE[measure](annotated.cost(name), device)
+    ]
     shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
-            name.removeprefix(prefix).removeprefix(shared),
+            annotated.path(name).removeprefix(prefix).removeprefix(shared),
             _first_output(annotated, name),
             amounts_of(annotated.add_up([name]), device)[measure],
             {"node": name},
@@ -199,7 +220,14 @@ def _costliest_groups(drawing: Drawing, measure: str, device: Device, whole: Amo
             pending += children
         if not item.is_series:
             name = "/".join(part.label for part in item.trail() if part.label and not part.is_series)
-            entries.append((name, plural(len(outline.nodes_in(item)), "node"), amount, {"group": item.id}))
+            entries.append(
+                (
+                    name,
+                    plural(drawing.sides[0].count_nodes(outline.nodes_in(item)), "node"),
+                    amount,
+                    {"group": item.id},
+                )
+            )
     return _ranking(heapq.nlargest(RANKED, entries, key=lambda entry: entry[2].value or 0), measure, whole)
 
 

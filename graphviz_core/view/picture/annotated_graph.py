@@ -1,8 +1,10 @@
 """A graph together with the shapes, costs and diagnostics of its nodes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
@@ -30,6 +32,27 @@ class AnnotatedGraph:
     diagnostics: Mapping[str, list[Diagnostic]] = field(default_factory=dict)
     bodies: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)  # by caller, then function
     main_costs: GraphCosts | None = None  # these know which nodes are in branches
+    known_paths: Mapping[str, str] | None = None
+
+    @cached_property
+    def paths(self) -> Mapping[str, str]:
+        """The place of each node among the scopes, unless its name is that."""
+        return self.opset.paths(self.graph) if self.known_paths is None else self.known_paths
+
+    def path(self, name: str) -> str:
+        return self.paths.get(name, name)
+
+    def count_nodes(self, names: Iterable[str]) -> int:
+        return self.opset.count_nodes(filter(None, map(self.graph.get, names)))
+
+    def op_title(self, node: Node) -> str:
+        """What is no node in the file must not look like an op: `overridable initializer`."""
+        return re.sub(r"\B(?=[A-Z])", " ", node.op).lower() if self.opset.traits(node).implicit else node.op
+
+    def value_names(self, node: Node) -> list[str]:
+        """None, where tensors go by their nodes' names."""
+        ports = range(len(self.outputs(node.name)) * self.opset.names_values)
+        return [self.opset.value_name(node, port) for port in ports]
 
     def add_up(self, names: Sequence[str]) -> Totals:
         if self.main_costs and all(name in self.main_costs.nodes for name in names):
@@ -71,23 +94,35 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
     for found in inspection.diagnostics:
         diagnostics[found.node].append(found)
     bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    opset = inference.opset
+    paths = {name: path for name in nodes if (path := inspection.graph_costs.path(name)) != name}
     pending = [("", inspection.graph_costs)]
     while pending:
         outer, calling = pending.pop()
         for caller, functions in calling.bodies.items():
             for function, body in functions.items():
-                prefix, known = f"{outer}{caller}/{function}/", body.inference
-                fresh = {prefix + node.name: node for node in known.order if prefix + node.name not in nodes}
+                title, known = (
+                    function.removeprefix(f"{caller}/"),
+                    body.inference,
+                )  # a subgraph is named after its node
+                prefix, scope = (
+                    f"{start}/{title}/"
+                    for start in (outer + caller, paths.get(outer + caller, outer + caller))
+                )
+                drawn = (node for node in known.order if not _is_idle(node, known.graph, opset))
+                fresh = {prefix + node.name: node for node in drawn if prefix + node.name not in nodes}
                 for name, node in fresh.items():
                     nodes[name] = _moved(node, prefix)
                     outputs[name], costs[name] = known.outputs[node.name], body.nodes[node.name]
+                    if (path := scope + body.path(node.name)) != name:
+                        paths[name] = path
                 for found in known.diagnostics:
                     diagnostics[prefix + found.node].append(found)
-                bodies[outer + caller][function] = list(fresh)
+                bodies[outer + caller][title] = list(fresh)
                 pending.append((prefix, body))
     known_of = (outputs.__getitem__, costs.__getitem__)
     return AnnotatedGraph(
-        Graph(nodes), inference.opset, *known_of, dict(diagnostics), dict(bodies), inspection.graph_costs
+        Graph(nodes), opset, *known_of, dict(diagnostics), dict(bodies), inspection.graph_costs, paths
     )
 
 
@@ -99,6 +134,11 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: stages.outputs(name, step, function),
         lambda name: stages.cost(name, step, function),
     )
+
+
+def _is_idle(node: Node, body: Graph, opset: OpSet) -> bool:
+    """Both branches are passed all that either reads from outside."""
+    return opset.traits(node).implicit and not node.inputs and not body.consumers(node.name)
 
 
 def _moved(node: Node, prefix: str) -> Node:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
-from graphviz_core.view.picture.labels import first_elements, short_dtype, shown, value_text
+from graphviz_core.view.picture.labels import first_elements, short_dtype, shown, tensor_text, value_text
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import header_colour
+from graphviz_core.view.picture.weights import MAX_ROWS, weight_chain
 
 WIDTH = 236
 NARROWEST = 150
@@ -41,16 +42,20 @@ def width_for(card: Json) -> int:
 def node_card(annotated: AnnotatedGraph, outline: Outline, item: Item, statuses: Mapping[str, str]) -> Json:
     node = annotated.graph[item.members[0]]
     outputs = annotated.outputs(node.name)
+    rows = _rows(annotated, outline, node, statuses)
+    shared = [row["node"] for row in rows if "node" in row]  # these may belong to an earlier card
     card = {
         "node": node.name,
-        "op": printable(node.op),
+        "op": printable(annotated.op_title(node)),
         "colour": header_colour(annotated.family(node)),
-        "rows": _rows(annotated, outline, node, statuses),
-        "constants": outline.constants_of.get(node.name, []),  # those of its rows, and any behind an Identity
+        "rows": rows,
+        "constants": list(dict.fromkeys([*outline.constants_of.get(node.name, ()), *shared])),
         "status": statuses.get(node.name),
     }
     if outputs:
         return card | tensor_line(outputs[0])
+    if annotated.opset.traits(node).result and annotated.opset.names_values and node.inputs:
+        return card | tensor_line(annotated.fact(node.inputs[0]))
     if node.inputs:
         return card | {"shape": "no output"}
     return card | {"shape": f"waits for {plural(len(node.producers), 'node')}" if node.producers else ""}
@@ -63,7 +68,7 @@ def group_card(
     counts = Counter(statuses[name] for name in names if name in statuses)
     shown_here = [status for status in MARKS if status != ("added" if first else "removed")]
     return {
-        "count": plural(sum(name in annotated.graph for name in names), "node"),
+        "count": plural(annotated.count_nodes(names), "node"),
         "tallies": [
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
@@ -75,16 +80,25 @@ def tensor_line(fact: Fact) -> Json:
 
 
 def _rows(annotated: AnnotatedGraph, outline: Outline, node: Node, statuses: Mapping[str, str]) -> list[Json]:
-    rows = {
-        ref.node: {
-            "label": printable(label),
-            "value": value_text(annotated.fact(ref)),
-            "node": ref.node,
-            "status": statuses.get(ref.node),
-        }
-        for label, ref in zip(annotated.input_labels(node), node.inputs, strict=True)
-        if ref.node in outline.row_of
-    }
     if annotated.opset.traits(node).constant and (value := annotated.fact(node.output()).value) is not None:
         return [{"label": "value", "value": first_elements(value)}]
-    return list(rows.values())
+    inputs = zip(annotated.input_labels(node), node.inputs, strict=True)
+    labels = {ref: label for label, ref in inputs if ref.node in outline.row_of}
+    rows = [_row(annotated, label, ref) | {"status": statuses.get(ref.node)} for ref, label in labels.items()]
+    if len(rows) > MAX_ROWS:
+        rows[MAX_ROWS - 1 :] = [{"label": f"and {len(rows) - MAX_ROWS + 1:,} more", "value": ""}]
+    return rows
+
+
+def _row(annotated: AnnotatedGraph, label: str, ref: Ref) -> Json:
+    """A weight that is stored in another form says so: `i8→f32 [8,3]`, or `B via Transpose`."""
+    graph, opset, fact = annotated.graph, annotated.opset, annotated.fact(ref)
+    value = value_text(fact)
+    chain = [graph[name] for name in weight_chain(graph, opset, ref.node)]
+    if unpacker := next((node for node in chain if opset.traits(node).unpacks), None):
+        stored = annotated.fact(unpacker.inputs[0]).dtype
+        if stored == fact.dtype:
+            label = f"{label} via {unpacker.op}"
+        elif value == tensor_text(fact):
+            value = f"{short_dtype(stored)}→{value}"
+    return {"label": printable(label), "value": value, "node": ref.node}

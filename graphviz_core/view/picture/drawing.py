@@ -65,8 +65,15 @@ class Drawing:
         self.statuses = statuses or {}
         self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
+        paths = {} if flat else {name: path for side in sides[::-1] for name, path in side.paths.items()}
         self.outline = Outline(
-            _union(sides, names), sides[0].opset, bodies=bodies, roles=roles, pinned=pinned, flat=flat
+            _union(sides, names),
+            sides[0].opset,
+            bodies=bodies,
+            paths=paths,
+            roles=roles,
+            pinned=pinned,
+            flat=flat,
         )
         self._widest_card = widest_card
         self._abreast = abreast

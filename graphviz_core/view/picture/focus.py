@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from graphviz_core.ir.nodes import Node
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
-from graphviz_core.view.picture.outline import MAX_ROWS
+from graphviz_core.view.picture.weights import MAX_ROWS, weight_chain
 
 
 def neighbourhood(sides: Sequence[AnnotatedGraph], seeds: Iterable[str], cards: int, hops: int) -> list[str]:
@@ -27,7 +27,7 @@ def neighbourhood(sides: Sequence[AnnotatedGraph], seeds: Iterable[str], cards: 
         for side in sides
         for node in filter(None, map(side.graph.get, chosen))
         for ref in node.inputs[:MAX_ROWS]
-        for name in _constant_chain(side, ref.node)
+        for name in weight_chain(side.graph, side.opset, ref.node)
     ]
     return list(dict.fromkeys([*chosen, *constants]))
 
@@ -40,7 +40,7 @@ def _neighbours(sides: Sequence[AnnotatedGraph], name: str, most: int) -> list[s
         graph = side.graph
         if node := graph.get(name):
             sources = [ref.node for ref in node.inputs[:most] if ref.node in graph]
-            data += [source for source in sources if not _constant_chain(side, source)]
+            data += [source for source in sources if not weight_chain(side.graph, side.opset, source)]
             control += [source for source in node.control_inputs[:most] if source in graph]
             for user in graph.consumers(name)[:most]:
                 (data if _reads(user, name) else control).append(user.name)
@@ -49,12 +49,3 @@ def _neighbours(sides: Sequence[AnnotatedGraph], name: str, most: int) -> list[s
 
 def _reads(user: Node, name: str) -> bool:
     return any(ref.node == name for ref in user.inputs)
-
-
-def _constant_chain(side: AnnotatedGraph, name: str) -> list[str]:
-    """A constant, or an identity and its constant. Empty for any other node."""
-    node, traits = side.graph.get(name), side.opset.traits
-    if node and traits(node).identity and node.inputs:
-        source = side.graph.get(node.inputs[0].node)
-        return [name, source.name] if source and traits(source).constant else []
-    return [name] if node and traits(node).constant else []

@@ -9,8 +9,8 @@ from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.picture.grouping import Grouper, Part
 from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, differentiated
+from graphviz_core.view.picture.weights import find_rows
 
-MAX_ROWS = 6  # constants shown inside one card
 WRAPPER_SHARE = 0.6  # of the nodes, for a model's only scope to be taken for a wrapper
 
 
@@ -22,7 +22,7 @@ class Item:
     label: str
     members: list[str]  # the nodes that have cards of their own, in run order
     node: str | None = None
-    prefix: str = ""  # of the names of what it holds
+    prefix: str = ""  # of the paths of what it holds
     parts: list[Part] | None = None  # set if the group is of our making, not a name scope
     is_series: bool = False
     parent: "Item | None" = field(default=None, repr=False)
@@ -43,6 +43,7 @@ class Outline:
         opset: OpSet,
         *,
         bodies: Mapping[str, Mapping[str, list[str]]] | None = None,
+        paths: Mapping[str, str] | None = None,
         roles: Mapping[str, str] | None = None,
         pinned: Collection[str] = (),
         flat: bool = False,
@@ -50,7 +51,8 @@ class Outline:
         """`graph` is in run order. A `pinned` constant keeps its own card, and `flat` makes no groups."""
         self.graph = graph
         self.opset = opset
-        self.row_of = _find_rows(graph, opset, pinned, roles or {})
+        self._paths = paths or {}
+        self.row_of = find_rows(graph, opset, pinned, roles or {})
         self.constants_of: dict[str, list[str]] = defaultdict(list)
         for constant, reader in self.row_of.items():
             self.constants_of[reader].append(constant)
@@ -69,7 +71,7 @@ class Outline:
         model = by_role.pop(None, [])
         self._has_lanes = bool(model and by_role)
         self.root = Item("", "", model or cards)
-        self.wrapper = "" if flat else _wrapper(self.root.members)
+        self.wrapper = "" if flat else self._wrapper(self.root.members)
         self.root.prefix = self.wrapper
         if flat:
             self._adopt(self.root, [self._leaf(name, "") for name in self.root.members])
@@ -119,7 +121,10 @@ class Outline:
                 child.id = f"{len(parent.trail())}:{child.members[0]}"
 
     def _leaf(self, name: str, prefix: str) -> Item:
-        return Item(f"node:{name}", name.removeprefix(prefix) or name, [name], node=name)
+        return Item(f"node:{name}", self._path(name).removeprefix(prefix) or name, [name], node=name)
+
+    def _path(self, name: str) -> str:
+        return self._paths.get(name, name)
 
     def _functions(self, caller: str) -> dict[str, list[str]]:
         bodies = self._bodies.get(caller, {})
@@ -127,12 +132,17 @@ class Outline:
 
     def _function_items(self, caller: Item) -> list[Item]:
         functions = self._functions(caller.members[0])
-        items = [Item("", name, cards, prefix=f"{caller.node}/{name}/") for name, cards in functions.items()]
+        items = [
+            Item("", name, cards, prefix=f"{self._path(caller.members[0])}/{name}/")
+            for name, cards in functions.items()
+        ]
         return self._scope_items(items[0]) if len(items) == 1 else items
 
     def _scope_items(self, group: Item) -> list[Item]:
-        prefix = group.prefix if group.parts or group is self.root else _wrapper(group.members, group.prefix)
-        parts = group.parts or _split(group.members, prefix)
+        prefix = (
+            group.prefix if group.parts or group is self.root else self._wrapper(group.members, group.prefix)
+        )
+        parts = group.parts or self._split(group.members, prefix)
         grouper = Grouper(parts, self.graph, self.opset, self.position)
         if group is self.root:
             parts = grouper.overview(narrow=self._has_lanes)
@@ -192,48 +202,23 @@ class Outline:
                 partners[name] = found[0]
         return partners
 
+    def _split(self, members: Sequence[str], prefix: str) -> list[Part]:
+        """By the next part of the path. A node that shares its name with a scope belongs in that scope."""
+        scopes: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for name in members:
+            path = self._path(name)
+            end = path.find("/", len(prefix) if path.startswith(prefix) else 0)
+            is_apart = end < 0 and path != name  # unlike names, paths may repeat
+            scopes[path if end < 0 else path[:end], name * is_apart].append(name)
+        return [Part(scope.removeprefix(prefix) or "/", names, scope) for (scope, _), names in scopes.items()]
 
-def _find_rows(
-    graph: Graph, opset: OpSet, pinned: Collection[str], roles: Mapping[str, str]
-) -> dict[str, str]:
-    """The node that each constant is a row of: its only reader, seen through any Identity."""
-    readers: dict[str, str | None] = {}
-    for node in graph:
-        for ref in node.inputs:
-            if node.name in roles and ref.node not in roles:
-                continue  # a gradient reads the model's constants again
-            readers[ref.node] = node.name if readers.get(ref.node, node.name) == node.name else None
-    row_of: dict[str, str] = {}
-    rows: dict[str, int] = defaultdict(int)
-    for node in graph:
-        traits = opset.traits(node)
-        passes_one_on = traits.identity and len(node.inputs) == 1 and node.inputs[0].node in row_of
-        reader = readers.get(node.name)
-        is_constant = passes_one_on or (traits.constant and not node.inputs)
-        if is_constant and reader and node.name not in pinned and rows[reader] < MAX_ROWS:
-            row_of[node.name] = reader
-            rows[reader] += 1
-    for name in reversed(row_of):
-        row_of[name] = row_of.get(row_of[name], row_of[name])
-    return row_of
-
-
-def _split(members: Sequence[str], prefix: str) -> list[Part]:
-    """By the next part of the name. A node that shares its name with a scope belongs in that scope."""
-    scopes: dict[str, list[str]] = defaultdict(list)
-    for name in members:
-        end = name.find("/", len(prefix) if name.startswith(prefix) else 0)
-        scopes[name if end < 0 else name[:end]].append(name)
-    return [Part(scope.removeprefix(prefix) or "/", names, scope) for scope, names in scopes.items()]
-
-
-def _wrapper(members: Sequence[str], prefix: str = "") -> str:
-    """The path of scopes that only wrap the rest: each is the one scope among a few lone nodes."""
-    while True:
-        scopes = [part for part in _split(members, prefix) if len(part.members) > 1]
-        if len(scopes) != 1 or len(scopes[0].members) < WRAPPER_SHARE * len(members):
-            return prefix
-        members = scopes[0].members
-        paths = [f"{name}/" for name in members]
-        levels = zip(min(paths).split("/")[:-1], max(paths).split("/")[:-1], strict=False)
-        prefix = "".join(f"{low}/" for low, _ in takewhile(lambda pair: pair[0] == pair[1], levels))
+    def _wrapper(self, members: Sequence[str], prefix: str = "") -> str:
+        """The path of scopes that only wrap the rest: each is the one scope among a few lone nodes."""
+        while True:
+            scopes = [part for part in self._split(members, prefix) if len(part.members) > 1]
+            if len(scopes) != 1 or len(scopes[0].members) < WRAPPER_SHARE * len(members):
+                return prefix
+            members = scopes[0].members
+            paths = [f"{self._path(name)}/" for name in members]
+            levels = zip(min(paths).split("/")[:-1], max(paths).split("/")[:-1], strict=False)
+            prefix = "".join(f"{low}/" for low, _ in takewhile(lambda pair: pair[0] == pair[1], levels))

@@ -67,7 +67,11 @@ class Pictures:
         ]
         if self.titles:
             label_panes(
-                scene, self.titles, [len(side.graph) for side in self.sides], self.statuses, self.pane_steps
+                scene,
+                self.titles,
+                [side.opset.count_nodes(side.graph) for side in self.sides],
+                self.statuses,
+                self.pane_steps,
             )
         return scene | {
             "step": 0,
@@ -129,7 +133,8 @@ class Pictures:
 
     def _title(self, drawing: Drawing, aside: Sequence[str], focus: Json | None) -> str:
         outline = drawing.outline
-        shown = plural(sum(len(outline.nodes_in(top)) for top in (outline.root, *outline.lanes)), "node")
+        names = (name for top in (outline.root, *outline.lanes) for name in outline.nodes_in(top))
+        shown = plural(outline.opset.count_nodes(map(outline.graph.__getitem__, names)), "node")
         if not focus:
             hidden = sum(self._role_counts[role] for role in aside)
             parts = [outline.wrapper.rstrip("/"), shown, f"{hidden:,} set aside" if hidden else ""]

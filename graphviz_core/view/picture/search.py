@@ -27,8 +27,11 @@ class Index:
 
     def _entry(self, name: str, annotated: AnnotatedGraph) -> Entry:
         node = annotated.graph[name]
-        words = [name, node.op, *map(self._spellings, annotated.outputs(name)[:1])]
-        return Entry(name, node.op, annotated.opset.traits(node).constant, " ".join(words).lower())
+        names = dict.fromkeys([name, annotated.path(name), *annotated.value_names(node)])
+        words = [*names, node.op, *map(self._spellings, annotated.outputs(name)[:1])]
+        return Entry(
+            name, annotated.op_title(node), annotated.opset.traits(node).constant, " ".join(words).lower()
+        )
 
     def _spellings(self, fact: Fact) -> str:
         """As cards, wires and the command line print it, and as a keyboard allows: `8x128`."""

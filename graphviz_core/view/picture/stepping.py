@@ -63,7 +63,11 @@ class Stepping:
         drawing = _fitted_drawing(sides, statuses, pinned)
         scene = drawing.scene(device=device)
         left = self.stages.nodes_left
-        sizes = [len(graph) for graph in graphs] if step.function else [left[index - 1], left[last]]
+        sizes = (
+            [side.opset.count_nodes(side.graph) for side in sides]
+            if step.function
+            else [left[index - 1], left[last]]
+        )
         label_panes(
             scene, ("Before", "After"), sizes, statuses, [(index - 1, step.function), (last, step.function)]
         )

@@ -3,9 +3,9 @@
 import heapq
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 from graphviz_core.analysis.costs.devices import Device
@@ -25,6 +25,7 @@ class Entry:
     kind: Kind
     name: str
     members: Sequence[str]
+    path: str = ""  # of a node: its scopes, and then its own name
 
 
 class CostSheet:
@@ -43,7 +44,8 @@ class CostSheet:
             "bytes": {name: cost.bytes or 0 for name, cost in costs.items()},
             "seconds": {name: cost.seconds(device) or 0 for name, cost in costs.items()},
         }
-        self.children = cache(_children)
+        self.path = inspection.graph_costs.path
+        self.children = cache(partial(_children, path=self.path))
         self._scope_amounts = cache(self._add_up)
         self.home = self.unwrapped(self.root)
 
@@ -66,14 +68,14 @@ class CostSheet:
     def unwrapped(self, scope: Entry) -> Entry:
         """The innermost scope that holds all that this one costs."""
         costs = self.inspection.costs
-        costly = [name for name in scope.members if costs[name].bytes != 0 or costs[name].ops != 0]
+        costly = [self.path(name) for name in scope.members if costs[name].bytes != 0 or costs[name].ops != 0]
         shared = os.path.commonprefix(costly)  # noqa: RUF071 (these are not paths)
         return self._descend(scope, shared)[-1]
 
     def entries(self, kind: Kind, scope: Entry) -> list[Entry]:
         """All that a scope holds, at any depth, but for scopes that only wrap another."""
         if kind == "node":
-            return [Entry("node", name, [name]) for name in scope.members]
+            return [Entry("node", name, [name], self.path(name)) for name in scope.members]
         if kind == "op":
             by_op = defaultdict(list)
             for name in scope.members:
@@ -107,7 +109,9 @@ class CostSheet:
         return trail
 
     def _searched(self, entry: Entry) -> str:
-        return f"{entry.name} {self.graph[entry.name].op}" if entry.kind == "node" else entry.name
+        return (
+            f"{entry.name} {entry.path} {self.graph[entry.name].op}" if entry.kind == "node" else entry.name
+        )
 
     def _scopes_in(self, scope: Entry) -> list[Entry]:
         return [child for child in self.children(scope) if child.kind == "scope"]
@@ -116,17 +120,17 @@ class CostSheet:
         return amounts_of(self.inspection.graph_costs.add_up(entry.members), self.device)
 
 
-def _children(scope: Entry) -> list[Entry]:
+def _children(scope: Entry, path: Callable[[str], str]) -> list[Entry]:
     """Scopes are in the order in which they finish, since their constants may all come first."""
     is_deepest = scope.name.count("/") >= MAX_SCOPE_DEPTH
     nodes = []
     scopes: dict[str, list[str]] = {}
     for name in scope.members:
-        end = name.find("/", len(scope.name))
+        end = path(name).find("/", len(scope.name))
         if end < 0 or is_deepest:
-            nodes.append(Entry("node", name, [name]))
+            nodes.append(Entry("node", name, [name], path(name)))
         else:
-            inner = name[: end + 1]
+            inner = path(name)[: end + 1]
             scopes[inner] = scopes.pop(inner, [])
             scopes[inner].append(name)
     return [*(Entry("scope", name, members) for name, members in scopes.items()), *nodes]

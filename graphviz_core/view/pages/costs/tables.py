@@ -15,7 +15,7 @@ KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
 
 def label(entry: Entry, scope: Entry) -> str:
     """Its name as seen from a scope around it."""
-    name = entry.name if entry.kind == "op" else entry.name.removeprefix(scope.name)
+    name = entry.name if entry.kind == "op" else (entry.path or entry.name).removeprefix(scope.name)
     return printable(name.removesuffix("/") or "/")
 
 
@@ -29,7 +29,8 @@ def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: En
     if kind == "node":
         table.texts["Op"] = [printable(sheet.graph[entry.name].op) for entry in entries]
     else:
-        table.counts["Nodes"] = [len(entry.members) for entry in entries]
+        count = sheet.inspection.model.opset.count_nodes
+        table.counts["Nodes"] = [count(map(sheet.graph.__getitem__, entry.members)) for entry in entries]
     return table
 
 
@@ -37,7 +38,7 @@ def alive_table(sheet: CostSheet) -> Table:
     """A row for each of the first tensors in `memory.alive`."""
     inspection = sheet.inspection
     alive = inspection.memory.alive[:MOST_ROWS]
-    names = [live.tensor.short.removeprefix(sheet.home.name) for live in alive]
+    names = [inspection.model.tensor_name(live.tensor).removeprefix(sheet.home.name) for live in alive]
     facts = [inspection.inference.fact(live.tensor) for live in alive]
     sizes = [Amount(live.bytes, not is_open(fact)) for live, fact in zip(alive, facts, strict=True)]
     return Table(

@@ -61,7 +61,7 @@ def _tiles(sheet: CostSheet, scope: Entry, room: Box, measure: str) -> list[Tile
 
 def _innermost(sheet: CostSheet, entry: Entry) -> Entry:
     first, *others = entry.members
-    return sheet.unwrapped(entry) if others else Entry("node", first, [first])
+    return sheet.unwrapped(entry) if others else Entry("node", first, [first], sheet.path(first))
 
 
 def squarify(weights: Sequence[float], room: Box) -> Iterator[Box]:

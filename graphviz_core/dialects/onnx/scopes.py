@@ -1,0 +1,83 @@
+"""The scope of each node. ONNX has none, so they come from what exporters leave in names and metadata."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import TypeAlias
+
+from onnx import NodeProto
+
+from graphviz_core.dialects.onnx.files.records import stored
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
+
+Scope: TypeAlias = tuple[str, ...]
+
+# PyTorch's dynamo exporter lists the modules around a node, and last the operation that it came from.
+MODULE_LISTS = {
+    "pkg.torch.onnx.name_scopes": re.compile(r"'([^']*)'"),  # ['', 'net', 'net.fc', 'linear']
+    "namespace": re.compile(r"(?:^|/)([^/:]*): "),  # : Model/net: Net/net.fc: Linear/linear: aten.linear
+}
+
+
+def find_paths(nodes: Sequence[Node], opset: OpSet) -> dict[str, str]:
+    """`nodes` are in run order."""
+    stated = {node.name: scope for node in nodes if (scope := _stated_scope(node, opset)) is not None}
+    scopes = _with_inferred(nodes, stated, opset) if any(stated.values()) else {}
+    return {node.name: "/".join([*scopes.get(node.name, ()), _parts(node.name)[-1]]) for node in nodes}
+
+
+def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
+    """A fused node often has a new name, but gives the value of the last node that it replaced."""
+    traits, record = opset.traits(node), stored(node)
+    if traits.implicit:
+        return () if traits.input or traits.result else None
+    metadata = record.proto.metadata_props if isinstance(record.proto, NodeProto) else ()
+    for entry in metadata:
+        if entry.key in MODULE_LISTS and (scope := _module_scope(entry.key, entry.value)) is not None:
+            return scope
+    name = next((name for name in (node.name, *record.outputs[:1]) if "/" in name), None)
+    return None if name is None else _parts(name)[:-1]
+
+
+def _parts(name: str) -> Scope:
+    """A converter that merges nodes joins their names with semicolons."""
+    return tuple(filter(None, name.partition(";")[0].split("/"))) or (name.replace("/", "_"),)
+
+
+@lru_cache(maxsize=64)  # the nodes of one operation follow each other
+def _module_scope(key: str, text: str) -> Scope | None:
+    """Each module is named in full, so `net.layers.0` inside `net` becomes `layers.0`."""
+    listed = MODULE_LISTS[key].findall(text)
+    modules = ["", *filter(None, listed[:-1])]
+    own = (inner.removeprefix(f"{outer}.").replace("/", "_") for outer, inner in pairwise(modules))
+    return tuple(own) if listed else None
+
+
+def _with_inferred(nodes: Sequence[Node], stated: dict[str, Scope], opset: OpSet) -> dict[str, Scope]:
+    """A weight is where it is first read. Any other node is in the innermost scope around its neighbours."""
+    above: dict[str, Scope] = {}  # nothing for a weight, or for what is computed from weights alone
+    for node in nodes:
+        sources = [above[ref.node] for ref in node.inputs if ref.node in above]
+        if sources or opset.traits(node).input:
+            above[node.name] = stated[node.name] if node.name in stated else _common(sources)
+    scopes: dict[str, Scope] = {}
+    readers: dict[str, list[tuple[int, Scope]]] = {node.name: [] for node in nodes}
+    for position, node in reversed(list(enumerate(nodes))):
+        below = readers[node.name] or [(position, ())]
+        if node.name in stated:
+            scope = stated[node.name]
+        elif node.name in above:
+            scope = _common([above[node.name], *(scope for _, scope in below)])
+        else:
+            position, scope = min(below)
+        scopes[node.name] = scope
+        for ref in node.inputs:
+            readers.get(ref.node, []).append((position, scope))
+    return scopes
+
+
+def _common(scopes: Iterable[Scope]) -> Scope:
+    return tuple(os.path.commonprefix(list(scopes)))  # noqa: RUF071 (these are not paths of files)
