@@ -159,8 +159,8 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--feed", metavar="FILE.npz", help="verify on these inputs, stored by name")
     parser.add_argument(
         "--engine",
-        choices=["tensorflow", "foldlens"],
-        help="what runs the graphs (default: TensorFlow, if it is installed)",
+        choices=["tensorflow", "onnxruntime", "foldlens"],
+        help="what runs the graphs (default: the model's real runtime, if it is installed)",
     )
 
 

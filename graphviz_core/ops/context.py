@@ -68,6 +68,10 @@ class ShapeContext(ABC):
         Raises `NotKnown` if the body cannot be seen.
         """
 
+    @abstractmethod
+    def attempt(self, function: FunctionRef, arguments: Sequence[Fact]) -> tuple[list[Fact], bool]:
+        """As `call`, but in place of reporting errors it tells whether the function is free of them."""
+
     def ranked(self, x: Fact, rank: int) -> Dims:
         """The sizes of an input that must have this rank."""
         if isinstance(x.shape, Unranked):

@@ -70,7 +70,7 @@ class Op:
 
     def kernel(self, *inputs: Any, **_: Any) -> Any:
         """Arrays in; out comes an array, or a list of them, which is then cast to the output dtypes."""
-        raise KernelError(f"foldlens has no kernel for {self.node.op}")
+        raise Unsupported(f"foldlens has no kernel for {self.node.op}")
 
     def run(self, context: RunContext, *inputs: Any, **_: Any) -> list[Tensor]:
         """Tensors in and out, for an op with state, handles or chance. Only the interpreter calls it."""

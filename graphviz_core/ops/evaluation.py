@@ -12,7 +12,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ir.tensors import Array, Tensor, compact
-from graphviz_core.ops.declaration import KernelError, Op, ShapeError
+from graphviz_core.ops.declaration import KernelError, Op, ShapeError, Unsupported
 
 # What NumPy raises for an index out of range, a singular matrix, or sizes that do not fit or are too large.
 BAD_VALUES = (IndexError, MemoryError, OverflowError, ValueError)
@@ -21,7 +21,7 @@ BAD_VALUES = (IndexError, MemoryError, OverflowError, ValueError)
 def run_kernel(meaning: Op, inputs: Sequence[Tensor], shapes: Sequence[Shape]) -> list[Tensor]:
     """The outputs, whose `shapes` inference has predicted. Raises `KernelError`."""
     if UNKNOWN in meaning.dtypes:
-        raise KernelError("the dtype of its result is not known")
+        raise Unsupported("the dtype of its result is not known")
     try:
         arrays = [tensor.array for tensor in inputs]
         static = [shape for shape in shapes if is_static(shape)]

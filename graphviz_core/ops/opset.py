@@ -15,6 +15,7 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.conformance import Binding, Fault, bind
 from graphviz_core.ops.declaration import Op
+from graphviz_core.ops.meanings.calls import RunsFunctions
 from graphviz_core.ops.signatures import OpSignature
 from graphviz_core.ops.traits import Traits
 
@@ -99,6 +100,8 @@ class OpSet(ABC):
         meaning = self.declaration(node.op)(node, self.output_dtypes(node))
         if binding := self.binding(node):
             meaning.attrs = binding.attrs
+        if isinstance(meaning, RunsFunctions):
+            meaning.functions = self.functions
         meaning.arithmetic = self.arithmetic(node.op)
         return meaning
 

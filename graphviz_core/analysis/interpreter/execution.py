@@ -12,13 +12,13 @@ from typing import Final, TypeAlias
 
 from graphviz_core.analysis.interpreter.runner import NodeRunner, what_is_lacking
 from graphviz_core.analysis.structure.schedule import Schedule
-from graphviz_core.ir.dtypes import INT32
+from graphviz_core.ir.dtypes import INT32, RESOURCE, VARIANT
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ops.declaration import KernelError, Unsupported
+from graphviz_core.ops.declaration import KernelError, ShapeError, Unsupported
 from graphviz_core.ops.evaluation import BAD_VALUES
 from graphviz_core.ops.handles import Reference
 from graphviz_core.ops.meanings.calls import Caller, RunsFunctions
@@ -36,6 +36,7 @@ class Failure:
     node: str
     reason: str
     is_rejection: bool = True  # the graph refuses these values; else running it was not possible
+    blames_inputs: bool = True  # else a runtime would not even load the graph
 
 
 @dataclass
@@ -70,7 +71,7 @@ def run(
                     result.dead.add(ref)
                 case Failure() as failure:
                     result.failures[ref] = failure
-                case Tensor() as value if value is not NOTHING and value.dtype.kind != "handle":
+                case Tensor() as value if value is not NOTHING and value.dtype not in (RESOURCE, VARIANT):
                     result.values[ref] = _current(value)
     return result
 
@@ -247,7 +248,7 @@ class Execution:
                 return self._stopped(node, inputs, obstacle)
             else:
                 outputs = self._compute(node, [token for token in inputs if isinstance(token, Tensor)])
-        except (KernelError, FoldlensError, *BAD_VALUES) as error:
+        except (KernelError, ShapeError, FoldlensError, *BAD_VALUES) as error:
             return [Failure(node.name, str(error), not isinstance(error, Unsupported))] * width
         return outputs or [NOTHING]
 

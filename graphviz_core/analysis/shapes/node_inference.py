@@ -143,6 +143,23 @@ class NodeInference(ShapeContext):
         ]
 
     def call(self, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool) -> list[Fact]:
+        results, problems = self._infer_body(function, arguments, sure)
+        self._report_from(function, problems)
+        return results
+
+    def attempt(self, function: FunctionRef, arguments: Sequence[Fact]) -> tuple[list[Fact], bool]:
+        results, problems = self._infer_body(function, arguments, sure=False)
+        warnings = [problem for problem in problems if problem.severity != "error"]
+        self._report_from(function, warnings)
+        return results, warnings == problems
+
+    def _report_from(self, function: FunctionRef, problems: Sequence[Diagnostic]) -> None:
+        for problem in problems[:MAX_PROBLEMS_PER_CALL]:
+            self.report(problem.severity, f"In {function.name}, at {problem.node}: {problem.message}")
+
+    def _infer_body(
+        self, function: FunctionRef, arguments: Sequence[Fact], sure: bool
+    ) -> tuple[list[Fact], list[Diagnostic]]:
         self._is_particular = True
         callee = self.around.opset.functions.get(function.name)
         if callee is None:
@@ -152,10 +169,7 @@ class NodeInference(ShapeContext):
         if len(arguments) != len(callee.arguments):
             raise ShapeError(f"{callee.name!r} takes {len(callee.arguments)} arguments, not {len(arguments)}")
         given = dict(zip(callee.arguments, arguments, strict=True))
-        results, problems = self.around.call(self, callee, given, sure and self.sure)
-        for problem in problems[:MAX_PROBLEMS_PER_CALL]:
-            self.report(problem.severity, f"In {callee.name}, at {problem.node}: {problem.message}")
-        return results
+        return self.around.call(self, callee, given, sure and self.sure)
 
     def _infer(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
         try:

@@ -52,6 +52,7 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "variable": [OVERRIDABLE],
     "identity": ["Identity"],
     "unpacks": ["DequantizeLinear", "com.microsoft.DequantizeLinear", "Cast", "Transpose"],
+    "hands_on": ["Cast", "CastLike", "Concat", "Pad", "Where", "Min", "Max", "Clip", "GatherND"],
     "reads_only_shape": ["Shape", "Size", "EyeLike"],
     "call": [DIRECT_CALL],
     "choice": ["If"],

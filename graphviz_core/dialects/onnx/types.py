@@ -65,6 +65,10 @@ def type_of(dtype: DType, dims: Sequence[int | str | None] | None = None) -> Typ
     return helper.make_tensor_type_proto(number_of(dtype), dims)
 
 
+def held_by(sequence: DType) -> DType:
+    return dtype_of(type_of(sequence).sequence_type.elem_type)
+
+
 def shape_of(declared: TypeProto) -> StoredShape:
     """A handle is a scalar. Exporters leave a size open with no value, with -1 or with the name `?`."""
     if declared.WhichOneof("value") in ("sequence_type", "optional_type", "map_type"):

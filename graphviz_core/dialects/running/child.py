@@ -8,7 +8,8 @@ requests from standard input, and writes one pickled answer for each:
     ("load", slot, *arguments)    -> None
     ("run", slot, feeds, seconds) -> (a result for each tensor, the variables that changed)
 
-A result is an array, ("dead",), or ("rejected" or "unable", node, message).
+A result is an array, a list of them for a container, ("dead",), or (kind, node, message). The kind is
+"rejected" if the graph refuses the feeds, "invalid" if the runtime refuses the graph, or else "unable".
 """
 
 import os

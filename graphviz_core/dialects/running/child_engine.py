@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token
 from graphviz_core.dialects.running.engine import Outcome
 from graphviz_core.dialects.running.program import Program
+from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Array, Tensor
@@ -37,8 +38,11 @@ class ChildEngine(ABC):
         self._loaded: dict[Program, int] = {}  # the slot of each in that process, the last used last
 
     @abstractmethod
-    def encode(self, program: Program) -> tuple[object, ...]:
+    def encode(self, program: Program, slot: int) -> tuple[object, ...]:
         """The arguments for the loader. Raises `FoldlensError`."""
+
+    def decode(self, answer: Any, dtype: DType) -> Tensor:
+        return Tensor.of(answer, dtype)
 
     def load(self, program: Program) -> None:
         with suppress(FoldlensError):  # the run meets the same trouble, and reports it
@@ -73,9 +77,10 @@ class ChildEngine(ABC):
     def _slot_of(self, program: Program) -> int:
         slot = self._loaded.pop(program, None)
         if slot is None:
-            is_full = len(self._loaded) == SLOTS
-            slot = self._loaded.pop(next(iter(self._loaded))) if is_full else len(self._loaded)
-            self._ask(SECONDS_TO_LOAD, "load", slot, *self.encode(program))
+            if len(self._loaded) == SLOTS:
+                del self._loaded[next(iter(self._loaded))]
+            slot = min(set(range(SLOTS)) - set(self._loaded.values()))
+            self._ask(SECONDS_TO_LOAD, "load", slot, *self.encode(program, slot))
         self._loaded[program] = slot
         return slot
 
@@ -100,12 +105,13 @@ class ChildEngine(ABC):
         return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
 
     def _token(self, program: Program, ref: Ref, answer: Any) -> Token:
-        match answer:
+        match answer if isinstance(answer, tuple) else None:
             case ("dead",):
                 return DEAD
-            case ("rejected" | "unable" as kind, node, message):
-                return Failure(node or ref.node, f"{self.title} says: {clipped(message)}", kind == "rejected")
-        return Tensor.of(answer, program.opset.output_dtypes(program.model.main[ref.node])[ref.port])
+            case ("rejected" | "invalid" | "unable" as kind, node, message):
+                reason = f"{self.title} says: {clipped(message)}"
+                return Failure(node or ref.node, reason, kind != "unable", blames_inputs=kind != "invalid")
+        return self.decode(answer, program.opset.output_dtypes(program.model.main[ref.node])[ref.port])
 
 
 def python_command(script: Path, *arguments: str) -> list[str]:

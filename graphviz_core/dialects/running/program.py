@@ -7,7 +7,7 @@ from functools import cached_property
 from graphviz_core.analysis.interpreter.execution import Failure
 from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.calls import functions_named_in, users
-from graphviz_core.ir.dtypes import STRING
+from graphviz_core.ir.dtypes import RESOURCE, STRING, VARIANT
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
@@ -101,6 +101,8 @@ class Program:
             return "this variable has no value, and none can be made up. Open the graph with its checkpoint"
         if traits.input and not (traits.argument or traits.has_default) and node.name not in self.inputs:
             is_handle = self.opset.output_dtypes(node)[0].kind == "handle"
+            if is_handle and is_comparable(node.output(), self.model.main, self.opset):
+                return f"this input is a {self.opset.output_dtypes(node)[0]}, which cannot be made up"
             if is_handle:
                 return "this input is a handle, which cannot be made up. Open the model that it belongs to"
             return "the first graph has no such input"
@@ -114,8 +116,9 @@ class Program:
 
 
 def is_comparable(ref: Ref, graph: Graph, opset: OpSet) -> bool:
+    """A sequence is, by its elements. What a resource or a variant holds cannot be fetched."""
     dtypes = opset.output_dtypes(graph[ref.node])
-    return ref.port < len(dtypes) and dtypes[ref.port].kind != "handle"
+    return ref.port < len(dtypes) and dtypes[ref.port] not in (RESOURCE, VARIANT)
 
 
 def _sentences(*parts: str) -> str:

@@ -10,7 +10,6 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.opset import OpSet
 
 Grappler: TypeAlias = Callable[[Model, Sequence[str], str], Model]  # from a model, its fetches and a level
 
@@ -51,9 +50,9 @@ class Runtime(ABC):
     def prepared(self, cut: Model, whole: Model, fed: Collection[str]) -> Model:
         """A part of a model that runs on its own, with a plain input for each default that is `fed`."""
 
-    def results_of(self, node: Node, opset: OpSet) -> list[Ref]:
+    def results_of(self, model: Model, node: Node) -> list[Ref]:
         """The outputs whose values the op promises."""
-        return [node.output(port) for port in range(max(len(opset.output_dtypes(node)), 1))]
+        return [node.output(port) for port in range(max(len(model.opset.output_dtypes(node)), 1))]
 
     # Running
 

@@ -37,7 +37,7 @@ def find_baseline(
         outcome = engine.run(program, trials.mildest().feeds, FIRST_RUN_SECONDS)
         seconds = max(LEAST_SECONDS, PATIENCE * (time.monotonic() - start))
         tried.append(Baseline(engine, trials, outcome.failures, seconds))
-        if not any(failure.is_rejection for failure in tried[-1].failures):
+        if not any(failure.is_rejection and failure.blames_inputs for failure in tried[-1].failures):
             break
     return min(tried, key=lambda baseline: len(baseline.failures))
 

@@ -28,7 +28,7 @@ def results_of(model: Model, fetch: str) -> list[Ref]:
     """The tensors that stand for a fetch of a runnable model."""
     if fetch + DONE in model.main:
         return [Ref(fetch + DONE)]
-    return model.dialect.runtime.results_of(model.main[fetch], model.opset)
+    return model.dialect.runtime.results_of(model, model.main[fetch])
 
 
 def renamed(model: Model, names: Mapping[str, str]) -> Model:

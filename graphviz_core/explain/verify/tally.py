@@ -15,10 +15,14 @@ from graphviz_core.explain.closeness import Gap, gap_between
 from graphviz_core.explain.verify.programs import DONE
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding
+from graphviz_core.ir.dtypes import STRING
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import plural
+from graphviz_core.ops.handles import box_of
 
 FEED_IT = "Give real inputs with --feed"
+EMPTY = Tensor.of(np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,33 @@ class Pair:
 def pairs_of(first: Program, before: Outcome, second: Program, after: Outcome) -> Iterator[Pair]:
     for tensor, result in before.results.items():
         if tensor in after.results:
-            yield Pair(tensor, result, after.results[tensor])
+            yield _pair(tensor, result, after.results[tensor])
     if len(before.failures) != len(after.failures):  # one of them has left out some writes
         return
     for name in before.written | after.written:
         initial = first.variables.get(name) or second.variables[name]
         new = after.written.get(name) or second.variables.get(name, initial)
         yield Pair(Ref(name), before.written.get(name, initial), new, initial)
+
+
+def _pair(tensor: Ref, before: Token, after: Token) -> Pair:
+    """Of two containers, the elements that differ most stand for the whole."""
+    old, new = _elements(before), _elements(after)
+    if old is None and new is None:
+        return Pair(tensor, before, after)
+    if old is None or new is None or len(old) != len(new):
+        return Pair(tensor, _outline(before), _outline(after))
+    pairs = [_pair(tensor, *both) for both in zip(old, new, strict=True)] or [Pair(tensor, EMPTY, EMPTY)]
+    return max(pairs, key=lambda pair: (pair.is_changed, pair.gap.verdict != "same"))
+
+
+def _elements(token: Token) -> list[Tensor] | None:
+    return box_of(token).tensors if isinstance(token, Tensor) and token.dtype.kind == "handle" else None
+
+
+def _outline(token: Token) -> Token:
+    elements = _elements(token)
+    return token if elements is None else Tensor.of(plural(len(elements), "tensor").encode(), STRING)
 
 
 @dataclass
@@ -114,7 +138,7 @@ class Tally:
 
     def _in_words(self, failure: Failure, tensor: Ref) -> str:
         place = "" if failure.node == tensor.node else f"at {failure.node}, "
-        if failure.is_rejection and tensor.node in self.made_up:
+        if failure.is_rejection and failure.blames_inputs and tensor.node in self.made_up:
             return f"{place}the graph rejects the inputs that were made up ({failure.reason}). {FEED_IT}"
         return f"{place}{failure.reason}"
 

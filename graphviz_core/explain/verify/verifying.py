@@ -14,9 +14,10 @@ from graphviz_core.explain.verify.programs import DONE, renamed, results_of, run
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.explain.verify.weights import Weights, constants_of, differing_rows
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Ref
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import plural
+from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.history import History
 
 
@@ -102,10 +103,14 @@ def _first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tu
     results = [ref for name in fetches for ref in results_of(model, name)]
     is_known = {ref: opset.signature(model.main[ref.node].op) is not None for ref in results}
     handles = [ref for ref in results if is_known[ref] and not is_comparable(ref, model.main, opset)]
-    inputs = [node.name for node in input_nodes(model) if is_comparable(node.output(), model.main, opset)]
+    inputs = [node.name for node in input_nodes(model) if _takes_a_tensor(node, opset)]
     program = Program(model, {ref: ref for ref in results if ref not in handles}, weights.values, inputs)
     reason = "it gives a handle or a list, and not a tensor. Fetch a node that reads it, or use --no-fetch"
     return program, {ref.node: reason for ref in handles}
+
+
+def _takes_a_tensor(node: Node, opset: OpSet) -> bool:
+    return any(dtype.kind != "handle" for dtype in opset.output_dtypes(node))
 
 
 def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, first: Program) -> Program:
@@ -124,14 +129,18 @@ def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, 
 
 
 def _moved_outputs(diff: Diff) -> dict[Ref, Ref]:
-    """Outputs that have the same name in both signatures are counterparts, and so are two lone ones."""
-    before, after = diff.before, diff.after
-    if not before.signature or not after.signature:
-        return {}
-    old, new = before.signatures[before.signature].outputs, after.signatures[after.signature].outputs
+    """Outputs that have the same name in both models are counterparts, and so are two lone ones."""
+    old, new = _named_outputs(diff.before), _named_outputs(diff.after)
     if len(old) == len(new) == 1:
         new = dict(zip(old, new.values(), strict=True))
-    return {old[key]: new[key] for key in old if key in new and new[key].node in after.main}
+    return {old[key]: new[key] for key in old if key in new and new[key].node in diff.after.main}
+
+
+def _named_outputs(model: Model) -> Mapping[str, Ref]:
+    if model.signature:
+        return model.signatures[model.signature].outputs
+    listed = [ref for ref in model.outputs if ref.node in model.main]
+    return {model.opset.value_name(model.main[ref.node], ref.port): ref for ref in listed}
 
 
 def _about_weights(weights: Weights) -> list[str]:

@@ -1,10 +1,11 @@
 """Ops that run functions: calls, choices and loops. Their shapes come from the functions' bodies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.context import ShapeContext
@@ -28,6 +29,8 @@ class Caller(Protocol[Missing]):
 
 
 class RunsFunctions(Op):
+    functions: Mapping[str, Function]  # of the model
+
     def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
         """In place of `run`. An input that is missing spoils only the results that depend on it."""
         raise NotImplementedError

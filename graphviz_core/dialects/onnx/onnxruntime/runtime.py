@@ -1,27 +1,57 @@
-"""What may be given to ONNX Runtime."""
+"""ONNX Runtime as the real runtime of its dialect."""
 
+import zlib
 from collections.abc import Collection
+from dataclasses import replace
 
-from graphviz_core.dialects.onnx.opset import OWN_SIGNATURES
-from graphviz_core.dialects.onnx.signatures import standard_schema
-from graphviz_core.dialects.onnx.versions import NEWEST_VERSIONS
+from graphviz_core.dialects.onnx.files.records import stored
+from graphviz_core.dialects.onnx.names import INITIALIZER, OVERRIDABLE
+from graphviz_core.dialects.onnx.onnxruntime.confinement import is_built_in, is_confined
+from graphviz_core.dialects.onnx.onnxruntime.engine import OnnxRuntimeEngine
+from graphviz_core.dialects.onnx.signatures import RANDOM_OPS
 from graphviz_core.dialects.running.engine import Engine
 from graphviz_core.dialects.running.runtime import Runtime
-from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node, Ref
+
+SEEDS = 2**24  # most ops keep their seed in a float
 
 
 class OnnxRuntime(Runtime):
-    name, title = "onnxruntime", "ONNX Runtime"
+    name, title = OnnxRuntimeEngine.name, OnnxRuntimeEngine.title
 
     def knows(self, op: str) -> bool:
-        return standard_schema(op, NEWEST_VERSIONS) is not None
+        return is_built_in(op)
 
     def is_confined(self, op: str) -> bool:
-        return self.knows(op) or op in OWN_SIGNATURES
+        return is_confined(op)
 
     def prepared(self, cut: Model, whole: Model, fed: Collection[str]) -> Model:
-        return cut
+        library = {
+            name: replace(function, body=Graph.of(map(_repeatable, function.body)))
+            for name, function in cut.functions.items()
+        }
+        return replace(cut, main=Graph.of(map(_repeatable, cut.main)), functions=library)
+
+    def results_of(self, model: Model, node: Node) -> list[Ref]:
+        """The graph's outputs if it makes any, and else all that the file does not leave out."""
+        listed = [ref for ref in dict.fromkeys(model.outputs) if ref.node == node.name]
+        left_out = [port for port, name in enumerate(stored(node).outputs) if not name]
+        return listed or [ref for ref in super().results_of(model, node) if ref.port not in left_out]
 
     def engine(self) -> Engine:
-        raise FoldlensError("foldlens cannot run ONNX Runtime. Use --engine foldlens.")
+        return OnnxRuntimeEngine()
+
+
+def _repeatable(node: Node) -> Node:
+    """A weight with its stored value, and a random op seeded by its name."""
+    if node.op == OVERRIDABLE:
+        return replace(
+            node, op=INITIALIZER, attrs={key: x for key, x in node.attrs.items() if key != "shape"}
+        )
+    seed = zlib.crc32(node.name.encode(errors="surrogateescape")) % SEEDS
+    if node.op in RANDOM_OPS:
+        return replace(node, attrs={"seed": float(seed), **node.attrs})
+    may_train = node.op == "Dropout" and len(node.inputs) > 1
+    return replace(node, attrs={"seed": seed, **node.attrs}) if may_train else node

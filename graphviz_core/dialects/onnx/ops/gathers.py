@@ -1,5 +1,6 @@
 """Ops that pick elements by index or by a mask, or write them by index."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from graphviz_core.dialects.onnx.library import OnnxOp
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, Output, axis_in
@@ -14,8 +16,13 @@ from graphviz_core.ops.meanings.arrays import gathered, gathered_slices
 from graphviz_core.ops.meanings.moving import Moves, with_size
 
 
+class PicksAlongAxis(Moves):
+    def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
+        return inputs[0].dims[axis_in(self.attrs["axis"], len(inputs[0].dims))] if slot == 1 else None
+
+
 @op("Gather", family="array")
-class Gather(Moves):
+class Gather(PicksAlongAxis):
     rearranges = symbolic = True
 
     def shape(self, context: ShapeContext, x: Fact, indices: Fact) -> Inferred:
@@ -26,7 +33,7 @@ class Gather(Moves):
 
 
 @op("GatherElements", family="array")
-class GatherElements(Moves):
+class GatherElements(PicksAlongAxis):
     def shape(self, context: ShapeContext, x: Fact, indices: Fact) -> Inferred:
         return indices.shape if x.rank is None else context.ranked(indices, x.rank)
 

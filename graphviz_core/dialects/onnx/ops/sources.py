@@ -4,11 +4,14 @@ from graphviz_core.dialects.onnx.names import ARGUMENT, DIRECT_CALL, INITIALIZER
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import SAVED_SHAPES, FunctionRef, StoredShape
+from graphviz_core.ir.nodes import SAVED_SHAPES, StoredShape
 from graphviz_core.ir.polynomials import NotKnown
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Op, Unsupported
+from graphviz_core.ops.meanings.calls import Call, Caller, Missing
+
+ATTRIBUTES = ("attribute", "attribute_proto")  # the fields in which a local function lists its own
 
 
 class Free(Op):
@@ -66,9 +69,19 @@ class Result(Free):
 
 
 @op(DIRECT_CALL, family="control")
-class LocalFunction(Op):
+class LocalFunction(Call):
     def shape(self, context: ShapeContext, *arguments: Fact | None) -> Inferred:
         given = [fact for fact in arguments if fact is not None]
         if len(given) < len(arguments):
             raise NotKnown
-        return [*context.call(FunctionRef(self.node.op), given, sure=True)[: len(self.dtypes)]]
+        return [*context.call(self.function, given, sure=True)[: len(self.dtypes)]]
+
+    def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
+        function = self.functions[self.node.op]
+        if len(inputs) != len(function.arguments) or any(
+            getattr(function.source, kind, None) for kind in ATTRIBUTES
+        ):
+            raise Unsupported(
+                "a function with attributes or left-out inputs runs only inlined, without --as-saved"
+            )
+        return super().execute(caller, inputs)

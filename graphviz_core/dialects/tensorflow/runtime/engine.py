@@ -22,7 +22,7 @@ class TensorFlowEngine(ChildEngine):
     loader = Path(__file__).with_name("process.py")
     environment = ENVIRONMENT
 
-    def encode(self, program: Program) -> tuple[object, ...]:
+    def encode(self, program: Program, slot: int) -> tuple[object, ...]:
         graph = serialize(_for_tensorflow(program.model, program.needed), "graph.pb")
         return graph, needed_arrays(program.variables, program), list(map(str, program.reachable))
 

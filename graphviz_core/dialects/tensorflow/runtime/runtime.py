@@ -13,7 +13,6 @@ from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.opset import OpSet
 
 
 class TensorFlowRuntime(Runtime):
@@ -33,8 +32,8 @@ class TensorFlowRuntime(Runtime):
     def prepared(self, cut: Model, whole: Model, fed: Collection[str]) -> Model:
         return prepared(cut, whole, fed)
 
-    def results_of(self, node: Node, opset: OpSet) -> list[Ref]:
-        signature = opset.signature(node.op)
+    def results_of(self, model: Model, node: Node) -> list[Ref]:
+        signature = model.opset.signature(node.op)
         labels = signature.output_labels(node.attrs) if signature else [""]
         # A batch norm leaves these to its gradient, in whatever state suits the two.
         return [node.output(n) for n, label in enumerate(labels) if not label.startswith("reserve_space")]
