@@ -38,8 +38,8 @@ class ShapeContext(ABC):
         """Demand that two differing sizes are equal, and get the better known. Raises `ShapeError`."""
 
     @abstractmethod
-    def may_be_minus_one(self, size: Size) -> bool:
-        """Whether a computed size may turn out to be -1, which to some ops means "the rest"."""
+    def is_nonnegative(self, size: Size) -> bool:
+        """True if that can be proved, or if it is the length of an axis that is sure to exist."""
 
     @abstractmethod
     def reshapes(self, variable: str | None) -> None:
@@ -71,6 +71,10 @@ class ShapeContext(ABC):
     @abstractmethod
     def attempt(self, function: FunctionRef, arguments: Sequence[Fact]) -> tuple[list[Fact], bool]:
         """As `call`, but in place of reporting errors it tells whether the function is free of them."""
+
+    def may_be_minus_one(self, size: Size) -> bool:
+        """Whether a computed size may turn out to be -1, which to some ops means "the rest"."""
+        return size == -1 if isinstance(size, int) else self.arithmetic and not self.is_nonnegative(size)
 
     def ranked(self, x: Fact, rank: int) -> Dims:
         """The sizes of an input that must have this rank."""

@@ -108,10 +108,8 @@ class NodeInference(ShapeContext):
             return b if isinstance(b, int) else a
         return min(a, b, key=_obscurity)
 
-    def may_be_minus_one(self, size: Size) -> bool:
-        if isinstance(size, int):
-            return size == -1
-        return self.arithmetic and size not in self.around.unifier.lengths and not is_nonnegative(size)
+    def is_nonnegative(self, size: Size) -> bool:
+        return size in self.around.unifier.lengths or is_nonnegative(size)
 
     def reshapes(self, variable: str | None) -> None:
         self._is_particular = True

@@ -1,6 +1,7 @@
 """Einstein summation: a product whose axes are named by letters."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims, format_shape
-from graphviz_core.ir.sizes import Size, product, total
+from graphviz_core.ir.sizes import Size, maximum, product, total
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op, ShapeError
@@ -21,6 +22,10 @@ class Summation(Op):
     def terms(self, count: int) -> tuple[list[str], str]:
         """The labels of each of `count` operands, and those of the result. Raises `ShapeError`."""
         raise NotImplementedError
+
+    def common_size(self, context: ShapeContext, sizes: Sequence[Size]) -> Size:
+        """That of a letter, from those of the axes that it names."""
+        return context.equate(*sizes)
 
     def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         operands, result = self.terms(len(inputs))
@@ -38,7 +43,9 @@ class Summation(Op):
         spread = context.broadcast((), *seen.pop(ELLIPSIS, []))
         if spread and ELLIPSIS not in result:
             raise ShapeError("The axes under '...' must be in the result too")
-        size_of = {label: context.equate(*(size for (size,) in found)) for label, found in seen.items()}
+        size_of = {
+            label: self.common_size(context, [size for (size,) in found]) for label, found in seen.items()
+        }
         return tuple(
             size for label in result for size in (spread if label == ELLIPSIS else [size_of.get(label)])
         )
@@ -61,6 +68,8 @@ class Summation(Op):
     def cost(self, context: CostContext, *inputs: Fact) -> Cost:
         """An axis that only one input has, and the result lacks, is summed before anything is multiplied."""
         operands, result = self.terms(len(inputs))
+        if len(inputs) > 2:
+            return _chain_cost(operands, result, inputs)
         shared = set(operands[0]) & set(operands[1]) if len(inputs) == 2 else set()
         sums = total(
             context.size(x)
@@ -75,6 +84,19 @@ class Summation(Op):
         return Cost(
             products + sums, "2 × elements of the result × contracted sizes, plus any sums beforehand"
         )
+
+
+def _chain_cost(operands: Sequence[str], result: str, inputs: Sequence[Fact]) -> Cost:
+    """A runtime multiplies from left to right, and sums over a letter once nothing further needs it."""
+    sizes: dict[str, Size] = {}
+    for labels, x in zip(operands, inputs, strict=True):
+        for label, dims in _axes_by_label(labels, x.dims):
+            sizes[label] = maximum(sizes.get(label, product(dims)), product(dims))
+    ops: Size = 0
+    for step in range(1, len(operands)):
+        carried = set("".join(operands[:step])) & set("".join([*operands[step:], result]))
+        ops += 2 * product(sizes[label] for label in sorted(carried | set(operands[step])))
+    return Cost(ops, "2 × the sizes of the letters in each product, from left to right")
 
 
 def _einsum(operands: str, result: str, *arrays: Array) -> Any:

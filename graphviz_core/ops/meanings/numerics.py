@@ -46,6 +46,12 @@ def special(name: str) -> Callable[..., Any]:
     return apply
 
 
+def gelu(x: Array, *, approximates: bool) -> Any:
+    if approximates:
+        return 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+    return 0.5 * x * special("erfc")(-x / np.sqrt(2))
+
+
 def on_sizes(formula: Callable[..., Any], arity: int) -> Any:
     """A function of sizes, applied element by element. A GAP among its arguments gives a GAP."""
 

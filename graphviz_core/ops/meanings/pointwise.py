@@ -8,7 +8,7 @@ import numpy as np
 
 from graphviz_core.ir.dtypes import BOOL
 from graphviz_core.ir.facts import GAP, MAX_CARRIED_ELEMENTS, Fact
-from graphviz_core.ir.shapes import Shape, Unranked, is_static
+from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, is_static
 from graphviz_core.ir.sizes import Size, is_nonnegative, product
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.context import CostContext, ShapeContext
@@ -63,21 +63,10 @@ class Comparison(Pointwise):
 
     def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
         shape = self.broadcast_shape(context, x, y)
-        has_symbols = x.elements is not None or y.elements is not None
-        if has_symbols and context.refines and (verdicts := self._verdicts(x, y)):
-            return Fact.constant(verdicts)
-        return shape
-
-    def _verdicts(self, x: Fact, y: Fact) -> Tensor | None:
-        if not is_static(x.shape) or not is_static(y.shape):
-            return None
-        if math.prod(x.shape) > MAX_CARRIED_ELEMENTS or math.prod(y.shape) > MAX_CARRIED_ELEMENTS:
-            return None
-        pairs = np.broadcast(
-            np.array(x.as_sizes(), object).reshape(x.shape), np.array(y.as_sizes(), object).reshape(y.shape)
-        )
-        verdicts = [None if a is None or b is None else self.decide(a, b) for a, b in pairs]
-        return None if None in verdicts else Tensor.of(np.reshape(np.array(verdicts), pairs.shape), BOOL)
+        verdicts = paired_sizes(self.decide, x, y) if context.arithmetic else None
+        if verdicts is None or any(verdict is None or verdict is GAP for verdict in verdicts.flat):
+            return shape
+        return Fact.constant(Tensor.of(verdicts.astype(bool), BOOL))
 
 
 class Selection(Pointwise):
@@ -91,8 +80,35 @@ class Selection(Pointwise):
     def elements(self, condition: Array, then: Array, otherwise: Array) -> Any:
         if condition.dtype == bool:
             return self.kernel(condition, then, otherwise)
-        agreed = np.where(then == otherwise, then, np.array(GAP))
-        return self.kernel(np.ones(condition.shape, bool), agreed, agreed)
+        return np.frompyfunc(_chosen, 3, 1)(condition, then, otherwise)
+
+
+def _chosen(condition: object, then: object, otherwise: object) -> object:
+    if condition is GAP:
+        return then if then == otherwise else GAP
+    return then if condition else otherwise
+
+
+def paired_sizes(formula: Callable[[Size, Size], object], x: Fact, y: Fact) -> Array | None:
+    """The formula on each pair of elements, if both tensors are small and one holds symbolic sizes."""
+    if (x.elements is None and y.elements is None) or not x.dtype.is_integer:
+        return None
+    arrays = []
+    for fact in (x, y):
+        if not is_static(fact.shape) or math.prod(fact.shape) > MAX_CARRIED_ELEMENTS:
+            return None
+        sizes = [GAP if size is None else size for size in fact.as_sizes()]
+        arrays.append(np.array(sizes, object).reshape(fact.shape))
+    return np.asarray(on_sizes(formula, 2)(*arrays), object)
+
+
+def stretched_to(context: ShapeContext, x: Fact, dims: Dims) -> Dims:
+    """The shape to which `x` must broadcast without widening it."""
+    if x.rank is not None and x.rank > len(dims):
+        raise ShapeError(f"A tensor of rank {x.rank} cannot be broadcast to rank {len(dims)}")
+    own = (1,) * (len(dims) - (x.rank or 0)) + (x.dims if x.rank else ())
+    pairs = zip(own, dims, strict=True)
+    return tuple(context.equate(a, b) if isinstance(a, int) and a != 1 else b for a, b in pairs)
 
 
 def less(a: Size, b: Size) -> bool | None:

@@ -36,6 +36,8 @@ def reduce_sizes(formula: Callable[[Size, Size], Size], x: Array, axes: Axes) ->
 
 
 def limits(x: Array) -> Sequence[float]:
+    if x.dtype == bool:
+        return False, True
     return (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if is_integer(x) else (-np.inf, np.inf)
 
 

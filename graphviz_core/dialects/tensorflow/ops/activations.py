@@ -12,7 +12,7 @@ from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
 from graphviz_core.ops.meanings.normalization import log_softmax, softmax, softmax_cost
-from graphviz_core.ops.meanings.numerics import special, widened
+from graphviz_core.ops.meanings.numerics import gelu, widened
 from graphviz_core.ops.meanings.pointwise import Pointwise
 
 SELU_SCALE = 1.0507009873554805
@@ -28,10 +28,8 @@ def fused_activation(name: str, x: Array, leak: float) -> Any:
     match name:
         case "LeakyRelu":
             return leaky_relu(x, leak)
-        case "GeluExact":
-            return 0.5 * x * special("erfc")(-x / np.sqrt(2))
-        case "GeluApproximate":
-            return 0.5 * x * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+        case "GeluExact" | "GeluApproximate":
+            return gelu(x, approximates=name == "GeluApproximate")
     if name not in ACTIVATIONS:
         raise KernelError(f"foldlens cannot compute the fused step {name!r}")
     function, _ = ACTIVATIONS[name]

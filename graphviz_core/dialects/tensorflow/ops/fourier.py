@@ -8,11 +8,12 @@ import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import declare
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.shapes import Dims, minimum_size
+from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.sizes import Size, minimum, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError
+from graphviz_core.ops.meanings.resampling import fourier_cost
 
 
 class Transform(Op):
@@ -24,12 +25,9 @@ class Transform(Op):
             raise ShapeError(f"The input must be at least rank {self.rank} but is rank {x.rank}")
         return x.dims[: -self.rank]
 
-    def butterflies(self, context: CostContext, signal: Fact) -> Size:
-        """N·log₂ N for each signal of N points. An open size under the logarithm counts at its minimum."""
+    def count(self, context: CostContext, signal: Fact, *, is_real: bool) -> Cost:
         lengths = context.dims(signal, max(signal.rank or 0, self.rank))[-self.rank :]
-        points = product(lengths)
-        context.guessed |= not isinstance(points, int)
-        return context.size(signal) * max(minimum_size(points) - 1, 0).bit_length()
+        return fourier_cost(context, context.size(signal), product(lengths), is_real=is_real)
 
     @property
     def axes(self) -> Sequence[int]:
@@ -44,7 +42,7 @@ class ComplexTransform(Transform):
         return (np.fft.ifftn if self.is_inverse else np.fft.fftn)(x, axes=self.axes) if x.size else x
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
-        return Cost(5 * self.butterflies(context, x), "5 × N × log₂ N per signal of N points")
+        return self.count(context, x, is_real=False)
 
 
 class RealTransform(Transform):
@@ -64,7 +62,7 @@ class RealTransform(Transform):
 
     def cost(self, context: CostContext, x: Fact, lengths: Fact) -> Cost:
         signal = context.outputs[0] if self.is_inverse else x
-        return Cost(5 * self.butterflies(context, signal) // 2, "2.5 × N × log₂ N per signal of N points")
+        return self.count(context, signal, is_real=True)
 
 
 def _half(length: Size) -> Size:

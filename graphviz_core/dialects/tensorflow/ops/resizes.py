@@ -11,8 +11,9 @@ from graphviz_core.dialects.tensorflow.registry import declare, op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import COPY, Cost, Inferred, KernelError, Op
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op
 from graphviz_core.ops.meanings.numerics import is_integer
+from graphviz_core.ops.meanings.resampling import resampling_cost
 
 CUBIC_STEPS = 1024  # TensorFlow rounds a position to this many steps between two pixels
 
@@ -106,12 +107,6 @@ class Resizing(Op):
         context.equate(context.ranked(size, 1)[0], 2)
         return (batch, *stated_sizes(size, 2), channels)
 
-    def count(self, context: CostContext, resized: Fact) -> Cost:
-        if self.pixels_mixed == 1:
-            return COPY
-        rule = f"2 × resized elements × the {self.pixels_mixed} pixels that each one mixes"
-        return Cost(2 * self.pixels_mixed * context.size(resized), rule)
-
 
 class Resize(Resizing):
     def shape(self, context: ShapeContext, images: Fact, size: Fact) -> Inferred:
@@ -121,7 +116,7 @@ class Resize(Resizing):
         return resample(images, size.tolist(), type(self).method, *self.alignment)
 
     def cost(self, context: CostContext, images: Fact, size: Fact) -> Cost:
-        return self.count(context, context.outputs[0])
+        return resampling_cost(context, context.outputs[0], self.pixels_mixed)
 
 
 class ResizeArea(Resize):
@@ -150,7 +145,7 @@ class ResizeGradient(Resizing):
     def cost(self, context: CostContext, gradient: Fact, original: Fact) -> Cost:
         if self.pixels_mixed == 1:
             return Cost(context.size(gradient), "1 per resized element")
-        return self.count(context, gradient)
+        return resampling_cost(context, gradient, self.pixels_mixed)
 
 
 declare("ResizeArea", ResizeArea, family="image", method=area)
