@@ -33,6 +33,7 @@ class OpSet(ABC):
     constant_op: ClassVar[str]
     input_op: ClassVar[str]
     identity_op: ClassVar[str]
+    identities_op: ClassVar[str | None] = None  # what a fetched node with several outputs folds into
     stack_op: ClassVar[str]  # it joins tensors along a new first axis
     argument_op: ClassVar[str]
     result_op: ClassVar[str]

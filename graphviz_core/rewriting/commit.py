@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.ir.nodes import SAVED_SHAPES, Attrs, Node, Ref
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.working_graph import WorkingGraph
@@ -13,6 +14,7 @@ from graphviz_core.rules.intents import (
     Constant,
     Forward,
     Gate,
+    Inline,
     Intent,
     NewConstant,
     Redirect,
@@ -61,6 +63,8 @@ class _Editor:
                 self._become(intent)
             case Redirect():
                 self._redirect(intent)
+            case Inline():
+                self._inline(intent)
             case _:
                 raise TypeError(f"a rule must return an intent such as Forward or Become, not {intent!r}")
 
@@ -114,6 +118,22 @@ class _Editor:
                     rewired, attrs=self._with_defaults(user.op, {**user.attrs, SAVED_SHAPES: None})
                 )
             self._put(user.name, self._waiting_for(rewired, gates))
+
+    def _inline(self, intent: Inline) -> None:
+        """The node then only passes the results on, for the sake of whoever fetches it."""
+        function, opset = intent.function, self.opset
+        moved = dict(zip(map(Ref, function.arguments), intent.arguments, strict=True))
+        for node in run_order(function.body, opset).nodes:
+            if not (opset.traits(node).argument or opset.traits(node).result):
+                name, inputs = self._free_name(node.name), tuple(moved[ref] for ref in node.inputs)
+                self._put(name, replace(opset.without_saved_shapes(node), name=name, inputs=inputs))
+                moved |= {
+                    node.output(port): Ref(name, port) for port in range(len(opset.output_dtypes(node)))
+                }
+        results = [moved[function.body[name].inputs[0]] for name in function.results]
+        self._redirect(Redirect(dict(enumerate(results))))
+        op = opset.identities_op if len(results) > 1 else None
+        self._become(Become(op or opset.identity_op, results, {}))
 
     def _waiting_for(self, node: Node, gates: Iterable[Gate | Addition]) -> Node:
         """The node with these control inputs, less those that repeat another input."""

@@ -83,7 +83,7 @@ class _WatchedGraph(Graph):
         return self._graph.nodes
 
     @property
-    def digraph(self) -> "nx.MultiDiGraph[str]":  # type: ignore[override]
+    def digraph(self) -> "nx.MultiDiGraph[str]":
         return Graph(self.nodes).digraph  # never cached, since the graph changes
 
     def __contains__(self, name: str) -> bool:

@@ -144,7 +144,7 @@ class KeptCurrent(FactsOverTime):
             epoch.facts.follow(step, old, node, is_regrouped=name in changes.regrouped)
             if old is None or (name in epoch.plain and not epoch.plain.issuperset(node.producers)):
                 restated += list(self._revise_plain(step, graph, node))
-            if old and old.op != node.op and self.opset.traits(old).switch:
+            if old and old.op != node.op and self._was_a_branch(old, node):
                 self._lost_a_branch = True
         return restated
 
@@ -155,6 +155,10 @@ class KeptCurrent(FactsOverTime):
         self.engine = Engine(self.opset, self._as_called(graph, self.opset), self.knowledge)
         self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
         return True
+
+    def _was_a_branch(self, old: Node, new: Node) -> bool:
+        traits = self.opset.traits(old)
+        return traits.switch or traits.choice
 
     def _as_called(self, graph: Graph, opset: OpSet) -> Graph:
         called = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
-from graphviz_core.rules.context import Attribute
+from graphviz_core.rules.context import Attribute, Operand
 from graphviz_core.rules.intents import Become, Source
 from graphviz_core.rules.interfaces import Interface
 
@@ -27,6 +27,7 @@ class DialectHooks(ABC):
     dialect: ClassVar[str]
     index_dtype: ClassVar[DType]  # of a new constant that holds sizes or axes
     max_growth_bytes: ClassVar[int]  # the limit on a new constant that is larger than what it replaces
+    size_condition: ClassVar[str] = "the result is no larger than the inputs, or under {limit:,} bytes"
     has_variables: ClassVar[bool] = False
     has_devices: ClassVar[bool] = False
     stores_splats: ClassVar[bool] = False  # a file holds a repeated value only once
@@ -67,6 +68,10 @@ class DialectHooks(ABC):
     def stored_bytes(self, value: Tensor) -> int:
         return value.nbytes
 
+    def replaced_bytes(self, node: Node, check: "Check") -> int:
+        """Of the constants that the node reads, as far as its result may take their place."""
+        return sum(x.value.nbytes for x in check.operands(node) if x.value)
+
     def workspaces(self, node: Node) -> Sequence[int]:
         """The outputs in which a kernel keeps what it likes."""
         return ()
@@ -76,6 +81,10 @@ class DialectHooks(ABC):
     @abstractmethod
     def require_worth_evaluating(self, node: Node, inputs: Sequence[Tensor], check: "Check") -> None:
         """The node could be evaluated on these inputs, but there may be a reason to leave it."""
+
+    def can_return(self, x: Operand, check: "Check") -> bool:
+        """Whether a function can give this tensor as one more result, with no identity in between."""
+        return False
 
     def require_finite(self, node: Node, check: "Check") -> None:
         """A rule is about to take floats for neither NaN nor infinite."""

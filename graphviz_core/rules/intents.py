@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import Attrs, Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.context import Operand
@@ -91,5 +92,13 @@ class Remove:
     nodes: Sequence[str]
 
 
-Intent: TypeAlias = Forward | Constant | Become | Redirect | Remove
+@dataclass(frozen=True)
+class Inline:
+    """The nodes of a function take the node's place. It is for a dialect without control edges."""
+
+    function: Function
+    arguments: Sequence[Ref]
+
+
+Intent: TypeAlias = Forward | Constant | Become | Redirect | Remove | Inline
 Rewrite: TypeAlias = Intent | list[Intent]

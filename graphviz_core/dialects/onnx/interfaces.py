@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 
-from graphviz_core.dialects.onnx.names import OUTPUT_DTYPES
+from graphviz_core.dialects.onnx.names import ARGUMENT, IDENTITIES, INITIALIZER, OUTPUT_DTYPES, RESULT
 from graphviz_core.dialects.onnx.signatures import input_slots
 from graphviz_core.ir.dtypes import INT64
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules import interfaces as has
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.context import Attribute, Parameter
+from graphviz_core.rules.context import Attribute, Operand, Parameter
 from graphviz_core.rules.hooks import DialectHooks, Implementation
 from graphviz_core.rules.intents import Become, NewConstant, Source
+from graphviz_core.rules.shared.evaluation import static_bytes
+
+MAX_SHARERS = 16  # of one constant, past which it is taken to stay
 
 
 def parameter(node: Node, name: str, check: Check) -> Parameter | None:
@@ -109,6 +112,8 @@ class OnnxHooks(DialectHooks):
     dialect = "onnx"
     index_dtype = INT64
     max_growth_bytes = 16 * 1024  # a file holds every element, even of a repeated value
+    size_condition = "the result is no larger than the inputs that it replaces, or under {limit:,} bytes"
+    unevaluated_ops = frozenset({IDENTITIES})
     rounding_ops = frozenset({"Floor", "Ceil", "Round", "Sign"})
 
     def build(
@@ -122,10 +127,31 @@ class OnnxHooks(DialectHooks):
             return Become(op, inputs, {"perm": tuple(perm.value.array.tolist())})
         return Become(op, inputs, None if op == node.op else {})
 
+    def replaced_bytes(self, node: Node, check: Check) -> int:
+        """A weight that is read elsewhere stays in the file, unless those nodes fold as well."""
+        constants = {x.ref.node: x.value.nbytes for x in check.operands(node) if x.value}
+        return sum(
+            max(size - _needed_by_others(name, size, node, check), 0) for name, size in constants.items()
+        )
+
+    def can_return(self, x: Operand, check: Check) -> bool:
+        """Each result must be a value of its own that a node of the body makes."""
+        is_returned = any(user.op == RESULT for user in check.readers(x.producer, x.ref.port))
+        return x.producer.op not in (ARGUMENT, INITIALIZER) and not is_returned
+
     def require_worth_evaluating(self, node: Node, inputs: Sequence[Tensor], check: Check) -> None:
         if node.op.endswith("DequantizeLinear"):
             found = "folding would store them as floats, and runtimes look for this node"
             check.fail("it does not dequantize weights", found)
+
+
+def _needed_by_others(constant: str, size: int, node: Node, check: Check) -> int:
+    if constant in check.context.preserved or check.graph.count_consumers(constant) > MAX_SHARERS:
+        return size
+    others = [user for user in check.graph.consumers(constant) if user.name != node.name]
+    results = [check.result(user, port) for user in others for port in range(len(user.attrs[OUTPUT_DTYPES]))]
+    will_fold = all(x.value is not None for user in others for x in check.operands(user))
+    return sum(map(static_bytes, results)) if will_fold else size
 
 
 HOOKS = OnnxHooks(IMPLEMENTATIONS)

@@ -6,6 +6,7 @@ INITIALIZER = "Initializer"
 OVERRIDABLE = "OverridableInitializer"  # it is also an input, so its value is only a default
 ARGUMENT = "Argument"  # of a body or a local function
 RESULT = "Result"
+IDENTITIES = "Identities"  # one for each input; a folded node becomes it to keep the names of its outputs
 DIRECT_CALL = "(function)"  # the declaration for a node whose op is a local function
 OWN_OPS = (INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT, DIRECT_CALL)
 

@@ -15,6 +15,7 @@ from graphviz_core.dialects.onnx.names import (
     ARGUMENT,
     CAPTURED_INPUTS,
     DIRECT_CALL,
+    IDENTITIES,
     INITIALIZER,
     INPUT,
     INPUT_DTYPES,
@@ -53,6 +54,7 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "identity": ["Identity"],
     "unpacks": ["DequantizeLinear", "com.microsoft.DequantizeLinear", "Cast", "Transpose"],
     "hands_on": ["Cast", "CastLike", "Concat", "Pad", "Where", "Min", "Max", "Clip", "GatherND"],
+    "identity_of_each": [IDENTITIES],
     "reads_only_shape": ["Shape", "Size", "EyeLike"],
     "call": [DIRECT_CALL],
     "choice": ["If"],
@@ -75,12 +77,14 @@ OWN_SIGNATURES = {
         _own_signature(OVERRIDABLE, [], ["output"], dtype="type", shape="shape", value="tensor"),
         _own_signature(ARGUMENT, [], ["output"], dtype="type"),
         _own_signature(RESULT, ["input"], []),
+        _own_signature(IDENTITIES, ["input"], ["output"]),
     )
 }
 
 
 class OnnxOps(OpSet):
     has_control_edges, names_values = False, True
+    identities_op = IDENTITIES
     derived = frozenset({INPUT_DTYPES, OUTPUT_DTYPES, OMITTED_INPUTS, CAPTURED_INPUTS})
     constant_op, input_op, identity_op, stack_op = "Constant", INPUT, "Identity", "SequenceConstruct"
 
@@ -189,6 +193,8 @@ class OnnxOps(OpSet):
         signature = self.signature(node.op)
         if node.op in SOURCES:
             return {**node.attrs, OUTPUT_DTYPES: (node.attrs.get("dtype", UNKNOWN),)}
+        if node.op == IDENTITIES:
+            return {**node.attrs, INPUT_DTYPES: inputs, OUTPUT_DTYPES: inputs}
         count = 0 if node.op == RESULT else node.attrs.get("num_outputs", 1)
         declared = node.attrs.get(OUTPUT_DTYPES) or (UNKNOWN,) * count
         attrs = {**node.attrs, INPUT_DTYPES: inputs, OUTPUT_DTYPES: declared}

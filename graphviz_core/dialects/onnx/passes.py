@@ -1,13 +1,39 @@
-"""The profiles for ONNX."""
+"""Constant folding for ONNX."""
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
+from graphviz_core.dialects.onnx import rules
 from graphviz_core.dialects.onnx.interfaces import HOOKS
-from graphviz_core.rewriting.passes import Pass, Profile
-from graphviz_core.rules.declaration import Rule
+from graphviz_core.rewriting.passes import Pass, Phase, Profile
+from graphviz_core.rules import shared
+from graphviz_core.rules.declaration import rules_in
 
-RULES: dict[str, Rule] = {}
+# The ops that people expect a shared rule to handle.
+LOOKALIKES = {
+    "reduce-no-axes": ["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceSumSquare"]
+}
 
-SAFE_FOLDING = Pass("constant-folding", (), CERTAIN, HOOKS, prefix="ConstantFolding/")
+RULES = {
+    name: HOOKS.adopt(rule, lookalikes=LOOKALIKES.get(name, ())) for name, rule in rules_in(shared).items()
+} | rules_in(rules)
+
+# At each node, the first that matches fires.
+FOLDING = """
+    bypass-identity const-if static-shape fold-node fold-multi-output name-output
+    inference-dropout same-type-cast known-cast-type single-operand single-split trivial-transpose full-slice
+    unit-tile zero-pad empty-squeeze reduce-no-axes reduce-single-element reduce-unit-dims same-shape-reshape
+    zero-minus mul-by-one add-zero sub-zero div-by-one neutral-broadcast or-true mul-by-zero push-const-down
+    merge-concats const-select known-element same-symbolic-shape constant-reshape-target copy-reshape-sizes
+    merge-reshapes merge-transposes
+"""
+
+SAFE_FOLDING = Pass(
+    "constant-folding",
+    (Phase("layer", (RULES["drop-unused"],)), Phase("sweep", tuple(RULES[name] for name in FOLDING.split()))),
+    CERTAIN,
+    HOOKS,
+    prefix="ConstantFolding/",
+    tidies_with=RULES["drop-unused"],
+)
 
 PROFILES = (
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),

@@ -1,6 +1,7 @@
 """Rules that compute a node now, so that it need not run later."""
 
 import math
+from collections.abc import Sequence
 
 from graphviz_core.analysis.interpreter.evaluation import Mismatch, evaluate, predict
 from graphviz_core.ir.facts import Fact
@@ -32,7 +33,6 @@ ARITHMETIC_FAMILIES = ("elementwise", "activation", "reduction", "matrix")
 NO_WORKSPACE = "nothing reads its workspace, whose contents depend on the implementation"
 DECIDES_NOTHING = "its last digits, which depend on the implementation, decide no integer or comparison"
 MAX_UNMEASURED_BYTES = 2**26  # of a result that is computed only to see how large it is
-SIZE_LIMIT = "the result is no larger than the inputs, or under {limit:,} bytes"
 
 
 @shared_rule(
@@ -72,14 +72,16 @@ def fold_multi_output(node: Node, check: Check) -> Rewrite:
         if any(check.readers(node, port) for port in check.hooks.workspaces(node)):
             check.exact_if(False, NO_WORKSPACE, otherwise=DEPENDS_ON_IMPLEMENTATION)
     waiting = [user for user in check.graph.consumers(node.name) if node.name in user.control_inputs]
-    in_use = bool(waiting) or any(check.readers(node, port) for port in values)
+    keeper = check.context.opset.identities_op if node.name in check.context.fetches else None
+    in_use = bool(waiting or keeper) or any(check.readers(node, port) for port in values)
     check.require(in_use, "a live output is in use")
     gates = [name for operand in check.operands(node) for name in operand.producer.control_inputs]
     constants = {
         port: new_constant(f"{check.prefix}{node.name}-folded-{port}", value, [*node.control_inputs, *gates])
         for port, value in values.items()
     }
-    return Redirect(constants, controls=[constants[max(constants)]])
+    redirect = Redirect(constants, controls=[constants[max(constants)]])
+    return [redirect, Become(keeper, list(constants.values()), {})] if keeper else redirect
 
 
 @shared_rule(
@@ -118,14 +120,14 @@ def foldable_inputs(node: Node, check: Check, *, several_outputs: bool) -> list[
     inputs = [check.constant(operand) for operand in check.operands(node)]
     _require_evaluable_op(node, check)
     _require_outputs(node, check, several=several_outputs)
-    is_fetched = node.name in check.context.fetches and not several_outputs
-    if not is_fetched:
+    keeps_its_name = not several_outputs or check.context.opset.identities_op
+    if not (keeps_its_name and node.name in check.context.fetches):
         check.expendable(node)
         check.require(check.graph.is_used(node.name), "its result is in use")
     check.hooks.require_worth_evaluating(node, inputs, check)
     if check.has_quirk(Quirk.MEASURES_BY_OWN_SHAPES):
         ports = range(len(check.context.opset.output_dtypes(node)))
-        _require_small([check.result(node, port) for port in ports], inputs, check)
+        _require_small([check.result(node, port) for port in ports], node, check)
     return inputs
 
 
@@ -161,15 +163,15 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
         meaning.rearranges and inputs[0].is_splat
     )
     is_measured = check.has_quirk(Quirk.MEASURES_BY_OWN_SHAPES) and all(
-        _static_bytes(fact) <= MAX_UNMEASURED_BYTES for fact in predicted
+        static_bytes(fact) <= MAX_UNMEASURED_BYTES for fact in predicted
     )
     if not (stays_splat or is_measured):
-        _require_small(list(predicted), inputs, check)
+        _require_small(predicted, node, check)
     try:
         results = evaluate(node, inputs, opset, predicted)
     except KernelError as error:
         check.fail("its kernel runs", "{error}", error=str(error))
-    _require_small_when_stored(results, inputs, check)
+    _require_small_when_stored(results, node, check)
     if doubt := doubt_about(meaning, inputs, results):
         check.exact_if(False, doubt, otherwise=DEPENDS_ON_IMPLEMENTATION)
     is_open = check.context.exact and is_approximate(meaning, inputs, results)
@@ -183,24 +185,23 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
     return [Tensor.of(flushed(value.array)) if has_denormals(value) else value for value in results]
 
 
-def _require_small(results: list[Fact], inputs: list[Tensor], check: Check) -> None:
+def _require_small(results: Sequence[Fact], node: Node, check: Check) -> None:
     """Before anything is computed."""
-    largest = max(map(_static_bytes, results))
+    largest = max(map(static_bytes, results))
     if largest > check.hooks.max_growth_bytes:
-        _require_size(largest <= sum(value.nbytes for value in inputs), largest, inputs, check)
+        _require_size(largest, node, check)
 
 
-def _require_small_when_stored(results: list[Tensor], inputs: list[Tensor], check: Check) -> None:
-    largest = max(map(check.hooks.stored_bytes, results))
-    fits = largest < check.hooks.max_growth_bytes or largest <= sum(value.nbytes for value in inputs)
-    _require_size(fits, largest, inputs, check)
+def _require_small_when_stored(results: list[Tensor], node: Node, check: Check) -> None:
+    _require_size(max(map(check.hooks.stored_bytes, results)), node, check)
 
 
-def _require_size(fits: bool, size: int, inputs: list[Tensor], check: Check) -> None:
-    given = sum(value.nbytes for value in inputs) if check.recording else 0
-    found = "{size:,} bytes, from inputs of {given:,}"
-    check.require(fits, SIZE_LIMIT, found, limit=check.hooks.max_growth_bytes, size=size, given=given)
+def _require_size(size: int, node: Node, check: Check) -> None:
+    limit = check.hooks.max_growth_bytes
+    given = check.hooks.replaced_bytes(node, check) if check.recording or size >= limit else 0
+    template, found = check.hooks.size_condition, "{size:,} bytes, from inputs of {given:,}"
+    check.require(size < limit or size <= given, template, found, limit=limit, size=size, given=given)
 
 
-def _static_bytes(fact: Fact) -> int:
+def static_bytes(fact: Fact) -> int:
     return math.prod(fact.shape) * (fact.dtype.itemsize or 0) if is_static(fact.shape) else 0

@@ -32,7 +32,8 @@ def bypass_identity(node: Node, check: Check) -> Rewrite:
     if opset.has_control_edges:
         is_anchor = opset.traits(source).switch and any(node.name in user.control_inputs for user in users)
         check.require(not is_anchor, "it is not the anchor of a branch")
-    check.require(not any(opset.traits(user).result for user in users), "it is not a result of a function")
+    is_result = any(opset.traits(user).result for user in users) and not check.hooks.can_return(x, check)
+    check.require(not is_result, "it is not a result of a function")
     waits = node.control_inputs
     if waits:
         can_wait = not any(opset.traits(user).merge for user in users) and min(len(users), len(waits)) <= 2

@@ -26,6 +26,7 @@ from graphviz_core.dialects.onnx.files.value_names import ValueNames
 from graphviz_core.dialects.onnx.names import (
     ARGUMENT,
     CAPTURED_INPUTS,
+    IDENTITIES,
     INITIALIZER,
     INPUT,
     INPUT_DTYPES,
@@ -114,6 +115,10 @@ class _GraphWriter:
                 self._names.define(node)
             elif node.op in (INPUT, ARGUMENT):
                 self._names.define(node)
+            elif node.op == IDENTITIES:
+                for ref, name in zip(node.inputs, self._names.define(node), strict=True):
+                    if name:
+                        proto.node.add(op_type="Identity", input=[self._names.of(ref)], output=[name])
             elif node.op != RESULT:
                 self._write_node(node, proto.node.add())
 

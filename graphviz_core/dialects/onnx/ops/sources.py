@@ -1,6 +1,14 @@
 """Where values enter a graph and leave it: inputs, weights, constants, and the ends of a function."""
 
-from graphviz_core.dialects.onnx.names import ARGUMENT, DIRECT_CALL, INITIALIZER, INPUT, OVERRIDABLE, RESULT
+from graphviz_core.dialects.onnx.names import (
+    ARGUMENT,
+    DIRECT_CALL,
+    IDENTITIES,
+    INITIALIZER,
+    INPUT,
+    OVERRIDABLE,
+    RESULT,
+)
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
@@ -66,6 +74,15 @@ class Result(Free):
 
     def kernel(self, value: Array) -> list[Array]:
         return []
+
+
+@op(IDENTITIES, family="shape")
+class Identities(Free):
+    def shape(self, context: ShapeContext, *values: Fact) -> Inferred:
+        return [*values]
+
+    def kernel(self, *values: Array) -> list[Array]:
+        return [*values]
 
 
 @op(DIRECT_CALL, family="control")
