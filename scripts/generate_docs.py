@@ -6,7 +6,7 @@ from pathlib import Path
 
 from graphviz_core.dialects.tensorflow.registry import declarations
 from graphviz_core.dialects.tensorflow.signatures import signature_of
-from graphviz_core.explain.run.catalogue import Entry, catalogue
+from graphviz_core.explain.run.catalogue import Entry, full_catalogue
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -41,37 +41,42 @@ def ops_page() -> str:
 RULES_INTRODUCTION = """\
 # Rules
 
-foldlens has these {count} rules. Each comes with a graph on which it fires and the conditions that hold
-there, and with a near miss and the condition that stops it. Both are folded under the last of the rule's
-profiles. `foldlens rules RULE` and the app's Rules page show the same, with the source. You can
+foldlens has these {count} rules. In each of its dialects, a rule comes with a graph on which it fires and the
+conditions that hold there, and with a near miss and the condition that stops it. Both are folded under the last of
+the rule's profiles. `foldlens rules RULE` and the app's Rules page show the same, with the source. You can
 [write your own](writing-rules.md).
 
 A rule marked (!) can change results under `grappler` or `aggressive`, and then puts a caution on the step.
-Under `safe` it fires only where it is exact, or not at all.
+Under `safe` it fires only where it is exact, or not at all. ONNX has only `safe`.
 
 `python scripts/generate_docs.py` writes this page from the rules' declarations.
 
-| Rule | What it does | Profiles |
-| --- | --- | --- |
+| Rule | What it does | Dialects | Profiles |
+| --- | --- | --- | --- |
 """
 
 
 def rules_page() -> str:
-    entries = [entry for _, entry in sorted(catalogue().items())]
+    rules = [entries for _, entries in sorted(full_catalogue().items())]
     rows = [
-        f"| [`{entry.rule.name}`](#{entry.rule.name}){' (!)' if entry.rule.caution else ''} "
-        f"| {entry.rule.title} | {', '.join(entry.profiles)} |\n"
-        for entry in entries
+        f"| [`{first.rule.name}`](#{first.rule.name}){' (!)' if first.rule.caution else ''} | {first.rule.title} "
+        f"| {', '.join(entry.dialect.title for entry in (first, *others))} | {', '.join(first.profiles)} |\n"
+        for first, *others in rules
     ]
-    return RULES_INTRODUCTION.format(count=len(entries)) + "".join([*rows, *map(_rule_section, entries)])
+    sections = [
+        f"\n## {entries[0].rule.name}\n" + "".join(_rule_section(entry, entries[0]) for entry in entries)
+        for entries in rules
+    ]
+    return RULES_INTRODUCTION.format(count=len(rules)) + "".join([*rows, *sections])
 
 
-def _rule_section(entry: Entry) -> str:
+def _rule_section(entry: Entry, first: Entry) -> str:
     rule, missed = entry.rule, entry.missed_condition
     ops = ", ".join(f"`{op}`" for op in sorted(rule.ops)) or "any op"
+    is_described = entry is not first and rule.apply is first.rule.apply
     paragraphs = [
-        f"## {rule.name}",
-        f"{rule.summary} For {ops}. [Source](../{entry.location}).",
+        "" if is_described else f"{rule.summary} [Source](../{entry.location}).",
+        f"**In {entry.dialect.title}**, for {ops}:",
         rule.caution and f"**It can change results.** {rule.caution}",
         f"```fl\n{rule.example}\n```",
         "\n".join(f"- ✓ {condition.text}" for condition in entry.conditions),

@@ -33,6 +33,11 @@ class Dialect(ABC):
     name: ClassVar[str]
     title: ClassVar[str]  # as people write it
 
+    # How "why not?" names two root causes, and the remedy for the first
+    why_variable: ClassVar[str] = "this variable can change between runs"
+    why_stateful: ClassVar[str] = "{op} has state, so it can differ from run to run"
+    freezing: ClassVar[str] = "Freeze the variables into constants"
+
     # Files
 
     @abstractmethod
@@ -112,7 +117,7 @@ class Dialect(ABC):
         """Without the disabled rules, and with those of the user's that are for this dialect."""
         if name not in self.profiles:
             raise no_such("profile", name, self.profiles)
-        own = [rule for rule in own_rules if rule.dialect in (self.name, None)]
+        own = [rule for rule in own_rules if rule.serves(self.name)]
         return self.profiles[name].adjusted(self.rules, disable, own)
 
     @property

@@ -28,7 +28,7 @@ def fold(
     rules: Iterable[Rule] = (),
 ) -> History:
     """`progress` is told now and then how many steps have been taken. `rules` are the user's own."""
-    disabled = tuple(disable)
+    disabled, rules = tuple(disable), tuple(rules)
     chosen = model.dialect.profile(profile, disabled, rules)
     fetches = choose_fetches(model, fetch)
     opset = model.dialect.opset(model)  # its own, since it will remember the nodes that this run makes
@@ -58,8 +58,11 @@ def fold(
             record = Record.start(body, opset, chosen, results, callers.arguments(name), ())
             callers.take_in(rewrite(name, record), record)
     except Stop:
-        return History(model, chosen, fetches, disabled, steps, records, is_complete=False)
-    return History(model, chosen, fetches, disabled, steps, records, is_complete=True)
+        is_complete = False
+    else:
+        is_complete = True
+    foreign = tuple(rule for rule in rules if not rule.serves(model.dialect.name))
+    return History(model, chosen, fetches, disabled, steps, records, is_complete, foreign)
 
 
 def _must_run(function: Function, opset: OpSet) -> list[str]:

@@ -33,6 +33,7 @@ class History:
     steps: list[Step]
     records: Mapping[str | None, Record]  # by function; the main graph is under `None`
     is_complete: bool  # false if it was asked to stop early
+    foreign_rules: tuple[Rule, ...] = ()  # those of the user's that are for another dialect
 
     def timeline(self, function: str | None = None) -> Timeline:
         return self.records[function].timeline
@@ -101,6 +102,19 @@ class History:
 
     @cached_property
     def warnings(self) -> list[str]:
+        return [*self._untried_rules(), *self._departures()]
+
+    def _untried_rules(self) -> list[str]:
+        """A file may well hold rules for each dialect, but hardly only for another."""
+        if self.profile.own_rules or not self.foreign_rules:
+            return []
+        rule, dialect = self.foreign_rules[0], self.model.dialect
+        return [
+            f"None of your rules was tried: {rule.name!r} is for the dialect {rule.dialect!r}. "
+            f'A rule for this model declares dialect="{dialect.name}".'
+        ]
+
+    def _departures(self) -> list[str]:
         """Where the optimizer that the profile imitates would do something that this run does not copy."""
         opset, optimizer = self.model.opset, self.profile.imitates
         unknown = sorted({node.op for node in self.model.main if opset.signature(node.op) is None})

@@ -15,6 +15,8 @@ from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Rewrite
 from graphviz_core.rules.interfaces import Interface
 
+DEFAULT_DIALECT = "tensorflow"  # of a user's rule, and of an example that names none
+
 RuleFunction: TypeAlias = Callable[[Node, Check], Rewrite]
 
 Kind: TypeAlias = Literal[
@@ -54,6 +56,9 @@ class Rule:
     def is_about(self, node: Node, opset: OpSet) -> bool:
         return self.concerns is None or self.concerns(node, opset)
 
+    def serves(self, dialect: str) -> bool:
+        return self.dialect in (dialect, None)
+
     def is_for(self, op: str) -> bool:
         return not self.ops or op in self.ops
 
@@ -62,7 +67,7 @@ def rule(
     name: str,
     *,
     kind: Kind = "simplifies",
-    dialect: str | None = "tensorflow",
+    dialect: str | None = DEFAULT_DIALECT,
     ops: Iterable[str] = (),
     on: Iterable[type[Interface]] = (),
     lookalikes: Iterable[str] = (),
@@ -87,8 +92,8 @@ def rule(
             needs_constants=needs_constants,
             title=title or name,
             caution=caution,
-            example=_as_lines(example),
-            near_miss=_as_lines(near_miss),
+            example=as_graph(example, dialect),
+            near_miss=as_graph(near_miss, dialect),
             apply=function,
         )
 
@@ -105,5 +110,8 @@ def rules_in(package: ModuleType) -> dict[str, Rule]:
     return {member.name: member for member in members if isinstance(member, Rule)}
 
 
-def _as_lines(graph: str) -> str:
-    return inspect.cleandoc(graph).replace("; ", "\n")
+def as_graph(example: str, dialect: str | None) -> str:
+    """In the notation, one statement to a line."""
+    text = inspect.cleandoc(example).replace("; ", "\n")
+    needs_header = text and dialect not in (None, DEFAULT_DIALECT) and not text.startswith("dialect(")
+    return f'dialect("{dialect}")\n{text}' if needs_header else text

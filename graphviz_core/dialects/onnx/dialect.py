@@ -12,7 +12,7 @@ from graphviz_core.dialects.onnx.files.interface import loose_ends
 from graphviz_core.dialects.onnx.files.records import stored
 from graphviz_core.dialects.onnx.opset import OnnxOps
 from graphviz_core.dialects.onnx.versions import NEWEST_VERSIONS, versions_of
-from graphviz_core.ir.errors import Diagnostic
+from graphviz_core.ir.errors import Diagnostic, FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 
 class Onnx(Dialect):
     name, title = "onnx", "ONNX"
+    why_variable = "this initializer is also an input, so a caller may feed another value"
+    why_stateful = "{op} is random, so it differs from run to run"
+    freezing = "Make constants of the initializers that are also inputs"
 
     def read(self, source: object, opening: Opening) -> Model:
         return loading.read(source, opening)
@@ -74,6 +77,14 @@ class Onnx(Dialect):
         from graphviz_core.dialects.onnx.passes import PROFILES
 
         return {profile.name: profile for profile in PROFILES}
+
+    def profile(self, name: str, disable: Iterable[str] = (), own_rules: Iterable[Rule] = ()) -> Profile:
+        if name in ("grappler", "aggressive"):
+            raise FoldlensError(
+                f"The {name} profile copies TensorFlow’s optimizer, and this is an ONNX model. "
+                f"Use {' or '.join(self.profiles)}."
+            )
+        return super().profile(name, disable, own_rules)
 
 
 DIALECT = Onnx()

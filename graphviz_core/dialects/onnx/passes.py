@@ -5,16 +5,25 @@ from graphviz_core.dialects.onnx import rules
 from graphviz_core.dialects.onnx.interfaces import HOOKS
 from graphviz_core.rewriting.passes import Pass, Phase, Profile
 from graphviz_core.rules import shared
-from graphviz_core.rules.declaration import rules_in
+from graphviz_core.rules.declaration import Rule, as_graph, rules_in
+from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
+from dataclasses import replace
 
 # The ops that people expect a shared rule to handle.
 LOOKALIKES = {
     "reduce-no-axes": ["ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceSumSquare"]
 }
 
-RULES = {
-    name: HOOKS.adopt(rule, lookalikes=LOOKALIKES.get(name, ())) for name, rule in rules_in(shared).items()
-} | rules_in(rules)
+
+def _adopted(rule: Rule) -> Rule:
+    """It needs no caution, since it fires only where it is exact."""
+    graph, *fillings = EXAMPLES[rule.name]
+    example, near_miss = (as_graph(graph.format(filling), HOOKS.dialect) for filling in fillings)
+    adopted = HOOKS.adopt(rule, lookalikes=LOOKALIKES.get(rule.name, ()))
+    return replace(adopted, example=example, near_miss=near_miss, caution=None)
+
+
+RULES = {name: _adopted(rule) for name, rule in rules_in(shared).items()} | rules_in(rules)
 
 # At each node, the first that matches fires.
 FOLDING = """

@@ -1,13 +1,13 @@
 """The rule catalogue. Every word of an entry comes from the rule's declaration, or from running it."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from graphviz_core.dialects import dialect_named
+from graphviz_core.dialects import DEFAULT_DIALECT, DIALECTS, dialect_named
 from graphviz_core.dialects.dialect import Dialect
 from graphviz_core.dialects.loading import parse
 from graphviz_core.explain.run.stages import Stages
@@ -80,15 +80,24 @@ class Entry:
         }
 
 
-def catalogue(own_rules: Iterable[Rule] = ()) -> dict[str, Entry]:
-    """In the order in which Grappler tries them, and then foldlens's own, and then the user's."""
-    dialect = dialect_named()
+def catalogue(own_rules: Iterable[Rule] = (), dialect_name: str = DEFAULT_DIALECT) -> dict[str, Entry]:
+    """The rules of one dialect, in the order in which its last profile tries them. The user's come last."""
+    dialect = dialect_named(dialect_name)
     ordered = dict.fromkeys(
         rule for profile in reversed(list(dialect.profiles.values())) for rule in profile.rules()
     )
     assert ordered.keys() == set(dialect.rules.values()), "every rule is in some profile"
     entries = [
         *(Entry(rule, dialect) for rule in ordered),
-        *(Entry(rule, dialect, is_own=True) for rule in own_rules),
+        *(Entry(rule, dialect, is_own=True) for rule in own_rules if rule.serves(dialect_name)),
     ]
     return {entry.rule.name: entry for entry in entries}
+
+
+def full_catalogue(own_rules: Sequence[Rule] = ()) -> dict[str, list[Entry]]:
+    """For each rule, an entry in each dialect that has it."""
+    found: dict[str, list[Entry]] = {}
+    for dialect_name in DIALECTS:
+        for name, entry in catalogue(own_rules, dialect_name).items():
+            found.setdefault(name, []).append(entry)
+    return dict(sorted(found.items(), key=lambda item: item[1][0].is_own))

@@ -54,11 +54,11 @@ class CauseFinder:
 
     def own_cause(self, node: Node) -> Cause | None:
         """Why the node would not be a constant even if all of its inputs were."""
-        traits = self.opset.traits(node)
+        traits, dialect = self.opset.traits(node), self.stages.history.model.dialect
         if traits.input:
             return Cause(node.name, "input", "this input gets its value at run time")
         if traits.variable:
-            return Cause(node.name, "variable", "this variable can change between runs")
+            return Cause(node.name, "variable", dialect.why_variable)
         if self.opset.signature(node.op) is None:
             return Cause(node.name, "unknown-op", f"foldlens does not know what {node.op} computes")
         if traits.delimits_loop or traits.merge:
@@ -66,7 +66,7 @@ class CauseFinder:
                 node.name, "control-flow", f"the value of this {node.op} depends on a loop or a branch"
             )
         if not (traits.reads_variable or traits.gathers_variable or self.opset.is_pure(node)):
-            return Cause(node.name, "stateful", f"{node.op} has state, so it can differ from run to run")
+            return Cause(node.name, "stateful", dialect.why_stateful.format(op=node.op))
         return None
 
     def refusal(self, node: Node) -> Cause:

@@ -57,7 +57,7 @@ def _freezing(history: History, name: str) -> list[Remedy]:
     reads_variables = any(
         history.model.opset.traits(graph[source]).variable for source in graph.needed_by([name])
     )
-    return [Remedy("Freeze the variables into constants", freeze=True)] if reads_variables else []
+    return [Remedy(history.model.dialect.freezing, freeze=True)] if reads_variables else []
 
 
 def _enabling(history: History, misses: Sequence[Attempt]) -> list[Remedy]:

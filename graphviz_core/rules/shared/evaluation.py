@@ -13,6 +13,7 @@ from graphviz_core.ops.portability import doubt_about, is_approximate
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import shared_rule
 from graphviz_core.rules.intents import (
+    Become,
     Constant,
     Redirect,
     Rewrite,

@@ -21,7 +21,8 @@ FIRST_RULE = "fold-node"
 def show(session: Session) -> None:
     column, beside = workbench.split_window()
     with st.container(key="rule-list"):
-        entry = _choose_rule(catalogue(session.document.options.rules))
+        document = session.document
+        entry = _choose_rule(catalogue(document.options.rules, document.model.dialect.name))
     graphs = {EXAMPLE: entry.rule.example, NEAR_MISS: entry.rule.near_miss}
     parts = [*(part for part, text in graphs.items() if text), SOURCE]
     with column:
@@ -81,7 +82,7 @@ def _words(entry: Entry) -> str:
 def _describe(entry: Entry) -> None:
     rule = entry.rule
     workbench.heading(rule.title, rule.name + " · your own" * entry.is_own)
-    facts = {"Ops": ", ".join(sorted(rule.ops)) or "any", "Profiles": ", ".join(entry.profiles)}
+    facts = {"Dialect": entry.dialect.title, "Ops": ", ".join(sorted(rule.ops)) or "any", "Profiles": ", ".join(entry.profiles)}
     if not rule.caution:
         facts["Results"] = "no change is declared" if entry.is_own else "stay the same"
     rows = "".join(f"<dt>{name}</dt><dd>{escape(words)}</dd>" for name, words in facts.items())

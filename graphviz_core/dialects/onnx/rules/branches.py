@@ -8,7 +8,21 @@ from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Inline, Rewrite
 
 
-@onnx_rule("const-if", ops=["If"], title="Inline the branch that is always taken")
+CHOICE = """
+def double(v):
+    return Add(v, v)
+def negate(v):
+    return Neg(v)
+x = float32[2]; p = {}; y = If(p, then_branch=double, else_branch=negate, captured=[x])"""
+
+
+@onnx_rule(
+    "const-if",
+    ops=["If"],
+    title="Inline the branch that is always taken",
+    example=CHOICE.format("Constant(True)"),
+    near_miss=CHOICE.format("bool[()]"),
+)
 def const_if(node: Node, check: Check) -> Rewrite:
     """An If with a constant condition is replaced by the nodes of one branch."""
     opset, captured = check.context.opset, node.inputs[1:]

@@ -34,8 +34,8 @@ def inference_dropout(node: Node, check: Check) -> Rewrite:
     "same-type-cast",
     ops=["Cast", "CastLike"],
     title="Drop a cast to the same type",
-    example="x = float32[3]; y = Cast(x, to=1)",
-    near_miss="x = float16[3]; y = Cast(x, to=1)",
+    example="x = float32[3]; y = Cast(x, to=float32)",
+    near_miss="x = float16[3]; y = Cast(x, to=float32)",
 )
 def same_type_cast(node: Node, check: Check) -> Rewrite:
     """Casting a tensor to the type that it has changes nothing."""
@@ -52,8 +52,8 @@ def same_type_cast(node: Node, check: Check) -> Rewrite:
     "known-cast-type",
     ops=["CastLike"],
     title="Name the type of a CastLike",
-    example="x = float16[3]; y = CastLike(Const(0.5), x)",
-    near_miss="x = op('Mystery')(); y = CastLike(Const(0.5), x)",
+    example="x = float16[3]; y = CastLike(Constant(0.5), x)",
+    near_miss="x = op('my.Source')(); y = CastLike(Constant(0.5), x)",
 )
 def known_cast_type(node: Node, check: Check) -> Rewrite:
     """CastLike needs only the type of its second input, so a Cast does the same without it."""

@@ -15,10 +15,10 @@ from graphviz_core.rules.intents import Become, Rewrite, new_constant
     title="Let a reshape copy the sizes that it keeps",
     example="""
         x = float32[None, None, 6]
-        y = Reshape(x, Concat([Shape(x, end=2), Const([2, 3], dtype='int64')], axis=0))""",
+        y = Reshape(x, Concat([Shape(x, end=2), Constant([2, 3])], axis=0))""",
     near_miss="""
         x = float32[None, None, 6]
-        y = Reshape(x, Concat([Const([2, 3], dtype='int64'), Shape(x, end=2)], axis=0))""",
+        y = Reshape(x, Concat([Constant([2, 3]), Shape(x, end=2)], axis=0))""",
 )
 def copy_reshape_sizes(node: Node, check: Check) -> Rewrite:
     """A 0 in the target copies the input's size on that axis, so it can stand for an open size that stays."""
