@@ -42,9 +42,9 @@ RULES_INTRODUCTION = """\
 # Rules
 
 foldlens has these {count} rules. In each of its dialects, a rule comes with a graph on which it fires and the
-conditions that hold there, and with a near miss and the condition that stops it. Both are folded under the last of
-the rule's profiles. `foldlens rules RULE` and the app's Rules page show the same, with the source. You can
-[write your own](writing-rules.md).
+conditions that hold there, and with a near miss and the condition that stops it. Both are folded under the
+last of the rule's profiles. `foldlens rules RULE` and the app's Rules page show the same, with the
+source. You can [write your own](writing-rules.md).
 
 A rule marked (!) can change results under `grappler` or `aggressive`, and then puts a caution on the step.
 Under `safe` it fires only where it is exact, or not at all. ONNX has only `safe`.
@@ -59,8 +59,9 @@ Under `safe` it fires only where it is exact, or not at all. ONNX has only `safe
 def rules_page() -> str:
     rules = [entries for _, entries in sorted(full_catalogue().items())]
     rows = [
-        f"| [`{first.rule.name}`](#{first.rule.name}){' (!)' if first.rule.caution else ''} | {first.rule.title} "
-        f"| {', '.join(entry.dialect.title for entry in (first, *others))} | {', '.join(first.profiles)} |\n"
+        f"| [`{first.rule.name}`](#{first.rule.name}){' (!)' if first.rule.caution else ''} "
+        f"| {first.rule.title} | {', '.join(entry.dialect.title for entry in (first, *others))} "
+        f"| {', '.join(first.profiles)} |\n"
         for first, *others in rules
     ]
     sections = [

@@ -7,7 +7,7 @@ import pytest
 
 from graphviz_core.cli import main
 from graphviz_core.dialects import dialect_named
-from graphviz_core.explain.run.catalogue import catalogue
+from graphviz_core.explain.run.catalogue import Entry
 from graphviz_core.rewriting import own_rules
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

@@ -7,8 +7,8 @@ from typing import Any
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.opening import own_rules
 from graphviz_core.cli.terminal import print_heading, print_json, print_line, print_table, text
-from graphviz_core.explain.run.catalogue import Entry, full_catalogue
 from graphviz_core.dialects import DIALECTS
+from graphviz_core.explain.run.catalogue import Entry, full_catalogue
 from graphviz_core.ir.errors import no_such
 
 
@@ -37,8 +37,16 @@ def _as_json(entries: list[Entry]) -> dict[str, Any]:
 def _row(entries: list[Entry]) -> list[str]:
     rule, profiles = entries[0].rule, list(dict.fromkeys(name for each in entries for name in each.profiles))
     dialects = "all" if len(entries) == len(DIALECTS) else ", ".join(each.dialect.title for each in entries)
-    is_everywhere = len(profiles) > 1 and all(each.profiles == list(each.dialect.profiles) for each in entries)
-    return [rule.name, rule.title, dialects, "all" if is_everywhere else ", ".join(profiles), "(!)" * bool(rule.caution)]
+    is_everywhere = len(profiles) > 1 and all(
+        each.profiles == list(each.dialect.profiles) for each in entries
+    )
+    return [
+        rule.name,
+        rule.title,
+        dialects,
+        "all" if is_everywhere else ", ".join(profiles),
+        "(!)" * bool(rule.caution),
+    ]
 
 
 def _print_rule(entries: list[Entry]) -> None:

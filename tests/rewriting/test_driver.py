@@ -6,7 +6,7 @@ from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Function
 from graphviz_core.rewriting.driver import fold
-from tests.dialects.tensorflow.rules.outcomes import sketch
+from tests.rules.outcomes import sketch
 
 CHAIN = "x = float32[2]; a = Const(16.0); b = Sqrt(a); c = Sqrt(b); y = Mul(x, c)"
 

@@ -66,3 +66,10 @@ def test_each_step_replays_and_no_rule_is_left_to_fire(profile, text):
         for rule in history.profile.rules():
             assert not (rule.is_for(node.op) and attempt(rule, node, context).fires), (rule.name, node.name)
     assert unparse(fold(parse(text), ["out"], profile).result) == unparse(history.result)
+
+
+@settings(quickly, max_examples=120)
+@given(graphs())
+def test_folding_a_safe_result_again_changes_nothing(text):
+    again = fold(fold(parse(text), ["out"]).result, ["out"])
+    assert [(step.rule, step.node) for step in again.steps] == []

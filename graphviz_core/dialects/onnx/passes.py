@@ -1,13 +1,14 @@
 """Constant folding for ONNX."""
 
+from dataclasses import replace
+
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.onnx import rules
 from graphviz_core.dialects.onnx.interfaces import HOOKS
+from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
 from graphviz_core.rewriting.passes import Pass, Phase, Profile
 from graphviz_core.rules import shared
 from graphviz_core.rules.declaration import Rule, as_graph, rules_in
-from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
-from dataclasses import replace
 
 # The ops that people expect a shared rule to handle.
 LOOKALIKES = {

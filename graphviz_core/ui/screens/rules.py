@@ -82,7 +82,11 @@ def _words(entry: Entry) -> str:
 def _describe(entry: Entry) -> None:
     rule = entry.rule
     workbench.heading(rule.title, rule.name + " · your own" * entry.is_own)
-    facts = {"Dialect": entry.dialect.title, "Ops": ", ".join(sorted(rule.ops)) or "any", "Profiles": ", ".join(entry.profiles)}
+    facts = {
+        "Dialect": entry.dialect.title,
+        "Ops": ", ".join(sorted(rule.ops)) or "any",
+        "Profiles": ", ".join(entry.profiles),
+    }
     if not rule.caution:
         facts["Results"] = "no change is declared" if entry.is_own else "stay the same"
     rows = "".join(f"<dt>{name}</dt><dd>{escape(words)}</dd>" for name, words in facts.items())

@@ -84,7 +84,7 @@ def test_the_panel_says_what_was_tried_and_no_more():
     history = fl.fold(fl.parse("v = VariableV2(shape=[], dtype='float32'); y = Neg(v)"))
     panel = json.dumps(remedies_panel(Why(Stages(history), "y", refuse).remedies))
     assert "None of these made it fold" in panel
-    assert "Use the aggressive profile." in panel
+    assert "Use the aggressive profile" in panel
     assert "which is refused: its weights are missing" in panel
 
 

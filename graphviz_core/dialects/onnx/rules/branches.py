@@ -7,7 +7,6 @@ from graphviz_core.rewriting.validity import malformed_nodes
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Inline, Rewrite
 
-
 CHOICE = """
 def double(v):
     return Add(v, v)

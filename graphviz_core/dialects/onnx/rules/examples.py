@@ -6,7 +6,9 @@ EXAMPLES = {
     "bypass-identity": ("x = float32[3]; same = Identity(x); y = Relu(same); return {}", "y", "y, same"),
     "static-shape": ("x = float32[{}, 3]; s = Shape(x)", "2", "'batch'"),
     "fold-node": (
-        "x = float32[3]; variance = {}; scale = Sqrt(variance); y = Mul(x, scale)", "Constant(16.0)", "float32[1]"
+        "x = float32[3]; variance = {}; scale = Sqrt(variance); y = Mul(x, scale)",
+        "Constant(16.0)",
+        "float32[1]",
     ),
     "fold-multi-output": (
         "x = float32[2]; w = {}; s = Split(w, [2, 2]); y = Mul(x, s[1])",
@@ -15,16 +17,24 @@ EXAMPLES = {
     ),
     "known-element": ("x = float32['batch', 8]; size = Gather(Shape(x), {})", "1", "0"),
     "single-split": ("x = float32[4]; y = Split(x, num_outputs={})", "1", "2"),
-    "trivial-transpose": ("x = float32[1, 4, 2, 1]; y = Transpose(x, perm={})", "[3, 1, 2, 0]", "[3, 2, 1, 0]"),
+    "trivial-transpose": (
+        "x = float32[1, 4, 2, 1]; y = Transpose(x, perm={})",
+        "[3, 1, 2, 0]",
+        "[3, 2, 1, 0]",
+    ),
     "merge-transposes": (
-        "x = float32[2, 3, 4]; t = Transpose(x, perm=[1, 0, 2]); y = Transpose({}, perm=[0, 2, 1])", "t", "Relu(t)"
+        "x = float32[2, 3, 4]; t = Transpose(x, perm=[1, 0, 2]); y = Transpose({}, perm=[0, 2, 1])",
+        "t",
+        "Relu(t)",
     ),
     "unit-tile": ("x = float32[2, 3]; y = Tile(x, {})", "[1, 1]", "[1, 2]"),
     "zero-pad": ("x = float32[2, 3]; y = Pad(x, {})", "[0, 0, 0, 0]", "[0, 0, 0, 1]"),
     "empty-squeeze": ("x = float32[2, {}]; y = Squeeze(x)", "3", "1"),
     "same-shape-reshape": ("x = float32[2, 3]; y = Reshape(x, {})", "[-1, 3]", "[3, 2]"),
     "same-symbolic-shape": (
-        "x = float32['batch', 3]; z = float32[{}, 3]; y = Expand(x, Shape(z))", "'batch'", "'rows'"
+        "x = float32['batch', 3]; z = float32[{}, 3]; y = Expand(x, Shape(z))",
+        "'batch'",
+        "'rows'",
     ),
     "constant-reshape-target": (
         "x = float32['batch', {}, 2]; y = Reshape(x, Concat([Constant([2]), Shape(x, end=2)], axis=0))",
@@ -32,7 +42,11 @@ EXAMPLES = {
         "'length'",
     ),
     "merge-reshapes": ("x = float32[2, 6]; r = Reshape(x, [3, 4]); y = Reshape({}, [12])", "r", "Relu(r)"),
-    "merge-concats": ("x = float32[2, 2]; inner = Concat([x, Relu(x)], axis=0); y = Concat([inner, x], axis={})", "0", "-2"),
+    "merge-concats": (
+        "x = float32[2, 2]; inner = Concat([x, Relu(x)], axis=0); y = Concat([inner, x], axis={})",
+        "0",
+        "-2",
+    ),
     "reduce-no-axes": ("x = float32[2, 3]; y = ReduceSum(x, noop_with_empty_axes={})", "1", "0"),
     "reduce-single-element": ("x = float32[1, 1]; y = ReduceSum(x, {}, keepdims=0)", "[0]", "[0, 1]"),
     "reduce-unit-dims": ("x = float32[4, {}]; y = ReduceMean(x, [1])", "1", "2"),

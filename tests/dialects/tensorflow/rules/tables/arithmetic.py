@@ -1,4 +1,4 @@
-from tests.dialects.tensorflow.rules.outcomes import Becomes, Fails, Unknown, rows
+from tests.rules.outcomes import Becomes, Fails, Unknown, rows
 
 AS_IS = Becomes("y = Identity(x, ^c)")
 FITS = "x has the shape of the result"

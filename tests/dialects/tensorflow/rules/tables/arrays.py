@@ -1,4 +1,4 @@
-from tests.dialects.tensorflow.rules.outcomes import Becomes, Fails, Unknown, rows
+from tests.rules.outcomes import Becomes, Fails, Unknown, rows
 
 AS_IS = "y = Identity(x, ^c)"
 SLICED = "y = Identity(x, ^y/begin, ^y/end, ^y/strides)"

@@ -1,4 +1,4 @@
-from tests.dialects.tensorflow.rules.outcomes import Becomes, Fails, Unknown, rows
+from tests.rules.outcomes import Becomes, Fails, Unknown, rows
 
 SWITCH = "x = float32[2]; p = Const(True); y = Switch(x, p); no = Neg(y[0]); yes = Relu(y[1])"
 OWN = "p = bool[()]; y = Switch(p, p)"

@@ -1,4 +1,4 @@
-from tests.dialects.tensorflow.rules.outcomes import Becomes, Fails, Unknown, rows
+from tests.rules.outcomes import Becomes, Fails, Unknown, rows
 
 SIZE_LIMIT = Fails("the result is no larger than the inputs, or under 102,400 bytes")
 HALVES = "y = Split(0, Const([1, 2]), num_split=2)"

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from graphviz_core.dialects.loading import parse
-from graphviz_core.dialects.tensorflow.passes import RULES
 from graphviz_core.rewriting.attempts import try_rule
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.validity import commit_checked
@@ -47,13 +46,13 @@ class Row:
 
     def conditions(self):
         history = self.history()
-        return history.attempt(RULES[self.rule], history.model.main["y"], 0).conditions
+        return history.attempt(history.model.dialect.rules[self.rule], history.model.main["y"], 0).conditions
 
     def outcome(self):
         history = self.history()
         context, folding = history.records[None].context_at(0), history.profile.passes[0]
         node, check = context.graph["y"], Check(context)
-        rewrite = try_rule(RULES[self.rule], node, check, folding.guard)
+        rewrite = try_rule(history.model.dialect.rules[self.rule], node, check, folding.guard)
         last = self.conditions()[-1]
         assert bool(last.holds) == (rewrite is not None), "recording must not change the decision"
         if rewrite is None:
@@ -67,7 +66,7 @@ def sketch(name, node):
     if node is None:
         return f"{name} is gone"
     inputs = [ref.short for ref in node.inputs] + [f"^{control}" for control in sorted(node.control_inputs)]
-    if node.op == "Const":
+    if node.op in ("Const", "Constant"):
         value = node.attrs["value"]
         inputs.insert(
             0, str(value.array.tolist()) if value.size <= 8 else f"{value.dtype}{list(value.shape)}"
