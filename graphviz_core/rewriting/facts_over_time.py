@@ -144,7 +144,7 @@ class KeptCurrent(FactsOverTime):
             epoch.facts.follow(step, old, node, is_regrouped=name in changes.regrouped)
             if old is None or (name in epoch.plain and not epoch.plain.issuperset(node.producers)):
                 restated += list(self._revise_plain(step, graph, node))
-            if old and old.op != node.op and self._was_a_branch(old, node):
+            if old and old.op != node.op and self._branches(old):
                 self._lost_a_branch = True
         return restated
 
@@ -156,8 +156,8 @@ class KeptCurrent(FactsOverTime):
         self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
         return True
 
-    def _was_a_branch(self, old: Node, new: Node) -> bool:
-        traits = self.opset.traits(old)
+    def _branches(self, node: Node) -> bool:
+        traits = self.opset.traits(node)
         return traits.switch or traits.choice
 
     def _as_called(self, graph: Graph, opset: OpSet) -> Graph:

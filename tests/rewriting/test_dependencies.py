@@ -36,7 +36,9 @@ def test_a_rule_fires_once_a_constant_appears_four_nodes_upstream():
 
 def test_a_rule_fires_once_the_last_of_many_consumers_changes():
     negations = "; ".join(f"n{index} = Neg(x)" for index in range(20))
-    assert fired(only_negations_beside, f"x = float32[2]; y = Exp(x); {negations}; last = Sub(0.0, x)") == ["y"]
+    assert fired(only_negations_beside, f"x = float32[2]; y = Exp(x); {negations}; last = Sub(0.0, x)") == [
+        "y"
+    ]
     assert fired(only_negations_beside, f"x = float32[2]; y = Exp(x); {negations}; last = Sub(1.0, x)") == []
 
 
@@ -68,7 +70,9 @@ def test_the_consumers_of_a_shared_no_op_are_not_listed_for_each_of_them(monkeyp
         text = "x = float32[2]; idle = Abs(x); a = Assert(True, [x]); b = Assert(True, [x]); gate = NoOp(after=[a, b])\n"
         text += "\n".join(f"y{index} = Neg(x, after=[gate, idle])" for index in range(count))
         with monkeypatch.context() as patch:
-            patch.setattr(WorkingGraph, "consumers", lambda *args: listed.extend(found := consumers(*args)) or found)
+            patch.setattr(
+                WorkingGraph, "consumers", lambda *args: listed.extend(found := consumers(*args)) or found
+            )
             result = fl.fold(fl.parse(text)).result
         assert result.main["y0"].control_inputs == ("gate",)
         return len(listed)
@@ -95,4 +99,6 @@ def test_why_says_that_folding_stopped_early_only_if_it_did():
 
     assert last_condition(fl.fold(model, rules=[moody]), "moody").detail == "it declined here while folding"
     assert last_condition(fl.fold(model, rules=[eager]), "eager").text == "every input is a constant"
-    assert last_condition(fl.fold(model, rules=[moody], stop_after=0), "moody").detail == "it was stopped early"
+    assert (
+        last_condition(fl.fold(model, rules=[moody], stop_after=0), "moody").detail == "it was stopped early"
+    )

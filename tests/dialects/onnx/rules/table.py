@@ -1,0 +1,194 @@
+"""What each rule makes of the node `y`, for what is particular to ONNX. A graph may start with its opset."""
+
+from tests.rules.outcomes import Becomes, Fails, Row, Unknown
+
+SAME = Becomes("y = Identity(x)")
+SMALL = "the result is no larger than the inputs that it replaces, or under 16,384 bytes"
+SAME_SHAPE = "x has the shape of the result"
+WEIGHT = "x = float32[2]; w = Initializer(0.5, shape=[100, 100])"
+BRANCHES = """
+def both(v):
+    k = Initializer([1.0, 2.0])
+    return Add(v, k), v
+def other(v):
+    return Neg(v), Abs(v)
+def one(v):
+    return Neg(v)
+def broken(v):
+    return op("Add")(v)
+x = float32[2]
+"""
+
+
+def rows(rule, *cases):
+    def written(graph):
+        opset, graph = graph if isinstance(graph, tuple) else (18, graph)
+        return f'dialect("onnx", opset={opset})\n{graph}'
+
+    return [Row(rule, written(graph), expected, "safe") for graph, expected in cases]
+
+
+ROWS = [
+    *rows(
+        "fold-node",
+        ("y = Div(Constant([-9, 9]), 2)", Becomes("y = Constant([-4, 4])")),
+        ("y = RandomUniformLike(Constant([1.0]))", Fails("RandomUniformLike has no state or side effect")),
+        ("y = Dropout(Constant([1.0]), 0.5, True)", Fails("its kernel runs")),
+        (
+            "y = DequantizeLinear(Constant([1, 2], dtype='int8'), 0.5)",
+            Fails("it does not dequantize weights"),
+        ),
+        ("y = Expand(Constant(1.0), [10, 100])", Becomes("y = Constant(float32[10, 100])")),
+        ("y = Expand(Constant(1.0), [100, 100])", Fails(SMALL)),
+        ("y = ConstantOfShape([100000, 100000])", Fails(SMALL)),
+        (f"{WEIGHT}; y = Transpose(w)", Becomes("y = Constant(float32[100, 100])")),
+        (f"{WEIGHT}; y = Transpose(w); i = int64[3]; z = Gather(w, i)", Fails(SMALL)),
+        (f"{WEIGHT}; y = Transpose(w); z = Neg(w)", Fails(SMALL)),
+        (
+            f"{WEIGHT}; y = Slice(w, [0], [50]); z = Slice(w, [50], [100])",
+            Becomes("y = Constant(float32[50, 100])"),
+        ),
+    ),
+    *rows(
+        "fold-multi-output",
+        (
+            "y = Split(Constant([1, 2]), [1, 1]); return y[1], y[0]",
+            Becomes(
+                "CF/y-folded-0 = Constant([1])",
+                "CF/y-folded-1 = Constant([2])",
+                "y = Identities(CF/y-folded-0, CF/y-folded-1)",
+            ),
+        ),
+    ),
+    *rows(
+        "static-shape",
+        ("x = float32[2, 3, 4]; y = Shape(x, start=-2)", Becomes("y = Constant([3, 4])")),
+        ("x = float32[0, 3]; y = Size(x)", Becomes("y = Constant(0)")),
+        (
+            "x = float32['n']; r = Relu(x, _output_shapes=[[1]]); y = Shape(r)",
+            Unknown("every size of r is known"),
+        ),
+    ),
+    *rows("known-element", ("x = float32['n', 3]; y = Shape(x, start=1)", Becomes("y = Constant([3])"))),
+    *rows(
+        "const-if",
+        (
+            f"{BRANCHES}y = If([False], then_branch=broken, else_branch=one, captured=[x])",
+            Becomes("Neg = Neg(x)", "y = Identity(Neg)"),
+        ),
+        (
+            f"{BRANCHES}y = If(True, then_branch=both, else_branch=other, captured=[x]); z = Mul(y[0], y[1])",
+            Becomes("k = Initializer()", "Add = Add(x, k)", "z = Mul(Add, x)", "y = Identities(Add, x)"),
+        ),
+        (
+            f"{BRANCHES}y = If(True, then_branch=broken, else_branch=one, captured=[x])",
+            Fails("Add, in its then_branch, is well formed"),
+        ),
+    ),
+    *rows(
+        "inference-dropout",
+        ("x = float32[2]; y = Dropout(x)", SAME),
+        ((10, "x = float32[2]; y = Dropout(x, ratio=0.5, outputs=2); z = Neg(y[0])"), SAME),
+        ("x = float32[2]; y = Dropout(x); z = Not(y[1])", Fails("nothing needs its mask")),
+        ("x = float32[2]; y = Dropout(x); return y[1]", Fails("nothing needs its mask")),
+        ("x = float32[2]; t = bool[()]; y = Dropout(x, None, t)", Fails("t is a constant")),
+    ),
+    *rows(
+        "same-type-cast",
+        ("x = int8[2]; z = int8[5]; y = CastLike(x, z)", SAME),
+        ("x = int8[2]; y = Cast(x, to=uint8)", Fails("x is uint8 already")),
+        ((19, "x = float8_e5m2[2]; y = Cast(x, to=float8_e5m2)"), Fails("it has more than 8 bits")),
+    ),
+    *rows("known-cast-type", ("x = int8[2]; z = float32[5]; y = CastLike(x, z)", Becomes("y = Cast(x)"))),
+    *rows("single-operand", ("x = float32[2]; y = Mean([x])", SAME)),
+    *rows(
+        "full-slice",
+        (f"x = float32['n', 3]; y = Slice(x, [0, 0], [{2**63 - 1}, 3])", SAME),
+        ((9, "x = float32['n', 3]; y = Slice(x, starts=[0], ends=[5], axes=[1])"), SAME),
+        ("x = float32[3]; y = Slice(x, [0], [-1])", Fails("its end, -1, is not before the end of axis 0")),
+        ("x = float32[3]; y = Slice(x, [1], [3])", Fails("it starts at 0 on every axis")),
+        ("x = float32[3]; y = Slice(x, [0], [3], None, [2])", Fails("every step is 1")),
+    ),
+    *rows(
+        "same-symbolic-shape",
+        ("x = float32['n', 3]; y = Reshape(x, [0, 3])", SAME),
+        ("x = float32[3]; y = Slice(x, [-1], [-10], [0], [-1])", Fails("it reverses no axis")),
+        ("x = float32['n']; z = float32['m']; y = Expand(x, Shape(z))", Unknown(SAME_SHAPE)),
+    ),
+    *rows(
+        "zero-pad",
+        ((10, "x = float32[2]; y = Pad(x, pads=[0, 0], mode='edge')"), SAME),
+        ("x = float32[2]; y = Pad(x, [1, -1])", Fails("every padding is 0")),
+    ),
+    *rows(
+        "trivial-transpose",
+        ("x = float32[1, 3, 1]; y = Transpose(x)", SAME),
+        ("x = float32[3, 3]; y = Transpose(x)", Fails("axis 0, which moves, has size 1")),
+    ),
+    *rows(
+        "merge-transposes",
+        ("x = float32[2, 3, 4]; y = Transpose(Transpose(x), perm=[1, 0, 2])", Becomes("y = Transpose(x)")),
+    ),
+    *rows(
+        "reduce-no-axes",
+        ("x = float32[()]; y = ReduceMax(x)", SAME),
+        ("x = float32[2]; y = ReduceSum(x, Constant([], dtype='int64'))", Fails("the list of axes is empty")),
+    ),
+    *rows(
+        "reduce-unit-dims",
+        ((11, "x = float32[2, 1]; y = ReduceSum(x, axes=[-1])"), SAME),
+        ("x = float32[2, 1]; y = ReduceSum(x)", Fails("reduced axis 0 has size 1")),
+    ),
+    *rows(
+        "merge-reshapes",
+        (
+            "x = float32[2, 3, 4]; y = Reshape(Flatten(x), [0, 6, 2])",
+            Becomes("y = Reshape(x, y/shape)"),
+        ),
+        (
+            "x = float32[2, 3, 4]; y = Reshape(Flatten(x, axis=2), [0, 2, 2])",
+            Unknown("a 0 in the target, which copies a size, finds the same one in x"),
+        ),
+    ),
+    *rows(
+        "constant-reshape-target",
+        (
+            "x = float32[0, 3]; z = float32[0, 1]; y = Reshape(x, Shape(z))",
+            Fails("no other size is 0"),
+        ),
+    ),
+    *rows(
+        "copy-reshape-sizes",
+        (
+            "x = float32['b', 's', 6]; y = Reshape(x, Concat([Shape(x, end=2), [-1, 3]], axis=0), allowzero=1)",
+            Becomes("CF/y_shape = Constant([0, 0, -1, 3])", "y = Reshape(x, CF/y_shape)"),
+        ),
+        (
+            "x = float32['b', 's', 0]; y = Reshape(x, Concat([Shape(x, end=2), [3, 0]], axis=0), allowzero=1)",
+            Fails("no size is a real 0, for which it needs allowzero"),
+        ),
+    ),
+    *rows(
+        "name-output",
+        (
+            "x = float32[2]; r = LeakyRelu(x, alpha=0.5); y = Identity(r); z = Neg(r)",
+            Becomes("y = LeakyRelu(x)", "z = Neg(y)", "r is gone"),
+        ),
+        (
+            "x = float32[2]; r = Neg(x); y = Identity(r); return r, y",
+            Fails("r is neither fetched nor an input"),
+        ),
+        ("x = float32[2]; s = Split(x, [1, 1]); y = Identity(s[1])", Fails("s has one output")),
+    ),
+    *rows("add-zero", ("x = bool[2]; y = Xor(x, False)", SAME)),
+    *rows("or-true", ("x = bool[200, 200]; y = Or(x, True)", Fails("the result is under 16,384 bytes"))),
+    *rows(
+        "mul-by-one",
+        ("x = float32['n']; y = Mul(x, ConstantOfShape(Shape(x), value=[1.0]))", SAME),
+        ("x = float32['n']; y = Mul(x, ConstantOfShape(Shape(x)))", Fails("y/ConstantOfShape is all ones")),
+    ),
+    *rows(
+        "neutral-broadcast",
+        ((7, "x = float32[1]; y = Add(x, [0.0, 0.0])"), Fails("the model's opset has Expand")),
+    ),
+]
