@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from graphviz_core.analysis.shapes.inference import Engine, Inference
 from graphviz_core.analysis.shapes.knowledge import Knowledge
@@ -15,9 +15,17 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.shapes import is_static
+from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.commit import Changes
 from graphviz_core.rewriting.versioned_facts import VersionedFacts
+
+
+class Passed(NamedTuple):
+    """What every call passes for one argument."""
+
+    shape: StoredShape
+    value: Tensor | None = None
 
 
 class FactsOverTime(ABC):
@@ -100,7 +108,7 @@ class _Epoch:
 class KeptCurrent(FactsOverTime):
     """Facts that follow each step.
 
-    In a function, `arguments` are the shapes that its callers pass, in place of those that the file stores.
+    In a function, `arguments` stand in for the shapes that the file stores.
     """
 
     def __init__(
@@ -109,7 +117,7 @@ class KeptCurrent(FactsOverTime):
         opset: OpSet,
         fetches: Iterable[str],
         knowledge: Knowledge,
-        arguments: Mapping[str, StoredShape],
+        arguments: Mapping[str, Passed],
     ) -> None:
         self._arguments = arguments
         super().__init__(self._as_called(graph, opset), opset, fetches, knowledge)
@@ -162,7 +170,8 @@ class KeptCurrent(FactsOverTime):
 
     def _as_called(self, graph: Graph, opset: OpSet) -> Graph:
         called = {
-            name: opset.with_declared_shape(graph[name], shape) for name, shape in self._arguments.items()
+            name: opset.new_constant(name, value) if value else opset.with_declared_shape(graph[name], shape)
+            for name, (shape, value) in self._arguments.items()
         }
         return Graph({**graph.nodes, **called})
 

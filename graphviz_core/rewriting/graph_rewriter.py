@@ -14,7 +14,7 @@ from graphviz_core.rewriting.record import Record
 from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rewriting.validity import InvalidRewrite, commit_checked
 from graphviz_core.rewriting.working_graph import WorkingGraph
-from graphviz_core.rewriting.worklist import Worklist, reads_only_constants, worklists_for
+from graphviz_core.rewriting.worklist import Worklist, worklists_for
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
@@ -57,6 +57,7 @@ class GraphRewriter:
         first = profile.passes[0]
         order = self.graph if first.infers_once else record.facts[first].first.order
         self._opset = record.contexts[first].opset
+        self._constant_arguments = record.contexts[first].constant_arguments
         self._position = {node.name: index for index, node in enumerate(order)}
         self._dependencies = Dependencies(self.graph)
         self._facts = list(dict.fromkeys(record.facts.values()))
@@ -93,7 +94,7 @@ class GraphRewriter:
     def _run_phase(self, active: _ActivePass, worklist: Worklist) -> None:
         for name in worklist.take(self.graph):
             if node := self.graph.nodes.get(name):
-                rules = worklist.rules_for(node.op, reads_only_constants(node, self.graph, self._opset))
+                rules = worklist.rules_for(node.op, self._reads_only_constants(node))
                 if changes := self._try_rules(active, rules, node):
                     self._tidy_after(active, changes)
 
@@ -166,9 +167,19 @@ class GraphRewriter:
     def _schedule(self, names: Iterable[str]) -> None:
         for name in names:
             if node := self.graph.nodes.get(name):
-                on_constants = reads_only_constants(node, self.graph, self._opset)
+                on_constants = self._reads_only_constants(node)
                 for worklist in self._worklists_for(node.op, on_constants):
                     worklist.add(name)
+
+    def _reads_only_constants(self, node: Node) -> bool:
+        for name, _ in node.inputs:
+            producer = self.graph.nodes.get(name)
+            if (
+                not (producer and self._opset.traits(producer).constant)
+                and name not in self._constant_arguments
+            ):
+                return False
+        return bool(node.inputs)
 
 
 def _former_producers(changes: Changes) -> list[str]:

@@ -35,6 +35,7 @@ class Pass:
     prefix: str  # for the names of the nodes that it adds
     anchor_prefix: str = ""  # and of those that only tie a control edge to a branch
     infers_once: bool = False  # its facts are those of the original graph, whose order it also follows
+    sees_passed_constants: bool = False  # in a function, an argument that is one on every call is a constant
     quirks: frozenset[Enum] = frozenset()  # the habits of another optimizer, for its rules to copy
     guard: Guard | None = None
     tidies_with: Rule | None = None  # tried at once on each node that a step leaves unused

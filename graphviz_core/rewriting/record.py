@@ -6,9 +6,9 @@ from functools import cache
 
 from graphviz_core.analysis.shapes.knowledge import Knowledge
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, StoredShape
+from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
-from graphviz_core.rewriting.facts_over_time import FactsOverTime, InferredOnce, KeptCurrent
+from graphviz_core.rewriting.facts_over_time import FactsOverTime, InferredOnce, KeptCurrent, Passed
 from graphviz_core.rewriting.passes import Pass, Profile
 from graphviz_core.rewriting.timeline import Timeline
 from graphviz_core.rewriting.validity import malformed_nodes
@@ -27,7 +27,7 @@ class Record:
         opset: OpSet,
         profile: Profile,
         fetches: Collection[str],
-        arguments: Mapping[str, StoredShape],
+        arguments: Mapping[str, Passed],
         kept: Iterable[str],
     ) -> "Record":
         """Before the first step. `kept` must survive as the fetches do, though nothing waits for them."""
@@ -54,6 +54,7 @@ class Record:
                 prefix=each.prefix,
                 fetches=set(fetches),
                 preserved={*fetches, *pinned, *kept},
+                constant_arguments={name: value for name, (_, value) in arguments.items() if value},
                 malformed=malformed,
                 updates_in_place=updates_in_place,
             )

@@ -5,8 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from graphviz_core.ir.nodes import Node
-from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.passes import Phase
 from graphviz_core.rewriting.working_graph import WorkingGraph
 
@@ -63,11 +61,3 @@ class Worklist:
 def worklists_for(worklists: Iterable[Worklist], op: str, on_constants: bool) -> list[Worklist]:
     """Those whose phase has a rule to try at such a node."""
     return [worklist for worklist in worklists if worklist.rules_for(op, on_constants)]
-
-
-def reads_only_constants(node: Node, graph: WorkingGraph, opset: OpSet) -> bool:
-    for ref in node.inputs:
-        producer = graph.nodes.get(ref.node)
-        if producer is None or not opset.traits(producer).constant:
-            return False
-    return bool(node.inputs)

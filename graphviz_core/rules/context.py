@@ -52,6 +52,7 @@ class RuleContext:
     prefix: str  # for the names of new nodes
     fetches: AbstractSet[str]
     preserved: AbstractSet[str]  # the fetches, the inputs and whatever else must keep its name
+    constant_arguments: Mapping[str, Tensor]  # of a function, if every call passes the same
     malformed: Mapping[str, str]  # the nodes that a runtime would refuse, each with the reason
     updates_in_place: bool  # some op writes into a buffer that others may share
 
@@ -86,7 +87,9 @@ class Operand:
     def value(self) -> Tensor | None:
         """Its value, if its producer is a constant."""
         context, name = self._context, self.ref.node
-        return None if name in context.malformed else context.opset.constant_value(context.graph.get(name))
+        if name in context.malformed:
+            return None
+        return context.opset.constant_value(context.graph.get(name)) or context.constant_arguments.get(name)
 
 
 class Attribute(NamedTuple):

@@ -67,7 +67,8 @@ def test_a_rule_fires_once_a_node_that_it_asked_for_by_name_has_gone():
 def test_the_consumers_of_a_shared_no_op_are_not_listed_for_each_of_them(monkeypatch):
     def consumers_listed(count):
         listed, consumers = [], WorkingGraph.consumers
-        text = "x = float32[2]; idle = Abs(x); a = Assert(True, [x]); b = Assert(True, [x]); gate = NoOp(after=[a, b])\n"
+        text = "x = float32[2]; idle = Abs(x)\n"
+        text += "a = Assert(True, [x]); b = Assert(True, [x]); gate = NoOp(after=[a, b])\n"
         text += "\n".join(f"y{index} = Neg(x, after=[gate, idle])" for index in range(count))
         with monkeypatch.context() as patch:
             patch.setattr(

@@ -42,6 +42,7 @@ SAFE_FOLDING = Pass(
     CERTAIN,
     HOOKS,
     prefix="ConstantFolding/",
+    sees_passed_constants=True,
     tidies_with=RULES["drop-unused"],
 )
 

@@ -103,7 +103,7 @@ def test_grappler_is_refused(run, profile):
 
 def test_bodies_fold_with_the_shapes_and_constants_around_them(run):
     run("fold bodies.onnxtxt -o folded.onnx --verify")
-    assert ops_in(checked("folded.onnx").graph) == ["Loop", "Identity", "If", "Mul", "Mul"]
+    assert ops_in(checked("folded.onnx").graph) == ["Loop", "If", "Mul", "Mul"]
 
 
 @pytest.mark.parametrize(("node", "ops"), [("sizes", ["Shape"]), ("two", ["Sqrt"])])

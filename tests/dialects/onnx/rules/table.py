@@ -6,14 +6,17 @@ SAME = Becomes("y = Identity(x)")
 SMALL = "the result is no larger than the inputs that it replaces, or under 16,384 bytes"
 SAME_SHAPE = "x has the shape of the result"
 WEIGHT = "x = float32[2]; w = Initializer(0.5, shape=[100, 100])"
+KEEPS_TWO = "y = Reshape(x, Concat([Shape(x, end=2), {}], axis=0), allowzero=1)"
 BRANCHES = """
 def both(v):
     k = Initializer([1.0, 2.0])
-    return Add(v, k), v
+    a = Add(v, k)
+    return a, v
 def other(v):
     return Neg(v), Abs(v)
 def one(v):
-    return Neg(v)
+    n = Neg(v)
+    return n
 def broken(v):
     return op("Add")(v)
 x = float32[2]
@@ -74,15 +77,15 @@ ROWS = [
         "const-if",
         (
             f"{BRANCHES}y = If([False], then_branch=broken, else_branch=one, captured=[x])",
-            Becomes("Neg = Neg(x)", "y = Identity(Neg)"),
+            Becomes("n = Neg(x)", "y = Identity(n)"),
         ),
         (
             f"{BRANCHES}y = If(True, then_branch=both, else_branch=other, captured=[x]); z = Mul(y[0], y[1])",
-            Becomes("k = Initializer()", "Add = Add(x, k)", "z = Mul(Add, x)", "y = Identities(Add, x)"),
+            Becomes("k = Initializer()", "a = Add(x, k)", "z = Mul(a, x)", "y = Identities(a, x)"),
         ),
         (
             f"{BRANCHES}y = If(True, then_branch=broken, else_branch=one, captured=[x])",
-            Fails("Add, in its then_branch, is well formed"),
+            Fails("return/Add, in its then_branch, is well formed"),
         ),
     ),
     *rows(
@@ -160,11 +163,11 @@ ROWS = [
     *rows(
         "copy-reshape-sizes",
         (
-            "x = float32['b', 's', 6]; y = Reshape(x, Concat([Shape(x, end=2), [-1, 3]], axis=0), allowzero=1)",
+            "x = float32['b', 's', 6]; " + KEEPS_TWO.format([-1, 3]),
             Becomes("CF/y_shape = Constant([0, 0, -1, 3])", "y = Reshape(x, CF/y_shape)"),
         ),
         (
-            "x = float32['b', 's', 0]; y = Reshape(x, Concat([Shape(x, end=2), [3, 0]], axis=0), allowzero=1)",
+            "x = float32['b', 's', 0]; " + KEEPS_TWO.format([3, 0]),
             Fails("no size is a real 0, for which it needs allowzero"),
         ),
     ),
