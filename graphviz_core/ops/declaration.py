@@ -1,6 +1,6 @@
 """How an op is declared: one class holds its shape function, its kernel and its cost."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias, TypeVar
 
@@ -56,6 +56,7 @@ class Op:
     symbolic: ClassVar[bool] = False  # `elements` works on object arrays of sizes
     writes_variable: ClassVar[bool] = False
     costs_any_inputs: ClassVar[bool] = False  # `cost` counts from whatever inputs the node has
+    quantized_inputs: ClassVar[Container[int]] = ()  # the slots at which integers stand for floats
 
     arithmetic = Arithmetic()  # a declaration may state it, or leave it to the op set
 
@@ -87,6 +88,10 @@ class Op:
     def choices(self, slot: int, inputs: Sequence[Fact]) -> Size | None:
         """How many values the input at this slot may take, if it is an index. May raise as `shape` does."""
         return None
+
+    def unpacked(self, slot: int, stored: Fact) -> Size:
+        """How many numbers one of its `quantized_inputs` stands for: a byte may hold several."""
+        return stored.size
 
     def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
         """What the methods above take: `None` stands for an optional input that the node leaves out."""

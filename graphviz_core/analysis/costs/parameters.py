@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.inference import Inference
-from graphviz_core.ir.dtypes import RESOURCE
+from graphviz_core.ir.dtypes import INT64, RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.shapes import is_static
+from graphviz_core.ir.shapes import ShapeError, is_static, minimum_size
 
 UNKNOWN_PARAMETERS = (
     "Some variables have no shape. Write a function's graph with as_graph_def(add_shapes=True)."
@@ -39,20 +40,28 @@ def _variable_behind(inference: Inference, source: Node, handle: Fact) -> Fact |
 
 
 def _reads(inference: Inference, handle: Ref) -> Iterator[Fact]:
-    """A fact about the variable from each node that uses it, inside branches and loops too."""
-    pending, seen = [(inference, handle)], set()
+    """A fact about the variable from each node that uses it."""
+    for known, node, _ in _uses(inference, handle):
+        traits = known.opset.traits(node)
+        if traits.reads_variable:
+            yield known.fact(node.output())
+        elif traits.gathers_variable:
+            yield replace(Fact.unknown(), dtype=known.fact(node.output()).dtype)
+
+
+def _uses(inference: Inference, source: Ref) -> Iterator[tuple[Inference, Node, Ref]]:
+    """The nodes that take a tensor or a rearranged copy of it, inside branches and loops too."""
+    pending, seen = [(inference, source)], set()
     while pending:
         known, ref = pending.pop()
         for node in known.graph.consumers(ref.node):
             if ref not in node.inputs or (known.graph, node.name) in seen:
                 continue
             seen.add((known.graph, node.name))
+            yield known, node, ref
             traits = known.opset.traits(node)
-            if traits.reads_variable:
-                yield known.fact(node.output())
-            elif traits.gathers_variable:
-                yield replace(Fact.unknown(), dtype=known.fact(node.output()).dtype)
-            elif traits.identity or traits.enter or traits.switch:
+            rearranges = ref == node.inputs[0] and known.opset.declaration(node.op).rearranges
+            if rearranges or traits.identity or traits.enter or traits.switch:
                 pending += [(known, node.output(port)) for port in range(len(known.outputs[node.name]))]
             for name, body in known.bodies.get(node.name, {}).items():
                 arguments = known.opset.functions[name].arguments  # a branch's first input is not passed on
@@ -63,11 +72,30 @@ def _reads(inference: Inference, handle: Ref) -> Iterator[Fact]:
 def parameters_of(inference: Inference, node: Node) -> int:
     """Floats and quantized numbers count. Scalar constants and a variable's first value do not."""
     stored = stored_tensor(inference, node)
-    if stored is None or not is_static(stored.shape) or not _is_weight(stored):
+    if stored is None or not is_static(stored.shape):
         return 0
-    if _is_constant(inference, node) and (not stored.shape or _only_initialises(inference, node)):
+    if _is_constant(inference, node) and not stored.shape:
+        return 0
+    if stored.dtype.is_integer:
+        return _quantized_weights(inference, node, stored)
+    if not _is_weight(stored) or (_is_constant(inference, node) and _only_initialises(inference, node)):
         return 0
     return math.prod(stored.shape)
+
+
+def _quantized_weights(inference: Inference, source: Node, stored: Fact) -> int:
+    """Plain integers are weights if some op takes them for floats."""
+    if stored.dtype is INT64:  # shapes and indices, of which there are many
+        return 0
+    for known, node, ref in _uses(inference, source.output()):
+        if not known.opset.declaration(node.op).quantized_inputs or known.opset.fault(node):
+            continue
+        meaning = known.opset.meaning(node)
+        for slot, given in enumerate(meaning.arguments(node.inputs)):
+            if given == ref and slot in meaning.quantized_inputs:
+                with suppress(ShapeError):
+                    return minimum_size(meaning.unpacked(slot, stored))
+    return 0
 
 
 def has_unknown_parameters(inference: Inference, node: Node) -> bool:

@@ -59,7 +59,8 @@ class OnnxOp(Op):
 
         arrays = [as_onnx_array(array) for array in inputs if array is not None]
         on_tensors = all(map(number_of, (*self.dtypes, *self.attrs[INPUT_DTYPES])))
-        if self.node.op in NEVER_RUN or CAPTURED_INPUTS in self.attrs or not on_tensors:
+        is_standard = onnx.defs.has(self.schema.name, self.version, self.schema.domain)
+        if self.node.op in NEVER_RUN or CAPTURED_INPUTS in self.attrs or not (on_tensors and is_standard):
             return super().kernel()
         proto = _alone(self.schema, self.node)
         names = list(filter(None, proto.input))

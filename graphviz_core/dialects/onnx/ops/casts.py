@@ -14,6 +14,7 @@ from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError
+from graphviz_core.ops.meanings.moving import Relabels
 from graphviz_core.ops.meanings.pointwise import Pointwise
 
 
@@ -50,3 +51,9 @@ class CastLike(Cast):
 
     def shape(self, context: ShapeContext, x: Fact, like: Fact) -> Inferred:
         return carry_values(self, [x], [Fact(self.dtypes[0], x.shape)], exactly=context.certain)[0]
+
+
+@op("BitCast", family="array")
+class BitCast(Relabels):
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
+        return x.shape

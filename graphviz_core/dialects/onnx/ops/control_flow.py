@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphviz_core.dialects.onnx.files.records import stored
+from graphviz_core.dialects.onnx.library import OnnxOp
 from graphviz_core.dialects.onnx.names import CAPTURED_INPUTS
 from graphviz_core.dialects.onnx.ops.iterating import Iteration
 from graphviz_core.dialects.onnx.ops.sequence_facts import Elements, is_sequence
 from graphviz_core.dialects.onnx.ops.sequences import joined
-from graphviz_core.dialects.onnx.registry import op
+from graphviz_core.dialects.onnx.registry import declare, op
 from graphviz_core.dialects.onnx.types import held_by, shape_of
 from graphviz_core.ir.dtypes import BOOL, INT64
 from graphviz_core.ir.facts import Fact, NotKnown
@@ -181,6 +182,9 @@ def _collect(results: list[T], rows: list[list[T]]) -> list[T]:
     for each, row in zip(rows, results[carried:], strict=True):
         each.append(row)
     return results[:carried]
+
+
+declare("Scan", OnnxOp, family="control")  # in opset 8 it has a batch axis, which is not modelled
 
 
 @op("Scan", family="control", since=9)

@@ -42,7 +42,9 @@ class Pooling(OnnxOp):
         return [window.inferred_stops(context, context.ranked(x, len(window.slides)))] * len(self.dtypes)
 
     def window_size(self, context: CostContext, x: Fact) -> Size:
-        return product(self.attrs.get("kernel_shape") or context.dims(x, x.rank or 3)[2:])
+        if "kernel_shape" in self.attrs:
+            return self.window(()).size
+        return product(context.dims(x, x.rank or 3)[2:])
 
 
 @op("MaxPool", "GlobalMaxPool", family="pooling")
