@@ -39,6 +39,7 @@ class Traits:
     identity_of_each: bool = False  # each output is the input at its place
     hands_on: bool = False  # its outputs hold numbers that it was given, by any input
     unpacks: bool = False  # of constants, it gives the weight that they store in another form
+    tests_equality: bool = False
     reads_only_shape: bool = False  # its inputs' elements make no difference
 
     # Control flow in the edges of a graph

@@ -167,6 +167,9 @@ class OpenInputs:
         numbers = sorted(
             {size for size in dims if isinstance(size, int) and size}, reverse=not is_convolution
         )
+        # A mask's length may have a name of its own, and yet be that of the past plus that of the present.
+        sums = [substitute(size, sizes) for size in dims if isinstance(size, Expr) and len(size.terms) > 1]
+        numbers += [size for size in sums if isinstance(size, int) and size > 0]
         symbols = [symbol for symbol in sizes if Expr.of(symbol) in dims]
         engine = Engine(opset, Graph({}), KNOWLEDGE)
         for symbol, number in product(symbols, numbers):

@@ -55,6 +55,7 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "unpacks": ["DequantizeLinear", "com.microsoft.DequantizeLinear", "Cast", "Transpose"],
     "hands_on": ["Cast", "CastLike", "Concat", "Pad", "Where", "Min", "Max", "Clip", "GatherND"],
     "identity_of_each": [IDENTITIES],
+    "tests_equality": ["Equal"],
     "reads_only_shape": ["Shape", "Size", "EyeLike"],
     "call": [DIRECT_CALL],
     "choice": ["If"],

@@ -14,7 +14,7 @@ from graphviz_core.explain.verify.programs import DONE
 from graphviz_core.explain.verify.tally import Pair, Tally, pairs_of
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding, Verification
-from graphviz_core.ir.errors import no_such
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ir.wording import only_if
@@ -116,7 +116,9 @@ def _engines(asked: str | None, runtime: Runtime) -> list[Callable[[], Engine]]:
     if asked == Interpreter.name:
         return [Interpreter]
     if asked != runtime.name:
-        raise no_such("engine", asked, [runtime.name, Interpreter.name])
+        raise FoldlensError(
+            f"The engine {asked!r} cannot run this model. Use {runtime.name} or {Interpreter.name}."
+        )
     runtime.require()
     return [runtime.engine]
 

@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from graphviz_core.analysis.interpreter.test_values import generator
 from graphviz_core.analysis.shapes.sizing import BATCH, MAX_ELEMENTS, OpenInputs, Shapes, Sizes
-from graphviz_core.explain.verify.indices import index_range
+from graphviz_core.explain.verify.indices import expected_values, index_range
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.nodes import Ref
@@ -19,6 +19,7 @@ from graphviz_core.ir.tensors import Array, Tensor
 
 MAX_SWEEPS = 8  # trials that take indices on through their tables
 MAX_VARIED_SIZES = 4  # open sizes that are set to 0 and to 1 on their own
+MAX_EXPECTED_VALUES = 4  # of one input
 MAX_WORDS = 64
 WORDS = (b"", b"1", b"the quick brown fox")
 
@@ -80,6 +81,10 @@ class Trials:
             for low, high in ((0, 0), (1, 1), (2, 9), (-100, 100)):
                 name = f"every integer is {low}" if low == high else f"integers from {low} to {high}"
                 yield self._trial(name, _integers(low, high), is_plain_integer)
+        for name in filter(is_plain_integer, self.inputs.names):
+            for value in expected_values(self.inputs.inference, name)[:MAX_EXPECTED_VALUES]:
+                if value not in (0, 1):
+                    yield self._trial(f"{name} is {value}", _all(value), {name}.__contains__)
 
     def _other_trials(self) -> Iterator[Trial]:
         flags = [name for name in self._shapes if self._dtype(name).kind == "bool"]
@@ -188,7 +193,7 @@ def _made_up(name: str, dtype: DType, shape: tuple[int, ...], values: Values) ->
     return Tensor.of(np.broadcast_to(array, shape), dtype)
 
 
-def _all(value: bool) -> Values:
+def _all(value: int) -> Values:
     return lambda name, dtype, shape: value
 
 
