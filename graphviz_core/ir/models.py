@@ -82,6 +82,11 @@ class Model:
     def is_saved_model(self) -> bool:
         return self.container.startswith("SavedModel")
 
+    @cached_property
+    def node_count(self) -> int:
+        """Of the main graph, as its file would count them."""
+        return self.opset.count_nodes(self.main)
+
     def tensor_name(self, ref: Ref) -> str:
         """What a user calls a tensor of the main graph."""
         return self.opset.value_name(self.main[ref.node], ref.port) if self.opset.names_values else ref.short

@@ -29,7 +29,7 @@ def file_menu(session: Session) -> None:
     document = session.document
     name = document.source.name
     short = name if len(name) <= LONGEST_NAME else f"{name[:12]}…{name[-13:]}"
-    label = f"{plain(short)} :gray[{plural(len(document.model.main), 'node')}]"
+    label = f"{plain(short)} :gray[{plural(document.model.node_count, 'node')}]"
     with (
         st.container(key="file-menu", width="content"),
         st.popover(label, icon=":material/folder_open:", key=f"file-{session.changes}"),

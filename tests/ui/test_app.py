@@ -57,7 +57,7 @@ def test_debug_a_rewrite(app):
     app.wait_for_card("zeros")
     app.find("shape")
     expect(app.panel).to_contain_text("Folding keeps it")
-    expect(app.panel).to_contain_text("Axis 0 of this input is left open")
+    expect(app.panel).to_contain_text("axis 0 of this input is left open")
     assert "node:x" in app.page.evaluate("[...foldlens.viewer('main').stage.look.lit]")
 
     app.panel.get_by_role("button", name="batch").filter(has_text=re.compile("Fix|Set")).first.click()

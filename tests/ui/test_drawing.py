@@ -82,6 +82,21 @@ def test_a_wide_step_is_whole_and_legible_and_its_nodes_have_their_fates(project
     expect(projector.panel).to_contain_text("Folding removes it")
 
 
+def test_stepping_through_an_onnx_model(projector):
+    projector.open("?sample=cnn.onnx&page=rewrites&step=1")
+    projector.wait_for_step(1)
+    assert_fit_for_a_projector(projector, "main")
+    gathered = [projector.cards(side)["/head/Gather_1"] for side in (0, 1)]
+    assert [card["op"] for card in gathered] == ["Gather", "Constant"]
+    assert gathered[1]["rows"][0]["value"] == "16"  # the channels, though the batch is open
+
+    projector.page.keyboard.press("ArrowRight")
+    projector.wait_for_card("/head/Gather_2")
+    projector.click_card("/head/Gather_2")
+    expect(projector.panel).to_contain_text("/head/Gather_2_output_0")
+    expect(projector.panel).to_contain_text("known-element")
+
+
 def test_an_exported_page_finds_what_cards_and_wires_print(app, tmp_path):
     (tmp_path / "in.fl").write_text("image = float32[8, 56, 56, 64]\nsizes = Shape(image)")
     assert main(["export", str(tmp_path / "in.fl"), "-o", str(tmp_path / "out.html")]) == 0

@@ -20,13 +20,20 @@ MODULE_LISTS = {
     "pkg.torch.onnx.name_scopes": re.compile(r"'([^']*)'"),  # ['', 'net', 'net.fc', 'linear']
     "namespace": re.compile(r"(?:^|/)([^/:]*): "),  # : Model/net: Net/net.fc: Linear/linear: aten.linear
 }
+OUTERMOST = ("", "_empty_nn_module_stack_from_metadata_hook")  # the second is for a node in no module
 
 
 def find_paths(nodes: Sequence[Node], opset: OpSet) -> dict[str, str]:
     """`nodes` are in run order."""
     stated = {node.name: scope for node in nodes if (scope := _stated_scope(node, opset)) is not None}
     scopes = _with_inferred(nodes, stated, opset) if any(stated.values()) else {}
-    return {node.name: "/".join([*scopes.get(node.name, ()), _parts(node.name)[-1]]) for node in nodes}
+    return {node.name: "/".join([*scopes.get(node.name, ()), _own_name(node)]) for node in nodes}
+
+
+def _own_name(node: Node) -> str:
+    """An input or an output of a graph goes by its value."""
+    declared = stored(node).declared
+    return _parts(declared.name if declared else node.name)[-1]
 
 
 def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
@@ -51,7 +58,7 @@ def _parts(name: str) -> Scope:
 def _module_scope(key: str, text: str) -> Scope | None:
     """Each module is named in full, so `net.layers.0` inside `net` becomes `layers.0`."""
     listed = MODULE_LISTS[key].findall(text)
-    modules = ["", *filter(None, listed[:-1])]
+    modules = ["", *(name for name in listed[:-1] if name not in OUTERMOST)]
     own = (inner.removeprefix(f"{outer}.").replace("/", "_") for outer, inner in pairwise(modules))
     return tuple(own) if listed else None
 

@@ -2,6 +2,8 @@
 
 import { choice, el, icon, swatch } from "./dom.js";
 
+const FEW_LETTERS = 8; // beside so short a name, a value may take most of the row
+
 /** A button if there is an action that can be carried out here, and else plain content. */
 function actor(classes, action, act, ...children) {
   const isLive = action && act.can(action);
@@ -15,7 +17,7 @@ function sized(element, property, share) {
 
 /** A long name loses its start, where the scopes are, and shows its last part in bold. */
 function scopedName(name) {
-  const cut = name.lastIndexOf("/") + 1;
+  const cut = name.lastIndexOf("/", name.length - 2) + 1;
   const parts = [el("span.muted", {}, name.slice(0, cut)), name.slice(cut)];
   return el("span.scoped", { title: name }, el("bdi", {}, parts));
 }
@@ -75,12 +77,12 @@ const BLOCKS = {
   rows: ({ items }, act) =>
     items.map(({ label, name, value, action }) =>
       actor(
-        ".row",
+        `${label ?? ""}${name}`.length <= FEW_LETTERS ? ".row.roomy" : ".row",
         action,
         act,
         label && el("span.label", { title: label }, label),
         name && scopedName(name),
-        value && el(name ? "code.muted.short" : "code", {}, value),
+        value && el(name ? "code.muted.short" : "code", { title: value }, value),
       ),
     ),
 

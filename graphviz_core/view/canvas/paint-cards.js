@@ -129,7 +129,8 @@ function paintInBrief(brush, card, look) {
   lines.forEach(([text, font], index) => {
     const style = { font, colour: "text", room: w - 2 * PAD };
     const middle = y + line + ((index + 0.5) * (h - line)) / lines.length;
-    brush.text(value && text === value ? fewerElements(brush, text, style) : text, x + PAD, middle, style);
+    const shorten = value ? fewerElements : fewerFormulas;
+    brush.text(index ? shorten(brush, text, style) : text, x + PAD, middle, style);
   });
 }
 
@@ -186,11 +187,19 @@ function paintTensorLine(brush, card, y, look) {
   if (card.dtype && left + brush.measure(card.dtype + shape, FONTS.code) + 4 <= end) {
     left += brush.text(card.dtype, left, y, { font: FONTS.code, colour: "muted" }) + 4;
   }
-  brush.text(shape, left, y, {
-    font: card.dtype ? FONTS.code : FONTS.small,
-    colour: "text",
-    room: end - left,
-  });
+  const plain = { font: card.dtype ? FONTS.code : FONTS.small, colour: "text", room: end - left };
+  brush.text(fewerFormulas(brush, shape, plain), left, y, plain);
+}
+
+/** A shape that is too long loses its longest formulas: `[batch,16,…,…]`. */
+function fewerFormulas(brush, shape, { font, room }) {
+  if (!shape?.startsWith("[") || brush.measure(shape, font) <= room) return shape;
+  const sizes = shape.slice(1, -1).split(/,(?![^(]*\))/);
+  const joined = () => `[${sizes.join(",")}]`;
+  for (const size of sizes.filter(isNaN).sort((a, b) => b.length - a.length)) {
+    if (brush.measure(joined(), font) > room) sizes[sizes.indexOf(size)] = "…";
+  }
+  return joined();
 }
 
 /** Solid for an exact cost, broken for a lower bound, grey dots for an unknown one, and none for zero. */

@@ -73,7 +73,7 @@ def _fit(text: str, room: float, letter_width: float = LETTER_WIDTH) -> str:
     kept = max(int(room / letter_width) - 1, 1)
     if len(text) <= kept + 1:
         return printable(text)
-    head = 0 if "/" in text else int(0.4 * kept)
+    head = 0 if "/" in text and "[" not in text else int(0.4 * kept)
     return printable(f"{text[:head]}…{text[head - kept :]}")
 
 

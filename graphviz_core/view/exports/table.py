@@ -28,7 +28,11 @@ def cost_table(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
     writer.writerow(COLUMNS)
     for name in names:
         cost = annotated.cost(name)
-        texts = [name, annotated.graph[name].op, " ".join(map(repr, annotated.outputs(name)))]
+        texts = [
+            name,
+            annotated.op_title(annotated.graph[name]),
+            " ".join(map(repr, annotated.outputs(name))),
+        ]
         formula = "" if cost.formula is None else _as_text(str(cost.formula))
         figures = [cost.ops, formula, cost.bytes, cost.seconds(), cost.output_bytes]
         writer.writerow([*map(_as_text, texts), *figures, cost.is_exact, cost.per_iteration])

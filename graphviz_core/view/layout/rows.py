@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 SCREEN_WIDTH, SCREEN_HEIGHT = 1200, 820  # the room that a picture should make the most of
 ROW_GAP = 38
 MAX_COLUMNS = 5
-MAX_TURNING_WIRES = 2
+MAX_TURNING_WIRES = 4
 COLUMN_GAP = 56
 TRACK_GAP = 9  # between wires that turn side by side
 TURN_ROOM = 24  # above and below a column, for the wires that turn there

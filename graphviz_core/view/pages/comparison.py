@@ -112,7 +112,7 @@ class Comparison(PairViewer):
         counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
         counts.append(blocks.row(name="Unchanged", value=f"{diff.unchanged:,}"))
         same = blocks.text(diff.sameness, "warning" if diff.weights.obstacle else "good")
-        head = blocks.title(f"{len(diff.before.main):,} → {plural(len(diff.after.main), 'node')}")
+        head = blocks.title(f"{diff.before.node_count:,} → {plural(diff.after.node_count, 'node')}")
         return blocks.panel(
             [head, blocks.rows(counts) if diff else same],
             [blocks.heading("One run"), blocks.rows(totals)],

@@ -47,9 +47,7 @@ def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:
             own or node.name, badge=annotated.op_title(node), colour=colour, note=scope and f"{scope}/"
         )
     ]
-    head += only_if(
-        not node.name.endswith(path) and own != node.name, blocks.rows([blocks.row("name", node.name)])
-    )
+    head += only_if(own not in node.name.split("/")[-2:], blocks.rows([blocks.row("name", node.name)]))
     head += [blocks.text(found.message, found.severity) for found in annotated.diagnostics.get(node.name, ())]
     if when:
         return [*head, blocks.text(when)]

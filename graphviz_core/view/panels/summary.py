@@ -11,7 +11,7 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS, has_unkn
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.panels import blocks
-from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.panels.blocks import Section, Tone
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
@@ -144,9 +144,13 @@ def _by_role(drawing: Drawing, measure: str, device: Device) -> Section:
 def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
     found = [(name, problem) for name in names for problem in annotated.diagnostics.get(name, ())]
     section = [blocks.heading("Problems", f"{len(found):,}")]
-    for name, problem in sorted(found, key=lambda pair: pair[1].severity)[:MOST_PROBLEMS]:
-        section += only_if(name in annotated.graph, blocks.rows([blocks.link(name)]))
-        section.append(blocks.text(problem.message, problem.severity))
+    alike: dict[tuple[Tone, str], list[str]] = {}
+    for name, problem in sorted(found, key=lambda pair: pair[1].severity):
+        alike.setdefault((problem.severity, problem.message), []).append(name)
+    for (severity, message), (name, *others) in list(alike.items())[:MOST_PROBLEMS]:
+        more = f"and {len(others):,} more" if others else ""
+        section += only_if(name in annotated.graph, blocks.rows([blocks.link(name, value=more)]))
+        section.append(blocks.text(message, severity))
     return section if found else []
 
 
@@ -182,21 +186,37 @@ def _costliest_nodes(
 ) -> Json:
     top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name), device) or 0)
     costly = [
-        annotated.path(name).removeprefix(prefix)
+        _ranked_name(annotated, name).removeprefix(prefix)
         for name in top
         if _OF_A_NODE[measure](annotated.cost(name), device)
     ]
     shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
-            annotated.path(name).removeprefix(prefix).removeprefix(shared),
-            _first_output(annotated, name),
+            _ranked_name(annotated, name).removeprefix(prefix).removeprefix(shared),
+            _ranked_detail(annotated, name),
             amounts_of(annotated.add_up([name]), device)[measure],
             {"node": name},
         )
         for name in top
     ]
     return _ranking(entries, measure, whole)
+
+
+def _ranked_name(annotated: AnnotatedGraph, name: str) -> str:
+    """Where the name does not tell the scope, as `node_addmm_35` does not, the scope and the op say more."""
+    path = annotated.path(name)
+    return (
+        f"{path.rpartition('/')[0]}/{annotated.graph[name].op.rpartition('.')[2]}"
+        if "/" in path and "/" not in name
+        else path
+    )
+
+
+def _ranked_detail(annotated: AnnotatedGraph, name: str) -> str:
+    op = annotated.graph[name].op.rpartition(".")[2]
+    is_told = op[:3].lower() in _ranked_name(annotated, name).rpartition("/")[2].lower()
+    return printable(f"{'' if is_told else op} {_first_output(annotated, name)}".strip())
 
 
 def _shared_scope(names: Sequence[str]) -> str:
@@ -245,5 +265,7 @@ def _ranking(entries: Sequence[tuple[str, str, Amount, Json]], measure: str, who
         if amount.value
     ]
     return (
-        {"type": "ranking", "items": items} if items else blocks.text("Nothing here has a cost of this kind.")
+        {"type": "ranking", "items": items}
+        if items
+        else blocks.text("Nothing here has a known cost of this kind.")
     )

@@ -87,42 +87,27 @@ class AnnotatedGraph:
 
 
 def annotate(inspection: Inspection) -> AnnotatedGraph:
-    inference = inspection.inference
-    nodes = {node.name: node for node in inference.order}
-    outputs, costs = dict(inference.outputs), dict(inspection.costs)
-    diagnostics = defaultdict(list)
+    """The model as it was loaded."""
+    main = inspection.graph_costs
+    tables = _Tables(main)
     for found in inspection.diagnostics:
-        diagnostics[found.node].append(found)
-    bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
-    opset = inference.opset
-    paths = {name: path for name in nodes if (path := inspection.graph_costs.path(name)) != name}
-    pending = [("", inspection.graph_costs)]
-    while pending:
-        outer, calling = pending.pop()
+        tables.diagnostics[found.node].append(found)
+    pending = [("", main)]
+    for outer, calling in pending:
         for caller, functions in calling.bodies.items():
             for function, body in functions.items():
-                title, known = (
-                    function.removeprefix(f"{caller}/"),
-                    body.inference,
-                )  # a subgraph is named after its node
-                prefix, scope = (
-                    f"{start}/{title}/"
-                    for start in (outer + caller, paths.get(outer + caller, outer + caller))
-                )
-                drawn = (node for node in known.order if not _is_idle(node, known.graph, opset))
-                fresh = {prefix + node.name: node for node in drawn if prefix + node.name not in nodes}
-                for name, node in fresh.items():
-                    nodes[name] = _moved(node, prefix)
-                    outputs[name], costs[name] = known.outputs[node.name], body.nodes[node.name]
-                    if (path := scope + body.path(node.name)) != name:
-                        paths[name] = path
-                for found in known.diagnostics:
-                    diagnostics[prefix + found.node].append(found)
-                bodies[outer + caller][title] = list(fresh)
-                pending.append((prefix, body))
-    known_of = (outputs.__getitem__, costs.__getitem__)
+                title = function.removeprefix(f"{caller}/")  # a subgraph is named after its node
+                tables.add_body(outer + caller, title, body)
+                pending.append((f"{outer}{caller}/{title}/", body))
     return AnnotatedGraph(
-        Graph(nodes), opset, *known_of, dict(diagnostics), dict(bodies), inspection.graph_costs, paths
+        Graph(tables.nodes),
+        tables.opset,
+        tables.outputs.__getitem__,
+        tables.costs.__getitem__,
+        dict(tables.diagnostics),
+        dict(tables.bodies),
+        main,
+        tables.paths,
     )
 
 
@@ -136,9 +121,40 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
     )
 
 
-def _is_idle(node: Node, body: Graph, opset: OpSet) -> bool:
-    """Both branches are passed all that either reads from outside."""
-    return opset.traits(node).implicit and not node.inputs and not body.consumers(node.name)
+class _Tables:
+    """What is known of each node of the main graph, and of the bodies that are added to it."""
+
+    def __init__(self, main: GraphCosts) -> None:
+        self.opset = main.inference.opset
+        self.nodes = {node.name: node for node in main.inference.order}
+        self.outputs, self.costs = dict(main.inference.outputs), dict(main.nodes)
+        self.paths = {name: path for name in self.nodes if (path := main.path(name)) != name}
+        self.diagnostics: dict[str, list[Diagnostic]] = defaultdict(list)
+        self.bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
+
+    def add_body(self, caller: str, title: str, body: GraphCosts) -> None:
+        known, weights = body.inference, self._constants_read_by(caller)
+        prefix, scope = f"{caller}/{title}/", f"{self.paths.get(caller, caller)}/{title}/"
+        names = self.bodies[caller][title] = []
+        for node in known.order:
+            name, traits = prefix + node.name, self.opset.traits(node)
+            is_passed = traits.implicit and traits.argument  # each branch is passed all that either reads
+            if name in self.nodes or (is_passed and not known.graph.consumers(node.name)):
+                continue
+            names.append(name)
+            self.nodes[name] = _moved(node, prefix)
+            if is_passed and node.name in weights:
+                self.nodes[name] = replace(weights[node.name], name=name)
+            self.outputs[name], self.costs[name] = known.outputs[node.name], body.nodes[node.name]
+            if (path := scope + body.path(node.name)) != name:
+                self.paths[name] = path
+        for found in known.diagnostics:
+            self.diagnostics[prefix + found.node].append(found)
+
+    def _constants_read_by(self, caller: str) -> dict[str, Node]:
+        """By the names of their values, under which a subgraph reads them."""
+        sources = filter(None, (self.nodes.get(ref.node) for ref in self.nodes[caller].inputs))
+        return {self.opset.value_name(node, 0): node for node in sources if self.opset.traits(node).constant}
 
 
 def _moved(node: Node, prefix: str) -> Node:

@@ -5,10 +5,16 @@ from collections.abc import Mapping, Sequence
 
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
-from graphviz_core.view.picture.labels import first_elements, short_dtype, shown, tensor_text, value_text
+from graphviz_core.view.picture.labels import (
+    first_elements,
+    shape_text,
+    short_dtype,
+    shown,
+    tensor_text,
+    value_text,
+)
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import header_colour
 from graphviz_core.view.picture.weights import MAX_ROWS, weight_chain
@@ -46,7 +52,7 @@ def node_card(annotated: AnnotatedGraph, outline: Outline, item: Item, statuses:
     shared = [row["node"] for row in rows if "node" in row]  # these may belong to an earlier card
     card = {
         "node": node.name,
-        "op": printable(annotated.op_title(node)),
+        "op": printable(annotated.op_title(node).rpartition(".")[2] or node.op),  # the panel has its domain
         "colour": header_colour(annotated.family(node)),
         "rows": rows,
         "constants": list(dict.fromkeys([*outline.constants_of.get(node.name, ()), *shared])),
@@ -66,9 +72,10 @@ def group_card(
 ) -> Json:
     """`names` are all that the group holds on either side; `first` says that this is the earlier side."""
     counts = Counter(statuses[name] for name in names if name in statuses)
+    count = annotated.count_nodes(names)
     shown_here = [status for status in MARKS if status != ("added" if first else "removed")]
     return {
-        "count": plural(annotated.count_nodes(names), "node"),
+        "count": plural(count, "node") if count else plural(len(names), "value"),
         "tallies": [
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
@@ -76,14 +83,17 @@ def group_card(
 
 
 def tensor_line(fact: Fact) -> Json:
-    return {"dtype": short_dtype(shown(fact).dtype), "shape": format_shape(shown(fact).shape)}
+    return {"dtype": short_dtype(shown(fact).dtype), "shape": shape_text(fact)}
 
 
 def _rows(annotated: AnnotatedGraph, outline: Outline, node: Node, statuses: Mapping[str, str]) -> list[Json]:
     if annotated.opset.traits(node).constant and (value := annotated.fact(node.output()).value) is not None:
         return [{"label": "value", "value": first_elements(value)}]
     inputs = zip(annotated.input_labels(node), node.inputs, strict=True)
-    labels = {ref: label for label, ref in inputs if ref.node in outline.row_of}
+    labels: dict[Ref, str] = {}
+    for label, ref in inputs:
+        if ref.node in outline.row_of:
+            labels.setdefault(ref, label)
     rows = [_row(annotated, label, ref) | {"status": statuses.get(ref.node)} for ref, label in labels.items()]
     if len(rows) > MAX_ROWS:
         rows[MAX_ROWS - 1 :] = [{"label": f"and {len(rows) - MAX_ROWS + 1:,} more", "value": ""}]

@@ -1,5 +1,6 @@
 """A picture of one graph, or of a before and after that share one layout, with some groups open."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -111,16 +112,18 @@ class Drawing:
             groups = [item for item in closed if self.outline.opens(item) and not item.beside]
             if not groups:
                 break
-            group = max(groups, key=self._weight)
-            share = self._weight(group) / len(self.outline.graph)
+            largest = max(groups, key=self._weight)
+            alike = [item for item in groups if _pattern(item) == _pattern(largest)]  # layers open together
+            share = self._weight(largest) / len(self.outline.graph)
             is_bare = len(best.boxes) - len(best.opened) < TOO_FEW_CARDS
             if share < SMALLEST_SHARE and not is_bare:
                 break
-            if is_bare or self._count([*best.opened, group]) <= FIRST_VIEW_CARDS:
-                trial = self._arrange([*best.opened, group])
+            opened = [*best.opened, *([largest] if is_bare else alike)]
+            if is_bare or self._count(opened) <= FIRST_VIEW_CARDS:
+                trial = self._arrange(opened)
                 if is_bare or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
                     best = trial
-            refused.add(group)
+            refused.update(alike)
         return best
 
     @cached_property
@@ -271,8 +274,9 @@ class Drawing:
                 for key, amount in self.amounts(item, device, side).items()
             }
             if "count" in content:
-                last = self.outline.graph[item.members[-1]].output()
-                fact = annotated.fact(results.get(item, last))
+                last = self.outline.graph[item.members[-1]]
+                passed_on = last.inputs[:1] if annotated.opset.traits(last).result else ()
+                fact = annotated.fact(results.get(item, next(iter(passed_on), last.output())))
                 card |= cards.tensor_line(fact) if fact.dtype.kind != "unknown" else {}
             if box.children:
                 card["ground"] = _ground(item)
@@ -288,11 +292,14 @@ class Drawing:
         }
 
     def _results(self, links: Iterable[Link], side: int) -> Mapping[Item, Ref]:
-        """The tensor that stands for each group: the last that it hands on."""
+        """The tensor that stands for each group: the last that it hands on, unless that is a mere size."""
         tensors = [
             (link.tail, ref) for link in links if not link.crosses_lanes for ref in link.tensors.get(side, ())
         ]
-        return dict(sorted(tensors, key=lambda pair: self.outline.position[pair[1].node]))
+        fact, position = self.sides[side].fact, self.outline.position
+        return dict(
+            sorted(tensors, key=lambda pair: (min(fact(pair[1]).rank or 0, 2), position[pair[1].node]))
+        )
 
     def _problems(self, annotated: AnnotatedGraph) -> dict[Item, str]:
         """The worst diagnostic at or below each item."""
@@ -303,6 +310,11 @@ class Drawing:
                 for item in self.outline.locate(name).trail():
                     worst[item] = min(severity, worst.get(item, severity))
         return worst
+
+
+def _pattern(item: Item) -> list[str]:
+    """Equal for `layer.0/attention` and `layer.1/attention`."""
+    return [re.sub(r"\d+", "", outer.label) for outer in item.trail()]
 
 
 def _ground(frame: Item) -> str:

@@ -1,19 +1,30 @@
 """Short texts for tensors, as cards and wires show them."""
 
+import re
+
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import format_value
 
-_ABBREVIATIONS = {"float": "f", "uint": "u", "int": "i", "complex": "c", "bfloat": "bf", "string": "str"}
+_ABBREVIATIONS = {
+    "float": "f",
+    "uint": "u",
+    "int": "i",
+    "complex": "c",
+    "bfloat": "bf",
+    "string": "str",
+    "sequence": "seq",
+    "unknown": "?",
+}
+_ABBREVIATED = re.compile(rf"\b(?:{'|'.join(_ABBREVIATIONS)})")
 LONGEST_VALUE = 24
 
 
 def short_dtype(dtype: DType) -> str:
-    name = dtype.base.name
-    word = next((word for word in _ABBREVIATIONS if name.startswith(word)), None)
-    return name.replace(word, _ABBREVIATIONS[word], 1) if word else name.replace("unknown", "?")
+    """`f32`, or `seq(f32)`."""
+    return _ABBREVIATED.sub(lambda word: _ABBREVIATIONS[word[0]], dtype.base.name)
 
 
 def shown(fact: Fact) -> Fact:
@@ -22,7 +33,12 @@ def shown(fact: Fact) -> Fact:
 
 
 def tensor_text(fact: Fact) -> str:
-    return f"{short_dtype(shown(fact).dtype)} {format_shape(shown(fact).shape)}"
+    return f"{short_dtype(shown(fact).dtype)} {shape_text(fact)}".strip()
+
+
+def shape_text(fact: Fact) -> str:
+    """A container such as `sequence(float32)` has none."""
+    return "" if "(" in fact.dtype.name and fact.rank == 0 else format_shape(shown(fact).shape)
 
 
 def wire_text(fact: Fact) -> str:

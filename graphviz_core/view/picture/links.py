@@ -117,7 +117,8 @@ def _label(annotated: AnnotatedGraph, tensors: Sequence[Ref], link: Link) -> str
         ports = annotated.output_labels(annotated.graph[ref.node])
         is_main_output = not ref.port and annotated.family(annotated.graph[ref.node]) == "normalization"
         if len(ports) > max(ref.port, 1) and not is_main_output:
-            text = f"{ports[ref.port]} {text}".strip()
+            named = f"{ports[ref.port]} {text}".strip()
+            text = named if len(named) <= LONGEST_LABEL else text
     return text if len(text) <= LONGEST_LABEL else ""  # the card has it
 
 

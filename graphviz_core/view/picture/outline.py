@@ -157,7 +157,11 @@ class Outline:
             return Item(
                 "", part.label, part.members, prefix=prefix, parts=part.parts, is_series=part.is_series
             )
-        return Item("", part.label, part.members, prefix=f"{part.scope}/")
+        scope = f"{part.scope}/"
+        if prefix.startswith(scope):  # it is what a wrapper holds beside the scope that it wraps
+            inner = self._wrapper(part.members, scope)
+            return Item("", inner.rstrip("/").rpartition("/")[2], part.members, prefix=inner)
+        return Item("", part.label, part.members, prefix=scope)
 
     def _lanes(self, by_role: Mapping[str | None, list[str]]) -> list[Item]:
         """Gradients and updates, grouped by the part of the model that they belong to."""
@@ -210,7 +214,15 @@ class Outline:
             end = path.find("/", len(prefix) if path.startswith(prefix) else 0)
             is_apart = end < 0 and path != name  # unlike names, paths may repeat
             scopes[path if end < 0 else path[:end], name * is_apart].append(name)
-        return [Part(scope.removeprefix(prefix) or "/", names, scope) for (scope, _), names in scopes.items()]
+        return [
+            Part(
+                scope.removeprefix(prefix) or "/",
+                names,
+                scope,
+                is_bare=len(names) == 1 and self._path(names[0]) == scope,
+            )
+            for (scope, _), names in scopes.items()
+        ]
 
     def _wrapper(self, members: Sequence[str], prefix: str = "") -> str:
         """The path of scopes that only wrap the rest: each is the one scope among a few lone nodes."""

@@ -96,6 +96,22 @@ def test_wrappers_open_and_crowds_are_grouped(names, expected):
     assert list(cards_of(draw(chain(names), opened=[]))) == expected
 
 
+def test_the_bare_nodes_between_two_scopes_are_one_card_named_after_their_ops():
+    names = [*layers(["first"]), *(f"Neg_{index}" for index in range(14)), *layers(["second"])]
+    assert list(cards_of(draw(chain(names), opened=[]))) == ["x", "first", "14× Neg", "second"]
+
+
+def test_many_numbered_inputs_are_one_card():
+    past = [f"past{index}" for index in range(6)]
+    text = "\n".join(
+        [
+            *(f"{name} = float32[2]" for name in ["x", *past]),
+            *(f"{a}_{b} = Mul(x, {a})" for a in past for b in "uvwxyz"),
+        ]
+    )
+    assert list(cards_of(draw(text, opened=[])))[:2] == ["x", "past…"]
+
+
 def test_a_group_is_not_made_if_a_path_would_leave_it_and_return():
     names = [f"{stem}_{index}x" for index in range(8) for stem in ("a1", "b1")]
     assert len(cards_of(draw(chain(names), opened=[]))) == 17

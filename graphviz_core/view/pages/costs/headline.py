@@ -48,7 +48,7 @@ def change(before: Figure, after: Figure) -> str:
 
 def caveats(inspection: Inspection) -> list[str]:
     totals = inspection.fetched
-    unneeded = len(inspection.model.main) - totals.nodes
+    unneeded = inspection.model.node_count - totals.nodes
     unmodelled = [*totals.unmodelled[:MOST_OPS_NAMED], *only_if(len(totals.unmodelled) > MOST_OPS_NAMED, "…")]
     sentences = {
         "≥ marks a lower bound: an open size counts as 1, and what is unknown adds nothing.": not (

@@ -1,0 +1,56 @@
+"""Scopes from what exporters leave in names and metadata."""
+
+import pytest
+from onnx import parser
+
+from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.dialects.loading import load
+
+# In the text syntax, a node's name stands in brackets before it.
+LAYERS = """
+<ir_version: 10, opset_import: ["": 18]>
+g (float[1, 2] x) => (float[1, 2] y) <float[2, 2] w = {1, 2, 3, 4}> {
+    ["/net/a/MatMul"] first = MatMul(x, w)
+    ["Relu_7"] between = Relu(first)
+    ["Fused_0"] "/net/b/Add_output_0" = Add(between, between)
+    ["net/c/Neg;net/b/Abs"] negated = Neg("/net/b/Add_output_0")
+    ["Softmax_9"] y = Softmax(negated)
+}"""
+
+
+def paths_of(proto):
+    model = load(proto)
+    return model.opset.paths(model.main)
+
+
+def test_a_node_without_a_scope_takes_that_of_its_value_or_its_neighbours():
+    assert paths_of(parser.parse_model(LAYERS)) == {
+        "x": "x",
+        "w": "net/a/w",
+        "/net/a/MatMul": "net/a/MatMul",
+        "Relu_7": "net/Relu_7",
+        "Fused_0": "net/b/Fused_0",
+        "net/c/Neg;net/b/Abs": "net/c/Neg",
+        "Softmax_9": "Softmax_9",
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        ("pkg.torch.onnx.name_scopes", "['', 'net', 'net.layers.0', 'relu']", "net/layers.0/Relu_7"),
+        ("namespace", ": my.Model/net: my.Net/net.act: torch.ReLU/relu: aten.relu.default", "net/act/Relu_7"),
+        ("pkg.torch.onnx.name_scopes", "['_empty_nn_module_stack_from_metadata_hook', 'relu']", "Relu_7"),
+        ("pkg.torch.onnx.name_scopes", "not a list", "net/Relu_7"),
+    ],
+)
+def test_the_dynamo_exporter_lists_the_modules(key, value, expected):
+    proto = parser.parse_model(LAYERS)
+    proto.graph.node[1].metadata_props.add(key=key, value=value)
+    assert paths_of(proto)["Relu_7"] == expected
+
+
+def test_a_scope_has_its_weights_as_parameters_and_not_as_nodes():
+    scopes = Inspection(load(parser.parse_model(LAYERS))).by_scope
+    counts = {scope: (totals.nodes, totals.parameters) for scope, totals in scopes.items()}
+    assert counts == {"net": (4, 4), "net/a": (1, 4), "net/b": (1, 0), "net/c": (1, 0)}
