@@ -194,7 +194,11 @@ function paintTensorLine(brush, card, y, look) {
 /** A shape that is too long loses its longest formulas: `[batch,16,…,…]`. */
 function fewerFormulas(brush, shape, { font, room }) {
   if (!shape?.startsWith("[") || brush.measure(shape, font) <= room) return shape;
-  const sizes = shape.slice(1, -1).split(/,(?![^(]*\))/);
+  const sizes = [];
+  const isOpen = (formula) => formula.split("(").length > formula.split(")").length;
+  for (const piece of shape.slice(1, -1).split(",")) {
+    sizes.push(sizes.length && isOpen(sizes.at(-1)) ? `${sizes.pop()},${piece}` : piece);
+  }
   const joined = () => `[${sizes.join(",")}]`;
   for (const size of sizes.filter(isNaN).sort((a, b) => b.length - a.length)) {
     if (brush.measure(joined(), font) > room) sizes[sizes.indexOf(size)] = "…";
