@@ -163,8 +163,18 @@ def _is_one_only_with(size: Size, other: Size) -> bool:
     terms = terms_of(size)
     if math.gcd(*terms.values()) != 1 or equal(size, 1) is False:
         return True
+    if _is_capped(size, other) or _is_capped(other, size):
+        return True
     factors, other_factors = _factors(size), _factors(other)
     return factors is not None and other_factors is not None and other_factors <= factors
+
+
+def _is_capped(size: Size, other: Size) -> bool:
+    """Whether `size` is `min(limit, other)` for a limit above 1, as a slice of a table of positions is."""
+    match atom_of(size):
+        case Call(function="min", arguments=arguments) if other in arguments:
+            return all(each == other or is_nonnegative(each - 2) for each in arguments)
+    return False
 
 
 def _factors(size: Size) -> set[Atom] | None:
