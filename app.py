@@ -1,5 +1,7 @@
 """The app, for `streamlit run app.py`."""
 
-from graphviz_core.ui.shell import main
+import streamlit as st
 
-main()
+from graphviz_core.ui.server import SCRIPT, routes
+
+app = st.App(SCRIPT, routes=routes())

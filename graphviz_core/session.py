@@ -1,26 +1,36 @@
 """The options, and the one sequence that the API, the commands and the app all follow: load, size, fold."""
 
+import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device, choose_device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.dialects.loading import load
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.wording import only_if
+from graphviz_core.ir.wording import clipped, only_if
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
 from graphviz_core.rules.declaration import Rule
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ModelFile:
+    """A file on disk, or the bytes of one."""
+
     name: str
     content: Path | bytes = field(repr=False)
     about: str = ""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of an upload, so that it is known when it comes again. A file on disk has none."""
+        return f"{zlib.crc32(self.content):08x}" if isinstance(self.content, bytes) else ""
 
 
 @dataclass(frozen=True)
@@ -38,45 +48,76 @@ class Options:
     disable: Sequence[str] = ()
     stop_after: int | None = None
     rules: Sequence[Rule] = ()  # the user's own
+    device: Device = DEFAULT_DEVICE
 
-    def argv(self) -> list[str]:
+    def flags(self) -> list[tuple[str, str | None]]:
+        """Each option that is not at its default: the name of its flag, and its value if it takes one."""
         return [
-            *only_if(self.signature is not None, f"--signature={self.signature}"),
-            *only_if(self.freeze, "--freeze"),
-            *only_if(self.as_saved, "--as-saved"),
-            *(f"--fetch={name}" for name in self.fetch),
-            *(f"--no-fetch={name}" for name in self.no_fetch),
-            *(f"--input={name}={shape_text(dims)}" for name, dims in self.inputs.items()),
-            *(f"--dim={name}={size}" for name, size in self.dims.items()),
-            *only_if(self.profile != "safe", f"--profile={self.profile}"),
-            *(f"--disable={rule}" for rule in self.disable),
-            *only_if(self.stop_after is not None, f"--stop-after={self.stop_after}"),
+            *only_if(self.signature is not None, ("signature", self.signature)),
+            *only_if(self.freeze, ("freeze", None)),
+            *only_if(self.as_saved, ("as-saved", None)),
+            *(("fetch", name) for name in self.fetch),
+            *(("no-fetch", name) for name in self.no_fetch),
+            *(("input", f"{name}={shape_text(dims)}") for name, dims in self.inputs.items()),
+            *(("dim", f"{name}={size}") for name, size in self.dims.items()),
+            *only_if(self.profile != "safe", ("profile", self.profile)),
+            *(("disable", rule) for rule in self.disable),
+            *only_if(self.stop_after is not None, ("stop-after", str(self.stop_after))),
+            *only_if(self.device != DEFAULT_DEVICE, ("device", self.device.option)),
         ]
 
+    def argv(self) -> list[str]:
+        return [f"--{flag}" if value is None else f"--{flag}={value}" for flag, value in self.flags()]
+
+    def folds_like(self, other: "Options") -> bool:
+        """Whether the two differ in the device at most, which no rewrite depends on."""
+        return replace(self, device=other.device).flags() == other.flags() and list(self.rules) == list(
+            other.rules
+        )
+
     def extended(self, argv: Iterable[str]) -> "Options":
-        """With the options of a remedy or a switch added. `--enable=RULE` undoes a `--disable`."""
+        """With the options of a remedy or a switch added."""
         options = self
         for argument in argv:
-            flag, _, value = argument.partition("=")
-            name, _, sizes = value.rpartition("=")
-            match flag:
-                case "--dim":
-                    options = replace(options, dims={**options.dims, name: int(sizes)})
-                case "--input":
-                    options = replace(options, inputs={**options.inputs, name: parse_shape(sizes)})
-                case "--no-fetch":
-                    options = replace(options, no_fetch=(*options.no_fetch, value))
-                case "--profile":
-                    options = replace(options, profile=value)
-                case "--freeze":
-                    options = replace(options, freeze=True)
-                case "--disable":
-                    options = replace(options, disable=(*options.disable, value))
-                case "--enable":
-                    options = replace(options, disable=[rule for rule in options.disable if rule != value])
-                case _:
-                    raise FoldlensError(f"The option {flag} can only be given on the command line.")
+            flag, _, value = argument.removeprefix("--").partition("=")
+            options = options.with_flag(flag, value)
         return options
+
+    def with_flag(self, flag: str, value: str) -> "Options":
+        """As if `--flag=value` were added to the command line. `enable` undoes a `disable`."""
+        match flag:
+            case "signature":
+                return replace(self, signature=value)
+            case "freeze":
+                return replace(self, freeze=True)
+            case "as-saved":
+                return replace(self, as_saved=True)
+            case "fetch":
+                return replace(self, fetch=(*self.fetch, value))
+            case "no-fetch":
+                return replace(self, no_fetch=(*self.no_fetch, value))
+            case "input":
+                return replace(self, inputs={**self.inputs, **parse_input(value)})
+            case "dim":
+                name, _, size = value.rpartition("=")
+                return replace(self, dims={**self.dims, name: _whole_number(flag, size)})
+            case "profile":
+                return replace(self, profile=value)
+            case "disable":
+                return replace(self, disable=tuple(dict.fromkeys([*self.disable, value])))
+            case "enable":
+                return replace(self, disable=tuple(rule for rule in self.disable if rule != value))
+            case "stop-after":
+                return replace(self, stop_after=_whole_number(flag, value))
+            case "device":
+                return replace(self, device=choose_device(value))
+        raise FoldlensError(f"The option --{flag} can only be given on the command line.")
+
+
+def _whole_number(flag: str, text: str) -> int:
+    if not text.isdecimal() or len(text) >= 20:
+        raise FoldlensError(f"The option {flag} needs a whole number of 0 or more, not {clipped(text)!r}.")
+    return int(text)
 
 
 def parse_shape(text: str) -> list[int | None]:
@@ -100,7 +141,7 @@ def shape_text(dims: Sequence[int | None]) -> str:
     return ",".join("?" if size is None else str(size) for size in dims)
 
 
-def read(source: Source, options: Options) -> Model:
+def read(source: ModelFile, options: Options) -> Model:
     return load(
         source.content,
         name=source.name if isinstance(source.content, bytes) else None,  # else errors give the path
@@ -114,7 +155,7 @@ def read(source: Source, options: Options) -> Model:
 class Session:
     """A model under some options. Making one raises `FoldlensError` if an option does not fit it."""
 
-    def __init__(self, loaded: Model, options: Options, source: Source | None = None) -> None:
+    def __init__(self, loaded: Model, options: Options, source: ModelFile | None = None) -> None:
         self.loaded = loaded  # before any sizes are put in
         self.options = options
         self.source = source
@@ -122,7 +163,7 @@ class Session:
         self.model = with_inputs(loaded, options.inputs, options.dims, self.fetches)
 
     @staticmethod
-    def open(source: Source, options: Options) -> "Session":
+    def open(source: ModelFile, options: Options) -> "Session":
         return Session(read(source, options), options, source)
 
     def with_options(self, options: Options) -> "Session":

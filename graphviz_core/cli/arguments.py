@@ -43,6 +43,7 @@ def _view(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, metavar="N", help="the port to listen on, at 127.0.0.1")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--lessons", metavar="DIR", help="a folder with lessons of your own")
+    _add_device(parser)
     _add_model_options(parser)
     _add_folding_options(parser)
 
@@ -50,12 +51,7 @@ def _view(parser: argparse.ArgumentParser) -> None:
 def _inspect(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
     parser.add_argument("--strict", action="store_true", help="exit with 1 if there is any diagnostic")
-    parser.add_argument(
-        "--device",
-        metavar="DEVICE",
-        help="what times are for: mobile, cpu (the default), server, gpu, accelerator, "
-        "or your own GFLOP/s and GB/s, as in 2000,200",
-    )
+    _add_device(parser)
     parser.add_argument("--top", type=_count, default=10, metavar="N", help="rows per table (default: 10)")
     parser.add_argument("--all", action="store_true", help="list every node, and every diagnostic")
     _add_json(parser)
@@ -126,6 +122,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
         metavar="NODE",
         help="only this node's neighbourhood; as a graph, a cut-out in which it meets the same fate",
     )
+    _add_device(parser)
     _add_json(parser)
     _add_model_options(parser)
     _add_folding_options(parser)
@@ -152,6 +149,15 @@ COMMANDS = {
 
 def _add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+
+def _add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device",
+        metavar="DEVICE",
+        help="what times are for: mobile, cpu (the default), server, gpu, accelerator, "
+        "or your own GFLOP/s and GB/s, as in 2000,200",
+    )
 
 
 def _add_verify(parser: argparse.ArgumentParser) -> None:

@@ -22,7 +22,7 @@ from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import clipped, format_ops
-from graphviz_core.session import Options, Session, Source
+from graphviz_core.session import ModelFile, Options, Session
 
 SHOWN = 12  # changes of each kind, without --all
 KINDS = {
@@ -67,7 +67,7 @@ def run(args: Namespace) -> int:
     return FINDING if diff or (verification and not verification.ok) else SUCCESS
 
 
-def _open_after(source: Source, options: Options) -> Model:
+def _open_after(source: ModelFile, options: Options) -> Model:
     """Folding the first graph may have used up a size or dropped a node, so the second need not have them."""
     plain = replace(options, inputs={}, dims={}, no_fetch=())
     try:

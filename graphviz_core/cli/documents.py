@@ -9,6 +9,6 @@ from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 def open_document(args: Namespace) -> Document:
     """The graph that a command line names, or else the first sample, with that command line's options."""
-    return Document(
+    return Document.open(
         samples()[FIRST_SAMPLE] if args.graph is None else source_at(args.graph), options_of(args)
     )

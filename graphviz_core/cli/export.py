@@ -12,19 +12,19 @@ from graphviz_core.explain.why.cutout import cut_out
 from graphviz_core.files.writing import writable_target, write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes
-from graphviz_core.view.exports.files import GRAPH_FORMATS, export, format_of, model_at
+from graphviz_core.view.exports.files import VIEW_FORMATS, export, format_of, model_at
 
 
 def run(args: Namespace) -> int:
     name = Path(args.output).name
-    is_graph = format_of(name) in GRAPH_FORMATS
     writable_target(args.output)
+    viewer = open_document(args).viewer
+    is_graph = format_of(name, viewer.model.dialect) not in VIEW_FORMATS
     is_cutout = is_graph and args.around is not None
     if is_cutout and args.step:
         raise FoldlensError(
             "A cut-out is taken at the step that decides its node's fate, so leave out --step"
         )
-    viewer = open_document(args).viewer
     with progress("Exporting"):
         cutout = cut_out(viewer.stages, args.around) if is_cutout else None
         graph = cutout.model if cutout else model_at(viewer, args.step) if is_graph else None

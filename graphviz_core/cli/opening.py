@@ -4,11 +4,12 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from graphviz_core.analysis.costs.devices import choose_device
 from graphviz_core.cli.terminal import print_warning, progress
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.own_rules import load_rules
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.session import Options, Session, Source
+from graphviz_core.session import ModelFile, Options, Session
 
 
 def own_rules(args: Namespace) -> list[Rule]:
@@ -24,6 +25,7 @@ def options_of(args: Namespace) -> Options:
         no_fetch=args.no_fetch,
         inputs=dict(args.input),
         dims=dict(args.dim),
+        device=choose_device(getattr(args, "device", None)),
     )
     if "profile" not in args:  # the command does not fold
         return options
@@ -36,8 +38,8 @@ def options_of(args: Namespace) -> Options:
     )
 
 
-def source_at(path: str) -> Source:
-    return Source(Path(path).absolute().name, Path(path))
+def source_at(path: str) -> ModelFile:
+    return ModelFile(Path(path).absolute().name, Path(path))
 
 
 def open_session(args: Namespace) -> Session:

@@ -17,7 +17,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import load_course
 from graphviz_core.view.layout.dot import WORKER
 from graphviz_core.view.pages.samples import shipped
-from graphviz_core.view.viewer import FIRST_QUESTION
+from graphviz_core.view.place import Place
 
 ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -31,19 +31,19 @@ def run(args: Namespace) -> int:
         print_warning(fault)
     port = _free_port(args.port)
 
-    from streamlit.web import bootstrap  # slow to import, so not before a bad file has been refused
+    import streamlit as st  # slow to import, so not before a bad file has been refused
 
-    from graphviz_core.ui import session
+    from graphviz_core.ui.browser_tab import LAUNCH
+    from graphviz_core.ui.server import SCRIPT, routes
 
-    session.LAUNCH.document, session.LAUNCH.lessons = document, lessons
-    threading.Thread(target=document.viewer.answer, args=[FIRST_QUESTION], daemon=True).start()
+    LAUNCH.document, LAUNCH.lessons = document, lessons
+    threading.Thread(target=document.viewer.answer, args=[Place().picture], daemon=True).start()
     if not args.no_browser:
         threading.Timer(0.3, webbrowser.open, [f"http://{ADDRESS}:{port}"]).start()
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))
     flags = _flattened(config) | {"server.port": port, "server.headless": True}
-    bootstrap.load_config_options(flags)
     hang_up_as_terminate()
-    bootstrap.run(str(Path(session.__file__).with_name("script.py")), False, [], flags)
+    st.App(SCRIPT, routes=routes()).run(config=flags)
     return SUCCESS
 
 

@@ -1,97 +1,72 @@
-// Joining viewers to Streamlit. Questions go out as a component's state, and answers come in as its data.
+// Joining viewers to the app. Streamlit says what to show, and the rest is requests to the server.
 
 import { Answers } from "../view/canvas/answers.js";
 import { Viewer } from "../view/canvas/viewer.js";
-import { inOwnTick } from "./own-tick.js";
+import { showAddress } from "./address.js";
 
-const REPEAT_DELAY = 500;
-const PLACE_DELAY = 250; // so that a run of key presses costs one rerun
+const REPORT_INTERVAL = 100; // browsers limit how often the address may change
+const GONE = "foldlens does not answer. Start it again, and this page will come back.";
 
-class Bridge {
-  #serial = Date.now();
-  #pending = null;
-  #place = null;
+/** Resolves to null if the server no longer knows this canvas. */
+async function post(url, request) {
+  const response = await fetch(url, { method: "POST", body: JSON.stringify(request) });
+  return response.status === 204 ? null : response.json();
+}
 
-  constructor() {
-    this.viewer = new Viewer({
-      onPlace: (place) => this.#tell(place),
-      onApply: (options) => this.component.setTriggerValue("apply", options),
-    });
-  }
-
-  receive(component, data) {
-    const isRemounted = this.viewer.root.parentNode !== component.parentElement;
-    const previous = this.data;
-    Object.assign(this, { component, data });
-    if (isRemounted) {
-      component.parentElement.adoptedStyleSheets = [this.#styles()];
-      component.parentElement.append(this.viewer.root);
-      this.viewer.stage.repaint();
-    }
-    if (data.stamp >= this.awaitedStamp) clearTimeout(this.repeatTimer);
-    const isNew = data.viewer !== previous?.viewer;
-    if (isNew) {
-      this.#pending = this.#place = null;
-      const never = new Promise(() => {}); // the answer to anything still asked about an earlier viewer
-      const answers = new Answers((asked) => (answers === this.viewer.answers ? this.#send(asked) : never));
-      answers.learn(data.first?.questions ?? [], data.first?.answers ?? []);
-      this.viewer.open(answers, data.features, data.source === previous?.source);
-    } else if (this.#pending && data.serial === this.#pending.serial) {
-      const { resolve } = this.#pending;
-      this.#pending = null;
-      resolve(data.answers);
-    }
-    if (isRemounted && !isNew) this.#publish();
-    if (isNew || data.order !== previous.order) this.viewer.goTo(data.place);
-  }
-
-  #styles() {
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync(globalThis.foldlensStyles);
-    return sheet;
-  }
-
-  #send(questions) {
-    return new Promise((resolve) => {
-      this.#pending = { serial: ++this.#serial, questions, resolve };
-      this.#publish();
-    });
-  }
-
-  #tell(place) {
-    if (JSON.stringify(place) === JSON.stringify(this.#place)) return;
-    const turnsPage = place.page !== this.#place?.page;
-    this.#place = place;
-    clearTimeout(this.placeTimer);
-    this.placeTimer = setTimeout(() => this.#publish(), turnsPage ? 0 : PLACE_DELAY);
-  }
-
-  /**
-   * Streamlit may merge two changes of state into one rerun, or drop one that crosses a full rerun.
-   * So the state always says everything, and is sent again until its stamp comes back.
-   */
-  #publish(isRepeat = false) {
-    clearTimeout(this.repeatTimer);
-    if (!this.viewer.root.isConnected) return;
-    const { viewer, order } = this.data;
-    const { serial, questions } = this.#pending ?? {};
-    const stamp = ++this.#serial;
-    if (!isRepeat) this.awaitedStamp = stamp;
-    const call = { viewer, order, serial, questions, stamp, place: this.#place };
-    inOwnTick(() => this.component.setStateValue("call", call));
-    this.repeatTimer = setTimeout(() => this.#publish(true), REPEAT_DELAY);
+async function ask(url, questions) {
+  try {
+    return (await post(`${url}/answers`, { questions }))?.answers ?? new Promise(() => {});
+  } catch {
+    return questions.map(() => ({ pending: GONE }));
   }
 }
 
-const bridges = new Map(); // by key, so that a viewer is as it was left when its page comes back
+class Bridge {
+  #unsent = [];
 
-globalThis.foldlens = {
-  viewer: (key) => bridges.get(key)?.viewer,
+  constructor() {
+    this.viewer = new Viewer({
+      onPlace: (place, isJump) => this.#report(place, isJump),
+      onApply: (argv) => this.component.setTriggerValue("apply", argv),
+    });
+  }
 
-  mount(component) {
-    const data = JSON.parse(new TextDecoder().decode(component.data));
-    if (!bridges.has(data.key)) bridges.set(data.key, new Bridge());
-    bridges.get(data.key).receive(component, data);
-  },
-};
-dispatchEvent(new Event("foldlens-ready"));
+  receive(component) {
+    const [{ data }, previous] = [component, this.component?.data];
+    this.component = component;
+    const isRemounted = this.viewer.mountIn(component.parentElement);
+    if (data.url !== previous?.url) {
+      const answers = new Answers((questions) => ask(data.url, questions));
+      this.viewer.open(answers, data.features, data.source === previous?.source);
+    }
+    if (isRemounted || data.url !== previous.url || data.revision !== previous.revision) {
+      this.viewer.go(data.place);
+    }
+  }
+
+  /** Reports go one at a time. Of those that wait, only a jump and the place before it are worth keeping. */
+  async #report(place, isJump) {
+    const { url, revision } = this.component.data;
+    const isIdle = !this.#unsent.length;
+    if (!isJump && this.#unsent.length > 1) isJump = this.#unsent.pop().isJump;
+    this.#unsent.push({ url, revision, place, isJump });
+    while (isIdle && this.#unsent.length) {
+      const [report] = this.#unsent;
+      const reply = await post(`${report.url}/place`, report).catch(() => null);
+      if (reply) showAddress(reply.address);
+      if (reply?.turnsPage) this.component.setTriggerValue("page", true);
+      await new Promise((resolve) => setTimeout(resolve, REPORT_INTERVAL));
+      this.#unsent.shift();
+    }
+  }
+}
+
+const bridges = new Map(); // by key, so that a viewer has its camera and its answers when its page comes back
+
+export function mountCanvas(component) {
+  const { key } = component.data;
+  if (!bridges.has(key)) bridges.set(key, new Bridge());
+  bridges.get(key).receive(component);
+}
+
+globalThis.foldlens = { viewer: (key) => bridges.get(key)?.viewer };

@@ -1,61 +1,73 @@
-"""The Export menu. A file is made when its button is pressed, from where the canvas is at that moment."""
+"""The Export menu. A file is made when its button is pressed, from the tab's state at that moment."""
 
 from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from graphviz_core.ui.canvas import Line, line_of
-from graphviz_core.ui.controls import plain
-from graphviz_core.ui.session import MAIN_CANVAS, Session
-from graphviz_core.view.exports.files import export
+from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.state import COMPARE_CANVAS, MAIN_CANVAS
+from graphviz_core.ui.widgets import plain
+from graphviz_core.view.exports.files import export, stem_of, steps_taken, svg_at
 from graphviz_core.view.exports.page import html_page
-from graphviz_core.view.exports.pictures import svg
-from graphviz_core.view.viewer import ModelViewer
+from graphviz_core.view.place import Place
+from graphviz_core.view.viewer import Viewer
 
 MOST_WARNINGS = 3
 
 
-def export_menu(session: Session) -> None:
-    viewer, line = session.document.viewer, line_of(MAIN_CANVAS)
-    stem = session.document.source.name.partition(".")[0] or "graph"
+def export_menu(tab: BrowserTab) -> None:
+    stem = stem_of(tab.state.source.name)
+    binary, text = list(tab.document.model.dialect.writers)[:2]
+    is_stepping = tab.page == "rewrites"
+    graph, infix = (
+        ("The graph after this step", ".step") if is_stepping else ("The graph as opened", ".opened")
+    )
+    drawing = {"costs": "The Graph page", "compare": "Both graphs"}.get(tab.page, "What you see")
 
-    def offer(label: str, about: str, name: str, make: Callable[[], str | bytes] | None = None) -> None:
+    def offer(
+        label: str, about: str, ending: str, make: Callable[[BrowserTab], str | bytes] | None = None
+    ) -> None:
         st.download_button(
             f"**{label}**  \n:gray[{about}]",
-            make or partial(_at_this_step, viewer, line, name),
-            name,
+            partial(make, tab) if make else partial(_on_screen, tab, ending),
+            stem + ending,
             on_click="ignore",
             type="tertiary",
             width="stretch",
         )
 
     with st.popover("Export", icon=":material/download:"), st.container(key="downloads", gap=None):
-        page = partial(_page, viewer, line)
-        offer("HTML page", "One file that works offline, and still steps.", f"{stem}.html", page)
-        picture = partial(_picture, viewer, line)
-        offer("SVG picture", "What the canvas shows now.", f"{stem}.svg", picture)
-        offer("Cost table", "CSV, with a row for each node at this step.", f"{stem}.csv")
-        offer("DOT", "Every node at this step, for Graphviz.", f"{stem}.dot")
-        for sentence in session.document.left_behind[:MOST_WARNINGS]:
+        if tab.page != "compare" or COMPARE_CANVAS in tab.connections:
+            offer(
+                "HTML page", f"{drawing}, to explore offline.", ".html", lambda tab: html_page(*_drawn(tab))
+            )
+            offer("SVG picture", f"{drawing}, as a still picture.", ".svg", lambda tab: svg_at(*_drawn(tab)))
+        offer("Cost table", f"{graph}, as CSV.", ".csv")
+        offer("DOT", f"{graph}, for Graphviz.", ".dot")
+        for sentence in tab.document.left_behind[:MOST_WARNINGS]:
             st.warning(plain(sentence), width=340)
-        offer("Graph at this step", "A binary GraphDef.", f"{stem}.step.pb")
-        offer("Graph at this step, as text", "A text GraphDef.", f"{stem}.step.pbtxt")
-        folded = partial(_folded, viewer)
-        offer("Folded graph", "A binary GraphDef, after the last step.", f"{stem}.folded.pb", folded)
+        offer("Graph", f"{graph}, as {binary}.", infix + binary)
+        offer("Graph as text", f"{graph}, as {text}.", infix + text)
+        offer(
+            "Folded graph",
+            f"The graph after the last step, as {binary}.",
+            f".folded{binary}",
+            partial(_folded, binary),
+        )
 
 
-def _page(viewer: ModelViewer, line: Line) -> str:
-    return html_page(viewer, line.place.step, line.place.node)
+def _drawn(tab: BrowserTab) -> tuple[Viewer, Place]:
+    if tab.page == "compare":
+        return tab.connections[COMPARE_CANVAS].viewer, tab.state.place(COMPARE_CANVAS)
+    return tab.document.viewer, tab.state.place(MAIN_CANVAS)
 
 
-def _picture(viewer: ModelViewer, line: Line) -> str:
-    return svg(viewer.answer(line.picture))
+def _on_screen(tab: BrowserTab, ending: str) -> bytes:
+    viewer = tab.document.viewer
+    return export(viewer, f"graph{ending}", steps_taken(viewer, tab.state.place()))
 
 
-def _at_this_step(viewer: ModelViewer, line: Line, name: str) -> bytes:
-    return export(viewer, name, line.steps_taken)
-
-
-def _folded(viewer: ModelViewer) -> bytes:
-    return export(viewer, "folded.pb", len(viewer.history.steps))
+def _folded(ending: str, tab: BrowserTab) -> bytes:
+    viewer = tab.document.viewer
+    return export(viewer, f"graph{ending}", len(viewer.history.steps))

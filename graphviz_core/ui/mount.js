@@ -1,6 +1,6 @@
-// All of a canvas's own script, which Streamlit sends again with every answer. The rest is sent once.
+// All that Streamlit runs of a component. The server has the modules that do the work.
 
 export default function mount(component) {
-  if (globalThis.foldlens) globalThis.foldlens.mount(component);
-  else addEventListener("foldlens-ready", () => mount(component), { once: true });
+  const { data } = component;
+  import(new URL(data.module, location.href).href).then((main) => main[data.function](component));
 }

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import streamlit as st
 
 from graphviz_core.ir.wording import UNKNOWN
-from graphviz_core.view.jobs import Job, Pending
+from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.widgets import bound
+from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.tables import Table
 from graphviz_core.view.picture.measures import Amount
 
@@ -27,23 +29,27 @@ def load_styles() -> None:
 
 def result_if_ready(job: Job[Result]) -> Result | None:
     """Until it is, this shows the job's progress. The page is drawn again when the job ends."""
-    try:
-        return job.result(PATIENCE)
-    except Pending:
-        _watch(job)
-        return None
+    if job.wait(PATIENCE):
+        return job.result()
+    _watch(job)
+    return None
 
 
 @st.fragment(run_every=POLL_EVERY)
 def _watch(job: Job[Result]) -> None:
-    try:
-        job.result(0)
-    except Pending as progress:
-        st.caption(str(progress), width="content")
-    except Exception:  # the page meets it again, and knows what to say
+    if job.wait(0):
         st.rerun()
-    else:
-        st.rerun()
+    st.caption(job.progress, width="content")
+
+
+def filter_field(tab: BrowserTab, width: int | Literal["stretch"] = "stretch") -> str:
+    """The page's filter."""
+    text = tab.state.choice("filter")
+    widget = bound(f"{tab.page}-filter", text, lambda typed: tab.choose(filter=typed))
+    st.text_input(
+        "Filter", placeholder="Filter by name or op", label_visibility="collapsed", width=width, **widget
+    )
+    return text.strip()
 
 
 def show_table(

@@ -7,10 +7,10 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from graphviz_core.session import Source
+from graphviz_core.session import ModelFile
 
 
-def uploader(label: str, key: str, on_upload: Callable[[Source], None], width: int | None = None) -> None:
+def uploader(label: str, key: str, on_upload: Callable[[ModelFile], None], width: int | None = None) -> None:
     """Give it a new key after each upload, so that it is empty again."""
 
     def take() -> None:
@@ -19,7 +19,7 @@ def uploader(label: str, key: str, on_upload: Callable[[Source], None], width: i
         if isinstance(upload, UploadedFile) and st.session_state.get("last-upload") != upload.file_id:
             st.session_state["last-upload"] = upload.file_id
             _release(upload)
-            on_upload(Source(upload.name, upload.getvalue()))
+            on_upload(ModelFile(upload.name, upload.getvalue()))
 
     st.file_uploader(label, key=key, on_change=take, width=width or "stretch")
 

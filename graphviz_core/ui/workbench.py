@@ -13,6 +13,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import printable
 from graphviz_core.notation import NotationError
 from graphviz_core.rules.conditions import Condition
+from graphviz_core.ui.browser_tab import current
 
 Tone = Literal["good", "bad", "unsure"]
 
@@ -33,11 +34,13 @@ def split_window() -> tuple[DeltaGenerator, DeltaGenerator]:
 
 
 def keep_choice(key: str, names: Collection[str], default: str) -> str:
-    """The choice in the widget of this key, which outlasts a visit to another page and is in the URL."""
-    state = st.session_state
-    earlier = (state.get(key), state.get(f"last-{key}"), st.query_params.get(key))
-    chosen = next((str(name) for name in earlier if name in names), default)
-    state[key] = state[f"last-{key}"] = st.query_params[key] = chosen
+    """The page's choice of this name, which the widget of the same key shows and changes."""
+    tab, widgets = current(), st.session_state
+    if widgets.get(key) in names and widgets[key] != widgets.get(f"last-{key}"):
+        tab.go(tab.page, **{key: widgets[key]})
+    chosen = tab.state.choice(key) if tab.state.choice(key) in names else default
+    tab.choose(**{key: chosen})
+    widgets[key] = widgets[f"last-{key}"] = chosen
     return chosen
 
 

@@ -1,9 +1,9 @@
-"""The canvas's script and styles, as the app and an exported page both load them."""
+"""The canvas's ES modules and styles, as the app and an exported page both load them."""
 
+import base64
 import importlib.util
-import re
+import json
 from functools import cache
-from graphlib import TopologicalSorter
 from pathlib import Path
 
 from graphviz_core.view.picture.palette import css_variables
@@ -11,31 +11,29 @@ from graphviz_core.view.picture.palette import css_variables
 CANVAS = Path(__file__).with_name("canvas")
 SHEETS = ("viewer.css", "stage.css", "bars.css", "panel.css", "blocks.css")
 
-_IMPORT = re.compile(r'^import \{[^}]*\} from "([^"]+)";$', re.MULTILINE)
+
+@cache
+def modules() -> dict[str, str]:
+    """The source of each, by the name of its file. `styles.js` is made of the style sheets."""
+    sheets = [f":host {{ {css_variables()} }}", *((CANVAS / name).read_text("utf-8") for name in SHEETS)]
+    styles = json.dumps("\n".join(sheets))
+    sources = {path.name: path.read_text("utf-8") for path in sorted(CANVAS.glob("*.js"))}
+    return sources | {"styles.js": f"export const STYLES = {styles};"}
+
+
+def import_map() -> dict[str, dict[str, str]]:
+    """For a page with no server: it holds each module itself, under the name `foldlens/NAME.js`."""
+
+    def data_url(source: str) -> str:
+        by_name = source.replace(' from "./', ' from "foldlens/')  # nothing is relative to a data: URL
+        return f"data:text/javascript;base64,{base64.b64encode(by_name.encode()).decode()}"
+
+    return {"imports": {f"foldlens/{name}": data_url(source) for name, source in modules().items()}}
 
 
 @cache
-def script(entry: Path) -> str:
-    """vis-network, then a module after all that it imports, as one script. Their names must not clash."""
-    sources: dict[Path, str] = {}
-    imports: dict[Path, list[Path]] = {}
-    pending = [entry]
-    for module in pending:
-        sources[module] = module.read_text("utf-8")
-        imports[module] = [(module.parent / path).resolve() for path in _IMPORT.findall(sources[module])]
-        pending += [found for found in imports[module] if found not in pending]
-    joined = "\n".join(sources[module] for module in TopologicalSorter(imports).static_order())
-    own = re.sub(r"^export ", "", _IMPORT.sub("", joined), flags=re.MULTILINE)
-    return f"{_vis_network()}\n{{\n{own}\n}}\n"
-
-
-@cache
-def styles() -> str:
-    sheets = [(CANVAS / name).read_text("utf-8") for name in SHEETS]
-    return "\n".join([f":host {{ {css_variables()} }}", *sheets])
-
-
-def _vis_network() -> str:
+def vis_network() -> str:
+    """A script that defines the global `vis`."""
     spec = importlib.util.find_spec("pyvis")  # found, not imported: pyvis imports IPython, which is slow
     assert spec and spec.origin
     bundle = (Path(spec.origin).parent / "lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")

@@ -1,13 +1,15 @@
-"""A file together with the options that it is opened with, which is all that a view depends on."""
+"""An open file: a session, and the viewer that draws it."""
 
 import shlex
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from graphviz_core.analysis.shapes.inputs import input_nodes
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import StoredShape
-from graphviz_core.session import Options, Session, Source, shape_text
+from graphviz_core.session import ModelFile, Options, Session, shape_text
 from graphviz_core.view.viewer import ModelViewer
 
 
@@ -18,25 +20,36 @@ class OpenSizes(NamedTuple):
     inputs: dict[str, str]  # those of unknown rank, and any that were given a shape, with that shape
 
 
+@dataclass(frozen=True, eq=False)
 class Document:
-    """Making one raises `FoldlensError` if the file cannot be read or an option does not fit it."""
+    source: ModelFile
+    session: Session
+    viewer: ModelViewer
 
-    def __init__(self, source: Source, options: Options, session: Session | None = None) -> None:
-        self.source = source
-        self.options = options
-        self.session = session = session or Session.open(source, options)
-        self.loaded, self.model = session.loaded, session.model
-        self.model.dialect.profile(options.profile, options.disable, options.rules)
-        self.viewer = ModelViewer(self.model, session.fetches, session.fold, source.about, session.frozen)
+    @staticmethod
+    def open(source: ModelFile, options: Options) -> "Document":
+        """Raises `FoldlensError` if the file cannot be read or an option does not fit it."""
+        return _document(source, Session.open(source, options))
 
     def reopened(self, options: Options) -> "Document":
-        return Document(self.source, options, self.session.with_options(options))
+        session = self.session.with_options(options)
+        if options.folds_like(self.options):
+            return Document(self.source, session, self.viewer.on(options.device))
+        return _document(self.source, session)
+
+    @property
+    def options(self) -> Options:
+        return self.session.options
+
+    @property
+    def model(self) -> Model:
+        return self.viewer.model
 
     @cached_property
     def open_sizes(self) -> OpenSizes:
         unranked = [
             node.name
-            for node in input_nodes(self.loaded)
+            for node in input_nodes(self.session.loaded)
             if node.attrs.get("shape") in (None, StoredShape(None))
         ]
         symbols = [
@@ -55,3 +68,10 @@ class Document:
         content = self.source.content
         path = str(content) if isinstance(content, Path) else self.source.name
         return shlex.join(["foldlens", "view", path, *self.options.argv()])
+
+
+def _document(source: ModelFile, session: Session) -> Document:
+    model, options = session.model, session.options
+    model.dialect.profile(options.profile, options.disable, options.rules)  # refuses an unknown name at once
+    viewer = ModelViewer(model, session.fetches, session.fold, source.about, session.frozen, options.device)
+    return Document(source, session, viewer)

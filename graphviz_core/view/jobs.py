@@ -3,17 +3,13 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Result = TypeVar("Result")
 
 
-class Pending(Exception):
-    """The work is not done yet. The message says how far it is."""
-
-
 class Job(Generic[Result]):
-    """It starts when its result is first asked for."""
+    """It starts when it is first waited for."""
 
     def __init__(self, work: Callable[[], Result], progress: str) -> None:
         self.progress = progress
@@ -21,12 +17,25 @@ class Job(Generic[Result]):
         self._future: Future[Result] = Future()
         self._unstarted = threading.Lock()
 
-    def result(self, patience: float | None = None) -> Result:
-        """Raises `Pending` if it takes more than `patience` seconds, and whatever the work raised."""
+    @property
+    def has_succeeded(self) -> bool:
+        return self._future.done() and not self._future.exception()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether it has ended within that time."""
         if self._unstarted.acquire(blocking=False):
             threading.Thread(target=self._run, daemon=True).start()
-        if wait([self._future], patience).not_done:
-            raise Pending(self.progress)
+        return not wait([self._future], seconds).not_done
+
+    def result(self) -> Result:
+        """Waits for it, and raises whatever the work raised."""
+        self.wait()
+        return self._future.result()
+
+    def poll(self) -> Result:
+        """As `result`, but it raises `Pending` where that would wait."""
+        if not self.wait(0):
+            raise Pending(self)
         return self._future.result()
 
     def _run(self) -> None:
@@ -34,3 +43,10 @@ class Job(Generic[Result]):
             self._future.set_result(self._work())
         except Exception as error:
             self._future.set_exception(error)
+
+
+class Pending(Exception):
+    """A job has not ended yet. Whoever catches this can wait for it, and try again."""
+
+    def __init__(self, job: Job[Any]) -> None:
+        self.job = job

@@ -1,11 +1,13 @@
 """The canvas's back end: it answers requests about a model, or about a pair of graphs."""
 
+import copy
 import threading
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.run.stages import Stages
@@ -30,8 +32,6 @@ from graphviz_core.view.picture.roles import find_roles
 from graphviz_core.view.picture.search import Index
 from graphviz_core.view.picture.stepping import Stepping
 
-FIRST_QUESTION: Json = {"kind": "graph"}
-
 MOST_NODES_TO_TRY_UNASKED = 1000  # each remedy costs a folding run
 
 Folder = Callable[[Callable[[int], None]], History]  # folds, and reports how many steps it has taken
@@ -43,23 +43,24 @@ class Viewer(ABC):
     has_steps = False
     title: str
 
-    def __init__(self) -> None:
+    def __init__(self, device: Device = DEFAULT_DEVICE) -> None:
         self.id = uuid.uuid4().hex
-        self._patience: float | None = None
+        self.device = device  # what every time is for
         self._lock = threading.RLock()  # tabs that show the same model share a viewer
 
     def answer(self, question: Json, patience: float | None = None) -> Json:
-        """Work that outlasts `patience` seconds goes on, and the answer is `{"pending": its progress}`."""
+        """A job that outlasts `patience` seconds goes on, and the answer is `{"pending": its progress}`."""
         arguments = {name: value for name, value in question.items() if name != "kind" and value is not None}
-        with self._lock:
-            self._patience = patience
+        method: Callable[..., Json] = getattr(self, f"_answer_{question['kind']}")
+        while True:
             try:
-                answer: Json = getattr(self, f"_answer_{question['kind']}")(**arguments)
+                with self._lock:
+                    return method(**arguments)
             except Pending as pending:
-                return {"pending": str(pending)}
+                if not pending.job.wait(patience):
+                    return {"pending": pending.job.progress}
             except FoldlensError as error:
                 return refusal(str(error))
-        return answer
 
     @cached_property
     @abstractmethod
@@ -86,7 +87,7 @@ class Viewer(ABC):
             drawing, item = pictures.group(reveal_group, aside, focus)
             already = [group.id for group in drawing.first_view.opened] if opened is None else opened
             opened = [*already, *(outer.id for outer in item.trail()[1:-1])]
-        return pictures.scene(aside, focus, opened, reveal)
+        return pictures.scene(aside, focus, opened, reveal, self.device)
 
     def _answer_group(
         self, id: str, whole: bool = False, aside: Sequence[str] | None = None, focus: Json | None = None
@@ -99,6 +100,11 @@ class Viewer(ABC):
 
     def _answer_search(self, text: str) -> Json:
         return self.index.search(text)
+
+    def _node_panel(self, annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
+        if name not in annotated.graph:
+            raise FoldlensError(f"There is no node named {name!r} here.")
+        return node_panel(annotated, name, when, self.device)
 
 
 class ModelViewer(Viewer):
@@ -113,12 +119,13 @@ class ModelViewer(Viewer):
         folder: Folder | None = None,
         about: str = "",
         frozen: Callable[[], Model] | None = None,
+        device: Device = DEFAULT_DEVICE,
     ) -> None:
         """`folder` is the safe profile unless given. `about` is a sentence for the top of the panel.
 
         `frozen` opens the model with its variables as constants, so that this can be offered as a remedy.
         """
-        super().__init__()
+        super().__init__(device)
         self.model = model
         self.title = model.name
         self.about = about
@@ -126,7 +133,7 @@ class ModelViewer(Viewer):
         self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
         self._folding = Job(self._fold, "Folding…")
         self._frozen = frozen
-        self._is_closed = False
+        self._closed = threading.Event()
         self._why = lru_cache(maxsize=16)(self._ask_why)
         self._remedies = lru_cache(maxsize=16)(self._remedy_job)
         self._missed = Job(lambda: missed_panel(missed_folds(self.stages)), "Looking for missed folds…")
@@ -139,9 +146,15 @@ class ModelViewer(Viewer):
     def of(history: History, about: str = "") -> "ModelViewer":
         return ModelViewer(history.model, history.fetches, lambda _: history, about)
 
+    def on(self, device: Device) -> "ModelViewer":
+        """The same model with its times for another device. The two share their layouts and their jobs."""
+        other = copy.copy(self)
+        other.id, other.device = uuid.uuid4().hex, device
+        return other
+
     def close(self) -> None:
         """Nobody will look at it again, so folding that is under way can stop."""
-        self._is_closed = True
+        self._closed.set()
 
     @cached_property
     def inspection(self) -> Inspection:
@@ -156,6 +169,11 @@ class ModelViewer(Viewer):
     def stages(self) -> Stages:
         return self._folding.result().stages
 
+    @property
+    def step_count(self) -> int | None:
+        """`None` until folding has ended."""
+        return len(self.history.steps) if self._folding.has_succeeded else None
+
     @cached_property
     def pictures(self) -> Pictures:
         annotated = annotate(self.inspection)
@@ -167,22 +185,21 @@ class ModelViewer(Viewer):
 
     def _fold(self) -> Stepping:
         def report(steps: int) -> None:
-            if self._is_closed:
+            if self._closed.is_set():
                 raise FoldlensError("Folding was stopped, because another graph was opened.")
             self._folding.progress = f"Folding: {steps:,} steps so far"
 
-        history = self._folder(report)
-        return Stepping(Stages(history, self.inspection), self.pictures.roles)
+        return Stepping(Stages(self._folder(report), self.inspection), self.pictures.roles)
 
     @property
     def _stepping(self) -> Stepping:
-        return self._folding.result(self._patience)
+        return self._folding.poll()
 
     def _pictures(self, whole: bool) -> Pictures:
         return self._stepping.whole if whole else self.pictures
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
-        return summary_panel(self.inspection, self.pictures, measure, ranking, self.about)
+        return summary_panel(self.inspection, self.pictures, measure, ranking, self.about, self.device)
 
     def _answer_node(self, name: str, step: tuple[int, str | None] | None = None) -> Json:
         """`step` is a number of steps, and the function that the node is in."""
@@ -192,10 +209,10 @@ class ModelViewer(Viewer):
             ):
                 return self._answer_node(name, (steps[0], None))
             fate = {"later": {"kind": "fate", "name": name}} if name in self.model.main else {}
-            return _node_or_refusal(self.pictures.sides[0], name) | fate
+            return self._node_panel(self.pictures.sides[0], name) | fate
         when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
         later = {"kind": "fate", "name": f"{step[1]}/{name}" if step[1] else name}
-        return _node_or_refusal(annotate_step(self._stepping.stages, *step), name, when) | {"later": later}
+        return self._node_panel(annotate_step(self._stepping.stages, *step), name, when) | {"later": later}
 
     def _answer_fate(self, name: str) -> Json:
         why, outline = self._why(name), self.pictures.drawing().outline
@@ -209,16 +226,16 @@ class ModelViewer(Viewer):
         return fate
 
     def _answer_remedies(self, name: str) -> Json:
-        return self._remedies(name).result(self._patience)
+        return self._remedies(name).poll()
 
     def _answer_missed(self) -> Json:
-        return self._missed.result(self._patience)
+        return self._missed.poll()
 
     def _answer_verify(self) -> Json:
-        return self._verifying.result(self._patience)
+        return self._verifying.poll()
 
     def _answer_grappler(self) -> Json:
-        return self._comparing.result(self._patience)
+        return self._comparing.poll()
 
     def _ask_why(self, name: str) -> Why:
         return Why(self._stepping.stages, name, self._frozen)
@@ -237,7 +254,7 @@ class ModelViewer(Viewer):
         return self._stepping.overview(chains)
 
     def _answer_step(self, index: int, chains: bool = False) -> Json:
-        return self._stepping.scene(index, chains)
+        return self._stepping.scene(index, chains, self.device)
 
     def _answer_whole(self) -> Json:
         return run_panel(self._stepping.stages)
@@ -252,9 +269,10 @@ class PairViewer(Viewer):
         after: Inspection,
         statuses: Mapping[str, str],
         notes: Mapping[str, str] | None = None,
+        device: Device = DEFAULT_DEVICE,
     ) -> None:
         """A node's status is `removed`, `changed` or `added`. Its note is a few words on how or why."""
-        super().__init__()
+        super().__init__(device)
         self.notes = notes or {}
         self.statuses = statuses
         self.title = f"{before.model.name} and {after.model.name}"
@@ -286,15 +304,9 @@ class PairViewer(Viewer):
         """`step` is the side."""
         side = int(name not in self.pictures.sides[0].graph) if step is None else step
         about = " ".join(filter(None, [f"In {self.pictures.titles[side]}.", self.notes.get(name)]))
-        return _node_or_refusal(self.pictures.sides[side], name, about)
+        return self._node_panel(self.pictures.sides[side], name, about)
 
 
 def refusal(message: str) -> Json:
     """An answer that fits any question."""
     return {"refusal": message} | blocks.panel([blocks.text(message, "warning")])
-
-
-def _node_or_refusal(annotated: AnnotatedGraph, name: str, when: str = "") -> Json:
-    if name not in annotated.graph:
-        raise FoldlensError(f"There is no node named {name!r} here.")
-    return node_panel(annotated, name, when)

@@ -42,7 +42,7 @@ def test_select_a_node_then_step_and_see_the_diff(app):
 
     app.page.keyboard.press("ArrowRight")
     app.wait_for_step(4)  # steps 2 and 3 removed the two constants, and were shown with step 1
-    expect(app.page).to_have_url(re.compile(r"\?step=4$"))
+    expect(app.page).to_have_url(re.compile(r"\?measure=bytes&step=4$"))
     app.page.reload()
     app.wait_for_step(4)
     app.page.keyboard.press("ArrowLeft")

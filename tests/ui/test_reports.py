@@ -109,7 +109,7 @@ def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys, mo
     upload_side(app, "After", "bad.fl", "y = Relu(")
     message = app.page.locator(".st-key-error").get_by_test_id("stText").inner_text()
     assert capsys.readouterr().err == f"foldlens: error: {message}\n"
-    expect(app.page.locator(".st-key-side-1")).to_contain_text("next")
+    expect(app.page.locator(".st-key-side-after")).to_contain_text("next")
     expect(cell(app, "changes", 2, 0)).to_have_text("Relu → Tanh")
 
 
@@ -124,5 +124,5 @@ def test_names_stay_text_on_both_pages(app):
     app.go_to("compare")
     upload_side(app, "After", "[a](b).fl", "only = Const(1)")
     expect(card(app, "changes").locator("td").get_by_text("only", exact=True)).to_be_attached()
-    expect(app.page.locator(".st-key-side-1")).to_contain_text("[a](b)")
+    expect(app.page.locator(".st-key-side-after")).to_contain_text("[a](b)")
     expect(app.page.locator(".st-key-page a[href]")).to_have_count(0)

@@ -7,7 +7,7 @@ import pytest
 from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.rewriting.driver import fold
-from graphviz_core.session import Options, Source
+from graphviz_core.session import ModelFile, Options
 from graphviz_core.view.documents import Document
 from graphviz_core.view.viewer import ModelViewer
 from tests.view.graphs import cards_of, viewer_of, words_of
@@ -74,7 +74,7 @@ def test_a_constant_has_statistics_of_its_finite_values():
 
 
 def test_a_remedy_from_the_panel_makes_the_node_fold():
-    document = Document(Source("open.fl", OPEN_BATCH.encode()), Options())
+    document = Document.open(ModelFile("open.fl", OPEN_BATCH.encode()), Options())
     fate = document.viewer.answer({"kind": "fate", "name": "s"})
     assert {"node:x", "node:r", "node:s"} <= set(fate["lit"])
     assert "Needs: every size of r is known" in words_of(fate)
@@ -123,4 +123,4 @@ def test_what_is_not_there_is_refused(question):
 )
 def test_options_that_do_not_fit_are_refused_at_once(options):
     with pytest.raises(FoldlensError, match="named 'gone'"):
-        Document(Source("folds.fl", FOLDS.encode()), options)
+        Document.open(ModelFile("folds.fl", FOLDS.encode()), options)

@@ -29,6 +29,13 @@ class Device:
     def bound(self, ops: int, moved: int) -> Bound:
         return "compute" if ops / self.ops_per_second > moved / self.bytes_per_second else "memory"
 
+    @property
+    def option(self) -> str:
+        """The text that `choose_device` reads as this device."""
+        if DEVICES.get(self.name) == self:
+            return self.name
+        return f"{self.ops_per_second / GIGA:.15g},{self.bytes_per_second / GIGA:.15g}"
+
     def __str__(self) -> str:
         rates = f"{self.ops_per_second / GIGA:,g} GFLOP/s, {self.bytes_per_second / GIGA:,g} GB/s"
         return f"{self.name} ({rates})"

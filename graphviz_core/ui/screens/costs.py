@@ -1,150 +1,149 @@
 """The Costs page: where the operations, the bytes, the time and the memory of one run go."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from html import escape
-from typing import TypeVar
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, DEVICES, GIGA, Device
+from graphviz_core.analysis.costs.devices import DEVICES, GIGA
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import format_bytes, plural, printable, short_name
-from graphviz_core.session import Options
-from graphviz_core.ui.controls import plain
-from graphviz_core.ui.reports import load_styles, result_if_ready, show_table
-from graphviz_core.ui.session import Session
+from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.reports import filter_field, load_styles, result_if_ready, show_table
+from graphviz_core.ui.widgets import bound, plain
 from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.costs import charts, headline, tables
-from graphviz_core.view.pages.costs.sheet import CostSheet, Entry
+from graphviz_core.view.pages.costs.sheet import CostSheet, Entry, Kind
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.viewer import ModelViewer
 
-Choice = TypeVar("Choice", bound=str)
-
-OWN_DEVICE = "Your own figures"
+OWN_DEVICE = "custom"
+RATES = {"GFLOP/s": "ops_per_second", "GB/s": "bytes_per_second"}
+WHOLE_GRAPH = "."  # as a scope; with no choice, the page starts inside the scopes that only wrap the model
 MOST_SIZES = 4  # the bar's Sizes menu has the rest
 UPPER_HEIGHT, LOWER_HEIGHT = 386, 270
-WIDTHS = {"Op": 84, "Nodes": 56, "Operations": 100, "Bytes": 82, "Time": 72, "Share": 96}
-NAME_WIDTH = 262
+WIDTHS = {"Op": 84, "Nodes": 56, "Operations": 100, "Bytes": 82, "Share": 96}
+NAME_WIDTH, TIME_WIDTH = 236, 98
 
 
 @dataclass
-class CostsState:
-    """What the page keeps of the open model between reruns."""
+class CostsCache:
+    """What the page has worked out for the open document."""
 
     viewer: ModelViewer
     sheet: CostSheet
-    scope: str
-    folded: Job[Inspection] = field(init=False)
-    after: Inspection | None = None  # once that job has ended
-    picks: int = 0  # a chart with a new key has nothing selected
-
-    def __post_init__(self) -> None:
-        viewer = self.viewer
-        self.folded = Job(lambda: headline.inspect_result(viewer.history), "Folding…")
+    folded: Job[Inspection]
 
 
-def show(session: Session) -> None:
+def show(tab: BrowserTab) -> None:
     load_styles()
+    cache = _cache(tab)
+    sheet = cache.sheet
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
-        _size_fields(session)
-        device = _device_fields()
+        _size_fields(tab)
+        _device_fields(tab)
         st.space("stretch")
-        measure = _choice("Rank by", tables.HEADINGS, "costs-measure")
-    study = _study(session, device)
-    trail = study.sheet.trail(study.scope)
+        measure = _measure_choice(tab)
+    scope = tab.state.choice("scope", sheet.home.name)
+    trail = sheet.trail("" if scope == WHOLE_GRAPH else scope)
     with st.container(key="card-totals"):
         figures = st.empty()
-        _totals(figures, study, study.after)
+        _totals(figures, sheet, cache.folded.result() if cache.folded.has_succeeded else None)
         remarks = st.container(horizontal=True, vertical_alignment="center")
     left, right = st.columns([2, 3])
     with left, st.container(key="card-treemap", height="stretch"):
-        _treemap(session, study, trail, measure)
+        _treemap(tab, sheet, trail, measure)
     with right, st.container(key="card-table", height="stretch"):
-        _table(session, study, trail[-1], measure)
+        _table(tab, sheet, trail[-1], measure)
     left, middle, right = st.columns([4, 4, 4.4])
     with left, st.container(key="card-roofline", height="stretch"):
-        _roofline(session, study, trail[-1])
+        _roofline(tab, sheet, trail[-1])
     with middle, st.container(key="card-memory", height="stretch"):
-        _memory(session, study)
+        _memory(tab, sheet.inspection)
     with right, st.container(key="card-alive", height="stretch"):
-        _alive(session, study.sheet)
+        _alive(tab, sheet)
     with remarks:  # last, since folding would hold up the rest
-        _remark(" ".join(headline.caveats(study.viewer.inspection)) or "The time is a roofline estimate.")
+        _remark(" ".join(headline.caveats(sheet.inspection)) or "The time is a roofline estimate.")
         try:
-            study.after = result_if_ready(study.folded)
-            _totals(figures, study, study.after)
+            _totals(figures, sheet, result_if_ready(cache.folded))
         except FoldlensError as refusal:
             st.text(str(refusal))
 
 
-def _study(session: Session, device: Device) -> CostsState:
-    viewer = session.document.viewer
-    study: CostsState | None = st.session_state.get("study")
-    if study is None or study.viewer is not viewer:
-        sheet = CostSheet(viewer.inspection, device)
-        is_same_file = study and study.viewer.title == viewer.title
-        study = CostsState(viewer, sheet, study.scope if study and is_same_file else sheet.home.name)
-    elif study.sheet.device != device:
-        study.sheet = CostSheet(viewer.inspection, device)
-    st.session_state.study = study
-    return study
+def _cache(tab: BrowserTab) -> CostsCache:
+    viewer = tab.document.viewer
+    cache: CostsCache | None = st.session_state.get("costs-cache")
+    if cache is None or cache.viewer is not viewer:
+        folded = Job(lambda: headline.inspect_result(viewer.history), "Folding…")
+        if cache and cache.viewer.inspection is viewer.inspection:
+            folded = cache.folded  # only the device is another
+        cache = CostsCache(viewer, CostSheet(viewer.inspection, viewer.device), folded)
+        st.session_state["costs-cache"] = cache
+    return cache
 
 
-def _size_fields(session: Session) -> None:
-    def set_size(name: str, options: Options) -> Options:
-        dims = {**options.dims, name: st.session_state[f"size-{name}"]}
-        return replace(options, dims={symbol: size for symbol, size in dims.items() if size is not None})
+def _size_fields(tab: BrowserTab) -> None:
+    def set_size(name: str, size: int | None) -> None:
+        dims = {**tab.state.options.dims, name: size}
+        given = {symbol: size for symbol, size in dims.items() if size is not None}
+        tab.set_options(lambda options: replace(options, dims=given))
 
-    document = session.document
-    for name in sorted(set(document.open_sizes.symbols), key=lambda name: (len(name), name))[:MOST_SIZES]:
-        key, size = f"size-{name}", document.options.dims.get(name)
-        if st.session_state.get(key) != size:
-            st.session_state[key] = size
+    for name in sorted(set(tab.document.open_sizes.symbols), key=lambda name: (len(name), name))[:MOST_SIZES]:
         st.number_input(
             plain(name),
             min_value=0,
             value=None,
-            key=key,
             placeholder="open",
-            on_change=session.reopen,
-            args=(partial(set_size, name),),
             width=max(96, min(8 * len(name), 200)),
+            **bound(f"size-{name}", tab.state.options.dims.get(name), partial(set_size, name)),
         )
 
 
-def _device_fields() -> Device:
-    names = [*DEVICES, OWN_DEVICE]
-    name = st.selectbox(
+def _device_fields(tab: BrowserTab) -> None:
+    def change(**fields: Any) -> None:
+        tab.set_options(lambda options: replace(options, device=replace(options.device, **fields)))
+
+    def choose(name: str) -> None:
+        """Figures of the user's own start from those of the last device."""
+        change(**asdict(DEVICES[name]) if name in DEVICES else {"name": name})
+
+    device = tab.state.options.device
+    st.selectbox(
         "Device",
-        names,
-        names.index(DEFAULT_DEVICE.name),
-        format_func=lambda name: str(DEVICES.get(name, name)),
-        key="device",
-        persist_state="session",
+        [*DEVICES, OWN_DEVICE],
+        format_func=lambda name: str(DEVICES.get(name, "Your own figures")),
         width=300,
+        **bound("device", device.name, choose),
     )
-    if name in DEVICES:
-        return DEVICES[name]
-    usual = {"GFLOP/s": DEFAULT_DEVICE.ops_per_second, "GB/s": DEFAULT_DEVICE.bytes_per_second}
-    rates = [
+    for unit, rate in RATES.items() if device.name == OWN_DEVICE else ():
+        setter = partial(lambda rate, value: change(**{rate: value * GIGA}), rate)
         st.number_input(
-            unit, 0.001, 1e12, rate / GIGA, format="%g", key=unit, persist_state="session", width=110
+            unit, 1 / GIGA, format="%g", width=110, **bound(unit, getattr(device, rate) / GIGA, setter)
         )
-        for unit, rate in usual.items()
-    ]
-    return Device("custom", *(rate * GIGA for rate in rates))
 
 
-def _totals(place: DeltaGenerator, study: CostsState, folded: Inspection | None) -> None:
-    device = study.sheet.device
+def _measure_choice(tab: BrowserTab) -> str:
+    def choose(measure: str) -> None:
+        tab.change(lambda state: replace(state, measure=measure))
+
+    measure = tab.state.measure if tab.state.measure in tables.HEADINGS else "ops"
+    widget = bound("costs-measure", measure, choose)
+    st.segmented_control(
+        "Rank by", list(tables.HEADINGS), format_func=tables.HEADINGS.__getitem__, required=True, **widget
+    )
+    return measure
+
+
+def _totals(place: DeltaGenerator, sheet: CostSheet, folded: Inspection | None) -> None:
+    device = sheet.device
     after = headline.figures(folded, device) if folded else {}
     cells = []
-    for name, before in headline.figures(study.viewer.inspection, device).items():
+    for name, before in headline.figures(sheet.inspection, device).items():
         later = "… after folding"
         if after:
             later = (
@@ -154,8 +153,8 @@ def _totals(place: DeltaGenerator, study: CostsState, folded: Inspection | None)
     place.html(f"<div class='figures'>{''.join(cells)}</div>")
 
 
-def _treemap(session: Session, study: CostsState, trail: list[Entry], measure: str) -> None:
-    head = _head("treemap", f"{tables.HEADINGS[measure]} by scope")
+def _treemap(tab: BrowserTab, sheet: CostSheet, trail: list[Entry], measure: str) -> None:
+    head = _head("treemap", f"{tables.heading(measure, sheet.device)} by scope")
     with head.container(key="trail", horizontal=True, width="content"):
         for outer, scope in zip([None, *trail], trail, strict=False):
             st.button(
@@ -164,34 +163,38 @@ def _treemap(session: Session, study: CostsState, trail: list[Entry], measure: s
                 type="tertiary",
                 disabled=scope is trail[-1],
                 on_click=_go,
-                args=(session, study, "scope", scope.name),
+                args=(tab, "scope", scope.name),
             )
-    chart = charts.treemap_chart(study.sheet, trail[-1], measure)
-    _chart(session, study, "treemap", chart, UPPER_HEIGHT)
+    chart = charts.treemap_chart(sheet, trail[-1], measure)
+    _chart(tab, "treemap", chart, UPPER_HEIGHT)
     _legend(
         charts.legend(chart) if chart else {}, "Click a scope to enter it, or a node to see it in the graph."
     )
 
 
-def _table(session: Session, study: CostsState, scope: Entry, measure: str) -> None:
-    sheet = study.sheet
+def _table(tab: BrowserTab, sheet: CostSheet, scope: Entry, measure: str) -> None:
+    kind: Kind = next((kind for kind in tables.KINDS if kind == tab.state.choice("list")), "scope")
     with _head("table", "Costliest"):
-        kinds = {kind: f"{word}s" for kind, word in tables.KINDS.items()}
-        kind = _choice("List", kinds, "costs-kind", hidden=True)
-        text = st.text_input(
-            "Filter", key="costs-filter", placeholder="Filter by name or op", label_visibility="collapsed"
+        st.segmented_control(
+            "List",
+            list(tables.KINDS),
+            format_func=lambda kind: f"{tables.KINDS[kind]}s",
+            required=True,
+            label_visibility="collapsed",
+            **bound("costs-list", kind, lambda kind: tab.choose(list=kind)),
         )
+        text = filter_field(tab)
     entries = sheet.entries(kind, scope)
     if not entries:  # it has no scopes in it
         kind, entries = "node", sheet.entries("node", scope)
-    entries = sheet.matching(entries, text.strip())
+    entries = sheet.matching(entries, text)
     shown = sheet.costliest(entries, measure)
     show_table(
         tables.cost_table(sheet, kind, shown, scope, measure),
         "costs-table",
-        lambda row: _go(session, study, kind, shown[row].name),
+        lambda row: _go(tab, kind, shown[row].name),
         height=UPPER_HEIGHT,
-        widths=WIDTHS | {tables.KINDS[kind]: NAME_WIDTH},
+        widths=WIDTHS | {tables.KINDS[kind]: NAME_WIDTH, tables.heading("seconds", sheet.device): TIME_WIDTH},
     )
     count = plural(len(entries), tables.KINDS[kind].lower())
     leads = {"scope": "enter it", "node": "see it in the graph", "op": "list its nodes"}[kind]
@@ -199,27 +202,27 @@ def _table(session: Session, study: CostsState, scope: Entry, measure: str) -> N
     _remark(f"{listed}. Click one to {leads}, or a heading to sort. Shares are of the whole run.")
 
 
-def _roofline(session: Session, study: CostsState, scope: Entry) -> None:
-    _head("roofline", "Roofline")
-    chart = charts.roofline_chart(study.sheet, scope)
-    _chart(session, study, "roofline", chart, LOWER_HEIGHT)
+def _roofline(tab: BrowserTab, sheet: CostSheet, scope: Entry) -> None:
+    _head("roofline", f"Roofline of {sheet.device.name}")
+    chart = charts.roofline_chart(sheet, scope)
+    _chart(tab, "roofline", chart, LOWER_HEIGHT)
     _legend(charts.legend(chart) if chart else {}, "A dot’s area is the time of nodes that cost the same.")
 
 
-def _memory(session: Session, study: CostsState) -> None:
-    memory = study.viewer.inspection.memory
+def _memory(tab: BrowserTab, inspection: Inspection) -> None:
+    memory = inspection.memory
     _head("memory", "Memory over the run, above the weights")
-    _chart(session, study, "memory", charts.memory_chart(study.viewer.inspection), LOWER_HEIGHT)
+    _chart(tab, "memory", charts.memory_chart(inspection), LOWER_HEIGHT)
     _remark(f"On top of {format_bytes(memory.resident_bytes)} in constants and variables, which always stay.")
 
 
-def _alive(session: Session, sheet: CostSheet) -> None:
+def _alive(tab: BrowserTab, sheet: CostSheet) -> None:
     memory = sheet.inspection.memory
     _head("alive", "Alive at the peak")
     show_table(
         tables.alive_table(sheet),
         "alive-table",
-        lambda row: session.go("graph", node=memory.alive[row].tensor.node),
+        lambda row: tab.show_node(memory.alive[row].tensor.node),
         height=LOWER_HEIGHT,
         widths={"Tensor": 186, "Shape": 130, "Size": 82},
     )
@@ -230,45 +233,30 @@ def _alive(session: Session, sheet: CostSheet) -> None:
     _remark(f"{plural(len(memory.alive), 'tensor')}{running}.{inside}")
 
 
-def _go(session: Session, study: CostsState, kind: str, name: str) -> None:
+def _go(tab: BrowserTab, kind: str, name: str) -> None:
     if kind == "node":
-        session.go("graph", node=name)
+        tab.show_node(name)
     elif kind == "op":
-        st.session_state.update({"costs-kind": "node", "costs-filter": name})
+        tab.go("costs", list="node", filter=name)
     else:
-        study.scope, st.session_state["costs-filter"] = name, ""
+        tab.go("costs", scope=name or WHOLE_GRAPH, filter=None)
 
 
-def _chart(session: Session, study: CostsState, name: str, chart: Json | None, height: int) -> None:
-    key = f"chart-{name}-{study.picks}"
+def _chart(tab: BrowserTab, name: str, chart: Json | None, height: int) -> None:
+    key = f"chart-{name}-{st.session_state.setdefault('chart-picks', 0)}"  # a new key has nothing selected
 
     def picked() -> None:
         for mark in st.session_state[key].selection[charts.PICK]:
             kind, _, target = mark.get("target", "").partition(":")
-            study.picks += 1
+            st.session_state["chart-picks"] += 1
             if kind:
-                _go(session, study, kind, target)
+                _go(tab, kind, target)
 
     if chart:
         st.vega_lite_chart(spec=chart, height=height, width="stretch", key=key, on_select=picked)
     else:
         with st.container(height=height, border=False, vertical_alignment="center"):
             st.caption("Nothing here has a known cost of this kind.", text_alignment="center")
-
-
-def _choice(label: str, options: Mapping[Choice, str], key: str, *, hidden: bool = False) -> Choice:
-    st.session_state.setdefault(key, next(iter(options)))
-    st.segmented_control(
-        label,
-        list(options),
-        format_func=options.__getitem__,
-        required=True,
-        key=key,
-        label_visibility="collapsed" if hidden else "visible",
-        persist_state="session",
-    )
-    chosen: Choice = st.session_state[key]
-    return chosen
 
 
 def _head(key: str, title: str) -> DeltaGenerator:

@@ -13,19 +13,20 @@ from graphviz_core.lessons.course import Course, load_course
 from graphviz_core.lessons.experiments import Objection
 from graphviz_core.lessons.lesson import Lesson, Prediction
 from graphviz_core.ui import workbench
-from graphviz_core.ui.canvas import Place, canvas
-from graphviz_core.ui.controls import plain
-from graphviz_core.ui.session import LAUNCH, Session
+from graphviz_core.ui.browser_tab import LAUNCH, BrowserTab
+from graphviz_core.ui.canvas import canvas
+from graphviz_core.ui.widgets import plain
 from graphviz_core.view.exports.handout import handout
 from graphviz_core.view.pages.lesson_progress import LessonProgress
+from graphviz_core.view.place import Place
 
 EXAMPLES = {"shape": "A shape, such as [2, 5]", "count": "A number, or a product", "value": "A number"}
 
 
-def show(session: Session) -> None:
+def show(tab: BrowserTab) -> None:
     column, beside = workbench.split_window()
     with column:
-        course = _course(session)
+        course = _course(tab)
         study = _choose_lesson(course)
         _stages(study)
         with st.container(key=f"stage-{course.number_of(study.lesson)}-{study.stage}"):
@@ -50,13 +51,13 @@ def show(session: Session) -> None:
         )
 
 
-def _course(session: Session) -> Course:
+def _course(tab: BrowserTab) -> Course:
     """Each tab reads the files anew, so a teacher who edits one has only to reload the page."""
     if "course" not in st.session_state:
         try:
             st.session_state.course = load_course(LAUNCH.lessons)
         except FoldlensError as error:  # the folder has been emptied since the app started
-            st.session_state.course, session.error = load_course(), str(error)
+            st.session_state.course, tab.error = load_course(), str(error)
     course: Course = st.session_state.course
     if course.faults:
         faults = "".join(map(workbench.paragraph, course.faults))

@@ -12,9 +12,9 @@ from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rewriting.timeline import Step
 from graphviz_core.ui import workbench
-from graphviz_core.ui.canvas import Place, canvas, place_of, send_to
-from graphviz_core.ui.controls import plain
-from graphviz_core.ui.session import Session
+from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.canvas import canvas, place_of, send_to
+from graphviz_core.ui.widgets import plain
 from graphviz_core.view.pages.playground import (
     MAX_LINK_LENGTH,
     Playground,
@@ -24,6 +24,7 @@ from graphviz_core.view.pages.playground import (
     unpack,
 )
 from graphviz_core.view.pages.samples import samples
+from graphviz_core.view.place import Place
 
 CANVAS = "playground"
 MOST_LISTED = 8
@@ -38,16 +39,16 @@ block.r = Relu(z, after=[s])    # a scope, and a control input
 """
 
 
-def show(session: Session) -> None:
-    playground = playground_of(session)
+def show(tab: BrowserTab) -> None:
+    playground = playground_of(tab)
     column, beside = workbench.split_window()
     with column:
         with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
-            _start_menu(session, playground)
+            _start_menu(tab, playground)
             with st.popover("Syntax"):
                 workbench.listing(SYNTAX)
             _download_menu(playground)
-            _share_menu(playground)
+            _share_menu(tab, playground)
         workbench.editor(
             f"playground-text-{playground.starts}", playground.text, playground.edit, least_lines=14
         )
@@ -64,18 +65,18 @@ def show(session: Session) -> None:
         canvas(viewer, CANVAS, height="stretch")
 
 
-def playground_of(session: Session) -> Playground:
+def playground_of(tab: BrowserTab) -> Playground:
     """That of this tab. It starts on the graph in the link, if there is one."""
     if "playground-state" not in st.session_state:
-        st.session_state["playground-state"] = fresh = Playground(session.document.options.rules)
-        if "graph" in st.query_params:
-            fresh.start(partial(unpack, st.query_params["graph"]), st.query_params.get("profile", "safe"))
+        st.session_state["playground-state"] = fresh = Playground(tab.document.options.rules)
+        if packed := tab.state.choice("graph"):
+            fresh.start(partial(unpack, packed), tab.state.choice("profile", "safe"))
     playground: Playground = st.session_state["playground-state"]
     return playground
 
 
-def _start_menu(session: Session, playground: Playground) -> None:
-    entries, document = catalogue(playground.rules), session.document
+def _start_menu(tab: BrowserTab, playground: Playground) -> None:
+    entries, document = catalogue(playground.rules), tab.document
     with st.popover("Start from", key=f"start-{playground.starts}"), st.container(width=340):
         _offer(
             "A sample", list(samples()), lambda name: playground.start(partial(sample_text, samples()[name]))
@@ -87,7 +88,7 @@ def _start_menu(session: Session, playground: Playground) -> None:
         )
         with st.form(f"cutout-{playground.starts}", border=False):
             label = f"A cut-out of {plain(document.source.name)}, around the node"
-            node = st.text_input(label, session.place.node or "", placeholder="The name of a node")
+            node = st.text_input(label, tab.state.place().node or "", placeholder="The name of a node")
             if st.form_submit_button("Cut it out"):
                 with st.spinner("Cutting…"):
                     playground.start(partial(cutout_text, document.viewer, node), document.options.profile)
@@ -115,13 +116,11 @@ def _download_menu(playground: Playground) -> None:
         )
 
 
-def _share_menu(playground: Playground) -> None:
+def _share_menu(tab: BrowserTab, playground: Playground) -> None:
     """The address bar holds the graph too, so that a reload loses nothing."""
     packed = pack(playground.text)
     query = {"graph": packed, "profile": playground.profile} if packed else {}
-    others = {name: value for name, value in st.query_params.items() if name not in ("graph", "profile")}
-    if others | query != st.query_params.to_dict():
-        st.query_params.from_dict(others | query)
+    tab.choose(graph=query.get("graph"), profile=query.get("profile"))
     with st.popover("Share"), st.container(width=380):
         if packed:
             st.caption(

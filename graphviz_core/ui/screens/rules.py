@@ -7,21 +7,22 @@ import streamlit as st
 from graphviz_core.explain.run.catalogue import Entry, catalogue
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ui import workbench
-from graphviz_core.ui.canvas import Place, canvas
-from graphviz_core.ui.controls import plain
+from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.canvas import canvas
 from graphviz_core.ui.screens.playground import playground_of
-from graphviz_core.ui.session import Session
+from graphviz_core.ui.widgets import plain
 from graphviz_core.view.pages.lesson_pictures import Picture
+from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import ModelViewer
 
 EXAMPLE, NEAR_MISS, SOURCE = "Example", "Near miss", "Source"
 FIRST_RULE = "fold-node"
 
 
-def show(session: Session) -> None:
+def show(tab: BrowserTab) -> None:
     column, beside = workbench.split_window()
     with st.container(key="rule-list"):
-        document = session.document
+        document = tab.document
         entry = _choose_rule(catalogue(document.options.rules, document.model.dialect.name))
     graphs = {EXAMPLE: entry.rule.example, NEAR_MISS: entry.rule.near_miss}
     parts = [*(part for part, text in graphs.items() if text), SOURCE]
@@ -38,7 +39,7 @@ def show(session: Session) -> None:
         return
     bar.space("stretch")
     bar.button(
-        "Edit", type="tertiary", icon=":material/edit:", on_click=_edit, args=(session, entry, graphs[part])
+        "Edit", type="tertiary", icon=":material/edit:", on_click=_edit, args=(tab, entry, graphs[part])
     )
     with column:
         st.code(graphs[part], wrap_lines=True)
@@ -97,9 +98,9 @@ def _describe(entry: Entry) -> None:
         workbench.verdict("unsure", title, workbench.paragraph(rule.caution))
 
 
-def _edit(session: Session, entry: Entry, graph: str) -> None:
-    playground_of(session).start(lambda: graph, entry.profiles[-1])
-    session.go("playground")
+def _edit(tab: BrowserTab, entry: Entry, graph: str) -> None:
+    playground_of(tab).start(lambda: graph, entry.profiles[-1])
+    tab.go("playground")
 
 
 def _show_conditions(entry: Entry, part: str) -> None:

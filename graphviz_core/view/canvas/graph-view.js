@@ -1,81 +1,48 @@
-// A whole graph, or two side by side: which groups are open, what is set aside and what is isolated.
+// The controls of a whole graph, or of two side by side: opening groups, setting aside, and the legend.
 
 import { choice, el, fill, icon, swatch } from "./dom.js";
+import { expanded, expansionField } from "./place.js";
 
 export class GraphView {
-  opened = null; // null is the first view, which Python chooses
-  aside = null;
-  focus = null;
-
-  /** `whole` is true for the original against the result of folding. */
-  constructor(viewer, whole = null) {
+  constructor(viewer) {
     this.viewer = viewer;
-    this.whole = whole;
-  }
-
-  /** What a question must say for Python to know which picture it is about. */
-  get subject() {
-    return { whole: this.whole, aside: this.aside, focus: this.focus };
-  }
-
-  /** Resolves to false if a newer picture was asked for meanwhile. */
-  async draw({ reveal, group } = {}) {
-    const question = { kind: "graph", ...this.subject, opened: this.opened, reveal, reveal_group: group };
-    const scene = await this.viewer.fetchScene(question);
-    if (!scene) return false;
-    this.scene = scene;
-    if (this.viewer.isLive && (this.opened || reveal || group)) this.opened = scene.opened;
-    if (reveal) Object.assign(this, { aside: this.viewer.isLive ? scene.aside : null, focus: scene.focus });
-    this.viewer.showScene(scene);
-    return true;
-  }
-
-  async drawAfresh(changes = {}) {
-    const { opened, aside, focus } = this;
-    Object.assign(this, changes);
-    if (this.viewer.picked?.id) this.viewer.picked = null; // a group of the last picture
-    if (await this.draw()) this.viewer.stage.fit({ readable: true });
-    else Object.assign(this, { opened, aside, focus });
+    this.scene = viewer.stage.scene;
   }
 
   /** The card stays where it is on the screen, and the rest makes room. */
   async toggle(card) {
-    const { stage } = this.viewer;
-    if (!this.viewer.isLive) {
+    const { viewer, scene } = this;
+    const { stage } = viewer;
+    if (!viewer.isLive) {
       // With no Python to lay it out in place, a group is shown alone.
-      return this.drawAfresh({ focus: { within: [...(this.focus?.within ?? []), card.id] } });
+      return this.#redraw({ opened: null, focus: { within: [...(scene.focus?.within ?? []), card.id] } });
     }
-    const { opened } = this.scene;
-    this.opened = opened.includes(card.id) ? opened.filter((id) => id !== card.id) : [...opened, card.id];
-    if (!(await this.draw())) return;
+    const isOpen = scene.opened.includes(card.id);
+    const opened = isOpen ? scene.opened.filter((id) => id !== card.id) : [...scene.opened, card.id];
+    if (!(await viewer.go(expanded(viewer.place, { opened }), { keepsCamera: true }))) return;
     const moved = stage.cardFor(({ id }) => id === card.id);
     stage.panBy(moved.x + moved.w / 2 - card.x - card.w / 2, moved.y - card.y);
     stage.settleOn(moved);
   }
 
-  /** Bring a node or a group into sight, opening what hides it. Resolves to whether it is there. */
-  async reveal({ node, group }) {
-    const { stage } = this.viewer;
-    const find = () => (group ? stage.cardFor(({ id }) => id === group) : this.viewer.cardOf(node));
-    const wasDrawn = Boolean(find());
-    if (!wasDrawn) await this.draw(group ? { group } : { reveal: [node] });
-    const card = find();
-    if (card && wasDrawn) stage.bringIntoSight(card);
-    else if (card) stage.centreOn(card);
-    return Boolean(card);
+  /** A selected group belongs to the last picture, and a selected node is not looked for in the next. */
+  #redraw(changes) {
+    const { place } = this.viewer;
+    const field = expansionField(place);
+    return this.viewer.go({ [field]: { ...place[field], ...changes }, group: null }, { isJump: true });
   }
 
   toolbar() {
     const { viewer, scene } = this;
     const back = {
       title: "Show the whole graph",
-      onclick: () => this.drawAfresh({ focus: null, opened: null }),
+      onclick: () => this.#redraw({ focus: null, opened: null }),
     };
     return [
-      this.focus && el("button.chip.on", back, el("span", {}, scene.title), icon("close")),
-      el("span.grow.crumb", {}, !this.focus && scene.title),
-      viewer.isLive && !this.focus && scene.roles.map((role) => this.#roleChip(role)),
-      choice(scene.measures, viewer.stage.look.measure, (measure) => viewer.setMeasure(measure)),
+      scene.focus && el("button.chip.on", back, el("span", {}, scene.title), icon("close")),
+      el("span.grow.crumb", {}, !scene.focus && scene.title),
+      viewer.isLive && !scene.focus && scene.roles.map((role) => this.#roleChip(role)),
+      choice(scene.measures, viewer.stage.look.measure, (measure) => viewer.go({ measure })),
     ];
   }
 
@@ -83,7 +50,7 @@ export class GraphView {
     const { aside } = this.scene;
     const isShown = !aside.includes(role);
     const changed = isShown ? [...aside, role] : aside.filter((other) => other !== role);
-    const onclick = () => this.drawAfresh({ aside: changed, opened: null });
+    const onclick = () => this.#redraw({ aside: changed, opened: null });
     const properties = { onclick, title: hint, ariaPressed: String(isShown) };
     return el(
       isShown ? "button.chip.on" : "button.chip",

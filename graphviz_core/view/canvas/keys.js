@@ -31,7 +31,7 @@ function onKey(event) {
   if (isTyping || isInWidget || pressesControl || event.ctrlKey || event.metaKey || event.altKey) return;
   const handle = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
   const root = [...roots.keys()].findLast((element) => element.isConnected);
-  if (!handle || !root) return;
+  if (!handle || !roots.get(root)?.place) return;
   event.preventDefault();
   event.stopPropagation();
   handle(roots.get(root), event);

@@ -2,6 +2,7 @@
 
 import { renderSections } from "./blocks.js";
 import { choice, el, fill, iconButton } from "./dom.js";
+import { NO_SELECTION, pictureAt, SIDES } from "./place.js";
 
 const TABS = [
   ["step", "Step"],
@@ -10,6 +11,9 @@ const TABS = [
   ["missed", "Missed"],
 ];
 
+const PARENT_TABS = { verify: "whole", grappler: "whole" }; // these are reached from its buttons
+
+const isSelecting = ({ node, group }) => node !== null || group !== null;
 const waiting = (text) => el("section", {}, el("p.muted.working", {}, text));
 
 export class SidePanel {
@@ -23,11 +27,19 @@ export class SidePanel {
 
   async render() {
     const { viewer } = this;
-    const { picked, tab, stepper } = viewer;
+    const { place, stepper } = viewer;
+    const { tab } = place;
+    const picked = isSelecting(place);
     const request = ++this.#request;
-    const hasTabs = viewer.page === "rewrites" && stepper.run;
+    const hasTabs = place.page === "rewrites" && stepper.run;
     this.tabs.hidden = !hasTabs;
-    fill(this.tabs, hasTabs && choice(TABS, picked ? null : tab, (chosen) => viewer.act({ tab: chosen })));
+    fill(
+      this.tabs,
+      hasTabs &&
+        choice(TABS, picked ? null : (PARENT_TABS[tab] ?? tab), (chosen) =>
+          viewer.go({ ...NO_SELECTION, tab: chosen }),
+        ),
+    );
     if (hasTabs && !picked && tab === "list") {
       stepper.list.render();
       if (!stepper.list.element.isConnected) fill(this.body, stepper.list.element);
@@ -41,13 +53,12 @@ export class SidePanel {
   }
 
   #question() {
-    const { picked, page, tab, stage, view, ranking } = this.viewer;
-    const { measure } = stage.look;
-    if (picked?.node !== undefined) return { kind: "node", name: picked.node, step: picked.step };
-    if (picked) return { kind: "group", id: picked.id, ...view.subject };
-    return page === "graph"
-      ? { kind: "summary", measure, ranking }
-      : { kind: ["step", "list"].includes(tab) ? "whole" : tab };
+    const { place, stage } = this.viewer;
+    const { page, tab, node, group, side, measure, ranking } = place;
+    if (node !== null)
+      return { kind: "node", name: node, step: stage.scene.panes[SIDES.indexOf(side)]?.step };
+    if (group !== null) return { ...pictureAt(place), kind: "group", id: group, opened: null };
+    return page === "graph" ? { kind: "summary", measure, ranking } : { kind: tab };
   }
 
   /** An answer may name a `later` question, whose sections go in at `at` once they are known. */
@@ -62,7 +73,7 @@ export class SidePanel {
     const sections = renderSections(answer.sections, viewer.act);
     const slot = el("");
     if (answer.later) sections.splice(answer.at, 0, slot);
-    const close = viewer.picked && iconButton("close", "Close", () => viewer.pick(null));
+    const close = isSelecting(viewer.place) && iconButton("close", "Close", () => viewer.pick(null));
     this.#fill(question.name ?? question.id ?? question.kind, close, sections);
     if (answer.later) await this.#follow(answer.later, slot, isCurrent);
   }

@@ -38,7 +38,7 @@ export class StepBar {
   }
 
   /** Each series is a list of heights from 0 to 1, spread evenly over the steps. */
-  setRun({ total, chart }) {
+  setRun({ total, chart }, chains) {
     this.slider.max = total;
     const line = (heights) =>
       heights.map((height, x) => `${x / (heights.length - 1)},${1 - height}`).join(" ");
@@ -47,13 +47,10 @@ export class StepBar {
     fill(this.chart, svg("svg", { viewBox: "0 -0.05 1 1.1", preserveAspectRatio: "none" }, shapes));
     const { stepper } = this;
     const grains = [
-      [null, "Single"],
+      [false, "Single"],
       [true, "Chains"],
     ];
-    fill(
-      this.grain,
-      stepper.viewer.isLive && choice(grains, stepper.chains, (chains) => stepper.setChains(chains)),
-    );
+    fill(this.grain, stepper.viewer.isLive && choice(grains, chains, (chosen) => stepper.setChains(chosen)));
     fill(
       this.key,
       chart.map(({ label }) => el("span", {}, el("i"), label)),

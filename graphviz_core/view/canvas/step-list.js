@@ -1,4 +1,4 @@
-// The list of steps and its filter, which the arrow keys also follow.
+// The list of steps and its filter, which the arrow keys follow for as long as the list is shown.
 
 import { renderSections } from "./blocks.js";
 import { el, fill } from "./dom.js";
@@ -6,11 +6,15 @@ import { el, fill } from "./dom.js";
 const LIST_PAGE = 150;
 
 export class StepList {
+  #filtered = {};
+
   constructor(stepper, run) {
     this.stepper = stepper;
     this.run = run;
-    this.stops = run.stops;
-    const oninput = () => this.#filter();
+    const oninput = () => {
+      const filter = { rule: this.rule.value, name: this.scope.value, caution: this.caution.checked };
+      stepper.viewer.go({ filter });
+    };
     const options = run.rules.map((rule) => el("option", { value: rule }, rule));
     this.rule = el(
       "select",
@@ -35,24 +39,25 @@ export class StepList {
     return this.stops.length < this.run.stops.length;
   }
 
-  showOnly(rule) {
-    this.rule.value = rule;
-    this.#filter();
-  }
-
-  #filter() {
-    const scope = this.scope.value.trim().toLowerCase();
-    this.stops = this.run.stops.filter(
-      (stop) =>
-        [stop.rule, ""].includes(this.rule.value) &&
-        stop.node.toLowerCase().includes(scope) &&
-        (stop.caution || !this.caution.checked),
-    );
-    this.render();
+  /** Those that pass the filter. */
+  get stops() {
+    const { filter } = this.stepper.viewer.place;
+    if (this.#filtered.filter !== filter) {
+      const name = filter.name.trim().toLowerCase();
+      const passes = (stop) =>
+        [stop.rule, ""].includes(filter.rule) &&
+        stop.node.toLowerCase().includes(name) &&
+        (stop.caution || !filter.caution);
+      this.#filtered = { filter, stops: this.run.stops.filter(passes) };
+    }
+    return this.#filtered.stops;
   }
 
   /** A window of the list that starts a little before the current step. */
   render(start = Math.max(this.stops.findLastIndex((stop) => stop.index <= this.stepper.index) - 6, 0)) {
+    const { filter } = this.stepper.viewer.place;
+    [this.rule.value, this.caution.checked] = [filter.rule, filter.caution];
+    if (this.scope.value !== filter.name) this.scope.value = filter.name;
     const first = this.stops.length <= LIST_PAGE ? 0 : start;
     const shown = this.stops.slice(first, first + LIST_PAGE);
     const more = (label, to) => el("button.row.muted", { onclick: () => this.render(to) }, label);

@@ -1,22 +1,37 @@
-// The viewer: a picture, its panel and its bars, and the place that the user is at.
+// The viewer: a picture, its panel and its bars, all of which are drawn from one place.
 
+import { keyOf } from "./answers.js";
 import { MONO, SANS } from "./brush.js";
 import { choice, el, fill, iconButton } from "./dom.js";
 import { GraphView } from "./graph-view.js";
 import { listenForKeys } from "./keys.js";
+import {
+  expanded,
+  FIRST_VIEW,
+  NO_FILTER,
+  NO_SELECTION,
+  pictureAt,
+  showsStep,
+  SIDES,
+  withoutUnseenFilter,
+} from "./place.js";
 import { Search } from "./search.js";
 import { SidePanel } from "./side-panel.js";
 import { Stage } from "./stage.js";
 import { Stepper } from "./stepper.js";
+import { STYLES } from "./styles.js";
+
+const PAGES = [
+  ["graph", "Graph"],
+  ["rewrites", "Rewrites"],
+];
 
 export class Viewer {
-  page = "graph";
-  tab = "step";
-  ranking = "nodes";
-  picked = null; // {node, step} or, for a group, {id}
+  place = null; // where it is or, while an answer is awaited, where it is going
+  #drawn = null; // the place on screen, and the answers that it was drawn from
   #request = 0;
 
-  /** The host hears of `onPlace(place)`. If it `applies` options, it also has `onApply(options)`. */
+  /** The host hears of `onPlace(place, isJump)`. If it `applies` options, it also has `onApply(argv)`. */
   constructor(host) {
     this.host = host;
     this.act = Object.assign((action) => this.#act(action), { can: (action) => this.#can(action) });
@@ -53,37 +68,65 @@ export class Viewer {
     );
   }
 
-  /** Start on a model. If it `resumes` one that was open with other options, the view is kept. */
+  /** Returns whether it was somewhere else. */
+  mountIn(shadowRoot) {
+    if (this.root.parentNode === shadowRoot) return false;
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(STYLES);
+    shadowRoot.adoptedStyleSheets = [sheet];
+    shadowRoot.append(this.root);
+    this.stage.repaint();
+    return true;
+  }
+
+  /** Start on a model. If it `resumes` one that was open with other options, the camera is kept. */
   open(answers, { steps, tabs, live, panel, applies }, resumes) {
     this.stepper?.stop();
-    Object.assign(this, { answers, hasTabs: tabs && steps, isLive: live, applies, resumes });
+    Object.assign(this, { answers, hasTabs: tabs && steps, isLive: live, applies });
     this.root.classList.toggle("no-panel", !panel);
     this.stepper = steps ? new Stepper(this) : null;
-    this.wholeView = new GraphView(this, true);
-    this.picture = null;
-    if (resumes) return;
-    this.graphView = new GraphView(this);
-    Object.assign(this, { tab: "step", picked: null, view: null });
-    this.search.input.value = "";
+    if (!resumes) {
+      this.#drawn = null;
+      this.search.input.value = "";
+    }
+    this.#markHost();
   }
 
-  async goTo({ page, step, node }) {
-    this.picked = node ? { node, step: null } : null;
-    if (page !== "rewrites" || !this.stepper) await this.#showGraph();
-    else if (step || ["step", "list"].includes(this.tab)) await this.#showStep(step);
-    else await this.#showWhole();
-    if (node && this.view && !(await this.view.reveal({ node }))) this.pick(null);
-    this.stepper?.load().then(() => this.#report());
+  /** The controls of a whole graph, or null while a step is shown. */
+  get view() {
+    return this.#drawn && !showsStep(this.#drawn.place) ? new GraphView(this) : null;
   }
 
-  pick(picked) {
-    this.picked = picked;
-    this.#refresh();
+  /**
+   * Go to the place that has these changes. Resolves to false if it cannot be had, or is no longer wanted.
+   * A jump is a step in the browser's history. A selection among the changes is brought into sight, unless
+   * the caller sees to the camera itself (`keepsCamera`).
+   */
+  async go(changes, { isJump = false, keepsCamera = false } = {}) {
+    const request = ++this.#request;
+    const isWanted = () => request === this.#request;
+    const reveals = !keepsCamera && Boolean(changes.node ?? changes.group);
+    const notes = [];
+    this.place = { ...this.place, ...changes };
+    const slow = setTimeout(
+      () => isWanted() && !this.notes.querySelector(".working") && this.setProgress("Drawing…"),
+      600,
+    );
+    const fetching = this.#fetch(this.place, reveals, notes);
+    const loading = this.stepper?.load(this.place.chains);
+    const { place, scene } = await fetching;
+    clearTimeout(slow);
+    if (!isWanted()) return false;
+    if (scene.refusal) return this.#refuse(scene.refusal);
+    this.place = withoutUnseenFilter(place);
+    this.#draw(scene, notes, { reveals, keepsCamera });
+    this.host.onPlace(this.place, isJump);
+    if (!this.stepper?.run) loading?.then(() => this.#runLoaded());
+    return true;
   }
 
-  setMeasure(measure) {
-    this.stage.look.measure = measure;
-    this.#refresh();
+  pick(selection) {
+    return this.go({ ...NO_SELECTION, ...selection }, { keepsCamera: true });
   }
 
   setProgress(text) {
@@ -91,75 +134,104 @@ export class Viewer {
   }
 
   cardOf(name) {
-    const holds = (card) => card.node === name || card.constants?.includes(name);
-    return this.stage.cardFor(holds);
-  }
-
-  /** Resolves to null if it cannot be had, or if a newer picture was asked for meanwhile. */
-  async fetchScene(question) {
-    const request = ++this.#request;
-    const slow = setTimeout(() => request === this.#request && this.setProgress("Drawing…"), 600);
-    const scene = await this.answers.ask(question);
-    clearTimeout(slow);
-    if (request !== this.#request) return null;
-    if (scene.refusal) this.#note([scene.refusal]);
-    else this.picture = question;
-    return scene.refusal ? null : scene;
-  }
-
-  showScene(scene, notes = []) {
-    this.stage.look.fadesUntouched = scene.panes.length > 1;
-    this.renderChrome();
-    this.stage.show(scene);
-    this.#note([...notes, ...scene.notes]);
-    this.#refresh();
-  }
-
-  /** Scripts read from the host element that a picture is drawn, and of which step. */
-  #markHost() {
-    const { host } = this.root.getRootNode();
-    if (host && this.picture) Object.assign(host.dataset, { foldlens: "drawn", step: this.stage.scene.step });
+    return this.stage.cardFor(holding({ node: name }));
   }
 
   renderChrome() {
-    const { page, view, stepper } = this;
-    const pages = [
-      ["graph", "Graph"],
-      ["rewrites", "Rewrites"],
-    ];
-    const tabs = this.hasTabs && choice(pages, page, (chosen) => this.goTo({ page: chosen }));
-    const hasTools = page === "graph" && view?.scene;
+    if (!this.#drawn) return;
+    const { view, stepper } = this;
+    const { page } = this.#drawn.place;
+    const tabs = this.hasTabs && choice(PAGES, page, (chosen) => this.go({ ...NO_SELECTION, page: chosen }));
+    const hasTools = page === "graph";
     fill(this.toolbar, tabs, hasTools && view.toolbar());
     this.toolbar.hidden = !tabs && !hasTools;
-    const isStepping = page === "rewrites" && stepper.run?.total;
+    const isStepping = page === "rewrites" && stepper?.run?.total;
     const bar = isStepping ? stepper.bar.element : this.legendBar;
     if (bar.parentNode !== this.footer) fill(this.footer, bar);
-    if (isStepping) stepper.bar.show(view ? null : this.stepScene);
-    else if (view?.scene) view.legend(this.legend);
+    if (isStepping) stepper.bar.show(view ? null : this.stage.scene);
+    else view?.legend(this.legend);
   }
 
-  #refresh() {
-    const { picked, stage } = this;
-    const node = picked?.node ?? null;
-    stage.restyle({ node, picked: picked?.id ?? (node && this.cardOf(node)?.id), lit: new Set() });
+  /** The nearest place that there is, and its picture. `notes` gains what had to be ignored. */
+  async #fetch(wanted, reveals, notes) {
+    const { answers, stepper } = this;
+    let place = stepper ? wanted : { ...wanted, page: "graph" };
+    if (place.page === "rewrites") place = await stepper.nearest(place, notes);
+    const scene = await answers.ask(pictureAt(place), (text) => this.setProgress(text));
+    if (!reveals || scene.refusal || shows(scene, place)) return { place, scene };
+    if (!showsStep(place)) {
+      const target = place.node === null ? { reveal_group: place.group } : { reveal: [place.node] };
+      const wider = await answers.ask({ ...pictureAt(place), ...target });
+      notes.push(...(wider.notes ?? [wider.refusal]));
+      if (shows(wider, place)) {
+        const { opened, aside, focus } = wider;
+        place = expanded(
+          place,
+          wider.expansion ?? { opened, focus, ...(`${aside}` !== `${scene.aside}` && { aside }) },
+        );
+        answers.learn([pictureAt(place)], [wider]);
+        return { place, scene: wider };
+      }
+    }
+    return { place: { ...place, ...NO_SELECTION }, scene };
+  }
+
+  /** Stay, or with nothing on screen yet, fall back on the first view. */
+  async #refuse(reason) {
+    const fallback = { ...NO_SELECTION, page: "graph", graph: FIRST_VIEW, whole: FIRST_VIEW };
+    if (this.#drawn?.answers === this.answers) await this.go(this.#drawn.place, { keepsCamera: true });
+    else if (keyOf(pictureAt(this.place)) !== keyOf({ kind: "graph" })) await this.go(fallback);
+    this.#note([reason]);
+    return false;
+  }
+
+  #draw(scene, notes, { reveals, keepsCamera }) {
+    const { place, answers, stage, stepper } = this;
+    const last = this.#drawn;
+    const isNewScene = scene !== stage.scene || !last;
+    const isNewPicture = !last || keyOf(pictureAt(last.place)) !== keyOf(pictureAt(place));
+    const wasInSight = !isNewPicture && Boolean(stage.cardFor(holding(place)));
+    this.#drawn = { place, answers };
+    if (place.page === "graph") stepper?.stop();
+    stage.look.fadesUntouched = scene.panes.length > 1;
+    if (isNewScene) stage.show(scene);
+    const card = stage.cardFor(holding(place));
+    stage.restyle({ measure: place.measure, node: place.node, picked: card?.id ?? null, lit: new Set() });
     this.renderChrome();
+    if (isNewScene || notes.length || this.notes.querySelector(".working")) {
+      this.#note([...new Set([...notes, ...scene.notes])]);
+    }
     this.panel.render();
-    this.#report();
+    if (showsStep(place)) {
+      if (isNewScene) stage.frameStep(scene.area);
+      stepper.prefetch();
+    } else if (!keepsCamera) {
+      if (isNewPicture) stage.fit({ readable: true });
+      if (reveals && card && wasInSight) stage.bringIntoSight(card);
+      else if (reveals && card) stage.centreOn(card);
+    }
   }
 
-  #report() {
-    const { page, picture, picked, stepper } = this;
-    const { step, panes } = this.stage.scene;
-    if (!picture) return;
-    const taken = panes.at(-1).step?.[0] ?? 0;
-    this.host.onPlace({
-      page,
-      step,
-      taken,
-      picture,
-      node: picked?.node ?? null,
-      rewrites: stepper?.run?.total,
-    });
+  /** The number of steps is news to scripts, and to the host. */
+  #runLoaded() {
+    if (this.#drawn?.answers !== this.answers) return;
+    this.#markHost();
+    this.host.onPlace(this.#drawn.place, false);
+  }
+
+  /** Scripts read from the host element that a picture is drawn, of which step, and how many there are. */
+  #markHost() {
+    const { host } = this.root.getRootNode();
+    const isDrawn = this.#drawn && this.#drawn.answers === this.answers;
+    const marks = {
+      foldlens: "drawn",
+      step: this.stage.scene.step,
+      steps: this.stepper ? this.stepper.run?.total : 0,
+    };
+    for (const [name, value] of host ? Object.entries(marks) : []) {
+      if (isDrawn && value !== undefined) host.dataset[name] = value;
+      else delete host.dataset[name];
+    }
   }
 
   #note(notes) {
@@ -172,42 +244,10 @@ export class Viewer {
   #pickCard(hit, side) {
     if (!hit || hit.card.ghost) return this.pick(null);
     const node = hit.row?.node ?? hit.card.node;
-    const step = this.stage.scene.panes[side].step ?? null;
-    this.pick(node === undefined ? { id: hit.card.id } : { node, step });
-  }
-
-  async #showGraph() {
-    const keepsCamera = this.resumes && this.view === this.graphView;
-    Object.assign(this, { page: "graph", view: this.graphView });
-    this.stepper?.stop();
-    if (this.stepper) this.stepper.index = 0;
-    await (keepsCamera ? this.view.draw() : this.view.drawAfresh());
-  }
-
-  async #showWhole() {
-    Object.assign(this, { page: "rewrites", view: this.wholeView });
-    await this.stepper.load();
-    this.stepper.index = 0;
-    if (this.view === this.wholeView) await this.view.drawAfresh();
-  }
-
-  async #showStep(wanted) {
-    const { stepper, stage } = this;
-    this.page = "rewrites";
-    if (!stepper.run && !stage.scene.panes.length) this.setProgress("Folding…");
-    await stepper.load();
-    if (this.page !== "rewrites" || stepper !== this.stepper) return;
-    if (stepper.run.refusal) return this.#showGraph().then(() => this.#note([stepper.run.refusal]));
-    if (!stepper.run.total) return this.#act({ tab: "missed" });
-    const isStale = wanted > stepper.run.total;
-    stepper.index = (!isStale && wanted) || stepper.stopLastSeen || 1;
-    const scene = await this.fetchScene(stepper.question(stepper.index));
-    if (!scene) return;
-    stepper.stopLastSeen = stepper.index;
-    Object.assign(this, { view: null, stepScene: scene, tab: this.tab === "list" ? "list" : "step" });
-    this.showScene(scene, isStale ? [`There is no step ${wanted} in this run, so it was ignored.`] : []);
-    stage.frameStep(scene.area);
-    stepper.prefetch();
+    const isPair = this.stage.scene.panes.length > 1;
+    return this.pick(
+      node === undefined ? { group: hit.card.id } : { node, side: isPair ? SIDES[side] : null },
+    );
   }
 
   #can(action) {
@@ -215,39 +255,36 @@ export class Viewer {
     return this.isLive || !(action.focus || ["verify", "grappler"].includes(action.tab));
   }
 
+  /** Carry out the action of a button or a link in a panel. */
   async #act({ node, group, step, tab, rule, ranking, focus, toggle, apply }) {
+    const jump = (changes) => this.go({ ...NO_SELECTION, ...changes }, { isJump: true });
     if (apply) this.host.onApply(apply);
-    if (toggle) this.view.toggle(this.stage.cardFor(({ id }) => id === toggle));
+    if (toggle) await this.view.toggle(this.stage.cardFor(({ id }) => id === toggle));
+    if (ranking) await this.go({ ranking });
     if (focus) {
-      Object.assign(this.graphView, { focus, opened: null });
-      this.view = null;
-      await this.#showGraph();
+      const graph = { ...this.place.graph, focus, opened: null };
+      await this.go({ page: "graph", graph, group: null, side: null }, { isJump: true });
     }
-    if (ranking) {
-      this.ranking = ranking;
-      this.#refresh();
-    }
-    if (rule) this.stepper.list.showOnly(rule);
-    if (step !== undefined) await this.goTo({ page: step ? "rewrites" : "graph", step });
-    if (tab) await this.#showTab(tab);
-    if (node !== undefined) await this.#showNode(node);
-    if (group && (await this.view.reveal({ group }))) this.pick({ id: group });
-  }
-
-  async #showTab(tab) {
-    Object.assign(this, { tab, picked: null });
-    const isAboutSteps = tab === "step" || tab === "list";
-    if (isAboutSteps && !this.stepper.run.total) this.tab = "whole";
-    if (isAboutSteps && this.view && this.stepper.run.total) await this.#showStep();
-    else if (!isAboutSteps && this.view !== this.wholeView) await this.#showWhole();
-    else this.#refresh();
+    if (step !== undefined) await this.stepper.goTo(step, { isJump: true });
+    if (tab) await jump({ page: "rewrites", tab, ...(rule && { filter: { ...NO_FILTER, rule } }) });
+    if (group) await jump({ group });
+    if (node !== undefined) await jump({ node, ...this.#whereToShow(node) });
   }
 
   /** In a step, a node that is not in the picture is shown in the whole graph instead. */
-  async #showNode(node) {
-    if (!this.view && !this.cardOf(node)) return this.goTo({ page: "graph", node });
-    const side = this.stage.scene.panes.find(({ cards }) => cards.some((card) => card.node === node));
-    this.pick({ node, step: side?.step ?? null });
-    await this.view?.reveal({ node });
+  #whereToShow(node) {
+    const { panes } = this.stage.scene;
+    const side = panes.findIndex(({ cards }) => cards.some(holding({ node })));
+    if (side < 0) return this.view ? {} : { page: "graph" };
+    return panes.length > 1 ? { side: SIDES[side] } : {};
   }
+}
+
+/** A test for the card of a selection. A constant may be a row in the card of its consumer. */
+function holding({ node, group }) {
+  return (card) => (node === null ? card.id === group : card.node === node || card.constants?.includes(node));
+}
+
+function shows(scene, selection) {
+  return Boolean(scene.panes?.some(({ cards, frames }) => [...cards, ...frames].some(holding(selection))));
 }

@@ -8,6 +8,7 @@ from graphviz_core.view.exports.pictures import svg
 from graphviz_core.view.exports.templates import render
 from graphviz_core.view.pages.lesson_pictures import QuestionViewer
 from graphviz_core.view.picture.palette import css_variables
+from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import ModelViewer
 
 
@@ -22,7 +23,7 @@ def handout(lesson: Lesson) -> str:
         colours=css_variables(),
         picture=base64.b64encode(picture.encode()).decode(),
         steppers={
-            history.profile.name: html_page(ModelViewer.of(history), step=min(len(history.steps), 1))
+            history.profile.name: html_page(ModelViewer.of(history), Place.at(min(len(history.steps), 1)))
             for history in histories
         },
     )

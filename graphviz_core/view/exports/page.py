@@ -3,12 +3,14 @@
 import base64
 import gzip
 import json
-from pathlib import Path
+from dataclasses import asdict, replace
 
+from graphviz_core.ir.wording import only_if
 from graphviz_core.view import assets
 from graphviz_core.view.exports.templates import render
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.picture.measures import MEASURES
+from graphviz_core.view.place import RANKINGS, Expansion, Place
 from graphviz_core.view.viewer import Viewer, refusal
 
 MOST_STEPS = 1000
@@ -19,29 +21,32 @@ STEPS_BEFORE = 100  # recorded before the step that a page opens on, where it ca
 MISSING = "This file leaves that out to stay small. Open the graph in foldlens to see it."
 
 
-def html_page(viewer: Viewer, step: int = 0, node: str | None = None) -> str:
-    """It opens on this step and node. Of a large graph it holds the outer scopes and nearer steps."""
+def html_page(viewer: Viewer, place: Place | None = None) -> str:
+    """It opens at this place. Of a large graph it holds the outer scopes and nearer steps."""
+    place = place or Place()
+    if place.tab in ("verify", "grappler"):  # these run something, which the page cannot
+        place = replace(place, tab="whole")
     recorder = _Recorder(viewer)
-    recorder.record_graph(node)
+    recorder.record_graph(place)
     if viewer.has_steps:
-        recorder.record_run(step)
+        recorder.record_run(place)
     recorder.record_nodes()
     entries = [entry for entry in viewer.index.entries if entry.name in recorder.names]
     data = {
         "recorded": recorder.recorded,
-        "homes": list(recorder.homes.items()),
+        "homes": [(name, asdict(home)) for name, home in recorder.homes.items()],
         "index": [(entry.words, viewer.index.row(entry)) for entry in entries],
         "missing": refusal(MISSING),
         "features": {"steps": viewer.has_steps, "tabs": True, "panel": True, "live": False, "applies": False},
-        "place": {"page": "rewrites" if step else "graph", "step": step, "node": node},
+        "place": asdict(place),
     }
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=6, mtime=0)
     return render(
         "page.html",
         title=viewer.title,
         answers=base64.b64encode(packed).decode(),
-        styles=assets.styles(),
-        script=assets.script(Path(__file__).with_name("offline.js")),
+        vis_network=assets.vis_network(),
+        import_map=assets.import_map(),
     )
 
 
@@ -49,7 +54,7 @@ class _Recorder:
     def __init__(self, viewer: Viewer) -> None:
         self.viewer = viewer
         self.recorded: list[tuple[Json, Json]] = []
-        self.homes: dict[str, Json | None] = {}  # the focus that shows each node and group
+        self.homes: dict[str, Expansion] = {}  # the picture that shows each node and group
         self.names: dict[str, None] = {}  # the nodes that some picture shows
 
     def ask(self, **question: object) -> Json:
@@ -57,35 +62,39 @@ class _Recorder:
         self.recorded.append((question, answer))
         return answer
 
-    def record_graph(self, node: str | None) -> None:
+    def record_graph(self, place: Place) -> None:
         for measure in MEASURES:
-            for ranking in ("nodes", "scopes"):
+            for ranking in RANKINGS:
                 self.ask(kind="summary", measure=measure, ranking=ranking)
+        node, outermost = place.node, Expansion(aside=place.graph.aside)
         if node is not None:
             self.names[node] = None
-        foci: list[Json | None] = [None]
-        for focus in foci:  # the list grows, as `_note` finds groups to open
-            for card in self._cards(self.ask(kind="graph", focus=focus)):
-                self._note(card, focus, foci)
+        pictures = [place.graph, *only_if(place.graph != outermost, outermost)]
+        for picture in pictures:  # the list grows, as `_note` finds groups to open
+            for card in self._cards(self.ask(kind="graph", **vars(picture))):
+                self._note(card, picture, pictures)
         if node is not None and node not in self.homes:
-            self.homes[node] = {"node": node, "reach": "around"}
-            self.ask(kind="graph", focus=self.homes[node])
+            self.homes[node] = replace(outermost, focus={"node": node, "reach": "around"})
+            self.ask(kind="graph", **vars(self.homes[node]))
 
-    def _note(self, card: Json, focus: Json | None, foci: list[Json | None]) -> None:
+    def _note(self, card: Json, picture: Expansion, pictures: list[Expansion]) -> None:
+        aside, focus = picture.aside, picture.focus
         for name in _nodes_on(card):
-            self.homes.setdefault(name, focus)
-        self.homes.setdefault(card["id"], focus)
+            self.homes.setdefault(name, picture)
+        self.homes.setdefault(card["id"], picture)
         if "count" in card:
-            self.ask(kind="group", id=card["id"], focus=focus)
-        if card["opens"] and len(foci) < MOST_GROUPS:
-            foci.append({"within": [*(focus or {}).get("within", ()), card["id"]]})
+            self.ask(kind="group", id=card["id"], aside=aside, focus=focus)
+        alone = Expansion(aside=aside, focus={"within": [*(focus or {}).get("within", ()), card["id"]]})
+        if card["opens"] and len(pictures) < MOST_GROUPS and alone not in pictures:
+            pictures.append(alone)
 
-    def record_run(self, step: int) -> None:
-        stops = [stop["index"] for stop in self.ask(kind="run").get("stops", ())]
+    def record_run(self, place: Place) -> None:
+        step, chains = place.step, place.chains or None
+        stops = [stop["index"] for stop in self.ask(kind="run", chains=chains).get("stops", ())]
         start = max(min(sum(index < step for index in stops) - STEPS_BEFORE, len(stops) - MOST_STEPS), 0)
         for index in dict.fromkeys([*stops[start : start + MOST_STEPS], *filter(None, [step])]):
-            self._cards(self.ask(kind="step", index=index))
-        self.ask(kind="graph", whole=True)
+            self._cards(self.ask(kind="step", index=index, chains=chains))
+        self.ask(kind="graph", whole=True, **vars(place.whole))
         self.ask(kind="whole")
         self.ask(kind="missed")
 

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
 
@@ -18,11 +19,15 @@ COLUMNS = (
     "output_bytes",
     "exact",
     "per_iteration",
+    "runs",
+    "device",
 )
 
 
-def cost_table(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
-    """A row for each node. An unknown figure is an empty cell."""
+def cost_table(
+    annotated: AnnotatedGraph, names: Sequence[str], running: Container[str], device: Device
+) -> str:
+    """A row for each node. `running` has those that the fetches need. An unknown figure is an empty cell."""
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
@@ -34,8 +39,9 @@ def cost_table(annotated: AnnotatedGraph, names: Sequence[str]) -> str:
             " ".join(map(repr, annotated.outputs(name))),
         ]
         formula = "" if cost.formula is None else _as_text(str(cost.formula))
-        figures = [cost.ops, formula, cost.bytes, cost.seconds(), cost.output_bytes]
-        writer.writerow([*map(_as_text, texts), *figures, cost.is_exact, cost.per_iteration])
+        figures = [cost.ops, formula, cost.bytes, cost.seconds(device), cost.output_bytes]
+        remarks = [cost.is_exact, cost.per_iteration, name in running, device.option]
+        writer.writerow([*map(_as_text, texts), *figures, *remarks])
     return file.getvalue()
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE
+from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, attribute_to, plain_replays
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
 from graphviz_core.explain.diff.pairing import sized_alike
@@ -57,7 +57,7 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
     first = model_of(before)
     fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
     own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)
-    return Comparison(first, model_of(after), history, (own, *plain_replays(first)))
+    return Comparison(first, model_of(after), history, (own, *plain_replays(first)), options.device)
 
 
 class Comparison(PairViewer):
@@ -67,6 +67,7 @@ class Comparison(PairViewer):
         after: Model,
         history: History | None = None,
         replays: Sequence[Replay] = (),
+        device: Device = DEFAULT_DEVICE,
     ) -> None:
         """`history` is the run that made one of the other, if there was one. Else the replays are tried."""
         self.diff = diff = Diff(before, after)
@@ -75,7 +76,7 @@ class Comparison(PairViewer):
         statuses = {name: _status(change) for name, change in self._changes.items()}
         notes = {old: f"It is renamed to {new}." for old, new in diff.renamed.items()}
         notes |= {new: f"It was named {old}." for old, new in diff.renamed.items()}
-        super().__init__(*diff.inspections, statuses, notes)
+        super().__init__(*diff.inspections, statuses, notes, device)
         self._fetches = history.fetches if history else ()
         self.attribution = Job(
             lambda: attribute_to(history, diff) if history else attribute(diff, (), replays),
@@ -99,7 +100,7 @@ class Comparison(PairViewer):
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
         diff = self.diff
-        before, after = (figures(inspection, DEFAULT_DEVICE) for inspection in diff.inspections)
+        before, after = (figures(inspection, self.device) for inspection in diff.inspections)
         totals = [
             blocks.row(name, f"{before[name].text} → {after[name].text}")
             for name in ("Operations", "Bytes moved", "Peak memory", "Parameters")
@@ -126,7 +127,7 @@ class Comparison(PairViewer):
         if not self.changes:
             return blocks.panel() | offer
         try:
-            attribution = self.attribution.result(self._patience)
+            attribution = self.attribution.poll()
         except FoldlensError as refusal:
             return (
                 blocks.panel([blocks.text(f"The changes cannot be explained. {refusal}", "warning")]) | offer
@@ -134,7 +135,7 @@ class Comparison(PairViewer):
         return blocks.panel(_explanation(attribution)) | offer
 
     def _answer_verify(self) -> Json:
-        return self._verifying.result(self._patience)
+        return self._verifying.poll()
 
     def _answer_node(self, name: str, step: int | None = None) -> Json:
         panel = super()._answer_node(name, step)

@@ -15,7 +15,7 @@ from graphviz_core.rewriting.attempts import Attempt
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.session import Source
+from graphviz_core.session import ModelFile
 from graphviz_core.view.viewer import ModelViewer
 
 MAX_CHARACTERS = 300_000
@@ -91,7 +91,7 @@ class Playground:
         self.lost = []
 
 
-def sample_text(sample: Source) -> str:
+def sample_text(sample: ModelFile) -> str:
     """A sample in the notation keeps its comments."""
     if sample.name.endswith(".fl") and not isinstance(sample.content, bytes):
         return sample.content.read_text("utf-8")

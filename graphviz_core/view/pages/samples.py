@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from graphviz_core.session import Source
+from graphviz_core.session import ModelFile
 
 FIRST_SAMPLE = "rewrites_in_a_row.fl"
 NETWORKS = {
@@ -22,11 +22,11 @@ def shipped(name: str) -> Path:
 
 
 @cache
-def samples() -> dict[str, Source]:
+def samples() -> dict[str, ModelFile]:
     """By name. The first line of a `.fl` sample is a comment that describes it."""
     folder = shipped("sample_graphs")
     written = sorted(folder.glob("*.fl"), key=lambda path: (path.name != FIRST_SAMPLE, path.name))
     about = {
         path.name: path.read_text("utf-8").partition("\n")[0].lstrip("# ") for path in written
     } | NETWORKS
-    return {name: Source(name, folder / name, words) for name, words in about.items()}
+    return {name: ModelFile(name, folder / name, words) for name, words in about.items()}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from graphviz_core.dialects.loading import parse
-from graphviz_core.session import Options, Source
+from graphviz_core.session import ModelFile, Options
 from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.comparison import Comparison, change_table, compare
 
@@ -13,7 +13,7 @@ FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(
 
 
 def document(text, **options):
-    return Document(Source("open.fl", text.encode()), Options(**options))
+    return Document.open(ModelFile("open.fl", text.encode()), Options(**options))
 
 
 def rows(comparison):

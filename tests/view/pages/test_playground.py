@@ -66,12 +66,12 @@ def test_it_starts_from_any_sample(name):
     playground.start(partial(sample_text, samples()[name]))
     assert playground.mistake is None
     assert set(playground.sketch.history.model.main.nodes) == set(
-        Document(samples()[name], Options()).model.main.nodes
+        Document.open(samples()[name], Options()).model.main.nodes
     )
 
 
 def test_it_starts_from_a_cut_out_in_which_the_same_rule_fires():
-    viewer, playground = Document(samples()["rewrites_in_a_row.fl"], Options()).viewer, Playground()
+    viewer, playground = Document.open(samples()["rewrites_in_a_row.fl"], Options()).viewer, Playground()
     playground.start(partial(cutout_text, viewer, "head/swap"))
     assert ("trivial-transpose", "head/swap") in [
         (step.rule, step.node) for step in playground.sketch.rewrites

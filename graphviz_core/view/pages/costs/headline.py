@@ -30,7 +30,7 @@ def figures(inspection: Inspection, device: Device) -> dict[str, Figure]:
     return {
         "Operations": _figure(amounts["ops"], "ops"),
         "Bytes moved": _figure(amounts["bytes"], "bytes"),
-        "Time": _figure(amounts["seconds"], "seconds"),
+        f"Time on {device.name}": _figure(amounts["seconds"], "seconds"),
         "Peak memory": _figure(peak, "bytes"),
         "Parameters": Figure(totals.known_parameters, format_count(totals.known_parameters)),
         "Nodes": Figure(totals.nodes, f"{totals.nodes:,}"),

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 
+from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
 from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.picture.labels import tensor_text
-from graphviz_core.view.picture.measures import Amount
+from graphviz_core.view.picture.measures import Amount, on_device
 
 HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time"}
 KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
+
+
+def heading(measure: str, device: Device) -> str:
+    return HEADINGS[measure] + on_device(measure, device)
 
 
 def label(entry: Entry, scope: Entry) -> str:
@@ -23,7 +28,7 @@ def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: En
     amounts = list(map(sheet.amounts, entries))
     table = Table(
         {KINDS[kind]: [elided(label(entry, scope), 42) for entry in entries]},
-        amounts={heading: (key, [row[key] for row in amounts]) for key, heading in HEADINGS.items()},
+        amounts={heading(key, sheet.device): (key, [row[key] for row in amounts]) for key in HEADINGS},
         shares={"Share": [sheet.share(entry, measure) for entry in entries]},
     )
     if kind == "node":

@@ -1,7 +1,7 @@
 // Running the viewer in an exported page, where every answer was worked out beforehand.
 
-import { Answers, keyOf } from "../canvas/answers.js";
-import { Viewer } from "../canvas/viewer.js";
+import { Answers, keyOf } from "./answers.js";
+import { Viewer } from "./viewer.js";
 
 const MOST_MATCHES = 40;
 
@@ -15,13 +15,11 @@ function answerer({ recorded, index, homes, missing }) {
   const homeOf = new Map(homes);
   return (question) => {
     if (question.kind === "search") return search(index, question.text);
-    const asked = { ...question };
-    if (asked.kind === "node") asked.step = null;
-    if (asked.reveal || asked.reveal_group) {
-      const focus = asked.whole ? null : homeOf.get(asked.reveal?.[0] ?? asked.reveal_group);
-      Object.assign(asked, { focus, reveal: null, reveal_group: null });
-    }
-    return known.get(keyOf(asked)) ?? missing;
+    if (question.kind === "node") return known.get(keyOf({ ...question, step: null })) ?? missing;
+    const sought = question.reveal?.[0] ?? question.reveal_group;
+    if (sought === undefined) return known.get(keyOf(question)) ?? missing;
+    const expansion = !question.whole && homeOf.get(sought);
+    return expansion ? { ...known.get(keyOf({ kind: "graph", ...expansion })), expansion } : missing;
   };
 }
 
@@ -35,13 +33,8 @@ function search(index, text) {
 
 const data = await unpack(document.getElementById("answers").textContent);
 const answer = answerer(data);
-const sheet = new CSSStyleSheet();
-sheet.replaceSync(JSON.parse(document.getElementById("styles").textContent));
-const shadow = document.getElementById("foldlens").attachShadow({ mode: "open" });
-shadow.adoptedStyleSheets = [sheet];
-
-const offlineViewer = new Viewer({ onPlace() {} });
-globalThis.foldlens = { viewer: () => offlineViewer };
-shadow.append(offlineViewer.root);
-offlineViewer.open(new Answers(async (questions) => questions.map(answer)), data.features, false);
-offlineViewer.goTo(data.place);
+const viewer = new Viewer({ onPlace() {} });
+globalThis.foldlens = { viewer: () => viewer };
+viewer.mountIn(document.getElementById("foldlens").attachShadow({ mode: "open" }));
+viewer.open(new Answers(async (questions) => questions.map(answer)), data.features, false);
+viewer.go(data.place);

@@ -1,0 +1,108 @@
+"""What the app serves beside Streamlit's page: the canvas's modules, and the canvas's requests.
+
+A request is plain HTTP, so it causes no rerun and is lost in none.
+"""
+
+import json
+import logging
+import zlib
+from collections.abc import Awaitable, Callable
+from functools import cache
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import streamlit as st
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from graphviz_core.ui.browser_tab import Connection
+from graphviz_core.view import assets
+from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.place import Place
+from graphviz_core.view.viewer import Viewer, refusal
+
+HERE = Path(__file__).parent
+SCRIPT = HERE / "script.py"
+PATIENCE = 0.05  # seconds to wait for a job before telling the canvas to ask again
+
+_connections: WeakValueDictionary[str, Connection] = WeakValueDictionary()  # by token
+
+
+def routes() -> list[Route]:
+    anywhere = "/{base:path}foldlens"  # the settings, which may give a base path, are not read yet
+    return [
+        Route(anywhere + "/modules/{version}/{name:path}", _module),
+        Route(anywhere + "/canvas/{token}/answers", _endpoint(_answers), methods=["POST"]),
+        Route(anywhere + "/canvas/{token}/place", _endpoint(_place), methods=["POST"]),
+    ]
+
+
+def serve(connection: Connection) -> str:
+    """Its URL, which works for as long as the tab keeps it."""
+    _connections[connection.token] = connection
+    return f"{_root()}/canvas/{connection.token}"
+
+
+@cache
+def main_module() -> str:
+    """Its URL, which changes with any module, so that the browser may keep them all."""
+    return f"{_root()}/modules/{zlib.crc32(''.join(_modules().values()).encode()):x}/main.js"
+
+
+def _root() -> str:
+    return "/" + f"{st.get_option('server.baseUrlPath').strip('/')}/foldlens".lstrip("/")
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """By their paths in the package. `main.js` names them all, so that they are fetched side by side."""
+    sources = {"vis-network.js": assets.vis_network()}
+    sources |= {
+        f"view/canvas/{name}": text for name, text in assets.modules().items() if name != "offline.js"
+    }
+    sources |= {f"ui/{name}": (HERE / name).read_text("utf-8") for name in ("address.js", "bridge.js")}
+    return sources | {"main.js": "".join(f'export * from "./{name}";\n' for name in sources)}
+
+
+async def _module(request: Request) -> Response:
+    source = _modules().get(request.path_params["name"])
+    if source is None:
+        return Response(status_code=404)
+    return Response(
+        source, media_type="text/javascript", headers={"Cache-Control": "max-age=31536000, immutable"}
+    )
+
+
+def _endpoint(handle: Callable[[Connection, Json], Json]) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        connection = _connections.get(request.path_params["token"])
+        if connection is None:  # the tab has opened something else, and its canvas is about to hear so
+            return Response(status_code=204)
+        try:
+            reply = await run_in_threadpool(handle, connection, await request.json())
+        except (ClientDisconnect, KeyError, TypeError, ValueError):
+            return Response("That is no request of a canvas.", status_code=400)
+        return Response(json.dumps(reply, separators=(",", ":")), media_type="application/json")
+
+    return endpoint
+
+
+def _answers(connection: Connection, request: Json) -> Json:
+    return {"answers": [_answer(connection.viewer, question) for question in request["questions"]]}
+
+
+def _answer(viewer: Viewer, question: Json) -> Json:
+    try:
+        return viewer.answer(question, PATIENCE)
+    except Exception:  # a fault of ours must not leave the canvas waiting for ever
+        logging.getLogger(__name__).exception("No answer to %s", question)
+        return refusal("foldlens could not work this out. The terminal that it runs in has the details.")
+
+
+def _place(connection: Connection, request: Json) -> Json:
+    tab = connection.tab
+    page = tab.page
+    tab.follow(connection, request["revision"], Place.from_json(request["place"]), request["isJump"])
+    return {"address": tab.address(), "turnsPage": tab.page != page}
