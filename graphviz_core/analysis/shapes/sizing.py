@@ -94,10 +94,14 @@ class OpenInputs:
         for likely in self.likely_sizes():
             while (sizes := likely | demanded) not in tried:
                 tried.append(sizes)
-                if not sizes or not (objector := self._first_objector(self._with(self.shapes(sizes)))):
+                if not sizes or not (objector := self.objector_to(self.shapes(sizes))):
                     yield sizes
                 else:
                     demanded = self._size_demanded_by(objector, sizes) | demanded
+
+    def objector_to(self, shapes: Shapes) -> Node | None:
+        """The first node that inputs of these shapes would give a shape error."""
+        return self._first_objector(self._with(shapes))
 
     def likely_sizes(self) -> Iterator[Sizes]:
         """Those that the formulas allow. A first axis is taken for a batch, and then for any other size."""

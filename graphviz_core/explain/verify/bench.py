@@ -69,6 +69,10 @@ class Bench:
         pairs = list(pairs_of(self.first, before, second, after))
         if not any(pair.is_changed for pair in pairs):
             return pairs
+        # Where shapes do not fit, a lenient kernel may go on with memory that it never wrote.
+        shapes = {name: value.shape for name, value in trial.feeds.items()}
+        if objector := self.baseline.trials.inputs.objector_to(shapes):
+            return [replace(pair, before=Failure(objector.name, "its shapes do not fit")) for pair in pairs]
         again = engine.run(self.first, trial.feeds, PATIENCE * seconds)
         erratic = {pair.tensor for pair in pairs_of(self.first, before, self.first, again) if pair.is_changed}
         why = "the first graph does not give the same value twice"

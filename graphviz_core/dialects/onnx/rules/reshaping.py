@@ -39,6 +39,11 @@ def copy_reshape_sizes(node: Node, check: Check) -> Rewrite:
     )
     if node.attrs.get("allowzero"):
         check.require(0 not in target.fact.as_sizes(), "no size is a real 0, for which it needs allowzero")
+        if -1 in sizes and 0 in sizes:  # ONNX Runtime works out -1 for an empty tensor only under allowzero
+            result = check.result(node)
+            rest = result.dims[sizes.index(-1)] if result.rank else None
+            check.require(isinstance(rest, int) and rest > 0, "the size that -1 stands for is a number")
+            sizes = [rest if size == -1 and isinstance(rest, int) else size for size in sizes]
     constant = new_constant(f"{check.prefix}{node.name}_shape", check.as_tensor(sizes, INT64), [])
     return Become("Reshape", [x, constant], {})
 

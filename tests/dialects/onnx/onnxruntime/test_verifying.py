@@ -126,6 +126,25 @@ def test_a_model_that_the_runtime_will_not_load_does_not_blame_the_inputs():
 
 
 @in_onnx_runtime
+def test_sizes_that_only_a_lenient_kernel_accepts_show_no_change():
+    """ONNX Runtime joins an empty part of any shape, which here is what a length of 1 gives."""
+    text = """g (float[2, n] x) => (float[4, ?] y) <int64[1] one = {{1}}, int64[1] two = {{2}}> {{
+        a = Slice(x, one, two, one)  b = ReduceMax(x, one)  y = Concat <axis = 0> ({}, b) }}"""
+    filled = text.replace("y = Concat", "c = ReduceSum(a, one)  y = Concat").format("c")
+    assert compared(text.format("a"), filled, "onnxruntime").status == "verified"
+
+
+@in_onnx_runtime
+def test_a_reshape_that_copies_its_sizes_still_takes_an_empty_batch():
+    text = """g (float[b, 2, 3] x) => (float[b, 6] y) <int64[1] rest = {-1}> {
+        rows = Shape <end = 1> (x)  target = Concat <axis = 0> (rows, rest)
+        y = Reshape <allowzero = 1> (x, target) }"""
+    history = fl.fold(fl.load(model(text)))
+    assert "Shape" not in {node.op for node in history.result.main}
+    assert history.verify(engine="onnxruntime").ok
+
+
+@in_onnx_runtime
 def test_an_endless_loop_is_cut_off(monkeypatch):
     monkeypatch.setattr("graphviz_core.explain.verify.baseline.FIRST_RUN_SECONDS", 0.05)
     monkeypatch.setattr("graphviz_core.explain.verify.baseline.LEAST_SECONDS", 0.05)
