@@ -19,7 +19,7 @@ from graphviz_core.ir.nodes import Node, StoredShape, with_gaps
 from graphviz_core.ir.sizes import Expr, Size
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import ShapeContext
-from graphviz_core.ops.declaration import Inferred, KernelError, Op, Output, ShapeError
+from graphviz_core.ops.declaration import Inferred, KernelError, Op, Output, ShapeError, Unsupported
 
 MAX_SHOWN_ELEMENTS = 1024  # a larger input, or one of a higher rank, is data, on which no shape depends
 # Their reference kernels decode files, set the process's locale, or may backtrack without end.
@@ -75,7 +75,8 @@ class OnnxOp(Op):
             evaluator = ReferenceEvaluator(graph, opsets=_versions(self.schema))
             results = evaluator.run(None, dict(zip(names, arrays, strict=True)))
         except Exception as error:  # each kernel refuses in a way of its own
-            raise KernelError(str(error).partition("\n")[0] or type(error).__name__) from None
+            kind = Unsupported if isinstance(error, NotImplementedError) else KernelError
+            raise kind(str(error).partition("\n")[0] or type(error).__name__) from None
         return [from_onnx_array(np.asarray(result)) for result in results]
 
 

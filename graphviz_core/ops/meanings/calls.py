@@ -14,6 +14,7 @@ from graphviz_core.ops.meanings.joining import join
 
 MAX_ITERATIONS = 16  # of inference: each but the last forgets something, and real loops settle in three
 
+T = TypeVar("T")
 Missing = TypeVar("Missing")  # what the interpreter has in place of a tensor that it could not compute
 
 
@@ -39,7 +40,9 @@ class RunsFunctions(Op):
         self, context: ShapeContext, function: FunctionRef, arguments: Sequence[Fact], *, sure: bool
     ) -> list[Fact]:
         """Of a function that has one for each output of the node. Raises `NotKnown`."""
-        results = context.call(function, arguments, sure=sure)
+        return self._one_for_each_output(function, context.call(function, arguments, sure=sure))
+
+    def _one_for_each_output(self, function: FunctionRef, results: list[T]) -> list[T]:
         if len(results) != len(self.dtypes):
             raise ShapeError(f"{function.name!r} has {len(results)} results, not {len(self.dtypes)}")
         return results
@@ -84,7 +87,8 @@ class Choice(RunsFunctions):
         selector, *arguments = inputs
         if not isinstance(selector, Tensor):
             return [selector] * len(self.dtypes)
-        return caller.call(self.branches[self.taken(Fact.constant(selector))], arguments)
+        branch = self.branches[self.taken(Fact.constant(selector))]
+        return self._one_for_each_output(branch, caller.call(branch, arguments))
 
 
 def invariant(

@@ -173,7 +173,7 @@ def _padded(inputs: Sequence[Any]) -> list[Any]:
 
 
 def _is_true(condition: Fact) -> bool:
-    return condition.value is not None and bool(condition.as_int())
+    return condition.dtype is BOOL and condition.value is not None and bool(condition.as_int())
 
 
 def _collect(results: list[T], rows: list[list[T]]) -> list[T]:
