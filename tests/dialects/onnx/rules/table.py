@@ -164,7 +164,7 @@ ROWS = [
         "copy-reshape-sizes",
         (
             "x = float32['b', 's', 6]; " + KEEPS_TWO.format([-1, 3]),
-            Becomes("CF/y_shape = Constant([0, 0, -1, 3])", "y = Reshape(x, CF/y_shape)"),
+            Becomes("CF/y_shape = Constant([0, 0, 2, 3])", "y = Reshape(x, CF/y_shape)"),
         ),
         (
             "x = float32['b', 's', 0]; " + KEEPS_TWO.format([3, 0]),
