@@ -99,7 +99,7 @@ def test_view_refuses_a_missing_file_and_a_busy_port(tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert main(["view", f"--port={busy.getsockname()[1]}"]) == 2
     missing, taken = capsys.readouterr().err.splitlines()
-    assert "Cannot open gone.pb" in missing and "Cannot listen" in taken
+    assert "gone.pb: No such file" in missing and "Cannot listen" in taken
 
 
 def test_the_server_is_private():
