@@ -43,11 +43,13 @@ RULES_INTRODUCTION = """\
 
 foldlens has these {count} rules. In each of its dialects, a rule comes with a graph on which it fires and the
 conditions that hold there, and with a near miss and the condition that stops it. Both are folded under the
-last of the rule's profiles. `foldlens rules RULE` and the app's Rules page show the same, with the
+last of the rule's profiles, but under `deploy` only if no other has it.
+`foldlens rules RULE` and the app's Rules page show the same, with the
 source. You can [write your own](writing-rules.md).
 
 A rule marked (!) can change results under `grappler` or `aggressive`, and then puts a caution on the step.
-Under `safe` it fires only where it is exact, or not at all. ONNX has only `safe`.
+Under `safe` it fires only where it is exact, or not at all. Under `deploy` it can change only
+rounding. ONNX has only `safe` and `deploy`.
 
 `python scripts/generate_docs.py` writes this page from the rules' declarations.
 

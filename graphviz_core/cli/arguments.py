@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-PROFILES = ("safe", "grappler", "aggressive")
+PROFILES = ("safe", "deploy", "grappler", "aggressive")
 GRAPH_HELP = "an ONNX model, a GraphDef, SavedModel, MetaGraph, event file or .fl file"
 
 
@@ -224,7 +224,8 @@ def _add_folding_options(parser: argparse.ArgumentParser) -> None:
         "--profile",
         choices=PROFILES,
         default="safe",
-        help="safe keeps every value (the default); the others do what TensorFlow does at its two levels",
+        help="safe keeps every value (the default); deploy also merges and fuses, and can change rounding; "
+        "the others do what TensorFlow does at its two levels",
     )
     group.add_argument(
         "--disable", action="append", default=[], metavar="RULE", help="leave a rule out; repeatable"

@@ -24,7 +24,10 @@ def run(args: Namespace) -> int:
     else:
         print_table(["Rule", "What it does", "Dialects", "Profiles", ""], map(_row, chosen))
         print_line(
-            text("(!) can change results under a Grappler profile. `foldlens rules RULE` tells more.", "dim")
+            text(
+                "(!) can change results under a profile other than safe. `foldlens rules RULE` tells more.",
+                "dim",
+            )
         )
     return SUCCESS
 

@@ -113,6 +113,11 @@ class Dialect(ABC):
     def profiles(self) -> Mapping[str, Profile]:
         """`safe` is always one of them."""
 
+    @property
+    def folding_profiles(self) -> list[str]:
+        """Those that do no more than fold constants, from the most careful to the boldest."""
+        return [name for name, profile in self.profiles.items() if profile.only_folds]
+
     def profile(self, name: str, disable: Iterable[str] = (), own_rules: Iterable[Rule] = ()) -> Profile:
         """Without the disabled rules, and with those of the user's that are for this dialect."""
         if name not in self.profiles:
@@ -123,6 +128,9 @@ class Dialect(ABC):
     @property
     def pruning_rule(self) -> Rule:
         return next(rule for rule in self.rules.values() if rule.kind == "prunes")
+
+    def folding_profiles_with(self, rule: Rule) -> list[str]:
+        return [name for name in self.folding_profiles if rule in self.profiles[name].rules()]
 
     def profiles_with(self, rule: Rule) -> list[str]:
         return [name for name, profile in self.profiles.items() if rule in profile.rules()]

@@ -31,7 +31,7 @@ class Attempt:
 
 def try_rule(rule: Rule, node: Node, check: Check, guard: Guard | None = None) -> Rewrite | None:
     """`None` for a miss. A malformed node is a miss too: it stops this one rewrite, never the run."""
-    check.caution = None
+    check.caution = rule.caution if rule.rounds else None
     try:
         if node.name in check.context.malformed and rule.kind != "prunes":
             raise Malformed(node.name)

@@ -1,6 +1,6 @@
 """A pass is data: which rules run, in what order, and what they may know. A profile is a list of passes."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Literal
@@ -57,8 +57,9 @@ class Profile:
     name: str
     promise: str  # in a sentence
     passes: tuple[Pass, ...]  # in this order, and again for as long as one leaves work for another
-    exact: bool  # it keeps every value, and so whatever sets up the state that the results read
+    exact: bool  # it keeps every value but for rules that say they round, and whatever sets up the state
     imitates: str | None = None  # the optimizer whose result it reproduces
+    only_folds: bool = True  # else it goes on to other passes, which those that fold never bring up
     own_rules: tuple[Rule, ...] = ()  # the user's, which are also the first phase
 
     def rules(self) -> Iterator[Rule]:
@@ -83,3 +84,18 @@ class Profile:
         first, *others = self.passes
         first = replace(first, phases=(Phase("sweep", own), *first.phases))
         return replace(self, passes=tuple(each.without(disabled) for each in (first, *others)), own_rules=own)
+
+
+def deploy_profile(folding: Pass, rules: Mapping[str, Rule], **later: str) -> Profile:
+    """The safe pass, and then one for each keyword, which lists the names of its rules."""
+    passes = [
+        replace(
+            folding,
+            name=name,
+            phases=(Phase("sweep", tuple(rules[each] for each in names.split())),),
+            prefix=f"{name.capitalize()}/",
+        )
+        for name, names in later.items()
+    ]
+    promise = "Folds safely, and then merges, reshapes and fuses. Only rounding can change."
+    return Profile("deploy", promise, (folding, *passes), exact=True, only_folds=False)

@@ -17,6 +17,8 @@ from graphviz_core.rules.interfaces import Interface
 
 DEFAULT_DIALECT = "tensorflow"  # of a user's rule, and of an example that names none
 
+ROUNDING = "The arithmetic is done in another order, so the last digits of floats can change."
+
 RuleFunction: TypeAlias = Callable[[Node, Check], Rewrite]
 
 Kind: TypeAlias = Literal[
@@ -44,6 +46,7 @@ class Rule:
     needs_constants: bool  # it fires only if every input is a constant, so folding tries it nowhere else
     title: str
     caution: str | None  # how it can change results, where the profile lets it
+    rounds: bool  # it changes rounding, which is then its caution and that of each of its steps
     example: str  # a graph in the notation on which it fires
     near_miss: str  # and one on which it just fails to
     apply: RuleFunction
@@ -75,6 +78,7 @@ def rule(
     needs_constants: bool = False,
     title: str = "",
     caution: str | None = None,
+    rounds: bool = False,
     example: str = "",
     near_miss: str = "",
 ) -> Callable[[RuleFunction], Rule]:
@@ -91,7 +95,8 @@ def rule(
             concerns=concerns,
             needs_constants=needs_constants,
             title=title or name,
-            caution=caution,
+            caution=ROUNDING if rounds else caution,
+            rounds=rounds,
             example=as_graph(example, dialect),
             near_miss=as_graph(near_miss, dialect),
             apply=function,

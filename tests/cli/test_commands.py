@@ -88,7 +88,7 @@ def test_rules(foldlens):
     (rule,) = foldlens("rules", "unit-tile", "--json")["rules"]
     assert (rule["ops"], rule["profiles"], rule["caution"]) == (
         ["Tile"],
-        ["safe", "grappler", "aggressive"],
+        ["safe", "deploy", "grappler", "aggressive"],
         None,
     )
     assert "✗ every multiple is 1" in foldlens("rules", "unit-tile")

@@ -50,7 +50,8 @@ class Row:
 
     def outcome(self):
         history = self.history()
-        context, folding = history.records[None].context_at(0), history.profile.passes[0]
+        folding = history.profile.pass_of(history.model.dialect.rules[self.rule])
+        context = history.records[None].context_at(0, folding)
         node, check = context.graph["y"], Check(context)
         rewrite = try_rule(history.model.dialect.rules[self.rule], node, check, folding.guard)
         last = self.conditions()[-1]

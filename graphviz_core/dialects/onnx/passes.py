@@ -1,12 +1,13 @@
-"""Constant folding for ONNX."""
+"""The profiles for ONNX."""
 
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.onnx import rules
+from graphviz_core.dialects.onnx.deploy import fusing, merging, reshaping
 from graphviz_core.dialects.onnx.interfaces import HOOKS
 from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
-from graphviz_core.rewriting.passes import Pass, Phase, Profile
+from graphviz_core.rewriting.passes import Pass, Phase, Profile, deploy_profile
 from graphviz_core.rules import shared
 from graphviz_core.rules.declaration import Rule, as_graph, rules_in
 
@@ -17,11 +18,13 @@ LOOKALIKES = {
 
 
 def _adopted(rule: Rule) -> Rule:
-    """It needs no caution, since it fires only where it is exact."""
-    graph, *fillings = EXAMPLES[rule.name]
+    """It needs no caution but that of rounding, since it fires only where it is exact."""
+    graph, *fillings = (EXAMPLES | merging.EXAMPLES | reshaping.EXAMPLES | fusing.EXAMPLES)[rule.name]
     example, near_miss = (as_graph(graph.format(filling), HOOKS.dialect) for filling in fillings)
     adopted = HOOKS.adopt(rule, lookalikes=LOOKALIKES.get(rule.name, ()))
-    return replace(adopted, example=example, near_miss=near_miss, caution=None)
+    return replace(
+        adopted, example=example, near_miss=near_miss, caution=rule.caution if rule.rounds else None
+    )
 
 
 RULES = {name: _adopted(rule) for name, rule in rules_in(shared).items()} | rules_in(rules)
@@ -48,4 +51,7 @@ SAFE_FOLDING = Pass(
 
 PROFILES = (
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),
+    deploy_profile(
+        SAFE_FOLDING, RULES, merging=merging.RULES, reshaping=reshaping.RULES, fusing=fusing.RULES
+    ),
 )

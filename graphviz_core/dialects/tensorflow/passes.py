@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.tensorflow import rules
+from graphviz_core.dialects.tensorflow.deploy import fusing, merging, reshaping
 from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER, GRAPPLER_AGGRESSIVE
 from graphviz_core.dialects.tensorflow.grappler.quirks import AGGRESSIVE_QUIRKS, DEFAULT_QUIRKS
 from graphviz_core.dialects.tensorflow.interfaces import HOOKS
 from graphviz_core.ir.nodes import Node
-from graphviz_core.rewriting.passes import Pass, Phase, Profile, Traversal
+from graphviz_core.rewriting.passes import Pass, Phase, Profile, Traversal, deploy_profile
 from graphviz_core.rules import shared
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule, rules_in
@@ -107,6 +108,9 @@ DEFAULT_FOLDING = replace(
 
 PROFILES = (
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),
+    deploy_profile(
+        SAFE_FOLDING, RULES, merging=merging.RULES, reshaping=reshaping.RULES, fusing=fusing.RULES
+    ),
     Profile(
         "grappler",
         "What TensorFlow’s constant folding does at its default level.",

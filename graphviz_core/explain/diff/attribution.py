@@ -37,7 +37,7 @@ class Replay:
 def profiles_to_try(model: Model) -> list[str]:
     """Those that imitate another optimizer first, since most graphs were made by one."""
     profiles = model.dialect.profiles
-    return sorted(profiles, key=lambda name: not profiles[name].imitates)
+    return sorted(profiles, key=lambda name: (not profiles[name].imitates, not profiles[name].only_folds))
 
 
 def plain_replays(model: Model) -> list[Replay]:

@@ -31,6 +31,12 @@ class Entry:
         return list(self.dialect.profiles) if self.is_own else self.dialect.profiles_with(self.rule)
 
     @property
+    def example_profile(self) -> str:
+        """The boldest of its profiles that only fold, if it is in any."""
+        folding = [name for name in self.profiles if name in self.dialect.folding_profiles]
+        return (folding or self.profiles)[-1]
+
+    @property
     def source(self) -> str:
         """The rule's function, without its declaration."""
         code = inspect.getsource(self.rule.apply)
@@ -42,8 +48,7 @@ class Entry:
         return file.relative_to(PACKAGE.parent).as_posix() if file.is_relative_to(PACKAGE) else file.name
 
     def fold(self, graph: str) -> History:
-        """Fold a graph in the notation under the last of the rule's profiles."""
-        return fold(parse(graph), profile=self.profiles[-1], rules=[self.rule] if self.is_own else [])
+        return fold(parse(graph), profile=self.example_profile, rules=[self.rule] if self.is_own else [])
 
     @cached_property
     def conditions(self) -> list[Condition]:

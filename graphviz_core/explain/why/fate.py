@@ -186,10 +186,16 @@ class Why:
 
     def _is_relevant(self, rule: Rule, node: Node) -> bool:
         if rule.ops:
-            return node.op in rule.ops or node.op in rule.lookalikes
+            is_for_it = node.op in rule.ops or node.op in rule.lookalikes
+            return is_for_it and (
+                self._was_asked_for(rule) or bool(self._dialect.folding_profiles_with(rule))
+            )
         could_be_a_constant = rule.kind == "evaluates" and len(self._opset.output_dtypes(node)) <= 1
         if not rule.is_about(node, self._opset) or not (self.survivor or could_be_a_constant):
             return False
+        return self._was_asked_for(rule)
+
+    def _was_asked_for(self, rule: Rule) -> bool:
         return rule in self.history.profile.rules() or rule.name in self.history.disabled
 
     def _attempt(self, rule: Rule, node: Node) -> Attempt:
@@ -210,7 +216,7 @@ class Why:
                 template,
                 "it is in {others}",
                 profile=profile,
-                others=self._dialect.profiles_with(rule),
+                others=self._dialect.folding_profiles_with(rule),
             )
         tried = self._attempt(rule, node)
         if tried.fires:

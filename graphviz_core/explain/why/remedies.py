@@ -30,7 +30,7 @@ def find_remedies(
     if not history.is_complete and (going_on := search.outcome(Remedy("Let folding go on"))):
         return Remedies([going_on])
     # The most careful profile and the boldest: those between them fold nothing that these do not.
-    names = list(history.model.dialect.profiles)
+    names = history.model.dialect.folding_profiles
     others = [profile for profile in dict.fromkeys([names[0], names[-1]]) if profile != history.profile.name]
     profiles = [Remedy(f"Use the {profile} profile", profile=profile) for profile in others]
     switches = [

@@ -84,7 +84,7 @@ def _start_menu(tab: BrowserTab, playground: Playground) -> None:
         _offer(
             "The example of a rule",
             [name for name, entry in entries.items() if entry.rule.example],
-            lambda name: playground.start(lambda: entries[name].rule.example, entries[name].profiles[-1]),
+            lambda name: playground.start(lambda: entries[name].rule.example, entries[name].example_profile),
         )
         with st.form(f"cutout-{playground.starts}", border=False):
             label = f"A cut-out of {plain(document.source.name)}, around the node"

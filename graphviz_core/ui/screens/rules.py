@@ -99,7 +99,7 @@ def _describe(entry: Entry) -> None:
 
 
 def _edit(tab: BrowserTab, entry: Entry, graph: str) -> None:
-    playground_of(tab).start(lambda: graph, entry.profiles[-1])
+    playground_of(tab).start(lambda: graph, entry.example_profile)
     tab.go("playground")
 
 
@@ -107,7 +107,7 @@ def _show_conditions(entry: Entry, part: str) -> None:
     conditions = entry.conditions if part == EXAMPLE else list(filter(None, [entry.missed_condition]))
     if conditions:
         title = "Why it fires" if part == EXAMPLE else "Why it does not fire"
-        workbench.prose(f"<h3>{title}, under {entry.profiles[-1]}</h3>{workbench.checklist(conditions)}")
+        workbench.prose(f"<h3>{title}, under {entry.example_profile}</h3>{workbench.checklist(conditions)}")
 
 
 def _picture(entry: Entry, graph: str) -> Picture:

@@ -1,0 +1,3 @@
+"""The pass that makes one node of several in a row."""
+
+RULES = ""

@@ -1,0 +1,3 @@
+"""The pass that shortens the ways in which elements are moved and sizes are computed."""
+
+RULES = ""
