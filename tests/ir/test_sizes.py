@@ -77,6 +77,9 @@ def test_equality_has_three_answers(left, right, verdict):
     ("a", "b", False),
     ("a", "a*b", False),
     ("128", "a", False),
+    ("a", "min(64, a)", True),
+    ("a", "min(1, a)", False),
+    ("a", "min(b, a)", False),
 ])  # fmt: skip
 def test_sizes_must_match_if_neither_can_stretch(left, right, expected):
     assert sizes.must_match(size(left), size(right)) is expected
