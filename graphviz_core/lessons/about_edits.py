@@ -71,7 +71,7 @@ def same_results(test: Experiment) -> Iterator[Objection]:
     if change := verification.change:
         old, new = change.shown()
         failed = condition(False, f"{change.tensor.short} still gives {old}", f"it gives {new}")
-        yield Objection(f"Run with {change.trial.name}, the two graphs differ.", [failed])
+        yield Objection(f"The two graphs differ on one of the test inputs: {change.trial.name}.", [failed])
     for name, reason in verification.unchecked.items():
         yield Objection(f"`{name}` cannot be compared: {reason}.")
 

@@ -40,6 +40,8 @@ class Conventions(ABC):
     integer: ClassVar[DType]  # of a literal that nothing else gives a dtype
     options: ClassVar[tuple[str, ...]]  # the keywords of a call that are neither inputs nor attributes
     synonyms: ClassVar[Mapping[str, str]]  # the op that other libraries mean by a name, in lower case
+    first_graph: ClassVar[str]  # a text to start from
+    cheat_sheet: ClassVar[str]  # a text that shows the syntax
     lists_outputs: ClassVar[bool] = False  # the main graph may end with `return`
 
     # Reading

@@ -24,9 +24,9 @@ PAGES = {
     "rewrites": Page("Rewrites", "graph", canvas=MAIN_CANVAS),
     "costs": Page("Costs", "costs", ("scope", "list", "filter"), fills_window=False),
     "compare": Page("Compare", "compare", ("before", "after", "kind", "filter"), COMPARE_CANVAS, False),
-    "learn": Page("Learn", "learn", ("lesson",), shows_model=False),
+    "learn": Page("Learn", "learn", ("lesson", "stage"), shows_model=False),
     "playground": Page("Playground", "playground", ("graph", "profile"), shows_model=False),
-    "rules": Page("Rules", "rules", ("rule",), shows_model=False),
+    "rules": Page("Rules", "rules", ("dialect", "rule", "search"), shows_model=False),
 }
 
 

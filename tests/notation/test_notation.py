@@ -184,7 +184,7 @@ def test_every_dtype_keeps_its_bits(dtype):
     with np.errstate(invalid="ignore"):
         wide = noise.astype(np.complex128) if dtype.is_inexact else np.array(noise.tolist(), object)
         array = noise[wide == wide] if dtype.is_inexact else wide.astype(dtype.numpy)
-    if dtype.name.startswith("float4"):  # only the low bits of each byte count
+    if dtype.name.startswith(("float4", "float6")):  # only the low bits of each byte count
         array = array.astype(np.float32).astype(dtype.numpy)
     node = Node("c", "Const", attrs={"dtype": dtype, "value": Tensor.of(array, dtype)})
     reread = parse(unparse(Model(Graph.of([node]), dialect=dialect_named()))).main["c"].attrs["value"]

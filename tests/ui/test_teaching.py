@@ -1,7 +1,9 @@
 """The Learn, Playground and Rules pages, as a student uses them."""
 
 import re
+from urllib.parse import urlsplit
 
+import onnx
 import pytest
 from playwright.sync_api import expect
 
@@ -10,6 +12,24 @@ from tests.lessons.folders import TEXT, write_lesson
 from tests.ui.driver import App, foldlens_view
 
 pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def app(context, address):
+    """On a projector, and with storage of its own."""
+    with context.browser.new_context(viewport={"width": 1280, "height": 720}) as fresh:
+        tab = App(fresh.new_page(), address)
+        yield tab
+        assert tab.complaints == []
+
+
+def lesson_list(app):
+    return app.page.get_by_role("combobox", name="Lesson")
+
+
+def reload(app):
+    app.page.reload()
+    app.wait_for_picture()
 
 
 def verdict(app):
@@ -38,7 +58,7 @@ def download(app, label):
 
 def test_a_student_finishes_a_lesson(app):
     app.open("?page=learn&lesson=05-size-one-axes")
-    assert app.cards(key="learn")["swap"]["shape"] == "[…]"
+    assert app.cards(key="learn")["swap"]["shape"] == "[hidden]"
     app.press("Next")
     answer = app.page.get_by_role("textbox", name="Your answer")
     answer.fill("[1, 4, 2, 1]")
@@ -69,8 +89,49 @@ def test_a_student_finishes_a_lesson(app):
     app.press("Check")
     expect(verdict(app)).to_contain_text("Solved")
     expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(3)
+    edit(app, "1, 1, 2, 1]", "1, 3, 2, 1]")
+    expect(verdict(app)).to_contain_text("Solved earlier")
+
     app.press("Next lesson")
     expect(app.page.get_by_role("heading", name="Why a dropped input")).to_be_visible()
+    expect(app.page).to_have_url(re.compile("lesson=06"))
+    app.page.go_back()
+    type_over(app, "1, 3, 2, 1]", "1, 5, 2, 1]")  # and not checked
+    reload(app)
+    expect(editor(app)).to_have_value(re.compile(r"1, 5, 2, 1"))
+    expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(3)
+    expect(lesson_list(app)).to_have_value("5. Rewrites over axes of size 1 ✓")
+
+    app.press("Read")
+    app.press("Clear my answers")
+    expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(0)
+    reload(app)
+    expect(lesson_list(app)).to_have_value("5. Rewrites over axes of size 1")
+
+
+def test_a_bound_is_no_answer_and_a_hidden_cost_says_so(app):
+    app.open("?page=learn&lesson=07-convolution-costs&stage=2")
+    assert app.cards(key="learn")["conv"]["costs"]["ops"]["text"] == "cost hidden"
+    answer = app.page.get_by_role("textbox", name="Your answer")
+    answer.fill("over 1")
+    answer.press("Enter")
+    expect(verdict(app)).to_contain_text("exact count")
+    answer.fill("2 × 6² × 108")
+    answer.press("Enter")
+    expect(verdict(app)).to_contain_text("Right")
+
+
+def test_the_longest_challenge_has_its_verdict_in_sight_beside_a_larger_drawing(app):
+    app.open("?page=learn&lesson=11-loops&stage=3")
+    edit(app, "Square(limit)", "Identity(limit)")
+    expect(verdict(app)).to_contain_text("Not yet")
+    expect(verdict(app)).to_be_in_viewport(ratio=0.99)
+    said, footer, drawing = (
+        each.bounding_box()
+        for each in (verdict(app), app.page.locator(".st-key-footer"), app.page.locator(".stage"))
+    )
+    assert said["y"] + said["height"] <= footer["y"]
+    assert drawing["width"] * drawing["height"] > 1280 * 720 / 2
 
 
 def test_a_handout_steps_offline(app, tmp_path):
@@ -121,9 +182,15 @@ def test_a_mistake_is_pointed_at_and_the_last_good_drawing_stays(app):
     expect(verdict(app)).to_contain_text("Did you mean 'Relu'?")
     expect(verdict(app)).to_contain_text("# <b>")
     assert set(app.cards(key="playground")) == {"x", "first"}
+    expect(editor(app)).to_have_css(
+        "background-image", re.compile("%3E2%3C/text.*rect")
+    )  # numbered and marked
+    menu = app.open_menu("Download")
+    expect(menu.get_by_role("button", name=".pbtxt").filter(visible=True)).to_be_disabled()
+    assert "Rleu" in download(app, ".fl").path().read_text("utf-8")
 
 
-def test_a_graph_is_shared_as_a_link_and_downloaded(app):
+def test_a_link_opens_in_another_process_and_its_graph_is_downloaded(app, context, tmp_path):
     text = "größe = float32[2]\ny = Mul(größe, 0.0)"
     app.open("?page=playground")
     editor(app).fill(text)
@@ -134,12 +201,37 @@ def test_a_graph_is_shared_as_a_link_and_downloaded(app):
     link = app.open_menu("Share").locator("code")
     expect(link).to_contain_text("profile=aggressive")
 
-    app.page.goto(link.inner_text())
-    expect(editor(app)).to_have_value(text)
-    expect(app.page.locator(".st-key-fired")).to_contain_text("1 rewrite")
+    with foldlens_view(tmp_path) as address, context.new_page() as page:
+        other = App(page, address)
+        other.open("?" + urlsplit(link.inner_text()).query)
+        expect(editor(other)).to_have_value(text)
+        expect(page.locator(".st-key-fired")).to_contain_text("1 rewrite")
+        other.open_menu("Download")
+        assert download(other, ".fl").path().read_text("utf-8") == text
+        assert load(download(other, ".pbtxt").path().read_bytes()).main["y"].op == "Mul"
+
+
+def test_a_typed_graph_outlasts_a_reload_and_comes_back_after_it_is_replaced(app):
+    app.open("?page=playground")
+    type_over(app, "Const(16.0)", "Const(25.0)")  # and not run
+    reload(app)
+    expect(editor(app)).to_have_value(re.compile(r"25\.0"))
+    app.open("?page=rules&rule=drop-idle-control")
+    app.page.get_by_role("button", name="Edit").click()
+    expect(app.page.locator(".st-key-fired")).to_contain_text(re.compile("drop.+idle.+control at y"))
+    app.press("Undo")
+    expect(editor(app)).to_have_value(re.compile(r"25\.0"))
+
+
+def test_an_onnx_graph_has_its_own_profiles_and_downloads(app):
+    app.open("?page=playground")
+    app.open_menu("Start from").get_by_text("onnx", exact=True).click()
+    app.press("A small ONNX graph")
+    expect(editor(app)).to_have_value(re.compile(r'dialect\("onnx"'))
+    expect(app.page.locator(".st-key-run-bar")).not_to_contain_text("grappler")
+    expect(app.page.locator(".st-key-fired")).to_contain_text("at scale")
     app.open_menu("Download")
-    assert download(app, ".fl").path().read_text("utf-8") == text
-    assert load(download(app, ".pbtxt").path().read_bytes(), name="graph.pbtxt").main["y"].op == "Mul"
+    onnx.checker.check_model(download(app, "(.onnx)").path().read_bytes(), full_check=True)
 
 
 def test_a_damaged_link_says_so(app):
@@ -158,7 +250,10 @@ def test_the_playground_starts_from_a_cut_out_of_the_open_model(app):
 def test_a_rule_is_found_stepped_and_taken_to_the_playground(app):
     app.open("?page=rules")
     column = app.page.locator(".st-key-column")
-    app.page.get_by_placeholder("Search by rule or op").fill("reversev2")
+    search = app.page.get_by_placeholder("Search by rule or op")
+    search.fill("mul by one")
+    expect(column.locator(".kicker")).to_have_text("mul-by-one")
+    search.fill("reversev2")
     expect(column).to_contain_text("Drop a reversal that moves nothing")
     expect(column).to_contain_text("reversed axis 3 has size 1")
     app.wait_for_step(1)

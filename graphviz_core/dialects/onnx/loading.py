@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from onnx import ModelProto, inliner
+from onnx import FunctionProto, ModelProto, inliner
 
 from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to, with_results
 from graphviz_core.dialects.dialect import Opening
@@ -10,6 +10,7 @@ from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.onnx.files.external import Neighbours, among, beside, no_neighbours
 from graphviz_core.dialects.onnx.files.formats import encode, parse_model
 from graphviz_core.dialects.onnx.files.reading import read_model
+from graphviz_core.dialects.onnx.files.writing import write_model
 from graphviz_core.dialects.onnx.library import LIBRARY_ERRORS
 from graphviz_core.dialects.onnx.names import INITIALIZER, INPUT, OVERRIDABLE
 from graphviz_core.dialects.recognition import ONNX_FILE
@@ -36,6 +37,11 @@ def read(source: object, opening: Opening) -> Model:
         and opening_of(data).startswith("dialect")
     ):
         model = parse(decoded(data))
+        if not opening.as_saved and any(
+            isinstance(f.source, FunctionProto) for f in model.functions.values()
+        ):
+            _require_finite(model)
+            model = read_model(_inlined(write_model(model)), no_neighbours)
     else:
         proto, neighbours = _open(source)
         model = read_model(proto, neighbours)

@@ -1,5 +1,6 @@
 """The Learn page. A lesson is read, its questions are answered one by one, and a challenge ends it."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Literal
 
@@ -7,48 +8,40 @@ import streamlit as st
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural
-from graphviz_core.lessons.answers import NOTHING
-from graphviz_core.lessons.claims import Claim
 from graphviz_core.lessons.course import Course, load_course
-from graphviz_core.lessons.experiments import Objection
-from graphviz_core.lessons.lesson import Lesson, Prediction
-from graphviz_core.ui import workbench
+from graphviz_core.ui import storage, workbench
 from graphviz_core.ui.browser_tab import LAUNCH, BrowserTab
 from graphviz_core.ui.canvas import canvas
-from graphviz_core.ui.widgets import plain
+from graphviz_core.ui.screens.exercises import show_challenge, show_question
+from graphviz_core.ui.widgets import bound
 from graphviz_core.view.exports.handout import handout
+from graphviz_core.view.pages import saved_work
 from graphviz_core.view.pages.lesson_progress import LessonProgress
 from graphviz_core.view.place import Place
-
-EXAMPLES = {"shape": "A shape, such as [2, 5]", "count": "A number, or a product", "value": "A number"}
 
 
 def show(tab: BrowserTab) -> None:
     column, beside = workbench.split_window()
+    if (entries := storage.stored(tab)) is None:
+        return
     with column:
         course = _course(tab)
-        study = _choose_lesson(course)
-        _stages(study)
-        with st.container(key=f"stage-{course.number_of(study.lesson)}-{study.stage}"):
-            if study.prediction:
-                _question(study, study.prediction)
-                workbench.listing(study.lesson.graph)
-            elif study.stage:
-                _challenge(study)
+        progress = _choose_lesson(tab, course, entries)
+        lesson, stage = progress.lesson, _choose_stage(tab, progress)
+        with st.container(key=f"stage-{course.number_of(lesson)}-{stage}"):
+            if prediction := progress.prediction(stage):
+                show_question(progress, prediction)
+                workbench.listing(lesson.graph)
+            elif stage:
+                show_challenge(progress)
             else:
-                workbench.heading(study.lesson.title, f"Lesson {course.number_of(study.lesson)}")
-                workbench.prose(study.lesson.introduction)
-                workbench.listing(study.lesson.graph)
-        _turning(study, course)
-    picture = study.picture
+                _introduction(progress, course.number_of(lesson))
+        _footer(tab, progress, stage, course)
+    picture = progress.picture(stage)
     with beside:
-        canvas(
-            picture.viewer,
-            "learn",
-            height="stretch",
-            start=Place("rewrites" if picture.step else "graph", picture.step, picture.node),
-            panel=bool(picture.step or picture.node),
-        )
+        start = Place.at(picture.step, picture.node)
+        canvas(picture.viewer, "learn", height="stretch", start=start, panel=start != Place())
+    storage.store(saved_work.save_progress(progress, entries), saved_work.text_entry(lesson), progress.starts)
 
 
 def _course(tab: BrowserTab) -> Course:
@@ -68,126 +61,80 @@ def _course(tab: BrowserTab) -> Course:
     return course
 
 
-def _choose_lesson(course: Course) -> LessonProgress:
-    name = workbench.keep_choice("lesson", course.lessons, next(iter(course.lessons)))
-    lesson = course.lessons[name]
-    labels = {each.name: f"{course.number_of(each)}. {each.title}" for each in course.lessons.values()}
-    with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-        st.selectbox(
-            "Lesson", labels, format_func=labels.__getitem__, key="lesson", label_visibility="collapsed"
-        )
-        st.download_button(
-            "Handout", partial(handout, lesson), f"{name}.html", on_click="ignore", icon=":material/download:"
-        )
-    studies: dict[Lesson, LessonProgress] = st.session_state.setdefault("studies", {})
-    return studies.get(lesson) or studies.setdefault(lesson, LessonProgress(lesson))
+def _choose_lesson(tab: BrowserTab, course: Course, entries: Mapping[str, str]) -> LessonProgress:
+    if "progress" not in st.session_state:
+        st.session_state.progress = {
+            name: saved_work.restore_progress(lesson, entries) for name, lesson in course.lessons.items()
+        }
+    progress: dict[str, LessonProgress] = st.session_state.progress
+    wanted = [tab.state.choice("lesson"), entries.get(saved_work.LAST_LESSON), *course.lessons]
+    name = next(name for name in wanted if name in course.lessons)
+    tab.choose(lesson=name)
+    labels = {
+        each.name: f"{course.number_of(each)}. {each.title}" + " ✓" * progress[each.name].is_finished
+        for each in course.lessons.values()
+    }
+    finished = sum(each.is_finished for each in progress.values())  # a select box keeps its old label
+    with st.container(key="lesson-list", horizontal=True, wrap=False, vertical_alignment="center"):
+        choice = bound(f"lesson-{finished}", name, partial(_open_lesson, tab))
+        st.selectbox("Lesson", labels, format_func=labels.__getitem__, label_visibility="collapsed", **choice)
+        page = partial(handout, course.lessons[name])
+        st.download_button("Handout", page, f"{name}.html", on_click="ignore", icon=":material/download:")
+    return progress[name]
 
 
-def _stages(study: LessonProgress) -> None:
-    predictions = study.lesson.predictions
+def _open_lesson(tab: BrowserTab, name: str) -> None:
+    tab.go("learn", lesson=name, stage=None)
+
+
+def _open_stage(tab: BrowserTab, stage: int) -> None:
+    """It is no step in the browser's history, so Back leads to the lesson before."""
+    tab.choose(stage=str(stage) if stage else None)
+
+
+def _choose_stage(tab: BrowserTab, progress: LessonProgress) -> int:
+    stages = range(progress.last_stage + 1)
+    chosen = next((stage for stage in stages if str(stage) == tab.state.choice("stage")), 0)
+    predictions = progress.lesson.predictions
     word = "Question " if len(predictions) < 3 else "Q"
-    stages = [
+    labels = [
         ("Read", False),
-        *((f"{word}{number}", study.settled.get(asked)) for number, asked in enumerate(predictions, 1)),
-        ("Challenge", study.is_solved),
+        *((f"{word}{number}", progress.settled.get(asked)) for number, asked in enumerate(predictions, 1)),
+        ("Challenge", progress.was_solved),
     ]
     with st.container(key="stages", horizontal=True):
-        for stage, (label, is_done) in enumerate(stages):
+        for stage, (label, is_right) in enumerate(labels):
             st.button(
-                f"{label} :green[✓]" if is_done else label,
+                f"{label} :green[✓]" if is_right else label,
                 key=f"to-stage-{stage}",
-                type="secondary" if stage == study.stage else "tertiary",
+                type="secondary" if stage == chosen else "tertiary",
                 width="stretch",
-                on_click=study.go_to,
-                args=(stage,),
+                on_click=_open_stage,
+                args=(tab, stage),
             )
+    return chosen
 
 
-def _question(study: LessonProgress, prediction: Prediction) -> None:
-    workbench.prose(prediction.question)
-    if prediction in study.settled:
-        answer = prediction.claim.answer
-        if study.settled[prediction]:
-            workbench.verdict("good", f"Right: {answer}", prediction.explanation)
-        else:
-            workbench.verdict("unsure", f"The answer is: {answer}", prediction.explanation)
-        return
-    with st.form(f"answer-{id(prediction)}", border=False):
-        answer = _answer_field(prediction.claim, str(id(prediction)))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            is_submitted = st.form_submit_button("Check", type="primary")
-            st.form_submit_button("Show the answer", type="tertiary", on_click=study.give_up)
-    if is_submitted:
-        _check_answer(study, answer)
+def _introduction(progress: LessonProgress, number: int) -> None:
+    workbench.heading(progress.lesson.title, f"Lesson {number}")
+    workbench.prose(progress.lesson.introduction)
+    workbench.listing(progress.lesson.graph)
 
 
-def _answer_field(claim: Claim, key: str) -> str:
-    if claim.form.reply == "one":
-        with st.container(key="choices"):
-            picked = st.radio(
-                "Your answer", claim.choices, None, plain, key=key, label_visibility="collapsed"
-            )
-        return picked or ""
-    if claim.form.reply == "some":
-        with st.container(key="choices", horizontal=True):
-            ticked = [name for name in claim.choices if st.checkbox(plain(name), key=f"{key}-{name}")]
-        return ", ".join(ticked) or NOTHING
-    with st.container(key="typed"):
-        example = EXAMPLES[claim.form.reply or "value"]
-        return st.text_input("Your answer", key=key, placeholder=example, label_visibility="collapsed")
-
-
-def _check_answer(study: LessonProgress, answer: str) -> None:
-    try:
-        objections = study.answer(answer)
-    except FoldlensError as error:
-        workbench.verdict("unsure", str(error))
-        return
-    if not objections:
-        st.rerun()
-    # One at a time, so that the student is left something to work out. A failed condition teaches most.
-    first = min(objections, key=lambda objection: all(found.holds for found in objection.conditions))
-    title = "Not quite." if len(objections) == 1 else f"Not quite: this is one of {len(objections)} mistakes."
-    workbench.verdict("bad", title, _evidence([first]))
-
-
-def _challenge(study: LessonProgress) -> None:
-    challenge = study.lesson.challenge
-    workbench.prose(challenge.task)
-    workbench.editor(f"challenge-{id(study)}-{study.starts}", study.text, study.edit)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Check", type="primary", on_click=study.check)
-        st.button("Start again", type="tertiary", on_click=study.start_again)
-        st.space("stretch")
-        if challenge.hint:
-            with st.popover("Hint", type="tertiary"), st.container(width=340):
-                workbench.prose(challenge.hint)
-        with st.popover("Solution", type="tertiary"):
-            workbench.listing(challenge.edit, "diff")
-    if study.mistake:
-        workbench.show_mistake(study.mistake, study.text)
-    elif study.is_solved:
-        workbench.verdict("good", "Solved", challenge.conclusion)
-    elif study.outcomes:
-        objections = [objection for outcome in study.outcomes for objection in outcome.objections]
-        workbench.verdict("bad", "Not yet", _evidence(objections))
-
-
-def _evidence(objections: list[Objection]) -> str:
-    return "".join(workbench.paragraph(found.text) + workbench.checklist(found.crux) for found in objections)
-
-
-def _turning(study: LessonProgress, course: Course) -> None:
-    following = list(course.lessons)[course.number_of(study.lesson) :][:1]
-    is_done = study.prediction in study.settled if study.prediction else study.is_solved or not study.stage
-    kind: Literal["primary", "secondary"] = "primary" if is_done else "secondary"
-    with st.container(key="turning", horizontal=True, vertical_alignment="center"):
-        if study.stage:
-            st.button("Back", type="tertiary", on_click=study.go_to, args=(study.stage - 1,))
-        st.space("stretch")
-        if study.stage < study.last_stage:
-            st.button("Next", type=kind, on_click=study.go_to, args=(study.stage + 1,))
-        elif following:
+def _footer(tab: BrowserTab, progress: LessonProgress, stage: int, course: Course) -> None:
+    lesson = progress.lesson
+    following = list(course.lessons)[course.number_of(lesson) :][:1]
+    kind: Literal["primary", "secondary"] = "primary" if progress.is_done(stage) else "secondary"
+    with st.container(key="footer", horizontal=True, vertical_alignment="center"):
+        if stage:
+            st.button("Back", type="tertiary", on_click=_open_stage, args=(tab, stage - 1))
+        elif progress.is_begun:
+            afresh = {lesson.name: LessonProgress(lesson, progress.starts + 1)}
             st.button(
-                "Next lesson", type=kind, on_click=st.session_state.update, args=({"lesson": following[0]},)
+                "Clear my answers", type="tertiary", on_click=st.session_state.progress.update, args=(afresh,)
             )
+        st.space("stretch")
+        if stage < progress.last_stage:
+            st.button("Next", type=kind, on_click=_open_stage, args=(tab, stage + 1))
+        elif following:
+            st.button("Next lesson", type=kind, on_click=_open_lesson, args=(tab, following[0]))

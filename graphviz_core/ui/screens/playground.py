@@ -1,92 +1,103 @@
 """The Playground page: type a graph, and see its shapes, costs and rewrites."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from graphviz_core.dialects import dialect_named
-from graphviz_core.dialects.saving import serialize
+from graphviz_core.dialects import DIALECTS, dialect_named
 from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rewriting.timeline import Step
-from graphviz_core.ui import workbench
+from graphviz_core.ui import storage, workbench
 from graphviz_core.ui.browser_tab import BrowserTab
-from graphviz_core.ui.canvas import canvas, place_of, send_to
-from graphviz_core.ui.widgets import plain
-from graphviz_core.view.pages.playground import (
-    MAX_LINK_LENGTH,
-    Playground,
-    cutout_text,
-    pack,
-    sample_text,
-    unpack,
-)
+from graphviz_core.ui.canvas import canvas
+from graphviz_core.ui.editor import editor, show_mistake
+from graphviz_core.ui.widgets import bound, plain
+from graphviz_core.view.pages import saved_work
+from graphviz_core.view.pages.graph_links import MAX_LINK_LENGTH, pack, unpack
+from graphviz_core.view.pages.playground import Playground, cutout_text, first_graph, sample_text
 from graphviz_core.view.pages.samples import samples
 from graphviz_core.view.place import Place
 
 CANVAS = "playground"
 MOST_LISTED = 8
-SYNTAX = """\
-x = float32[None, 3]            # an input; None leaves a size open
-c = Const([1.0, 2.0, 3.0])      # 1.0 is a float, and 1 an integer
-y = Mul(x, c)                   # any TensorFlow op, by its name
-s = Sum(y, [1], keep_dims=True) # a literal becomes a constant
-p = Split(1, y, num_split=3)
-z = AddV2(p[0], p[2])           # one of several outputs
-block.r = Relu(z, after=[s])    # a scope, and a control input
-"""
 
 
 def show(tab: BrowserTab) -> None:
-    playground = playground_of(tab)
     column, beside = workbench.split_window()
+    if (entries := storage.stored(tab)) is None:
+        return
+    playground = _playground(tab, entries)
     with column:
-        with st.container(horizontal=True, horizontal_alignment="distribute", gap="xsmall"):
+        with st.container(horizontal=True, wrap=False, horizontal_alignment="distribute", gap="xsmall"):
             _start_menu(tab, playground)
             with st.popover("Syntax"):
-                workbench.listing(SYNTAX)
+                workbench.listing(playground.dialect.opset().notation.cheat_sheet)
             _download_menu(playground)
             _share_menu(tab, playground)
-        workbench.editor(
-            f"playground-text-{playground.starts}", playground.text, playground.edit, least_lines=14
-        )
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
-            st.button("Run", type="primary", help="Ctrl+Enter")  # leaving the editor is what runs it
-            st.caption("Profile", width="stretch", text_alignment="right")
-            _profile_choice(playground)
-        _report(playground)
+        key = f"playground-text-{playground.starts}"
+        editor(key, playground.text, playground.edit, playground.mistake, least_lines=14)
+        _run_bar(playground)
+        with st.container(key="outcome"):
+            _report(tab, playground)
     with beside:
-        viewer = playground.sketch.viewer
-        if st.session_state.get("playground-viewer") != viewer.id:  # its steps and nodes may be others
-            st.session_state["playground-viewer"] = viewer.id
-            send_to(CANVAS, Place(place_of(CANVAS).page))
+        viewer, shown = playground.sketch.viewer, tab.connections.get(CANVAS)
+        if shown is None or shown.viewer is not viewer:  # its steps and nodes may be others
+            tab.move(CANVAS, Place(tab.state.place(CANVAS).page))
         canvas(viewer, CANVAS, height="stretch")
+    storage.store(saved_work.save_playground(playground), saved_work.PLAYGROUND_TEXT, playground.starts)
 
 
-def playground_of(tab: BrowserTab) -> Playground:
-    """That of this tab. It starts on the graph in the link, if there is one."""
-    if "playground-state" not in st.session_state:
-        st.session_state["playground-state"] = fresh = Playground(tab.document.options.rules)
-        if packed := tab.state.choice("graph"):
-            fresh.start(partial(unpack, packed), tab.state.choice("profile", "safe"))
-    playground: Playground = st.session_state["playground-state"]
+def open_in_playground(tab: BrowserTab, text: str, profile: str) -> None:
+    """For another page. The text is taken up once the browser has told what it replaces."""
+    st.session_state["playground-offer"] = text, profile
+    tab.go("playground", graph=None, profile=None)
+
+
+def _playground(tab: BrowserTab, entries: Mapping[str, str]) -> Playground:
+    """That of this tab. A graph in the address that it did not put there is from a link, or from Back."""
+    session = st.session_state
+    if "playground-state" not in session:
+        session["playground-state"] = Playground(tab.document.model.dialect, tab.document.options.rules)
+        link = saved_work.restore_playground(session["playground-state"], entries)
+        session["playground-link"] = link, session["playground-state"].profile
+    playground: Playground = session["playground-state"]
+    link, profile = tab.state.choice("graph"), tab.state.choice("profile", "safe")
+    if offer := session.pop("playground-offer", None):
+        playground.start(lambda: offer[0], offer[1])
+    elif link and (link, profile) != session["playground-link"]:
+        playground.start(partial(unpack, link), profile)
+    link = pack(playground.text) or ""
+    session["playground-link"] = link, playground.profile
+    tab.choose(graph=link, profile=link and playground.profile)
     return playground
 
 
 def _start_menu(tab: BrowserTab, playground: Playground) -> None:
-    entries, document = catalogue(playground.rules), tab.document
-    with st.popover("Start from", key=f"start-{playground.starts}"), st.container(width=340):
+    document, key = tab.document, f"start-{playground.starts}"
+    with st.popover("Start from", key=key), st.container(width=340):
+        chosen = st.segmented_control(
+            "Dialect", DIALECTS, default=playground.dialect.name, required=True, key=f"{key}-dialect"
+        )
+        dialect = dialect_named(chosen)
+        st.button(
+            f"A small {dialect.title} graph",
+            width="stretch",
+            on_click=playground.start,
+            args=(partial(first_graph, dialect),),
+        )
+        entries = catalogue(playground.rules, dialect.name)
+        _offer(
+            "The example of a rule",
+            sorted(name for name, entry in entries.items() if entry.rule.example),
+            lambda name: playground.start(lambda: entries[name].rule.example, entries[name].example_profile),
+        )
         _offer(
             "A sample", list(samples()), lambda name: playground.start(partial(sample_text, samples()[name]))
         )
-        _offer(
-            "The example of a rule",
-            [name for name, entry in entries.items() if entry.rule.example],
-            lambda name: playground.start(lambda: entries[name].rule.example, entries[name].example_profile),
-        )
-        with st.form(f"cutout-{playground.starts}", border=False):
+        with st.form(f"{key}-cutout", border=False):
             label = f"A cut-out of {plain(document.source.name)}, around the node"
             node = st.text_input(label, tab.state.place().node or "", placeholder="The name of a node")
             if st.form_submit_button("Cut it out"):
@@ -96,81 +107,89 @@ def _start_menu(tab: BrowserTab, playground: Playground) -> None:
 
 
 def _offer(label: str, names: list[str], start: Callable[[str], None]) -> None:
-    def chosen() -> None:
-        name, st.session_state[label] = st.session_state[label], None
-        if name:
-            start(name)
-
-    st.selectbox(label, names, index=None, key=label, on_change=chosen, placeholder="Choose one")
+    choice = bound(label, None, lambda name: start(name) if name else None)
+    st.selectbox(label, names, index=None, placeholder="Choose one", **choice)
 
 
 def _download_menu(playground: Playground) -> None:
-    sketch = playground.sketch
-    as_graphdef = partial(serialize, sketch.history.model, "graph.pbtxt")
-    with st.popover("Download"):
-        st.download_button(
-            "As written (.fl)", lambda: playground.text, "graph.fl", on_click="ignore", width="stretch"
-        )
-        st.download_button(
-            "As a GraphDef (.pbtxt)", as_graphdef, "graph.pbtxt", on_click="ignore", width="stretch"
-        )
+    dialect = playground.dialect
+    labels = {".fl": "As written", **dict.fromkeys(dialect.writers, f"As {dialect.title} reads it")}
+    with st.popover("Download"), st.container(width=240):
+        for ending, label in labels.items():
+            st.download_button(
+                f"{label} ({ending})",
+                partial(playground.download, f"graph{ending}"),
+                f"graph{ending}",
+                on_click="ignore",
+                disabled=bool(playground.mistake) and ending != ".fl",
+                width="stretch",
+            )
+        if playground.mistake:
+            st.caption("The text has a mistake, so it can only be saved as it is written.")
 
 
 def _share_menu(tab: BrowserTab, playground: Playground) -> None:
-    """The address bar holds the graph too, so that a reload loses nothing."""
-    packed = pack(playground.text)
-    query = {"graph": packed, "profile": playground.profile} if packed else {}
-    tab.choose(graph=query.get("graph"), profile=query.get("profile"))
     with st.popover("Share"), st.container(width=380):
-        if packed:
+        if link := tab.state.choice("graph"):
+            query = urlencode({"page": "playground", "graph": link, "profile": playground.profile})
             st.caption(
                 "The link holds the whole graph. It opens for anyone who runs foldlens at this address."
             )
-            st.code(f"{st.context.url}?{urlencode({'page': 'playground'} | query)}", language=None)
+            st.code(f"{st.context.url}?{query}", language=None)
         else:
             st.caption(
                 f"A link holds {MAX_LINK_LENGTH:,} characters, which is too few. Download the graph instead."
             )
 
 
-def _profile_choice(playground: Playground) -> None:
-    st.session_state["playground-profile"] = playground.profile
-    st.segmented_control(
-        "Profile",
-        list(dialect_named().profiles),
-        required=True,
-        key="playground-profile",
-        on_change=lambda: playground.edit(playground.text, st.session_state["playground-profile"]),
-        label_visibility="collapsed",
-    )
+def _run_bar(playground: Playground) -> None:
+    with st.container(key="run-bar", horizontal=True, wrap=False, vertical_alignment="center"):
+        st.button("Run", type="primary", help="Ctrl+Enter")  # leaving the editor is what runs it
+        if playground.replaced:
+            st.button(
+                "Undo", type="tertiary", help="Bring back the graph that you typed", on_click=playground.undo
+            )
+        st.space("stretch")
+        choice = bound(
+            "playground-profile", playground.profile, lambda p: playground.edit(playground.text, p)
+        )
+        profiles = list(dict.fromkeys([*playground.dialect.profiles, playground.profile]))
+        st.segmented_control("Profile", profiles, required=True, label_visibility="collapsed", **choice)
 
 
-def _report(playground: Playground) -> None:
+def _report(tab: BrowserTab, playground: Playground) -> None:
+    if playground.refusal:
+        workbench.verdict("bad", str(playground.refusal))
     if playground.mistake:
-        workbench.show_mistake(playground.mistake, playground.text)
+        show_mistake(playground.mistake, playground.text)
         st.caption("The drawing is of the last graph that could be read.")
         return
-    for diagnostic in playground.sketch.viewer.inspection.diagnostics[:MOST_LISTED]:
+    for diagnostic, line, meant in list(playground.sketch.problems())[:MOST_LISTED]:
         tone: workbench.Tone = "bad" if diagnostic.severity == "error" else "unsure"
         title = f"{diagnostic.severity.capitalize()} at {printable(diagnostic.node)}"
-        workbench.verdict(tone, title, workbench.paragraph(diagnostic.message))
+        message = f"{diagnostic.message}. Did you mean {meant!r}?" if meant else diagnostic.message
+        workbench.verdict(tone, f"{title}, line {line}" if line else title, workbench.paragraph(message))
     for miss in playground.lost[:MOST_LISTED]:
         title = f"{miss.rule.name} no longer fires at {printable(miss.node.name)}"
         workbench.verdict("unsure", title, workbench.checklist(miss.conditions[-1:]))
-    _list_rewrites(playground.sketch.rewrites)
+    _list_steps(tab, playground.sketch.steps)
 
 
-def _list_rewrites(steps: list[Step]) -> None:
-    title = plural(len(steps), "rewrite") if steps else "No rule fires. Click a node to see why."
+def _list_steps(tab: BrowserTab, steps: list[Step]) -> None:
+    tidying = sum(step.is_housekeeping for step in steps)
+    counts = [(len(steps) - tidying, "rewrite"), (tidying, "clean-up")]
+    title = " and ".join(plural(*each) for each in counts if each[0])
     with st.container(key="fired", gap=None):
-        workbench.prose(f"<h3>{title}</h3>")
+        workbench.prose(f"<h3>{title or 'No rule fires. Click a node to see why.'}</h3>")
         for step in steps[:MOST_LISTED]:
-            label = f":primary[{plain(step.rule)}] at {plain(step.node)}" + " :orange[(!)]" * bool(
-                step.caution
-            )
-            place = Place("rewrites", step.index)
+            rule = f":{'gray' if step.is_housekeeping else 'primary'}[{plain(step.rule)}]"
+            inside = f" in {plain(step.function)}" if step.function else ""
             st.button(
-                label, key=f"fired-{step.index}", type="tertiary", on_click=send_to, args=(CANVAS, place)
+                f"{rule} at {plain(step.node)}{inside}" + " :orange[(!)]" * bool(step.caution),
+                key=f"fired-{step.index}",
+                type="tertiary",
+                on_click=tab.move,
+                args=(CANVAS, Place.at(step.index)),
             )
         if len(steps) > MOST_LISTED:
             st.caption(f"and {len(steps) - MOST_LISTED:,} more, under Rewrites")

@@ -4,14 +4,16 @@ from html import escape
 
 import streamlit as st
 
+from graphviz_core.dialects import DIALECTS
 from graphviz_core.explain.run.catalogue import Entry, catalogue
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ui import workbench
 from graphviz_core.ui.browser_tab import BrowserTab
 from graphviz_core.ui.canvas import canvas
-from graphviz_core.ui.screens.playground import playground_of
-from graphviz_core.ui.widgets import plain
+from graphviz_core.ui.screens.playground import open_in_playground
+from graphviz_core.ui.widgets import bound, plain
 from graphviz_core.view.pages.lesson_pictures import Picture
+from graphviz_core.view.pages.rule_search import find_rules
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import ModelViewer
 
@@ -22,8 +24,7 @@ FIRST_RULE = "fold-node"
 def show(tab: BrowserTab) -> None:
     column, beside = workbench.split_window()
     with st.container(key="rule-list"):
-        document = tab.document
-        entry = _choose_rule(catalogue(document.options.rules, document.model.dialect.name))
+        entry = _choose_rule(tab, catalogue(tab.document.options.rules, _choose_dialect(tab)))
     graphs = {EXAMPLE: entry.rule.example, NEAR_MISS: entry.rule.near_miss}
     parts = [*(part for part, text in graphs.items() if text), SOURCE]
     with column:
@@ -39,7 +40,11 @@ def show(tab: BrowserTab) -> None:
         return
     bar.space("stretch")
     bar.button(
-        "Edit", type="tertiary", icon=":material/edit:", on_click=_edit, args=(tab, entry, graphs[part])
+        "Edit",
+        type="tertiary",
+        icon=":material/edit:",
+        on_click=open_in_playground,
+        args=(tab, graphs[part], entry.example_profile),
     )
     with column:
         st.code(graphs[part], wrap_lines=True)
@@ -50,41 +55,49 @@ def show(tab: BrowserTab) -> None:
             workbench.verdict("bad", str(error))
             return
     with beside:
-        start = Place("rewrites" if picture.step else "graph", picture.step)
-        canvas(picture.viewer, "rules", height="stretch", start=start, panel=False)
+        canvas(picture.viewer, "rules", height="stretch", start=Place.at(picture.step), panel=False)
 
 
-def _choose_rule(entries: dict[str, Entry]) -> Entry:
-    typed = st.text_input(
-        "Search", placeholder="Search by rule or op", live=True, label_visibility="collapsed"
+def _choose_dialect(tab: BrowserTab) -> str:
+    """That of the open model, until another is chosen."""
+    chosen = next(n for n in (tab.state.choice("dialect"), tab.document.model.dialect.name) if n in DIALECTS)
+    choice = bound("rule-dialect", chosen, lambda name: tab.go("rules", dialect=name))
+    st.segmented_control(
+        "Dialect", DIALECTS, required=True, label_visibility="collapsed", width="stretch", **choice
     )
-    found = [name for name in sorted(entries) if typed.strip().lower() in _words(entries[name])]
+    return chosen
+
+
+def _choose_rule(tab: BrowserTab, entries: dict[str, Entry]) -> Entry:
+    rules = [entry.rule for entry in entries.values()]
+
+    def search(typed: str) -> None:
+        best = find_rules(rules, typed)[:1] if typed.strip() else []
+        tab.choose(search=typed, rule=best[0] if best else tab.state.choice("rule"))
+
+    typed = bound("rule-search", tab.state.choice("search"), search)
+    st.text_input(
+        "Search", placeholder="Search by rule or op", live=True, label_visibility="collapsed", **typed
+    )
+    found = find_rules(rules, tab.state.choice("search"))
+    chosen = next(name for name in [tab.state.choice("rule"), FIRST_RULE, *entries] if name in entries)
+    tab.choose(rule=chosen)
     if not found:
         st.caption("No rule matches.")
-        return entries[workbench.keep_choice("rule", entries, FIRST_RULE)]
-    chosen = workbench.keep_choice("rule", found, found[0] if typed else FIRST_RULE)
+        return entries[chosen]
     labels = {name: plain(name) + " :orange[(!)]" * bool(entries[name].rule.caution) for name in found}
+    choice = bound("rule", chosen if chosen in found else None, lambda name: tab.go("rules", rule=name))
     st.radio(
-        "Rule",
-        labels,
-        format_func=labels.__getitem__,
-        key="rule",
-        label_visibility="collapsed",
-        width="stretch",
+        "Rule", labels, None, labels.__getitem__, label_visibility="collapsed", width="stretch", **choice
     )
     st.caption(":orange[(!)] can change results")
     return entries[chosen]
-
-
-def _words(entry: Entry) -> str:
-    return " ".join([entry.rule.name, entry.rule.title, *entry.rule.ops]).lower()
 
 
 def _describe(entry: Entry) -> None:
     rule = entry.rule
     workbench.heading(rule.title, rule.name + " · your own" * entry.is_own)
     facts = {
-        "Dialect": entry.dialect.title,
         "Ops": ", ".join(sorted(rule.ops)) or "any",
         "Profiles": ", ".join(entry.profiles),
     }
@@ -96,11 +109,6 @@ def _describe(entry: Entry) -> None:
         is_guarded = "safe" in entry.profiles and not entry.is_own
         title = "It can change results" + ", though never under safe" * is_guarded
         workbench.verdict("unsure", title, workbench.paragraph(rule.caution))
-
-
-def _edit(tab: BrowserTab, entry: Entry, graph: str) -> None:
-    playground_of(tab).start(lambda: graph, entry.example_profile)
-    tab.go("playground")
 
 
 def _show_conditions(entry: Entry, part: str) -> None:

@@ -61,7 +61,7 @@ export class GraphView {
   }
 
   legend(element) {
-    const { legend, peaks, panes } = this.scene;
+    const { legend, peaks, panes, uncounted = "unknown" } = this.scene;
     const { measure } = this.viewer.stage.look;
     const costs = panes[0].cards.map((card) => card.costs[measure]).filter(Boolean);
     const heat = el(
@@ -75,7 +75,7 @@ export class GraphView {
       panes.length === 1 && [
         entry("0", heat, peaks[measure]),
         costs.some(({ exact, share }) => !exact && share !== null) && entry(el("i.bound"), "at least"),
-        costs.some(({ share }) => share === null) && entry(el("i.unknown"), "unknown"),
+        costs.some(({ share }) => share === null) && entry(el("i.unknown"), uncounted),
       ],
       panes[0].edges.some((edge) => edge.control && edge.path) && entry(el("i.control"), "control edge"),
       legend.map(([colour, label]) => entry(swatch(colour), label)),

@@ -49,7 +49,7 @@ def _legend(scene: Json, measure: str) -> list[tuple[str, str]]:
     shown = {
         ("heat", f"0 to {scene['peaks'][measure]}"): any(cost["share"] is not None for cost in costs),
         ("bound", "at least"): any(cost["share"] is not None and not cost["exact"] for cost in costs),
-        ("unknown", "unknown"): any(cost["share"] is None for cost in costs),
+        ("unknown", scene.get("uncounted", "unknown")): any(cost["share"] is None for cost in costs),
         ("control", "control edge"): any(edge["control"] and "path" in edge for edge in first["edges"]),
     }
     return [*filter(shown.__getitem__, shown), *map(tuple, scene["legend"])]

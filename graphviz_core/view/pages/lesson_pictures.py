@@ -3,23 +3,48 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.facts import Fact
 from graphviz_core.lessons.lesson import Lesson, Prediction
-from graphviz_core.view.pages.playground import Sketch
+from graphviz_core.view.pages.sketches import Sketch
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.node import node_panel
-from graphviz_core.view.picture.annotated_graph import Json, annotate
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate
 from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.viewer import ModelViewer, Viewer
+
+HIDDEN_COST = {"text": "cost hidden", "share": None, "exact": False}
 
 
 class Picture(NamedTuple):
     viewer: Viewer
     step: int = 0
     node: str | None = None
+
+
+class _PicturesWithBlanks(Pictures):
+    """Its cards call hidden what they would otherwise call unknown."""
+
+    def __init__(
+        self, annotated: AnnotatedGraph, shapeless: Collection[str], costless: Collection[str]
+    ) -> None:
+        super().__init__([annotated])
+        self._shapeless, self._costless = shapeless, costless
+
+    def scene(self, *args: Any, **options: Any) -> Json:
+        scene = super().scene(*args, **options)
+        (pane,) = scene["panes"]
+        for card in pane["cards"]:
+            if card.get("node") in self._shapeless:
+                card["shape"] = "[hidden]"
+            if card.get("node") in self._costless:
+                card["costs"] = dict.fromkeys(card["costs"], HIDDEN_COST)
+        if self._costless:
+            pane["totals"] = dict.fromkeys(pane["totals"], HIDDEN_COST["text"])
+            scene |= {"uncounted": "hidden", "peaks": dict.fromkeys(scene["peaks"], "most")}
+        return scene
 
 
 class QuestionViewer(Viewer):
@@ -41,7 +66,8 @@ class QuestionViewer(Viewer):
 
     @cached_property
     def pictures(self) -> Pictures:
-        return Pictures([replace(self._whole, outputs=self._outputs, cost=self._cost, main_costs=None)])
+        annotated = replace(self._whole, outputs=self._outputs, cost=self._cost, main_costs=None)
+        return _PicturesWithBlanks(annotated, self._shapeless, self._costless)
 
     def _outputs(self, name: str) -> list[Fact]:
         facts = self._whole.outputs(name)
@@ -58,7 +84,14 @@ class QuestionViewer(Viewer):
     def _answer_node(self, name: str, step: object = None) -> Json:
         if name in self._shapeless:
             return blocks.panel([blocks.text(f"The shape of {name} is hidden until you have predicted it.")])
-        return node_panel(self.pictures.sides[0], name, "")
+        panel = node_panel(self.pictures.sides[0], name, "")
+        if name in self._costless:
+            heading = blocks.heading("Cost")
+            hidden = [heading, blocks.text("It is hidden until you have predicted the lesson’s costs.")]
+            panel["sections"] = [
+                hidden if section[0] == heading else section for section in panel["sections"]
+            ]
+        return panel
 
 
 def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[Prediction]) -> Picture:
@@ -75,5 +108,5 @@ def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[
 def solved_picture(lesson: Lesson, solution: Sketch) -> Picture:
     """The step that the first goal is about, if there is one."""
     node = lesson.challenge.goals[0].node
-    steps = [step.index for step in solution.rewrites if node == step.node or node in step.removed]
+    steps = [step.cause or step.index for step in solution.steps if node in (step.node, *step.removed)]
     return Picture(solution.viewer, steps[0] if steps else 0)

@@ -12,51 +12,64 @@ from graphviz_core.view.pages.lesson_progress import LessonProgress
 from tests.lessons.folders import GRAPH, TEXT, write_lesson
 
 
-def progress_of(name, stage):
-    progress = LessonProgress(read_lesson(SHIPPED / f"{name}.md"))
-    progress.go_to(stage)
-    return progress
+def progress_in(name):
+    return LessonProgress(read_lesson(SHIPPED / f"{name}.md"))
 
 
-def on_screen(progress):
-    viewer = progress.picture.viewer
-    panels = [viewer.answer({"kind": "node", "name": name}) for name in progress.lesson.model.main.nodes]
-    return json.dumps([viewer.answer({"kind": "graph"}), panels], ensure_ascii=False)
+def on_screen(progress, stage, nodes=None):
+    viewer = progress.picture(stage).viewer
+    panels = [
+        viewer.answer({"kind": "node", "name": name}) for name in nodes or progress.lesson.model.main.nodes
+    ]
+    return json.dumps([viewer.answer({"kind": "graph"})] * (not nodes) + panels, ensure_ascii=False)
 
 
 def test_a_shape_and_then_a_cost_are_hidden_until_each_is_predicted():
-    progress = progress_of("07-convolution-costs", 1)
-    assert "6,6,4" not in on_screen(progress) and "6×6×4" not in on_screen(progress)
-    assert progress.answer("[batch, 8, 8, 4]")
-    assert "6,6,4" not in on_screen(progress)
-    assert not progress.answer("[batch, 6, 6, 4]")
-    assert "6,6,4" in on_screen(progress) and "7776" not in on_screen(progress)
-    progress.go_to(2)
-    progress.give_up()
-    assert "7776" in on_screen(progress)
-    assert "7776" not in json.dumps(progress.picture.viewer.answer({"kind": "node", "name": "to_image"}))
+    progress = progress_in("07-convolution-costs")
+    shape, cost, _ = progress.lesson.predictions
+    assert progress.answer(shape, "[batch, 8, 8, 4]")
+    assert "6,6,4" not in on_screen(progress, 1) and "6×6×4" not in on_screen(progress, 1)
+    assert not progress.answer(shape, "[batch, 6, 6, 4]")
+    assert "6,6,4" in on_screen(progress, 1) and "7776" not in on_screen(progress, 1)
+    assert "hidden" in on_screen(progress, 1, ["conv"]) and "? FLOP" not in on_screen(progress, 1)
+    assert "no way to count" not in on_screen(progress, 1)
+    progress.settle(cost, found=False)
+    assert "7776" in on_screen(progress, 2) and "7776" not in on_screen(progress, 2, ["to_image"])
     assert list(progress.settled.values()) == [True, False]
 
 
+def test_a_size_in_bytes_is_hidden_too():
+    assert "156 KiB" not in on_screen(progress_in("09-bigger-graphs"), 1)  # 160,000 bytes
+
+
 def test_the_steps_are_offered_only_after_the_prediction():
-    progress = progress_of("02-folding-feeds-folding", 2)
-    assert not progress.picture.viewer.has_steps
+    progress = progress_in("02-folding-feeds-folding")
+    assert not progress.picture(2).viewer.has_steps
     with pytest.raises(FoldlensError, match="Give an answer"):
-        progress.answer(" ")
-    progress.answer("3.0")
-    assert progress.picture.viewer.history.step(progress.picture.step).node == "scale"
+        progress.answer(progress.prediction(2), " ")
+    progress.answer(progress.prediction(2), "3.0")
+    picture = progress.picture(2)
+    assert picture.viewer.history.step(picture.step).node == "scale"
 
 
-def test_a_mistake_in_the_challenge_keeps_the_last_good_drawing():
-    progress = progress_of("05-size-one-axes", 3)
+def test_a_mistake_in_the_challenge_keeps_the_last_good_drawing_and_the_tick():
+    progress = progress_in("05-size-one-axes")
     progress.edit(progress.lesson.challenge.solution)
-    solved = progress.picture
+    solved = progress.picture(3)
     assert progress.is_solved and solved.viewer.history.step(solved.step).node == "swap"
-    progress.edit("x = float32[1]\ny = Rleu(x)")
+    progress.edit(typed := "x = float32[1]\ny = Rleu(x)")
     assert (progress.mistake.line, progress.mistake.column) == (2, 5)
-    assert progress.picture is solved and not progress.is_solved
+    assert progress.picture(3) is solved and not progress.is_solved and progress.was_solved
     progress.start_again()
     assert (progress.text, progress.mistake) == (progress.lesson.graph, None)
+    progress.undo()
+    assert progress.text == typed
+
+
+def test_a_whole_number_in_a_challenge_is_blamed_where_it_was_typed():
+    progress = progress_in("10-branches")
+    progress.edit(progress.text.replace("Const(0.0)", "Const(1)"))
+    assert progress.text.splitlines()[progress.mistake.line - 1] == "rate = Const(1)"
 
 
 def test_a_handout_has_a_stepper_for_each_profile_that_is_asked_about():

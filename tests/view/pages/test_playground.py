@@ -7,19 +7,16 @@ from functools import partial
 
 import pytest
 
+from graphviz_core.dialects import DIALECTS, dialect_named
+from graphviz_core.dialects.loading import load
+from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.session import Options
 from graphviz_core.view.documents import Document
-from graphviz_core.view.pages.playground import (
-    MAX_CHARACTERS,
-    MAX_NODES,
-    Playground,
-    cutout_text,
-    pack,
-    sample_text,
-    unpack,
-)
+from graphviz_core.view.pages.graph_links import pack, unpack
+from graphviz_core.view.pages.playground import Playground, cutout_text, first_graph, sample_text
 from graphviz_core.view.pages.samples import samples
+from graphviz_core.view.pages.sketches import MAX_CHARACTERS, MAX_NODES, Sketch
 
 FLIP = "x = float32[{size}, 3]\ny = ReverseV2(x, [0])"
 
@@ -28,7 +25,7 @@ FLIP = "x = float32[{size}, 3]\ny = ReverseV2(x, [0])"
     ("size", "profile", "holds"), [(2, "safe", False), (None, "safe", None), (1, "grappler", None)]
 )
 def test_an_edit_names_the_rule_that_stopped_firing(size, profile, holds):
-    playground = Playground()
+    playground = Playground(dialect_named())
     playground.start(lambda: FLIP.format(size=1))
     assert playground.lost == []
     playground.edit(FLIP.format(size=size), profile)
@@ -53,16 +50,64 @@ def test_an_edit_names_the_rule_that_stopped_firing(size, profile, holds):
     ids=lambda value: value[:20],
 )
 def test_a_mistake_keeps_the_text_and_the_last_good_drawing(text, mistake):
-    playground = Playground()
+    playground = Playground(dialect_named())
     sketch = playground.sketch
     playground.edit(text)
     assert mistake in str(playground.mistake)
     assert (playground.text, playground.sketch) == (text, sketch)
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [entry for name in DIALECTS for entry in catalogue((), name).values()],
+    ids=lambda entry: f"{entry.dialect.name}-{entry.rule.name}",
+)
+def test_a_rules_example_opens_without_an_error_and_lists_the_rule(entry):
+    sketch = Sketch(entry.rule.example, entry.example_profile)
+    assert [problem for problem in sketch.problems() if problem.diagnostic.severity == "error"] == []
+    assert entry.rule.name in [step.rule for step in sketch.steps]
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_a_dialects_own_texts_have_no_problem(name):
+    dialect = dialect_named(name)
+    for text in (first_graph(dialect), dialect.opset().notation.cheat_sheet):
+        sketch = Sketch(text)
+        assert (sketch.model.dialect, list(sketch.problems())) == (dialect, [])
+
+
+def test_a_problem_has_its_line_and_the_op_that_was_meant():
+    text = 'x = float32[2]\n\ny = Relu(\n  MatMul(x, x))\nz = multiply(x, x, name="a/b")'
+    found = {each.diagnostic.node: (each.line, each.meant) for each in Sketch(text).problems()}
+    assert found == {"y/MatMul": (3, None), "a/b": (5, "Mul")}
+
+
+def test_no_typed_text_is_lost_to_a_start_or_to_an_undo():
+    playground = Playground(dialect_named())
+    playground.edit("first = (")
+    for size in range(20):
+        playground.start(partial(FLIP.format, size=size))
+    playground.edit("second = float32[1]")
+    playground.undo()
+    assert playground.text == "first = ("
+    playground.undo()
+    assert playground.text == "second = float32[1]"
+
+
+def test_a_download_is_of_the_text_or_is_refused():
+    playground = Playground(dialect_named())
+    playground.edit('dialect("onnx")\nx = float32[2]\ny = Neg(x)', "aggressive")
+    assert playground.profile == "safe"
+    assert list(load(playground.download("graph.onnx")).main.nodes) == ["x", "y"]
+    playground.edit("y = Rleu(x)")
+    assert playground.download("graph.fl") == b"y = Rleu(x)"
+    with pytest.raises(FoldlensError, match="Rleu"):
+        playground.download("graph.pbtxt")
+
+
 @pytest.mark.parametrize("name", samples())
 def test_it_starts_from_any_sample(name):
-    playground = Playground()
+    playground = Playground(dialect_named())
     playground.start(partial(sample_text, samples()[name]))
     assert playground.mistake is None
     assert set(playground.sketch.history.model.main.nodes) == set(
@@ -71,15 +116,16 @@ def test_it_starts_from_any_sample(name):
 
 
 def test_it_starts_from_a_cut_out_in_which_the_same_rule_fires():
-    viewer, playground = Document.open(samples()["rewrites_in_a_row.fl"], Options()).viewer, Playground()
+    viewer, playground = (
+        Document.open(samples()["rewrites_in_a_row.fl"], Options()).viewer,
+        Playground(dialect_named()),
+    )
     playground.start(partial(cutout_text, viewer, "head/swap"))
-    assert ("trivial-transpose", "head/swap") in [
-        (step.rule, step.node) for step in playground.sketch.rewrites
-    ]
+    assert ("trivial-transpose", "head/swap") in [(step.rule, step.node) for step in playground.sketch.steps]
     assert len(playground.sketch.history.model.main) < 6
     typed = playground.text
     playground.start(partial(cutout_text, viewer, "head/swop"))
-    assert "Did you mean 'head/swap'" in str(playground.mistake) and playground.text == typed
+    assert "Did you mean 'head/swap'" in str(playground.refusal) and playground.text == typed
 
 
 @pytest.mark.parametrize("text", ["", "x = float32[3]", "# größe & 100% ✓\n" * 50])

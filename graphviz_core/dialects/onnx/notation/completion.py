@@ -14,8 +14,13 @@ from onnx import FunctionProto, ValueInfoProto, helper
 from graphviz_core.dialects.onnx.dtypes import typed_model
 from graphviz_core.dialects.onnx.files.interface import loose_ends
 from graphviz_core.dialects.onnx.files.records import StoredNode
-from graphviz_core.dialects.onnx.names import ARGUMENT, INPUT_DTYPES, OUTPUT_DTYPES, qualified, unqualified
+from graphviz_core.dialects.onnx.names import ARGUMENT, OUTPUT_DTYPES, qualified, unqualified
 from graphviz_core.dialects.onnx.notation.arguments import usual_output_count
+from graphviz_core.dialects.onnx.notation.validity import (
+    require_complete,
+    require_no_recursion,
+    require_writable,
+)
 from graphviz_core.dialects.onnx.types import dtype_spelled, type_of
 from graphviz_core.dialects.onnx.versions import empty_model, source_of, versions_of
 from graphviz_core.ir.calls import functions_named_in
@@ -28,7 +33,6 @@ from graphviz_core.notation.attributes import read_attribute
 from graphviz_core.notation.drafts import Completed, Draft, Input, blame_whole_number
 from graphviz_core.notation.literals import Literal, likely_dtypes
 from graphviz_core.notation.syntax import Mistake
-from graphviz_core.ops.conformance import Fault
 from graphviz_core.ops.opset import OpSet
 
 LOCAL_DOMAIN = "local"  # of a function that is called by a plain name, which ONNX keeps for its own ops
@@ -38,6 +42,7 @@ def untyped_graph(drafts: list[Draft], opset: OpSet) -> Completed:
     """Until its dtype is known, a literal holds the one that its spelling suggests."""
     nodes = []
     for draft in drafts:
+        require_writable(draft, opset)
         for given, literal in draft.literals:
             value = literal.tensor(likely_dtypes(literal.elements, INT64)[0])
             nodes.append(opset.new_constant(given.ref.node, value))
@@ -46,6 +51,7 @@ def untyped_graph(drafts: list[Draft], opset: OpSet) -> Completed:
 
 
 def finished(model: Model) -> Model:
+    require_no_recursion(model)
     model = _with_local_functions(model)
     model = _with_graphs(model, lambda graph: _with_outputs(graph, model))
     model = typed_model(model, lambda node, nodes: _type_literals(node, nodes, model.opset))
@@ -53,13 +59,6 @@ def finished(model: Model) -> Model:
     model = replace(model, outputs=model.outputs or tuple(loose_ends(model)))
     source_of(model).graph.output.extend(_declared_outputs(model))
     return model
-
-
-def misfit(node: Node, opset: OpSet) -> Fault | None:
-    """How a node departs from its schema, dtypes aside."""
-    signature = opset.signature(node.op)
-    untyped = {**node.attrs, INPUT_DTYPES: (UNKNOWN,) * len(node.inputs)}
-    return opset.bind(signature, untyped).fault(node) if signature else None
 
 
 def _with_graphs(model: Model, change: Callable[[Graph], Iterator[Node]]) -> Model:
@@ -152,11 +151,9 @@ def _literal_dtype(
 
 
 def _without_draft(node: Node, opset: OpSet) -> Node:
-    """A missing input or attribute is a mistake in the text. A clash of dtypes becomes a diagnostic."""
     if not isinstance(draft := node.source, Draft):
         return node
-    if draft.signature and (fault := misfit(node, opset)):
-        raise Mistake(draft.where, fault.message)
+    require_complete(node, draft, opset)
     stated = _stated_outputs(draft)
     names = tuple(stated) if isinstance(stated, list) else ()
     shapes = opset.saved_shapes(node) if node.op == ARGUMENT else ()

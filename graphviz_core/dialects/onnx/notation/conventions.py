@@ -10,9 +10,10 @@ from graphviz_core.dialects.onnx.dtypes import output_dtypes
 from graphviz_core.dialects.onnx.files.interface import loose_ends
 from graphviz_core.dialects.onnx.files.records import stored
 from graphviz_core.dialects.onnx.names import ARGUMENT, CAPTURED_INPUTS, OUTPUT_DTYPES, unqualified
-from graphviz_core.dialects.onnx.notation import completion
+from graphviz_core.dialects.onnx.notation import completion, examples
 from graphviz_core.dialects.onnx.notation.arguments import match_inputs, usual_output_count
 from graphviz_core.dialects.onnx.notation.synonyms import SYNONYMS
+from graphviz_core.dialects.onnx.notation.validity import misfit, require_no_derived_attributes
 from graphviz_core.dialects.onnx.signatures import OLDEST_OPSET, OnnxSignature
 from graphviz_core.dialects.onnx.types import dtype_numbered, number_of
 from graphviz_core.dialects.onnx.versions import empty_model, versions_of
@@ -40,6 +41,7 @@ class OnnxConventions(Conventions):
     integer = INT64
     options = ("name", "outputs", "captured")
     synonyms = SYNONYMS
+    first_graph, cheat_sheet = examples.FIRST_GRAPH, examples.CHEAT_SHEET
     lists_outputs = True
 
     def start(self, empty: Model, header: ast.Call | None) -> Model:
@@ -78,6 +80,7 @@ class OnnxConventions(Conventions):
         return super().read_attribute(expr, kind)
 
     def match_inputs(self, call: ast.Call, by_keyword: dict[str, ast.expr], draft: Draft) -> Matched:
+        require_no_derived_attributes(draft)
         return match_inputs(call, by_keyword, draft)
 
     def complete(self, drafts: list[Draft], opset: OpSet) -> Completed:
@@ -136,7 +139,7 @@ def _fitting_signature(node: Node, opset: OpSet) -> OnnxSignature | None:
     kinds = signature.attr_kinds
     fits = (
         all(name in kinds and has_kind(value, kinds[name]) for name, value in _own_attrs(node, opset).items())
-        and not completion.misfit(node, opset)
+        and not misfit(node, opset)
         and (not opset.traits(node).constant or "value" in node.attrs)
         and not _lacks_dtypes(node, opset)
     )

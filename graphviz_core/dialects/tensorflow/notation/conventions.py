@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from graphviz_core.dialects.tensorflow.notation import type_attributes
+from graphviz_core.dialects.tensorflow.notation import examples, type_attributes
 from graphviz_core.dialects.tensorflow.notation.arguments import match_inputs
 from graphviz_core.dialects.tensorflow.notation.synonyms import SYNONYMS
 from graphviz_core.ir.attributes import has_kind, same_value
@@ -25,6 +25,7 @@ class TensorFlowConventions(Conventions):
     integer = INT32
     options = ("name", "device", "after")
     synonyms = SYNONYMS
+    first_graph, cheat_sheet = examples.FIRST_GRAPH, examples.CHEAT_SHEET
 
     def start(self, empty: Model, header: ast.Call | None) -> Model:
         if header and header.keywords:

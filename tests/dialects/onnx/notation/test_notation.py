@@ -22,13 +22,13 @@ def negate(v):
     return Neg(v)
 
 p = Greater(ReduceSum(x, keepdims=False), 0)
-y = If(p, then_branch=double, else_branch=negate, captured=[x], _output_shapes=[["batch", 4]])
+y = If(p, then_branch=double, else_branch=negate, captured=[x])
 """
 LOOP = """
 def step(i: int64[()], go: bool[()], total: float32["batch", 4], outer):
     return go, Add(Add(total, outer), 1)
 
-y = Loop(3, True, x, body=step, captured=[x], _output_shapes=[["batch", 4]])
+y = Loop(3, True, x, body=step, captured=[x])
 """
 
 MEANINGS = [
@@ -98,6 +98,12 @@ def test_the_interface_and_the_opsets_of_a_file_survive():
     assert [node.output for node in saved.graph.node] == [node.output for node in original.graph.node]
 
 
+def test_a_files_calls_are_inlined_unless_it_is_opened_as_saved():
+    text = f"{X}def flip(v): return Neg(v)\ny = flip(x)".encode()
+    ops = [[node.op for node in load(text, as_saved=as_saved).main] for as_saved in (False, True)]
+    assert ops == [["Input", "Neg"], ["Input", "local.flip"]]
+
+
 def test_what_it_cannot_hold_is_refused():
     weight = onnx.numpy_helper.from_array(np.arange(10_001), "w")
     graph = onnx.helper.make_graph([], "g", [], [onnx.helper.make_empty_tensor_value_info("w")], [weight])
@@ -124,6 +130,12 @@ def test_what_it_cannot_hold_is_refused():
         (X + "y = Relu(x)\nz = Neg(y[1])", 3, "cannot have 2 outputs"),
         (X + "y = Reshape(x, [2.5])", 3, "int64 cannot hold 2.5"),
         (X + "n = 1\ny = Add(n, 0.5)", 3, "this is int64, but line 4"),
+        (X + "def f(v): return f(v)", 3, "calling itself"),
+        (X + 'y = If(True, then_branch="f", else_branch="f")', 3, "no function named 'f'"),
+        (X + 'y = op("my.Op")(x, k=shape([1]))', 3, "cannot hold this value for 'k'"),
+        (X + 'y = op("my.Op")(x, omitted_inputs=[9])', 3, "is not written"),
+        (X + 'y = op("Input")()', 3, "needs the attribute 'dtype'"),
+        (X + "def f(v): return v\ny = Neg(f(x)[1])", 4, "returns only 1 result"),
         (X + "def f(): return Neg(x)", 3, "only its own arguments"),
         (X + "def f(v): return v\ny = If(True, x, then_branch=f, else_branch=f)", 4, "captured=["),
     ],
