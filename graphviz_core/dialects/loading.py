@@ -1,9 +1,7 @@
 """Opening a file as a model."""
 
-import gc
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,24 +9,13 @@ from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.dialect import Opening
 from graphviz_core.dialects.recognition import recognize
 from graphviz_core.files.unpacking import unpack_bytes, unpack_path
+from graphviz_core.ir.collector import collector_paused
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Loading makes many objects and no cycles, and looking for cycles would take a third of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def load(
     source: object,
     *,

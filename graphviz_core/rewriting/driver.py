@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.calls import reachable_functions
+from graphviz_core.ir.collector import collector_paused
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ops.opset import OpSet
@@ -18,6 +19,7 @@ from graphviz_core.rules.declaration import Rule
 PROGRESS_EVERY = 256  # steps
 
 
+@collector_paused()
 def fold(
     model: Model,
     fetch: Iterable[str] = (),

@@ -57,7 +57,8 @@ class GraphRewriter:
         first = profile.passes[0]
         order = self.graph if first.infers_once else record.facts[first].first.order
         self._opset = record.contexts[first].opset
-        self._constant_arguments = record.contexts[first].constant_arguments
+        self._constants = {node.name for node in self.graph if self._opset.traits(node).constant}
+        self._constants.update(record.contexts[first].constant_arguments)
         self._position = {node.name: index for index, node in enumerate(order)}
         self._dependencies = Dependencies(self.graph)
         self._facts = list(dict.fromkeys(record.facts.values()))
@@ -129,12 +130,20 @@ class GraphRewriter:
                 f"The rule {rule.name!r} makes an invalid graph at {node.name!r}: {fault}"
             ) from fault
         for name in changes.before:
-            self.record.timeline.record(index, name, self.graph.get(name))
-            self._position.setdefault(name, len(self._position))
+            self._take_in(index, name)
         self.steps.append(self._describe(index, active, rule, node, changes))
         restated = [name for facts in self._facts for name in facts.note(index, self.graph, changes)]
         self._schedule(self._dependencies.affected_by(changes, restated))
         return changes
+
+    def _take_in(self, step: int, name: str) -> None:
+        node = self.graph.nodes.get(name)
+        self.record.timeline.record(step, name, node)
+        self._position.setdefault(name, len(self._position))
+        if node and self._opset.traits(node).constant:
+            self._constants.add(name)
+        else:
+            self._constants.discard(name)
 
     def _count_firing(self, rule: Rule, node: Node) -> None:
         """A user's rule may undo another for ever, at one node or at the nodes that it keeps adding."""
@@ -172,12 +181,8 @@ class GraphRewriter:
                     worklist.add(name)
 
     def _reads_only_constants(self, node: Node) -> bool:
-        for name, _ in node.inputs:
-            producer = self.graph.nodes.get(name)
-            if (
-                not (producer and self._opset.traits(producer).constant)
-                and name not in self._constant_arguments
-            ):
+        for name, _ in node.inputs:  # a loop, since this is asked more often than anything else
+            if name not in self._constants:
                 return False
         return bool(node.inputs)
 

@@ -17,10 +17,14 @@ from graphviz_core.rules.shared.evaluation import static_bytes
 MAX_SHARERS = 16  # of one constant, past which it is taken to stay
 
 
+def input_names(op: str, check: Check) -> list[str]:
+    signature = check.context.opset.signature(op)
+    return [argument.name for argument in signature.inputs] if signature else []
+
+
 def parameter(node: Node, name: str, check: Check) -> Parameter | None:
     """By its name in the schema. Older opsets have as an attribute much that newer ones take as an input."""
-    signature = check.context.opset.signature(node.op)
-    names = [argument.name for argument in signature.inputs] if signature else []
+    names = input_names(node.op, check)
     if name not in names:
         return Attribute.of(name, node.attrs[name]) if name in node.attrs else None
     given = dict(zip(input_slots(node.attrs, len(node.inputs)), check.operands(node), strict=True))
@@ -29,6 +33,14 @@ def parameter(node: Node, name: str, check: Check) -> Parameter | None:
 
 def required(node: Node, name: str, check: Check) -> Parameter:
     return parameter(node, name, check) or check.fail("it has its {name}", name=name)
+
+
+def applying(op: str, x: Operand, name: str, values: Sequence[int], check: Check, **attrs: object) -> Become:
+    """The op on this tensor, with a list as an input or as an attribute, whichever the opset wants."""
+    if name not in input_names(op, check):
+        return Become(op, [x], {**attrs, name: tuple(values)})
+    listed = NewConstant(f"{check.prefix}{x.consumer.name}_{name}", Tensor.of(values, INT64), ())
+    return Become(op, [x, listed], attrs)
 
 
 def _reduce(node: Node, check: Check) -> has.Reduce:

@@ -36,7 +36,8 @@ FOLDING = """
     unit-tile zero-pad empty-squeeze reduce-no-axes reduce-single-element reduce-unit-dims same-shape-reshape
     zero-minus mul-by-one add-zero sub-zero div-by-one neutral-broadcast or-true mul-by-zero push-const-down
     merge-concats const-select known-element same-symbolic-shape constant-reshape-target copy-reshape-sizes
-    merge-reshapes merge-transposes
+    merge-reshapes merge-transposes pick-sizes merge-unsqueezes merge-into-reshape split-without-sequence
+    zero-initial-state
 """
 
 SAFE_FOLDING = Pass(

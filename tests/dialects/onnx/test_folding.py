@@ -7,6 +7,7 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.cli import main
+from graphviz_core.dialects.onnx.files.writing import write_model
 
 DEFAULTS = """
 <ir_version: 8, opset_import: ["": 18]>
@@ -143,3 +144,22 @@ def test_the_catalogue_has_each_rule_in_each_of_its_dialects(run):
     }
     assert list(rules["inference-dropout"]["dialects"]) == ["onnx"]
     assert run("rules unit-tile").count("def unit_tile") == 1
+
+
+def test_an_inlined_value_shares_its_name_with_none_in_another_body():
+    branches = """<then_branch = yes () => (float[2] t) { t = Neg(x) },
+        else_branch = no () => (float[2] t) { t = Abs(x) }>"""
+    text = f"""<ir_version: 8, opset_import: ["": 18]>
+        g (float[2] x, bool p) => (float[2] y) <bool always = {{1}}> {{
+            kept = If(p) {branches}
+            inlined = If(always) {branches}
+            y = Add(kept, inlined)
+        }}"""
+    graph = write_model(fl.fold(fl.load(onnx.parser.parse_model(text))).result).graph
+    outer = {name for node in graph.node for name in node.output}
+    inner = {
+        name for node in graph.node for each in node.attribute for body in each.g.node for name in body.output
+    }
+    assert ops_in(graph).count("If") == 1
+    assert "t" in outer
+    assert not outer & inner

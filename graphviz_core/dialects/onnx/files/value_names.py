@@ -1,6 +1,8 @@
 """Naming the values of a graph that is being written. Each name is defined once, here and around it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+from onnx import NodeProto
 
 from graphviz_core.dialects.onnx.files.records import stored
 from graphviz_core.dialects.onnx.names import ARGUMENT, INITIALIZER, OUTPUT_DTYPES
@@ -18,10 +20,12 @@ class ValueNames:
         first: Sequence[Ref] = (),
         outer: "ValueNames | None" = None,
         captured: Mapping[str, str] | None = None,
+        as_read: Iterable[NodeProto] = (),
     ) -> None:
         """`first` are sure to keep their names. `captured` gives the outer value for each such argument."""
         self._outer = outer
         self._captured = captured or {}
+        self._as_read = {name for node in as_read for name in node.output}
         self._defined: set[str] = set()  # so far, which is what a body further on can see
         refs = [node.output(port) for node in graph for port in range(len(opset.output_dtypes(node)))]
         wanted = {ref: opset.value_name(graph[ref.node], ref.port) for ref in refs}
@@ -35,6 +39,7 @@ class ValueNames:
                 clashes = wanted[ref] in taken or (not may_shadow and self._is_outside(wanted[ref]))
                 self._names[ref] = self.fresh(wanted[ref]) if clashes else wanted[ref]
                 taken.add(self._names[ref])
+        self._taken = taken
         self._read = {*first, *(ref for node in graph for ref in node.inputs)}
 
     def of(self, ref: Ref) -> str:
@@ -57,5 +62,11 @@ class ValueNames:
         return name
 
     def _is_outside(self, name: str) -> bool:
+        """A runtime may sort a later value ahead of this body, so only the file's own clashes stay."""
         outer = self._outer
-        return outer is not None and (name in outer._defined or outer._is_outside(name))
+        while outer is not None:
+            is_as_read = name in self._as_read and name in outer._as_read
+            if name in (outer._defined if is_as_read else outer._taken):
+                return True
+            outer = outer._outer
+        return False

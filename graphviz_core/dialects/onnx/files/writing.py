@@ -53,7 +53,7 @@ def write_model(model: Model, write_tensor: TensorWriter = tensor_proto) -> Mode
     original = source_of(model)
     proto = without(original, "graph", "functions")
     outputs = [ref for ref in model.outputs if ref.node in model.main] or loose_ends(model)
-    names = ValueNames(model.main, model.opset, first=outputs)
+    names = ValueNames(model.main, model.opset, first=outputs, as_read=original.graph.node)
     writer = _GraphWriter(model, model.main, names, write_tensor)
     writer.fill(proto.graph, original.graph)
     proto.graph.output.extend(declared_outputs(model, outputs, names))
@@ -71,7 +71,8 @@ def _write_local_function(
     write_tensor: TensorWriter,
 ) -> None:
     proto.CopyFrom(without(original, "node", "output", "value_info"))
-    writer = _GraphWriter(model, function.body, ValueNames(function.body, model.opset), write_tensor)
+    names = ValueNames(function.body, model.opset, as_read=original.node)
+    writer = _GraphWriter(model, function.body, names, write_tensor)
     writer.add_nodes(proto, may_initialize=False)
     proto.output.extend(writer.result_names(function, proto))
     proto.value_info.extend(writer.still_true(original.value_info, original.node))
@@ -219,11 +220,10 @@ class _GraphWriter:
             without(original, "g") if original else AttributeProto(name=name, type=AttributeProto.GRAPH)
         )
         passed = dict(zip(reversed(function.arguments), reversed(captured), strict=False))
-        names = ValueNames(function.body, self._model.opset, outer=self._names, captured=passed)
+        source = function.source if isinstance(function.source, GraphProto) else GraphProto(name=name)
+        names = ValueNames(function.body, self._model.opset, (), self._names, passed, as_read=source.node)
         writer = _GraphWriter(self._model, function.body, names, self._write_tensor)
-        writer.fill(
-            attribute.g, function.source if isinstance(function.source, GraphProto) else GraphProto(name=name)
-        )
+        writer.fill(attribute.g, source)
         for result, value in zip(function.results, writer.result_names(function, attribute.g), strict=True):
             node = function.body[result]
             attribute.g.output.append(

@@ -7,6 +7,9 @@ SMALL = "the result is no larger than the inputs that it replaces, or under 16,3
 SAME_SHAPE = "x has the shape of the result"
 WEIGHT = "x = float32[2]; w = Initializer(0.5, shape=[100, 100])"
 KEEPS_TWO = "y = Reshape(x, Concat([Shape(x, end=2), {}], axis=0), allowzero=1)"
+SIZES = "x = float32['a', 'b']; s = Shape(x); a = Slice(s, [0], [1]); b = Slice(s, [1], [2])"
+CELL = """x = float32[3, 1, 1]; w = Constant(0.5, shape=[1, 4, 1]); h = float32[1, 1, 1]
+zeros = Reshape(Constant([0.0]), [1, 1, 1])"""
 BRANCHES = """
 def both(v):
     k = Initializer([1.0, 2.0])
@@ -182,6 +185,75 @@ ROWS = [
             Fails("r is neither fetched nor an input"),
         ),
         ("x = float32[2]; s = Split(x, [1, 1]); y = Identity(s[1])", Fails("s has one output")),
+    ),
+    *rows(
+        "merge-unsqueezes",
+        (
+            "x = float32['a', 'b']; y = Unsqueeze(Unsqueeze(x, [-1, 0]), [2])",
+            Becomes("CF/y/Unsqueeze_axes = Constant([0, 2, 4])", "y = Unsqueeze(x, CF/y/Unsqueeze_axes)"),
+        ),
+        (
+            (11, "x = float32[2]; y = Unsqueeze(Unsqueeze(x, axes=[0]), axes=[0])"),
+            Becomes("y = Unsqueeze(x)"),
+        ),
+        (
+            "x = float32[2]; u = Unsqueeze(x, [0]); y = Unsqueeze(u, [0]); z = Neg(u)",
+            Fails("nothing else reads u"),
+        ),
+    ),
+    *rows(
+        "merge-into-reshape",
+        ("x = float32['a', 'b']; y = Squeeze(Unsqueeze(x, [1]), [1])", SAME),
+        (
+            "x = float32['a', 1, 3]; s = Squeeze(x, [1]); y = Unsqueeze(s, [0])",
+            Becomes("CF/s_shape = Constant([1, -1, 3])", "y = Reshape(x, CF/s_shape)"),
+        ),
+        ("x = float32[2, 2]; y = Transpose(Flatten(x))", Fails("y keeps the order of the elements")),
+        (
+            "x = float32['a', 1, 'b']; y = Unsqueeze(Squeeze(x, [1]), [0])",
+            Unknown("at most one size of the result is open"),
+        ),
+        ("x = float32[0, 1, 3]; y = Unsqueeze(Squeeze(x, [1]), [0])", Fails("no size of the result is 0")),
+    ),
+    *rows(
+        "pick-sizes",
+        (
+            f"{SIZES}; y = Concat([b, a], axis=0)",
+            Becomes("CF/y_axes = Constant([1, 0])", "y = Gather(s, CF/y_axes)"),
+        ),
+        (f"{SIZES}; y = Concat([a, b], axis=0)", Becomes("y = Identity(s)")),
+        (f"{SIZES}; y = Concat([a, [7]], axis=0)", Fails("a Shape before it has all of those sizes")),
+        (f"{SIZES}; y = Gather(s, 0)", Fails("it takes several steps to get them")),
+    ),
+    *rows(
+        "split-without-sequence",
+        (
+            "x = float32[5]; y = SplitToSequence(x, 2); z = SequenceAt(y, -1)",
+            Becomes("CF/y_split = Constant([2, 2, 1])", "y = Split(x, CF/y_split)", "z = Identity(y:2)"),
+        ),
+        (
+            (11, "x = float32[5]; y = SplitToSequence(x, [1, 4]); z = SequenceAt(y, 0)"),
+            Becomes("y = Split(x)", "z = Identity(y)"),
+        ),
+        (
+            "x = float32['n']; y = SplitToSequence(x, 2); z = SequenceAt(y, 0)",
+            Unknown("the size of x on its axis is known"),
+        ),
+        (
+            "x = float32[4]; y = SplitToSequence(x, 2); z = SequenceLength(y)",
+            Fails("only SequenceAt reads it"),
+        ),
+    ),
+    *rows(
+        "zero-initial-state",
+        (
+            f"{CELL}; y = LSTM(x, w, w, initial_h=zeros, initial_c=h, hidden_size=1, outputs=1)",
+            Becomes("y = LSTM(x, w, w, h)"),
+        ),
+        (
+            f"{CELL}; y = LSTM(x, w, w, initial_h=h, hidden_size=1, outputs=1)",
+            Fails("it is given an initial state of zeros"),
+        ),
     ),
     *rows("add-zero", ("x = bool[2]; y = Xor(x, False)", SAME)),
     *rows("or-true", ("x = bool[200, 200]; y = Or(x, True)", Fails("the result is under 16,384 bytes"))),
