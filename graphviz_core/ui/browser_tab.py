@@ -10,8 +10,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.wording import clipped
+from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.session import ModelFile, Options
 from graphviz_core.ui import urls
 from graphviz_core.ui.state import MAIN_CANVAS, MODEL_CANVASES, State
@@ -117,19 +116,15 @@ class BrowserTab:
     def visit(self, query: urls.Query) -> None:
         """Go where a link, a reload or Back leads."""
         with self._lock:
-            entry, self.error, self._awaited = self._entry, None, None
-            source = self._source_of(query)
-            if source is None:
+            entry, self._awaited = self._entry, None
+            if "upload" in query and query["upload"][-1] != (self.upload and self.upload.fingerprint):
                 self.change(lambda _: self._start)
                 self.error, self._awaited = UPLOAD_AGAIN, (query, self.state)
-            elif not self.change(lambda state: self._opened(query, source, state)):
-                # Under other options, the link's step would be another rewrite.
-                refusal = self.error
-                self.change(lambda state: self._opened({}, source, state).turned_to("graph"))
-                self.error = f"The link could not be followed. {refusal}"
-            else:
+            elif self.change(lambda state: self._opened(query, state)):
                 self.state, faults = urls.read_view(query, self.state)
-                self.error = " ".join(filter(None, [self.error, *faults])) or None
+                self.error = " ".join(faults) or None
+            else:  # with another file or other options, the link's step would be another rewrite
+                self.error = f"This link cannot be followed. {self.error}"
             self._entry = entry
 
     def connect(self, canvas: str, viewer: Viewer) -> Connection:
@@ -168,16 +163,14 @@ class BrowserTab:
                 "steps": self.document.viewer.step_count,
             }
 
-    def _source_of(self, query: urls.Query) -> ModelFile | None:
-        """`None` for an upload that is not here."""
-        if "upload" in query:
-            return self.upload if self.upload and self.upload.fingerprint == query["upload"][-1] else None
-        name = query.get("sample", [""])[-1]
-        if name and name not in samples():
-            self.error = f"There is no sample named {clipped(name)!r}."
-        return samples().get(name, self._start.source)
-
-    def _opened(self, query: urls.Query, source: ModelFile, state: State) -> State:
+    def _opened(self, query: urls.Query, state: State) -> State:
+        source = self._start.source
+        if self.upload and "upload" in query:
+            source = self.upload
+        elif name := query.get("sample", [""])[-1]:
+            if name not in samples():
+                raise no_such("sample", name, samples())
+            source = samples()[name]
         state = state if source is state.source else state.with_source(source)
         return state.with_options(urls.read_options(query, source, self._start))
 
