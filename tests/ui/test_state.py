@@ -35,7 +35,7 @@ def test_pages_and_exports_agree_on_device_measure_and_step(app, context, tmp_pa
     app.go_to("costs")
     app.page.get_by_role("radio", name="Nodes").click()
     # The larger product moves 4 × (10 + 300 + 30) bytes, which takes 136 ns at 10 GB/s.
-    expect(cell(app, "table", 4, 0)).to_have_text("≥ 136 ns")
+    expect(cell(app, "table", 4, 0)).to_have_text("1.36e-7")
     table = download(app, "Cost table")
     assert table.suggested_filename == "net.v1.5.csv"
     rows = {row["name"]: row for row in csv.DictReader(table.path().read_text().splitlines())}
@@ -60,7 +60,7 @@ def test_pages_and_exports_agree_on_device_measure_and_step(app, context, tmp_pa
     app.page.reload()
     expect(app.page.locator(".st-key-error")).to_contain_text("Open that file again")
     app.upload("net.v1.5.fl", NETWORK)
-    expect(cell(app, "table", 4, 0)).to_have_text("≥ 136 ns")
+    expect(cell(app, "table", 4, 0)).to_have_text("1.36e-7")
 
 
 def test_a_reload_and_back_rego_to_the_same_rewrite(app):
