@@ -42,19 +42,14 @@ def copy_reshape_sizes(node: Node, check: Check) -> Rewrite:
     )
     if node.attrs.get("allowzero"):
         check.require(0 not in target.fact.as_sizes(), "no size is a real 0, for which it needs allowzero")
-<<<<<<< HEAD
-        if -1 in sizes and 0 in sizes:  # ONNX Runtime works out -1 for an empty tensor only under allowzero
-            result = check.result(node)
-            rest = result.dims[sizes.index(-1)] if result.rank else None
-            check.require(isinstance(rest, int) and rest > 0, "the size that -1 stands for is a number")
-            sizes = [rest if size == -1 and isinstance(rest, int) else size for size in sizes]
-    constant = new_constant(f"{check.prefix}{node.name}_shape", check.as_tensor(sizes, INT64), [])
-    return Become("Reshape", [x, constant], {})
-=======
-    if -1 in sizes and isinstance(rest := check.ranked(node)[sizes.index(-1)], int) and rest > 0:
-        sizes[sizes.index(-1)] = rest  # beside a size that turns out to be 0, a -1 would not run
+    if -1 in sizes and 0 in sizes:  # ONNX Runtime works out -1 for an empty tensor only under allowzero
+        result = check.result(node)
+        rest = result.dims[sizes.index(-1)] if result.rank else None
+        if isinstance(rest, int) and rest > 0:
+            sizes[sizes.index(-1)] = rest
+        if node.attrs.get("allowzero"):
+            check.require(-1 not in sizes, "the size that -1 stands for is a number")
     return applying("Reshape", x, "shape", [size or 0 for size in sizes], check)
->>>>>>> a45943f (Check ONNX folding against ONNX Runtime on random graphs)
 
 
 def _as_number(size: Size | None, same_axis: Dims) -> int | None:
