@@ -11,6 +11,7 @@ from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.facts_over_time import FactsOverTime, InferredOnce, KeptCurrent, Passed
 from graphviz_core.rewriting.passes import Pass, Profile
 from graphviz_core.rewriting.timeline import Timeline
+from graphviz_core.rewriting.twins import TwinTable
 from graphviz_core.rewriting.validity import malformed_nodes
 from graphviz_core.rules.context import RuleContext
 
@@ -20,6 +21,7 @@ class Record:
     timeline: Timeline
     contexts: Mapping[Pass, RuleContext]
     facts: Mapping[Pass, FactsOverTime]
+    twins: TwinTable
 
     @staticmethod
     def start(
@@ -42,10 +44,13 @@ class Record:
         pinned = [node.name for node in graph if _is_pinned(node, opset, profile)]
         malformed = malformed_nodes(graph, opset, facts[profile.passes[0]].first.cycles)
         updates_in_place = any(map(opset.updates_in_place, graph))
+        timeline = Timeline(graph)
+        twins = TwinTable(timeline, opset)
         contexts = {
             each: RuleContext(
                 graph=graph,
                 known=facts[each],
+                twins=twins,
                 opset=opset,
                 hooks=each.hooks,
                 profile=profile.name,
@@ -57,18 +62,29 @@ class Record:
                 constant_arguments={name: value for name, (_, value) in arguments.items() if value},
                 malformed=malformed,
                 updates_in_place=updates_in_place,
+                overwrites_values=updates_in_place and any(_overwrites(node, opset) for node in graph),
             )
             for each in profile.passes
         }
-        return Record(Timeline(graph), contexts, facts)
+        return Record(timeline, contexts, facts, twins)
 
     def context_at(self, step: int, under: Pass | None = None) -> RuleContext:
         """By default, as the first pass sees it."""
         under = under or next(iter(self.contexts))
-        return replace(self.contexts[under], graph=self.timeline.at(step), known=self.facts[under].at(step))
+        return replace(
+            self.contexts[under],
+            graph=self.timeline.at(step),
+            known=self.facts[under].at(step),
+            twins=self.twins.at(step),
+        )
 
 
 def _is_pinned(node: Node, opset: OpSet, profile: Profile) -> bool:
     """An input with a default may be fed, though only an exact profile allows for that."""
     traits = opset.traits(node)
     return (traits.input and (profile.exact or not traits.has_default)) or opset.is_pinned(node)
+
+
+def _overwrites(node: Node, opset: OpSet) -> bool:
+    signature = opset.signature(node.op)
+    return opset.updates_in_place(node) and not (signature and signature.has_ref_input)

@@ -43,13 +43,16 @@ class Timeline:
     def __init__(self, original: Graph) -> None:
         self.original = original
         self._versions: dict[str, list[tuple[int, Node | None]]] = {}
+        self.written: list[Node] = []  # the versions after the original ones, oldest first
         self._later_consumers: dict[str, dict[str, None]] = {}  # edges that some version added
 
     def record(self, step: int, name: str, node: Node | None) -> None:
         """From this step on the node is `node`, or is gone."""
         self._versions.setdefault(name, []).append((step, node))
-        for producer in node.producers if node else ():
-            self._later_consumers.setdefault(producer, {})[name] = None
+        if node:
+            self.written.append(node)
+            for producer in node.producers:
+                self._later_consumers.setdefault(producer, {})[name] = None
 
     def node_at(self, name: str, step: int) -> Node | None:
         versions = self._versions.get(name, ())

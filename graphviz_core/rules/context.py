@@ -40,10 +40,16 @@ class Known(Protocol):
         """Whether the node runs exactly once, with no state or side effect at it or before it."""
 
 
+class Twins(Protocol):
+    def older_twin(self, node: Node) -> str | None:
+        """The oldest node with the same op, inputs, attributes and device, unless that is this one."""
+
+
 @dataclass(frozen=True)
 class RuleContext:
     graph: Graph
     known: Known
+    twins: Twins
     opset: OpSet
     hooks: "DialectHooks"
     profile: str  # its name, for messages
@@ -55,6 +61,7 @@ class RuleContext:
     constant_arguments: Mapping[str, Tensor]  # of a function, if every call passes the same
     malformed: Mapping[str, str]  # the nodes that a runtime would refuse, each with the reason
     updates_in_place: bool  # some op writes into a buffer that others may share
+    overwrites_values: bool  # and does so to a plain tensor, which is no variable
 
     def node(self, name: str) -> Node:
         """A node that a rule may take to fit its signature. Raises `Malformed`."""

@@ -78,6 +78,10 @@ class DialectHooks(ABC):
 
     # Conditions of the dialect's own
 
+    def may_be_random(self, node: Node) -> bool:
+        """Although its signature says nothing of state."""
+        return False
+
     @abstractmethod
     def require_worth_evaluating(self, node: Node, inputs: Sequence[Tensor], check: "Check") -> None:
         """The node could be evaluated on these inputs, but there may be a reason to leave it."""

@@ -1,4 +1,4 @@
-"""On random programs, what `safe` leaves and what inference says agree with real TensorFlow."""
+"""On random programs, what `safe` and `deploy` leave and what inference says agree with real TensorFlow."""
 
 import numpy as np
 import pytest
@@ -66,14 +66,14 @@ def assert_facts_hold(fact_of, values):
                 assert found == actual, (tensor, fact, claimed, sizes, actual)
 
 
-def compare(seed):
+def compare(seed, profile):
     """Gives the number of runs that were compared."""
     from tests.rewriting.tensorflow_programs import program
 
     if (made := program(seed)) is None:
         return 0
     model = fl.load(made.graph.SerializeToString())
-    history = fl.fold(model, fetch=made.fetches)
+    history = fl.fold(model, fetch=made.fetches, profile=profile)
     known = history.records[None].context_at(len(history.steps)).known
     certain, shown = infer(model, made.fetches, CERTAIN), infer(model, made.fetches)
     before, after = (
@@ -95,5 +95,6 @@ def compare(seed):
 
 
 @pytest.mark.parametrize("first", range(0, SEEDS, 10))
-def test_safe_keeps_every_result_and_every_formula_comes_true(first):
-    assert sum(map(compare, range(first, first + 10))) >= 15
+@pytest.mark.parametrize("profile", ["safe", "deploy"])
+def test_every_result_is_kept_and_every_formula_comes_true(first, profile):
+    assert sum(compare(seed, profile) for seed in range(first, first + 10)) >= 15

@@ -14,7 +14,7 @@ from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.validity import fault_at
 from tests.rewriting.random_graphs import graphs
 
-PROFILES = ["safe", "grappler", "aggressive"]
+PROFILES = ["safe", "deploy", "grappler", "aggressive"]
 quickly = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
@@ -42,17 +42,22 @@ def test_the_graph_is_valid_after_every_step(profile, text):
         assert {"x", "p", "out"} <= set(graph.nodes), step
 
 
+@pytest.mark.parametrize("profile", ["safe", "deploy"])
 @quickly
 @given(graphs())
-def test_safe_keeps_every_value_after_every_step(text):
+def test_every_value_is_kept_after_every_step(profile, text):
     model = parse(text)
     feeds = feeds_for(model)
     expected = outputs(model, feeds)
-    history = fold(model, ["out"])
+    history = fold(model, ["out"], profile)
+    tolerance = 0
     for step in history.steps:
+        tolerance = 1e-5 if step.caution else tolerance
         if step.rule != "drop-unused":
             for found, wanted in zip(outputs(history.at(step.index), feeds), expected, strict=True):
-                np.testing.assert_array_equal(found, wanted, str(step), strict=True)
+                np.testing.assert_allclose(
+                    found, wanted, tolerance, tolerance, err_msg=str(step), strict=True
+                )
 
 
 @pytest.mark.parametrize("profile", PROFILES)

@@ -146,6 +146,9 @@ class OnnxHooks(DialectHooks):
             max(size - _needed_by_others(name, size, node, check), 0) for name, size in constants.items()
         )
 
+    def may_be_random(self, node: Node) -> bool:
+        return "Dropout" in node.op
+
     def can_return(self, x: Operand, check: Check) -> bool:
         """Each result must be a value of its own that a node of the body makes."""
         is_returned = any(user.op == RESULT for user in check.readers(x.producer, x.ref.port))

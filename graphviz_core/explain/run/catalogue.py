@@ -64,11 +64,13 @@ class Entry:
             return None
         stages = Stages(self.fold(self.rule.near_miss))
         fired = [step.node for step in self.fold(self.rule.example).steps if step.rule == self.rule.name]
-        left = stages.history.result.main
+        left = stages.history.at(len(stages.history.steps)).main
         names = [name for name in fired[:1] if name in left] or list(left.nodes)
         misses = [
             miss for name in names for miss in Why(stages, name).misses if miss.rule.name == self.rule.name
         ]
+        if not misses and names[0] in fired:  # a constant, of which nobody asks why it stays
+            misses = [stages.history.attempt(self.rule, left[names[0]], len(stages.history.steps))]
         return max(misses, key=lambda miss: len(miss.conditions)).conditions[-1] if misses else None
 
     def to_json(self) -> dict[str, Any]:

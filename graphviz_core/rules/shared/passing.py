@@ -38,6 +38,10 @@ def bypass_identity(node: Node, check: Check) -> Rewrite:
     if waits:
         can_wait = not any(opset.traits(user).merge for user in users) and min(len(users), len(waits)) <= 2
         check.require(can_wait, "its users can take over its control inputs")
+    require_narrow(users, check)
+    return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
+
+
+def require_narrow(users: list[Node], check: Check) -> None:
     if any(len(user.inputs) + len(user.control_inputs) > MAX_REWIRED_INPUTS for user in users):
         check.fail("no user has more than {limit} inputs", limit=MAX_REWIRED_INPUTS)
-    return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]

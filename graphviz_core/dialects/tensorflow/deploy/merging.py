@@ -1,3 +1,3 @@
 """The pass that makes one node of those that compute the same."""
 
-RULES = ""
+RULES = "equal-constants common-subexpression"

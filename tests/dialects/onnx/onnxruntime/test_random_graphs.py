@@ -1,4 +1,4 @@
-"""On random graphs, inferred shapes come true in ONNX Runtime, and `safe` changes no result.
+"""On random graphs, inferred shapes come true in ONNX Runtime, and folding changes no result.
 
 Among further seeds, about one in 200 meets a quirk of the runtime. It runs some invalid nodes until a
 constant shows it their shapes, and the stacks of a loop with no iteration get whatever sizes it inferred.
@@ -69,10 +69,11 @@ def test_shapes_come_true(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_safe_changes_no_result(seed):
+@pytest.mark.parametrize("profile", ["safe", "deploy"])
+def test_folding_changes_no_result(seed, profile):
     graph = graph_of(seed)
     proto = graph.proto(graph.values[::-3])
-    folded = write_model(fl.fold(fl.load(proto)).result)
+    folded = write_model(fl.fold(fl.load(proto), profile=profile).result)
     assert [value.name for value in folded.graph.output] == graph.values[::-3]
     session, tolerance = session_of(folded), TOLERANCES[graph.type]
     for sizes, feeds, results in runs(graph, proto):
