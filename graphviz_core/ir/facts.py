@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphviz_core.ir.dtypes import UNKNOWN, DType
+from graphviz_core.ir.dtypes import FLOAT32, FLOAT64, UNKNOWN, DType
 from graphviz_core.ir.polynomials import Expr, Open
 from graphviz_core.ir.polynomials import NotKnown as NotKnown
 from graphviz_core.ir.shapes import Dims, Shape, ShapeError, Unranked, format_shape, is_static
@@ -14,6 +14,7 @@ from graphviz_core.ir.sizes import Size, product
 from graphviz_core.ir.tensors import Array, Tensor
 
 MAX_CARRIED_ELEMENTS = 128  # inference follows the elements of tensors up to this size
+MAX_WHOLE_FLOAT = 2**24  # up to here, float32 has every whole number
 MAX_FORMULA_LENGTH = 320  # past this a size helps nobody, and could grow without end
 
 
@@ -40,8 +41,10 @@ class Fact:
     dtype: DType
     shape: Shape
     value: Tensor | None = None  # the whole value, if it is the same on every run
-    elements: Array | None = None  # else, for a small integer tensor, an object array of sizes and GAPs
-    contents: tuple["Fact", ...] = ()  # what a handle or a list holds
+    elements: Array | None = None  # else, if it is small and holds whole numbers, its sizes and GAPs
+    contents: tuple[
+        "Fact", ...
+    ] = ()  # what a handle or a list holds; of fractions, their floors and ceilings
     resource: str | None = None  # names the variable, array, stack or queue that a handle points to
     saved: bool = False  # the shape rests on one that the file stores and TensorFlow does not check
 
@@ -55,15 +58,16 @@ class Fact:
 
     @staticmethod
     def holding(dtype: DType, elements: object) -> "Fact":
-        """A small integer tensor, from one size or nested sequences of sizes and GAPs."""
+        """A small tensor of whole numbers, from one size or nested sequences of sizes and GAPs."""
         array = np.asarray(elements, object)
-        if not dtype.is_integer:  # a file may leave the dtype out
+        if not dtype.is_integer and dtype not in (FLOAT32, FLOAT64):  # a file may leave the dtype out
             return Fact(dtype, array.shape)
-        limits = np.iinfo(dtype.numpy)
+        limits = np.iinfo(dtype.numpy) if dtype.is_integer else None
+        least, most = (limits.min, limits.max) if limits else (-MAX_WHOLE_FLOAT, MAX_WHOLE_FLOAT)
         lost = [
             len(size.text) > MAX_FORMULA_LENGTH
             if isinstance(size, Expr)
-            else size is GAP or not limits.min <= size <= limits.max
+            else size is GAP or not least <= size <= most or size % 1 != 0
             for size in array.flat
         ]
         if not any(lost) and not any(isinstance(size, Expr) for size in array.flat):

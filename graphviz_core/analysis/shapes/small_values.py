@@ -11,6 +11,7 @@ from graphviz_core.ir.shapes import Shape, is_static
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.declaration import KernelError, Op, ShapeError
 from graphviz_core.ops.evaluation import BAD_VALUES, run_kernel
+from graphviz_core.ops.meanings.numerics import whole_numbers
 from graphviz_core.ops.portability import doubt_about, is_approximate
 
 MAX_READ_ELEMENTS = 4096  # a larger input is a weight, and inference does not decode weights
@@ -39,7 +40,8 @@ def carry_values(
 
 
 def _carry_elements(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) -> list[Fact]:
-    if not all(fact.dtype in (INT32, INT64) for fact in outputs):
+    has_float_sizes = any(fact.dtype.is_float and fact.elements is not None for fact in inputs)
+    if not (has_float_sizes or all(fact.dtype in (INT32, INT64) for fact in outputs)) or outputs[0].contents:
         return outputs
     if not all(is_small(fact.shape) for fact in (*inputs, *outputs)):
         return outputs
@@ -57,7 +59,7 @@ def _carry_elements(meaning: Op, inputs: Sequence[Fact], outputs: list[Fact]) ->
 
 def _known_elements(fact: Fact) -> Array:
     if fact.value is not None:
-        return fact.value.array
+        return whole_numbers(fact.value.array) if fact.dtype.is_float else fact.value.array
     assert is_static(fact.shape)
     return np.full(fact.shape, GAP, object) if fact.elements is None else fact.elements
 

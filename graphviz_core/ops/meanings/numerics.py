@@ -52,6 +52,12 @@ def gelu(x: Array, *, approximates: bool) -> Any:
     return 0.5 * x * special("erfc")(-x / np.sqrt(2))
 
 
+def whole_numbers(x: Array) -> Array:
+    """Floats as sizes, with a GAP for each that is none."""
+    sizes = [int(number) if float(number).is_integer() else GAP for number in x.flat]
+    return np.array(sizes, object).reshape(x.shape)
+
+
 def on_sizes(formula: Callable[..., Any], arity: int) -> Any:
     """A function of sizes, applied element by element. A GAP among its arguments gives a GAP."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphviz_core.analysis.shapes.small_values import carry_values
 from graphviz_core.dialects.onnx.files.tensors import as_onnx_array, from_onnx_array
+from graphviz_core.dialects.onnx.ops.float_sizes import rounded
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.dialects.onnx.types import number_of
 from graphviz_core.ir.dtypes import STRING
@@ -13,7 +14,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import FREE, Cost, Inferred, KernelError
+from graphviz_core.ops.declaration import FREE, Cost, Inferred, Unsupported
 from graphviz_core.ops.meanings.moving import Relabels
 from graphviz_core.ops.meanings.pointwise import Pointwise
 
@@ -23,12 +24,26 @@ class Cast(Pointwise):
     arithmetic = Arithmetic(exact=True, exact_on_complex=True, casts=True)
     symbolic = True
 
+    def shape(self, context: ShapeContext, x: Fact, *like: Fact) -> Inferred:
+        return self.cast(context, x)
+
+    def cast(self, context: ShapeContext, x: Fact) -> Fact:
+        target = self.dtypes[0]
+        if target is x.dtype:
+            return x
+        if target.is_float and x.elements is not None and not context.certain:  # a huge size would round
+            return Fact.holding(target, x.elements)
+        floors = rounded(x, target) if target.is_integer else None
+        if floors and all(size is None or context.is_nonnegative(size) for size in floors.as_sizes()):
+            return floors  # a cast rounds towards zero
+        return Fact(target, x.shape)
+
     def kernel(self, x: Array, *like: Array) -> Any:
         target = self.dtypes[0]
         if x.dtype == target.numpy:
             return x
         if target is STRING and x.dtype.kind not in "iu":
-            raise KernelError("How a float or a truth value is spelled depends on the runtime")
+            raise Unsupported("How a float or a truth value is spelled depends on the runtime")
         if not (x.dtype.hasobject or target is STRING or target.name.startswith("float8")):
             return x.astype(target.numpy)
         from onnx.reference.ops.op_cast import cast_to  # slow to import, and seldom needed
@@ -49,8 +64,8 @@ class CastLike(Cast):
 
     elementwise = False
 
-    def shape(self, context: ShapeContext, x: Fact, like: Fact) -> Inferred:
-        return carry_values(self, [x], [Fact(self.dtypes[0], x.shape)], exactly=context.certain)[0]
+    def shape(self, context: ShapeContext, x: Fact, *like: Fact) -> Inferred:
+        return carry_values(self, [x], [self.cast(context, x)], exactly=context.certain)[0]
 
 
 @op("BitCast", family="array")

@@ -34,7 +34,7 @@ class Range(Moves, OnnxOp):
     def shape(self, context: ShapeContext, start: Fact, limit: Fact, delta: Fact) -> Inferred:
         if delta.value is None:
             return (None,)
-        if not delta.dtype.is_integer:
+        if not delta.dtype.is_integer and not all(map(_is_whole, (start, limit, delta))):
             is_known = start.value is not None and limit.value is not None
             return (_count(start.array, limit.array, delta.array) if is_known else None,)
         first, last = start.as_size(), limit.as_size()
@@ -46,6 +46,13 @@ class Range(Moves, OnnxOp):
             return np.arange(integer(start), integer(limit), integer(delta))
         steps = np.arange(_count(start, limit, delta)) * delta.astype(np.float64).reshape(())
         return start.astype(np.float64).reshape(()) + steps
+
+
+def _is_whole(x: Fact) -> bool:
+    """Whether a float holds sizes, as after a cast from a shape."""
+    return x.elements is not None or (
+        x.value is not None and x.value.size == 1 and float(x.array.item()).is_integer()
+    )
 
 
 def _count(start: Array, limit: Array, delta: Array) -> int:

@@ -10,7 +10,7 @@ from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, axis_in
+from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Unsupported, axis_in
 from graphviz_core.ops.meanings.moving import at_least_rank
 from graphviz_core.ops.meanings.normalization import (
     local_response_cost,
@@ -54,7 +54,7 @@ class BatchNormalization(PerChannel):
 
     def kernel(self, x: Array, *vectors: Array) -> Any:
         if self.trains and "training_mode" not in self.attrs:
-            raise KernelError("Before opset 14, the statistics that it saves depend on the runtime")
+            raise Unsupported("Before opset 14, the statistics that it saves depend on the runtime")
         if self.trains:
             return super().kernel(x, *vectors)
         scale, offset, mean, variance = (

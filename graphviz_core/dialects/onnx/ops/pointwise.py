@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from graphviz_core.dialects.onnx.library import OnnxOp
+from graphviz_core.dialects.onnx.ops import float_sizes
 from graphviz_core.dialects.onnx.registry import declare, op
-from graphviz_core.ir.facts import GAP, Fact
+from graphviz_core.ir.facts import GAP, Fact, NotKnown
 from graphviz_core.ir.polynomials import exact_quotient
 from graphviz_core.ir.sizes import Size, maximum, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError
+from graphviz_core.ops.declaration import Cost, Inferred, Unsupported
 from graphviz_core.ops.meanings.numerics import divide, divisor, gelu, is_integer, on_sizes, special, widened
 from graphviz_core.ops.meanings.pointwise import Pointwise, paired_sizes, size_power
 from graphviz_core.ops.traits import Family
@@ -50,29 +51,42 @@ def pointwise(
     declare(name, base, family=family, arithmetic=arithmetic, steps=steps, **members)
 
 
+class Product(Pointwise):
+    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
+        shape = self.broadcast_shape(context, x, y)
+        return float_sizes.product_of(x, y) or shape
+
+
+class Rounding(Pointwise):
+    def shape(self, context: ShapeContext, x: Fact) -> Inferred:
+        return float_sizes.rounded(x, x.dtype, up=self.node.op == "Ceil") or x.shape
+
+
 def _power(x: Array, y: Array) -> Any:
     """The exponent may have another dtype, which NumPy would widen the base to."""
     if not is_integer(x):
         return np.power(x, y.astype(np.result_type(x, y) if y.dtype.kind == "f" else np.float64))
     if (y < 0).any():
-        raise KernelError("An integer to a negative power is not defined")
+        raise Unsupported("An integer to a negative power is not defined")
     result = np.power(x.astype(np.float64), y)
     if not (abs(result) <= min(2**53, np.iinfo(x.dtype).max)).all():
-        raise KernelError("Runtimes work out a power of integers in floats, and this one is too large")
+        raise Unsupported("Runtimes work out a power of integers in floats, and this one is too large")
     return result
 
 
 pointwise("Add", np.add, EXACT, formula=operator.add)
 pointwise("Sub", np.subtract, EXACT, formula=operator.sub)
-pointwise("Mul", np.multiply, EXACT, formula=operator.mul)
+pointwise("Mul", np.multiply, EXACT, formula=operator.mul, base=Product)
 pointwise("Neg", np.negative, EXACT, formula=operator.neg)
 pointwise("Abs", np.abs, EXACT, formula=lambda size: maximum(size, -size))
 pointwise("Pow", _power, replace(ROBUST, power=True), formula=size_power)
 pointwise("Sign", np.sign, ORDERING)
 pointwise("Erf", special("erf"), ROBUST)
 
-for name, function in {"Sqrt": np.sqrt, "Floor": np.floor, "Ceil": np.ceil, "Round": np.rint}.items():
-    pointwise(name, function, EXACT)
+pointwise("Sqrt", np.sqrt, EXACT)
+pointwise("Round", np.rint, EXACT, formula=lambda size: size)
+pointwise("Floor", np.floor, EXACT, formula=lambda size: size, base=Rounding)
+pointwise("Ceil", np.ceil, EXACT, formula=lambda size: size, base=Rounding)
 for name in ("Reciprocal", "Exp", "Expm1", "Log", "Log1p", "Asin", "Acos", "Atan"):
     pointwise(name, getattr(np, name.lower()), ROBUST)
 for name in ("Sin", "Cos", "Tan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"):
@@ -126,7 +140,13 @@ class Division(Pointwise):
         return a // b if context.is_nonnegative(a) else maximum(a, 0) // b - maximum(-a, 0) // b
 
 
-pointwise("Div", divide, EXACT, base=Division)
+@op("Div", family="elementwise")
+class Div(Division):
+    function = staticmethod(divide)
+
+    def shape(self, context: ShapeContext, x: Fact, y: Fact) -> Inferred:
+        result = super().shape(context, x, y)
+        return float_sizes.quotient_of(context, x, y) or result
 
 
 @op("Mod", family="elementwise")
@@ -141,7 +161,7 @@ class Mod(Division):
 
 
 @op("Clip", family="activation")
-class Clip(Pointwise):
+class Clip(Pointwise, OnnxOp):
     """Before opset 11 its bounds are attributes. If they cross, the upper one wins."""
 
     arithmetic = Arithmetic(exact=True, ranks=True, bounded=True)
@@ -155,6 +175,8 @@ class Clip(Pointwise):
         return self._clipped(np.maximum, np.minimum, widened(x), low, high)
 
     def elements(self, x: Array, low: Array | None = None, high: Array | None = None) -> Any:
+        if self.version < 11:  # its bounds may be fractions
+            raise NotKnown
         return self._clipped(on_sizes(maximum, 2), on_sizes(minimum, 2), x, low, high)
 
     def cost(self, context: CostContext, x: Fact, *bounds: Fact | None) -> Cost:

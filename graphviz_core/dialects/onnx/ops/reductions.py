@@ -15,7 +15,7 @@ from graphviz_core.ir.sizes import is_positive, maximum, minimum
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
-from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Op, ShapeError, axis_in
+from graphviz_core.ops.declaration import Cost, Inferred, Op, ShapeError, Unsupported, axis_in
 from graphviz_core.ops.meanings.moving import integer, integers, with_size
 from graphviz_core.ops.meanings.numerics import widened
 from graphviz_core.ops.meanings.reductions import (
@@ -115,7 +115,7 @@ class TopK(OnnxOp):
 
     def kernel(self, x: Array, *k: Array) -> Any:
         if not self.attrs.get("sorted", True) and integer(k[0]) > 1:
-            raise KernelError("The order of an unsorted result is the runtime's own choice")
+            raise Unsupported("The order of an unsorted result is the runtime's own choice")
         return super().kernel(x, *k)
 
     def cost(self, context: CostContext, x: Fact, k: Fact | None = None) -> Cost:
