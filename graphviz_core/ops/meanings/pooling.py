@@ -13,7 +13,7 @@ from graphviz_core.ops.meanings.windows import Window
 
 def max_pool_cost(context: CostContext, window_size: Size) -> Cost:
     outputs = context.size(context.outputs[0])
-    if window_size == 1:
+    if window_size in (0, 1):
         return Cost(outputs, "one for each output element")
     return Cost(outputs * (window_size - 1), "output elements × (window − 1)")
 

@@ -153,5 +153,3 @@ def one_node(op, inputs, attrs, opset):
         ],
     )
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", opset)])
-
-

@@ -1,10 +1,7 @@
 """Nodes with random attributes. A formula over open sizes, and a kernel, must give what ONNX Runtime gives."""
 
-import random
-
 import numpy as np
 import pytest
-from onnx import helper, numpy_helper
 
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.interpreter.execution import run
