@@ -24,6 +24,7 @@ class Arithmetic:
     casts: bool = False
     ranks: bool = False  # it picks or sorts by order, in which NaN has no place
     bounded: bool = False  # some start it from the most extreme finite number, and others from infinity
+    masks: bool = False  # minus infinity leaves an element out, which is in doubt only if all are left out
     power: bool = False
     rounds_quotient: bool = False
     floors_quotient: bool = False

@@ -101,6 +101,8 @@ def _doubts(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) ->
     is_settled = (op.exact or op.robust) if is_real else op.exact_on_complex
     if (op.bounded or not is_settled) and not all(np.isfinite(_numbers(x)).all() for x in (*given, *made)):
         yield EXTREME
+    if op.masks and not all(np.isfinite(_numbers(x)).all() for x in made):
+        yield EXTREME
     if is_settled:
         return
     if op.sums:

@@ -9,6 +9,7 @@ from graphviz_core.dialects.onnx.ops.pointwise import ORDERING
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.tensors import Array
+from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, Unsupported, axis_in
 from graphviz_core.ops.meanings.moving import at_least_rank
@@ -100,8 +101,8 @@ class LocalResponse(Normalization):
         return local_response_cost(context, x, max(self.attrs["size"], 1))
 
 
-@op("Softmax", "LogSoftmax", family="activation")
-class Softmax(OnnxOp):
+@op("LogSoftmax", family="activation")
+class LogSoftmax(OnnxOp):
     def axes(self, rank: int) -> Axes:
         """Before opset 13, it covers every axis from `axis` on."""
         axis = axis_in(self.attrs["axis"], rank)
@@ -113,14 +114,22 @@ class Softmax(OnnxOp):
         return x.shape
 
     def kernel(self, x: Array) -> Any:
-        return (softmax if self.node.op == "Softmax" else log_softmax)(widened(x), self.axes(x.ndim))
+        return log_softmax(widened(x), self.axes(x.ndim))
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
         return softmax_cost(context, x)
 
 
+@op("Softmax", family="activation")
+class Softmax(LogSoftmax):
+    arithmetic = Arithmetic(robust=True, masks=True)
+
+    def kernel(self, x: Array) -> Any:
+        return softmax(widened(x), self.axes(x.ndim))
+
+
 @op("Hardmax", family="activation")
-class Hardmax(Softmax):
+class Hardmax(LogSoftmax):
     arithmetic = ORDERING
 
     def kernel(self, x: Array) -> Any:

@@ -25,6 +25,7 @@ from graphviz_core.ops.meanings.pooling import (
     places_of_largest,
     window_sums,
 )
+from graphviz_core.ops.meanings.reductions import mean_over
 from graphviz_core.ops.meanings.windows import Slide, Window
 
 
@@ -65,10 +66,8 @@ class MaxPool(Pooling):
         return max_pool_cost(context, self.window_size(context, x))
 
 
-@op("AveragePool", "GlobalAveragePool", family="pooling")
+@op("AveragePool", family="pooling")
 class AveragePool(Pooling):
-    arithmetic = Arithmetic(averages=True)
-
     def kernel(self, x: Array) -> Any:
         window, x = self.window(x.shape), widened(x)
         if self.attrs.get("count_include_pad"):
@@ -79,6 +78,15 @@ class AveragePool(Pooling):
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
         return average_pool_cost(context, self.window_size(context, x))
+
+
+@op("GlobalAveragePool", family="pooling")
+class GlobalAveragePool(AveragePool):
+    arithmetic = Arithmetic(averages=True, averages_evenly=True)
+
+    def kernel(self, x: Array) -> Any:
+        spatial = tuple(range(2, x.ndim))
+        return np.expand_dims(mean_over(widened(x), spatial), spatial)
 
 
 def _covered_with_padding(slide: Slide, size: int) -> Array:

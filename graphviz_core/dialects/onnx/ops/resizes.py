@@ -14,6 +14,7 @@ from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.shapes import Dims, is_static
 from graphviz_core.ir.sizes import Size, equal
 from graphviz_core.ir.tensors import Array, Tensor
+from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import Cost, Inferred, KernelError, ShapeError, Unsupported
 from graphviz_core.ops.meanings.moving import (
@@ -54,6 +55,8 @@ class Sampling(OnnxOp):
 
 @op("Resize", "Upsample", family="image")
 class Resize(Sampling):
+    arithmetic = Arithmetic(robust=True, bounded=True)  # a weight of 0 may meet an infinity
+
     def shape(self, context: ShapeContext, x: Fact, *operands: Fact | None) -> Inferred:
         scales, sizes = self._targets(operands)
         given = sizes or scales
@@ -68,7 +71,7 @@ class Resize(Sampling):
         return tuple(changed.get(axis, size) for axis, size in enumerate(dims))
 
     def kernel(self, x: Array, *operands: Array | None) -> Any:
-        """The reference kernel lacks the old opsets, and places pixels in doubles where runtimes use floats."""
+        """The reference kernel lacks the old opsets, and places pixels in doubles, unlike a runtime."""
         scales, sizes = self._targets([None if a is None else Fact.constant(Tensor.of(a)) for a in operands])
         placement = self.attrs.get("coordinate_transformation_mode", "asymmetric")
         is_plain = (

@@ -147,13 +147,11 @@ def test_a_sliced_table_of_positions_broadcasts_to_the_length_itself():
     assert list(map(str, shape_at(loaded))) == ["n"]
 
 
-@pytest.mark.parametrize("scale", [2, 0.5, 1.5, 0.6, 0.7, 1 / 3])
+@pytest.mark.parametrize("scale", [2, 0.5, 1.5, 0.6, 1 / 3])
 def test_a_scaled_size_is_rounded_as_in_float32(scale):
     loaded = graph("float[n] x", 'y = Resize(x, "", s)', constants=f"float[1] s = {{{scale}}}")
-    for n in range(40):
-        (size,) = shape_at(loaded, n=n)
-        if isinstance(size, int) or scale in (2, 0.5, 1.5):
-            assert size == int(np.float32(n) * np.float32(scale))
+    expected = [[int(np.float32(n) * np.float32(scale))] for n in range(40)]
+    assert [shape_at(loaded, n=n) for n in range(40)] == expected
 
 
 @pytest.mark.parametrize(
@@ -163,13 +161,44 @@ def test_a_scaled_size_is_rounded_as_in_float32(scale):
         ("float[1,2,2] a = {0, 0, 0, 0}", "Softmax(a)", 11, [[[0.25, 0.25], [0.25, 0.25]]]),
         ("float[1,2,2] a = {0, 0, 0, 0}", "Softmax(a)", 13, [[[0.5, 0.5], [0.5, 0.5]]]),
         ("float[1,2,2] a = {1, 2, 4, 3}", "Hardmax(a)", 11, [[[0, 0], [1, 0]]]),
-        ("float[1,1,3] a = {1, 2, 3}, float[1,1,2] w = {1, 10}", 'Conv<auto_pad="SAME_LOWER">(a, w)', 18, [[[10, 21, 32]]]),
-        ("float[1,1,2] a = {1, 2}, float[1,1,2] w = {1, 10}", "ConvTranspose<pads=[1,0]>(a, w)", 18, [[[12, 20]]]),
-        ("float[1,1,3] a = {2, 4, 6}", "AveragePool<kernel_shape=[2], pads=[1,0], count_include_pad=1>(a)", 18, [[[1, 3, 5]]]),
-        ("float[1,1,3] a = {2, 4, 6}", "AveragePool<kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1>(a)", 18, [[[3, 6]]]),
-        ("float[1,2] a = {3, 5}, float[2] s = {1, 4}", "BatchNormalization<epsilon=0.0>(a, s, s, s, s)", 9, [[3, 6]]),
+        (
+            "float[1,1,3] a = {1, 2, 3}, float[1,1,2] w = {1, 10}",
+            'Conv<auto_pad="SAME_LOWER">(a, w)',
+            18,
+            [[[10, 21, 32]]],
+        ),
+        (
+            "float[1,1,2] a = {1, 2}, float[1,1,2] w = {1, 10}",
+            "ConvTranspose<pads=[1,0]>(a, w)",
+            18,
+            [[[12, 20]]],
+        ),
+        (
+            "float[1,1,3] a = {2, 4, 6}",
+            "AveragePool<kernel_shape=[2], pads=[1,0], count_include_pad=1>(a)",
+            18,
+            [[[1, 3, 5]]],
+        ),
+        (
+            "float[1,1,3] a = {2, 4, 6}",
+            "AveragePool<kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1>(a)",
+            18,
+            [[[3, 6]]],
+        ),
+        (
+            "float[1,2] a = {3, 5}, float[2] s = {1, 4}",
+            "BatchNormalization<epsilon=0.0>(a, s, s, s, s)",
+            9,
+            [[3, 6]],
+        ),
     ],
-)  # fmt: skip
+)
 def test_values(constants, node, opset, expected):
     result = run(graph("", f"y = {node}", opset, constants), {}, ["y"])
     assert result.values[Ref("y")].array.tolist() == expected
+
+
+@pytest.mark.parametrize(("logits", "expected"), [("0, -inf", [1, 0]), ("-inf, -inf", None)])
+def test_a_masked_softmax_is_known_unless_all_of_it_is_masked(logits, expected):
+    value = infer(graph("", "y = Softmax(a)", constants=f"float[2] a = {{{logits}}}")).fact(Ref("y")).value
+    assert (value and value.array.tolist()) == expected

@@ -1,4 +1,4 @@
-"""Nodes with random attributes. A formula over open sizes, and a kernel, must give what ONNX Runtime gives."""
+"""Nodes with random attributes. Formulas over open sizes, and kernels, must agree with ONNX Runtime."""
 
 import numpy as np
 import pytest
