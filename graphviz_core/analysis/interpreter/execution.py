@@ -59,7 +59,7 @@ def run(
     """`feeds` may name any tensor. Random ops, and variables with no value, are seeded by their names."""
     fed = {_tensor_named(model.main, name): value for name, value in feeds.items()}
     wanted = [_tensor_named(model.main, name).node for name in fetches]
-    machine = Machine(model.opset, variables or {}, time.monotonic() + seconds)
+    machine = Machine(NodeRunner(model.opset, variables), time.monotonic() + seconds)
     plan = Plan(machine.opset, model.main, wanted, fed.keys())
     execution = Execution(machine, plan, fed)
     execution.run_level(())
@@ -100,6 +100,14 @@ Token: TypeAlias = Tensor | Dead | Failure
 Loops: TypeAlias = tuple[str, ...]
 
 
+def run_alone(node: Node, inputs: Sequence[Tensor], runner: NodeRunner) -> list[Token]:
+    """The outputs of one node, which may run functions."""
+    machine, plan = Machine(runner), Plan(runner.opset, Graph.of([node]), [node.name])
+    execution = Execution(machine, plan, dict(zip(node.inputs, inputs, strict=True)))
+    execution.run_level(())
+    return [execution.read(node.output(port)) for port in range(plan.widths[node.name])]
+
+
 class Plan:
     """The nodes that have to run, in order, by the loop in which each waits for its inputs."""
 
@@ -129,9 +137,9 @@ def _writes_last(schedule: Schedule, opset: OpSet) -> list[Node]:
 class Machine:
     """What all the graphs of one run share. It runs calls, and counts the work against the limits."""
 
-    def __init__(self, opset: OpSet, variables: Mapping[str, Tensor], deadline: float) -> None:
-        self.opset = opset
-        self.runner = NodeRunner(opset, variables)
+    def __init__(self, runner: NodeRunner, deadline: float = math.inf) -> None:
+        self.opset = runner.opset
+        self.runner = runner
         self._plans: dict[str, Plan] = {}
         self._steps = self._iterations = 0
         self._deadline = deadline

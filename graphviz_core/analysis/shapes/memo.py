@@ -1,4 +1,4 @@
-"""Telling when two nodes must have the same outputs. A deep network repeats one layer, so most have a twin."""
+"""Telling when two nodes must have the same outputs. A deep network repeats one layer, so most do."""
 
 from collections.abc import Hashable, Sequence
 

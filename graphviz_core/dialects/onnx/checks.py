@@ -15,7 +15,7 @@ def check_model(model: Model) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "warning",
             first,
-            f"The model's opset is {version}, and its ops are read as in opset {newest}, the newest that foldlens knows",
+            f"The model's opset is {version}, but foldlens reads it as {newest}, the newest that it knows",
         )
     for ref in model.outputs:
         if ref.node not in model.main:

@@ -92,7 +92,7 @@ def _require_finite(model: Model) -> None:
         sizes[name] = size(model.functions[name].body)
     if size(model.main) > MAX_NODES:
         raise FoldlensError(
-            f"inlining its calls gives more than {MAX_NODES:,} nodes, which is the limit. Open it with --as-saved"
+            f"inlining its calls gives more than {MAX_NODES:,} nodes, the limit. Open it with --as-saved"
         )
 
 

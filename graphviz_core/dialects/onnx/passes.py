@@ -31,7 +31,7 @@ RULES = {name: _adopted(rule) for name, rule in rules_in(shared).items()} | rule
 
 # At each node, the first that matches fires.
 FOLDING = """
-    bypass-identity const-if static-shape fold-node fold-multi-output name-output
+    bypass-identity const-if static-shape fold-node fold-multi-output fold-loop name-output
     inference-dropout same-type-cast known-cast-type single-operand single-split trivial-transpose full-slice
     unit-tile zero-pad empty-squeeze reduce-no-axes reduce-single-element reduce-unit-dims same-shape-reshape
     zero-minus mul-by-one add-zero sub-zero div-by-one neutral-broadcast or-true mul-by-zero push-const-down

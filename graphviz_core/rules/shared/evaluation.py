@@ -1,7 +1,7 @@
 """Rules that compute a node now, so that it need not run later."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from graphviz_core.analysis.interpreter.evaluation import Mismatch, evaluate, predict
 from graphviz_core.ir.facts import Fact
@@ -72,6 +72,11 @@ def fold_multi_output(node: Node, check: Check) -> Rewrite:
         values = dict(enumerate(_evaluate(node, inputs, check)))
         if any(check.readers(node, port) for port in check.hooks.workspaces(node)):
             check.exact_if(False, NO_WORKSPACE, otherwise=DEPENDS_ON_IMPLEMENTATION)
+    return constants_for_outputs(node, values, check)
+
+
+def constants_for_outputs(node: Node, values: Mapping[int, Tensor], check: Check) -> Rewrite:
+    """Those who read these outputs read new constants. A fetched node stays, to pass them on."""
     waiting = [user for user in check.graph.consumers(node.name) if node.name in user.control_inputs]
     keeper = check.context.opset.identities_op if node.name in check.context.fetches else None
     in_use = bool(waiting or keeper) or any(check.readers(node, port) for port in values)
@@ -172,7 +177,7 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
         results = evaluate(node, inputs, opset, predicted)
     except KernelError as error:
         check.fail("its kernel runs", "{error}", error=str(error))
-    _require_small_when_stored(results, node, check)
+    require_small_when_stored(results, node, check)
     if doubt := doubt_about(meaning, inputs, results):
         check.exact_if(False, doubt, otherwise=DEPENDS_ON_IMPLEMENTATION)
     is_open = check.context.exact and is_approximate(meaning, inputs, results)
@@ -193,7 +198,7 @@ def _require_small(results: Sequence[Fact], node: Node, check: Check) -> None:
         _require_size(largest, node, check)
 
 
-def _require_small_when_stored(results: list[Tensor], node: Node, check: Check) -> None:
+def require_small_when_stored(results: list[Tensor], node: Node, check: Check) -> None:
     _require_size(max(map(check.hooks.stored_bytes, results)), node, check)
 
 

@@ -147,7 +147,7 @@ class _GraphWriter:
         return [value for value in described if value.name not in stale]
 
     def _is_a_new_weight(self, node: Node) -> bool:
-        """A small constant stays a node, which keeps its name. Quantizers look for weights among initializers."""
+        """Quantizers look for weights among initializers. A small constant stays a node, with its name."""
         value = self._model.opset.constant_value(node)
         if value is None or stored(node).op == "Constant":
             return False

@@ -4,6 +4,8 @@ from tests.rules.outcomes import Becomes, Fails, Row, Unknown
 
 SAME = Becomes("y = Identity(x)")
 SMALL = "the result is no larger than the inputs that it replaces, or under 16,384 bytes"
+FOLDABLE_BODY = "its body can be folded in every iteration"
+NOT_EMPTY = "no result is empty, whose shape runtimes disagree on"
 SAME_SHAPE = "x has the shape of the result"
 WEIGHT = "x = float32[2]; w = Initializer(0.5, shape=[100, 100])"
 KEEPS_TWO = "y = Reshape(x, Concat([Shape(x, end=2), {}], axis=0), allowzero=1)"
@@ -34,11 +36,17 @@ def rows(rule, *cases):
     return [Row(rule, written(graph), expected, "safe") for graph, expected in cases]
 
 
+def loop(step, start="Constant([1.0])", count=3):
+    body = f"def step(i, go, v):\n    return go, {step}"
+    return f"{body}\nstart = {start}; y = Loop({count}, True, start, body=step)"
+
+
 ROWS = [
     *rows(
         "fold-node",
         ("y = Div(Constant([-9, 9]), 2)", Becomes("y = Constant([-4, 4])")),
         ("y = RandomUniformLike(Constant([1.0]))", Fails("RandomUniformLike has no state or side effect")),
+        ("y = Softmax(Constant([0.0, -inf]))", Becomes("y = Constant([1.0, 0.0])")),
         ("y = Dropout(Constant([1.0]), 0.5, True)", Fails("its kernel runs")),
         (
             "y = DequantizeLinear(Constant([1, 2], dtype='int8'), 0.5)",
@@ -254,6 +262,16 @@ ROWS = [
             f"{CELL}; y = LSTM(x, w, w, initial_h=h, hidden_size=1, outputs=1)",
             Fails("it is given an initial state of zeros"),
         ),
+    ),
+    *rows(
+        "fold-loop",
+        (loop("Add(v, v)"), Becomes("y = Constant([8.0])")),
+        (loop("Add(v, v)", start="float32[1]"), Fails("start is a constant")),
+        (loop("Add(v, v)", start="Constant(1.0, shape=[0])"), Fails(NOT_EMPTY)),
+        (loop("Tile(v, [32])"), Fails(SMALL)),
+        (loop("RandomUniformLike(v)"), Fails(FOLDABLE_BODY)),
+        (loop("Floor(Exp(v))"), Fails(FOLDABLE_BODY)),
+        (loop("Neg(v)", count=10**9), Fails(FOLDABLE_BODY)),
     ),
     *rows("add-zero", ("x = bool[2]; y = Xor(x, False)", SAME)),
     *rows("or-true", ("x = bool[200, 200]; y = Or(x, True)", Fails("the result is under 16,384 bytes"))),
