@@ -51,7 +51,7 @@ class Check:
         return self.hooks.implements(node.op, *interfaces)
 
     def match(self, node: Node, interface: type[Matched]) -> Matched:
-        found = self.hooks.read(node, self) if self.implements(node, interface) else None
+        found = self.hooks.read(node, interface, self) if self.implements(node, interface) else None
         if not isinstance(found, interface):
             self.fail("{node} is a {kind}", "it is {op}", node=node, kind=interface.__name__, op=node.op)
         return found

@@ -38,18 +38,21 @@ class DialectHooks(ABC):
     no_op: ClassVar[str | None] = None  # it does nothing, but can be waited for
 
     def __init__(self, implementations: Iterable[Implementation]) -> None:
-        self._by_op = {op: each for each in implementations for op in each.ops.split()}
+        self._by_op: dict[str, list[Implementation]] = {}
+        for each in implementations:
+            for op in each.ops.split():
+                self._by_op.setdefault(op, []).append(each)
 
     # Interfaces
 
     def implements(self, op: str, *interfaces: type[Interface]) -> bool:
-        return op in self._by_op and issubclass(self._by_op[op].interface, interfaces)
+        return any(issubclass(each.interface, interfaces) for each in self._by_op.get(op, ()))
 
     def ops_with(self, *interfaces: type[Interface]) -> tuple[str, ...]:
         return tuple(op for interface in interfaces for op in self._by_op if self.implements(op, interface))
 
-    def read(self, node: Node, check: "Check") -> Interface:
-        interface, _, read = self._by_op[node.op]
+    def read(self, node: Node, wanted: type[Interface], check: "Check") -> Interface:
+        interface, _, read = next(each for each in self._by_op[node.op] if issubclass(each.interface, wanted))
         return read(node, check) if read else interface(*check.operands(node)[: len(fields(interface))])
 
     @abstractmethod
