@@ -1,6 +1,7 @@
 """`foldlens fold`: fold a graph, and list the steps."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -22,7 +23,8 @@ from graphviz_core.explain.against_grappler import (
     GrapplerComparison,
     compare_with_tensorflow,
 )
-from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.run.stages import Effect, Stages
+from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.files.writing import writable_target
@@ -60,7 +62,8 @@ def run(args: Namespace) -> int:
         for sentence in missing:
             print_warning(sentence)
 
-    summary = summarize_run(Stages(history))
+    stages = Stages(history)
+    summary = summarize_run(stages)
     if args.json:
         checks = {
             "verify": verification and verification.to_json(),
@@ -71,7 +74,7 @@ def run(args: Namespace) -> int:
         )
     else:
         limit = None if args.all else SHOWN
-        _print_run(history, summary, limit)
+        _print_run(stages, summary, limit)
         if verification:
             print_verification(verification)
         if comparison:
@@ -83,7 +86,8 @@ def run(args: Namespace) -> int:
     return FINDING if is_finding else SUCCESS
 
 
-def _print_run(history: History, summary: RunSummary, limit: int | None) -> None:
+def _print_run(stages: Stages, summary: RunSummary, limit: int | None) -> None:
+    history = stages.history
     steps = plural(len(summary.steps), "step") + ("" if history.is_complete else ", stopped early")
     print_line(text(history.model.name, "bold"), f"  {summary.profile} profile, {steps}")
     print_line(f"  Nodes       {summary.before.nodes:,} → {summary.after.nodes:,}")
@@ -93,19 +97,7 @@ def _print_run(history: History, summary: RunSummary, limit: int | None) -> None
         print_line("Nothing folds. `foldlens why` on this graph says what is in the way.")
         return
 
-    print_heading("Saved by each rule, with the removals that it caused")
-    columns = ["Rule", "Steps", "Nodes", "Operations", "Bytes moved"]
-    rows = [
-        [
-            rule.rule,
-            f"{rule.steps:,}",
-            f"{-rule.effect.nodes:,}",
-            _saving(format_ops, rule.effect.ops, rule.effect.is_exact),
-            _saving(format_bytes, rule.effect.bytes, rule.effect.is_exact),
-        ]
-        for rule in summary.rules
-    ]
-    print_table(columns, rows, numbers=columns[1:])
+    _print_savings(stages, summary)
     if not all(rule.effect.is_exact for rule in summary.rules) or not summary.before.is_exact:
         print_line(
             text("~ is counted with each open size at 1, and without ops that have no cost model.", "dim")
@@ -119,7 +111,35 @@ def _print_run(history: History, summary: RunSummary, limit: int | None) -> None
         numbers=["Step"],
     )
     print_more(len(listed) - len(listed[:limit]), "step")
-    _print_cautions(summary.steps)
+    _print_cautions([step for step in summary.steps if not step.rounds])
+    _print_rounding([step for step in summary.steps if step.rounds])
+
+
+def _print_savings(stages: Stages, summary: RunSummary) -> None:
+    if len(summary.passes) > 1:
+        subject, rows = "pass and rule", []
+        for each in summary.passes:
+            rows.append(_savings_row(each.name, len(each.steps), each.effect))
+            rows += _rule_rows(summarize_rules(stages, each.name), indent="  ")
+    else:
+        subject, rows = "rule", _rule_rows(summary.rules)
+    print_heading(f"Saved by each {subject}, with the removals that it caused")
+    columns = [subject.capitalize(), "Steps", "Nodes", "Operations", "Bytes moved"]
+    print_table(columns, rows, numbers=columns[1:])
+
+
+def _rule_rows(rules: list[RuleSummary], indent: str = "") -> list[list[str]]:
+    return [_savings_row(indent + rule.rule, rule.steps, rule.effect) for rule in rules]
+
+
+def _savings_row(name: str, steps: int, effect: Effect) -> list[str]:
+    return [
+        name,
+        f"{steps:,}",
+        f"{-effect.nodes:,}",
+        _saving(format_ops, effect.ops, effect.is_exact),
+        _saving(format_bytes, effect.bytes, effect.is_exact),
+    ]
 
 
 def _step_row(step: Step, history: History, *, short: bool) -> list[str]:
@@ -137,7 +157,7 @@ def _step_row(step: Step, history: History, *, short: bool) -> list[str]:
         f"{step.index:,}",
         step.rule,
         short_name(name, 32) if short else name,
-        result + (" (!)" if step.caution else ""),
+        result + (" (rounding)" if step.rounds else " (!)" if step.caution else ""),
     ]
 
 
@@ -152,6 +172,13 @@ def _print_cautions(steps: list[Step]) -> None:
         print_line(
             "  ", text(rule, "yellow"), f", {plural(len(own), 'step')} from step {own[0].index:,}: {caution}"
         )
+
+
+def _print_rounding(steps: list[Step]) -> None:
+    if steps:
+        print_heading("These change rounding, so the last digits of floats can differ")
+    for rule, count in Counter(step.rule for step in steps).items():
+        print_line(f"  {rule}, {plural(count, 'step')}")
 
 
 def _print_comparison(comparison: GrapplerComparison, limit: int | None) -> None:

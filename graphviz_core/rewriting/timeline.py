@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
-from graphviz_core.rules.declaration import HOUSEKEEPING_KINDS, Kind
+from graphviz_core.rules.declaration import HOUSEKEEPING_KINDS, ROUNDING, Kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,11 @@ class Step:
     @property
     def is_removal(self) -> bool:
         return self.kind == "prunes"
+
+    @property
+    def rounds(self) -> bool:
+        """Whether it can change the last digits of floats, and no more than that."""
+        return self.caution == ROUNDING
 
     @property
     def is_housekeeping(self) -> bool:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ import pytest
 
 import graphviz_core as fl
 from graphviz_core.cli import main
+from tests.explain import passes
 
 GRAPH = """x = float32[None, 1, 3]
 k = Sqrt(Const(16.0))
@@ -31,6 +33,19 @@ def foldlens(tmp_path, monkeypatch, capsys):
         return json.loads(out) if "--json" in argv else out
 
     return run
+
+
+def test_fold_groups_its_savings_by_pass(foldlens, monkeypatch, tmp_path):
+    passes.use_two_passes(monkeypatch)
+    (tmp_path / "g.fl").write_text(passes.GRAPH)
+    folding, computing = foldlens("fold", "g.fl", "--profile=deploy", "--json")["passes"]
+    assert (folding["saved"]["nodes"], folding["saved"]["ops"], folding["rounding_steps"]) == (1, 4, 0)
+    assert (computing["saved"]["nodes"], computing["saved"]["ops"], computing["rounding_steps"]) == (2, 2, 2)
+    printed = foldlens("fold", "g.fl", "--profile=deploy")
+    assert re.search(r"\n  mul-by-one .*\ncomputing +4 +2 +2 FLOP.*\n  fold-node +2 +2 +2 FLOP", printed)
+    assert "Sign → Const (rounding)" in printed
+    assert "(!)" not in printed
+    assert "each pass" not in foldlens("fold", "g.fl")
 
 
 def test_fold_lists_its_steps_and_writes_the_result(foldlens):

@@ -78,6 +78,8 @@ def _belongs(step: Step, group: Group, history: History, chains: bool) -> bool:
     lead = group.lead
     if step.function != lead.function:
         return False
+    if step.pass_name != lead.pass_name:
+        return False
     if step.is_removal and lead.is_removal:
         return True
     if step.index - lead.index >= MAX_GROUP:
@@ -131,15 +133,19 @@ def _values(nodes: list[Node | None], opset: OpSet, is_result: bool) -> list[Val
     return [Value(name, value, is_result) for name, value in values.items() if value]
 
 
-def summarize_rules(stages: Stages) -> list[RuleSummary]:
-    """What each rule achieved, the one that removed most nodes first."""
+def summarize_rules(stages: Stages, pass_name: str | None = None) -> list[RuleSummary]:
+    """What each rule achieved, in one pass or in all. The one that removed most nodes is first."""
     steps = stages.history.steps
     fired: defaultdict[str, list[Step]] = defaultdict(list)
     effects: defaultdict[str, Effect] = defaultdict(Effect)
     for step in steps:
-        if step.cause is None:
+        if pass_name not in (None, step.pass_name):
+            continue
+        cause = steps[step.cause - 1] if step.cause else None
+        if cause is None or pass_name not in (None, cause.pass_name):  # so that a pass's rules add up to it
             fired[step.rule].append(step)
-        effects[steps[step.cause - 1].rule if step.cause else step.rule] += stages.effect(step.index)
+            cause = step
+        effects[cause.rule] += stages.effect(step.index)
     summaries = [
         RuleSummary(rule, len(own), sum(step.caution is not None for step in own), effects[rule])
         for rule, own in fired.items()

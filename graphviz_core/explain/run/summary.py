@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.explain.run.passes import PassSummary, pass_totals
 from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.rewriting.timeline import Step
@@ -21,6 +22,7 @@ class RunSummary:
     profile: str
     before: GraphSize
     after: GraphSize
+    passes: list[PassSummary]  # none for a profile that has only one
     rules: list[RuleSummary]
     steps: list[Step]
     warnings: list[str]
@@ -40,6 +42,7 @@ class RunSummary:
                 }
                 for rule in self.rules
             ],
+            **({"passes": list(map(_pass_json, self.passes))} if self.passes else {}),
             "warnings": self.warnings,
         }
 
@@ -53,9 +56,9 @@ def summarize_run(stages: Stages) -> RunSummary:
             cost.unknown_shapes or cost.unmodelled for cost in stages.inspection.costs.values()
         )
         before, after = (GraphSize(stages.nodes_left[end], stages.ops_left[end], is_exact) for end in (0, -1))
-    return RunSummary(
-        history.profile.name, before, after, summarize_rules(stages), history.steps, history.warnings
-    )
+    passes = pass_totals(stages) if len(history.profile.passes) > 1 else []
+    rules = summarize_rules(stages)
+    return RunSummary(history.profile.name, before, after, passes, rules, history.steps, history.warnings)
 
 
 def _size(inspection: Inspection) -> GraphSize:
@@ -70,6 +73,11 @@ def _size_json(size: GraphSize) -> dict[str, Any]:
 def _saving_json(effect: Effect) -> dict[str, Any]:
     saved = {"nodes": -effect.nodes, "ops": -effect.ops, "bytes": -effect.bytes, "exact": effect.is_exact}
     return {"saved": saved}
+
+
+def _pass_json(summary: PassSummary) -> dict[str, Any]:
+    counts = {"steps": len(summary.steps), "rounding_steps": summary.rounding_steps}
+    return {"name": summary.name, **counts, **_saving_json(summary.effect)}
 
 
 def _step_json(step: Step) -> dict[str, Any]:

@@ -6,6 +6,7 @@ const KEYS = {
   Home: (viewer) => viewer.stepper?.run && viewer.stepper.goNear(0),
   End: (viewer) => viewer.stepper?.run && viewer.stepper.goNear(Infinity),
   " ": (viewer) => viewer.stepper?.togglePlay(),
+  p: (viewer, event) => viewer.stepper?.movePass(event.shiftKey ? -1 : 1),
   f: (viewer) => viewer.stage.fit(),
   "+": (viewer) => viewer.stage.zoomBy(1.25),
   "=": (viewer) => viewer.stage.zoomBy(1.25),

@@ -1,10 +1,11 @@
-// The step bar: buttons, and a scrubber over a chart of the nodes and the cost that are left.
+// The step bar: buttons, the passes, and a scrubber over a chart of the nodes and the cost that are left.
 
 import { choice, el, fill, iconButton, svg } from "./dom.js";
 
 const HINTS = [
   [["←", "→"], "step"],
   [["Shift", "→"], "next rule"],
+  [["P"], "next pass"],
   [["Space"], "play"],
   [["F"], "fit"],
 ];
@@ -15,6 +16,7 @@ export class StepBar {
     this.buttons = el(".transport");
     this.position = el(".position");
     this.grain = el(".grain", { title: "Show folds one by one, or a chain of them as one" });
+    this.passes = el(".passes", { role: "group", ariaLabel: "Passes" });
     this.chart = el(".chart");
     this.key = el("span.chart-key");
     this.slider = el("input", {
@@ -26,20 +28,25 @@ export class StepBar {
     });
     const hints = HINTS.map(([keys, text]) =>
       el(
-        "span",
+        keys.includes("P") ? "span.pass-hint" : "span",
         {},
         keys.map((key) => el("kbd", {}, key)),
         text,
       ),
     );
     const track = el(".track", {}, this.chart, this.slider);
-    const scrubber = el(".scrubber", {}, track, el(".hints", {}, this.key, hints));
+    const scrubber = el(".scrubber", {}, this.passes, track, el(".hints", {}, this.key, hints));
     this.element = el(".step-bar", {}, this.buttons, this.position, scrubber, this.grain);
   }
 
   /** Each series is a list of heights from 0 to 1, spread evenly over the steps. */
-  setRun({ total, chart }, chains) {
+  setRun({ total, chart, passes }, chains) {
     this.slider.max = total;
+    this.passes.style.setProperty("--count", passes.length);
+    fill(
+      this.passes,
+      passes.map((pass) => this.#band(pass)),
+    );
     const line = (heights) =>
       heights.map((height, x) => `${x / (heights.length - 1)},${1 - height}`).join(" ");
     const [area, curve] = chart.map(({ heights }) => line(heights));
@@ -55,6 +62,18 @@ export class StepBar {
       this.key,
       chart.map(({ label }) => el("span", {}, el("i"), label)),
     );
+  }
+
+  /** One run of a pass, as wide as its share of the steps. */
+  #band({ name, first, steps, saved, rounding }) {
+    const [from, to] = [first, first + steps - 1].map((index) => index.toLocaleString("en"));
+    const extent = steps > 1 ? `steps ${from} to ${to}` : `step ${from}`;
+    const title = [`${name}: ${extent}`, saved, rounding].filter(Boolean).join("\n");
+    const onclick = () => this.stepper.goTo(first);
+    const label = [el("b", {}, name), ` ${saved}`, rounding && " · rounding"];
+    const band = el("button", { title, ariaLabel: title, onclick }, label);
+    band.style.flexGrow = steps;
+    return band;
   }
 
   /** With no step's scene, the whole run is on screen. */
@@ -79,6 +98,8 @@ export class StepBar {
     }
     this.wasPlaying = isPlaying;
     fill(this.position, el("", {}, el("b", {}, title), el("span.muted", {}, total)), el(".muted", {}, note));
+    const current = scene && stepper.passOf(index);
+    stepper.run.passes.forEach((pass, at) => (this.passes.children[at].ariaCurrent = pass === current));
     this.slider.value = index;
     this.chart.style.setProperty("--done", `${(100 * (index - 1)) / Math.max(this.slider.max - 1, 1)}%`);
   }

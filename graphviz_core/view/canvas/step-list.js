@@ -75,14 +75,25 @@ export class StepList {
     this.rows.querySelectorAll("section .row")[current]?.classList.add("current");
   }
 
+  /** Without a heading, the steps of each pass go under its name. */
   section(stops, heading = null) {
-    const items = stops.map(({ index, node, rule, caution, note }) => ({
-      label: String(index),
-      name: node,
-      value: [caution && "⚠", rule, note].filter(Boolean).join(" "),
-      action: { step: index },
-    }));
-    const blocks = [heading && { type: "heading", text: heading }, { type: "rows", items }];
-    return renderSections([blocks.filter(Boolean)], this.stepper.viewer.act);
+    const blocks = heading ? [{ type: "heading", text: heading }] : [];
+    let previous;
+    for (const stop of stops) {
+      const pass = heading ? undefined : this.stepper.passOf(stop.index);
+      if (pass !== previous) blocks.push({ type: "heading", text: pass.name, aside: pass.saved });
+      blocks.push({ type: "rows", items: [rowOf(stop)] });
+      previous = pass;
+    }
+    return renderSections([blocks], this.stepper.viewer.act);
   }
+}
+
+function rowOf({ index, node, rule, caution, rounds, note }) {
+  return {
+    label: String(index),
+    name: node,
+    value: [caution && !rounds && "⚠", rule, note, rounds && "· rounding"].filter(Boolean).join(" "),
+    action: { step: index },
+  };
 }

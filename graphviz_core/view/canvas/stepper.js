@@ -35,7 +35,7 @@ export class Stepper {
       viewer.stepper === this && viewer.place.page === "rewrites" && viewer.setProgress(text);
     const run = await this.answers.ask({ kind: "run", chains: chains || null }, onProgress);
     if (this.#loading.chains !== chains) return;
-    this.run = { total: 0, stops: [], rules: [], ...run };
+    this.run = { total: 0, stops: [], rules: [], passes: [], ...run };
     this.list = new StepList(this, this.run);
     if (run.total) this.bar.setRun(run, chains);
     if (viewer.stepper === this) this.prefetch();
@@ -100,6 +100,22 @@ export class Stepper {
     if (target) this.goTo(target.index);
     else if (direction < 0 && !this.list.isFiltered) this.goTo(0);
     else this.stop();
+  }
+
+  /** To the start of the next pass or, going back, of this one and then of the one before. */
+  async movePass(direction) {
+    await this.load();
+    const { passes } = this.run;
+    const target =
+      direction > 0
+        ? passes.find(({ first }) => first > this.index)
+        : passes.findLast(({ first }) => first < (this.index || Infinity));
+    if (target) this.goTo(target.first);
+  }
+
+  /** The run of a pass that took this step, if there are several. */
+  passOf(index) {
+    return this.run.passes.findLast(({ first }) => first <= index);
   }
 
   goNear(index) {

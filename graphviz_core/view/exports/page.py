@@ -14,6 +14,7 @@ from graphviz_core.view.place import RANKINGS, Expansion, Place
 from graphviz_core.view.viewer import Viewer, refusal
 
 MOST_STEPS = 1000
+MOST_PASSES = 100
 MOST_GROUPS = 300
 MOST_NODES = 4000
 FATE_BUDGET = 1_000_000  # fates times nodes, since working out one fate reads the whole run
@@ -90,9 +91,11 @@ class _Recorder:
 
     def record_run(self, place: Place) -> None:
         step, chains = place.step, place.chains or None
-        stops = [stop["index"] for stop in self.ask(kind="run", chains=chains).get("stops", ())]
+        run = self.ask(kind="run", chains=chains)
+        stops = [stop["index"] for stop in run.get("stops", ())]
+        pass_starts = [each["first"] for each in run.get("passes", ())][:MOST_PASSES]
         start = max(min(sum(index < step for index in stops) - STEPS_BEFORE, len(stops) - MOST_STEPS), 0)
-        for index in dict.fromkeys([*stops[start : start + MOST_STEPS], *filter(None, [step])]):
+        for index in dict.fromkeys([*stops[start : start + MOST_STEPS], *pass_starts, *filter(None, [step])]):
             self._cards(self.ask(kind="step", index=index, chains=chains))
         self.ask(kind="graph", whole=True, **vars(place.whole))
         self.ask(kind="whole")

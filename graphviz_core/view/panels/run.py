@@ -1,8 +1,9 @@
-"""The panel of a whole run: what it saved, and each rule's part in that."""
+"""The panel of a whole run: what it saved, and the part of each pass and rule in that."""
 
-from graphviz_core.explain.run.stages import Stages
-from graphviz_core.explain.run.steps import summarize_rules
-from graphviz_core.ir.wording import only_if, plural
+from graphviz_core.explain.run.passes import PassSummary, pass_totals
+from graphviz_core.explain.run.stages import Effect, Stages
+from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
+from graphviz_core.ir.wording import format_ops, only_if, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.step import effect_section, signed
@@ -32,14 +33,35 @@ def run_panel(stages: Stages) -> Json:
     outcome = (
         [*effect_section(stages.effect(1, total)), verify] if total else [blocks.text("No rule applies.")]
     )
-    return blocks.panel(head, outcome, _rules(stages))
+    return blocks.panel(head, outcome, _passes(pass_totals(stages)), _rules(stages))
+
+
+def saved(effect: Effect) -> str:
+    """Such as `−3 nodes · −1.2 kFLOP`."""
+    nodes = signed(effect.nodes, plural(abs(effect.nodes), "node"))
+    work = "~" * (not effect.is_exact) + signed(effect.ops, format_ops(abs(effect.ops)))
+    return " · ".join([nodes, *only_if(effect.ops, work)])
+
+
+def rounding_note(summary: PassSummary) -> str:
+    count = summary.rounding_steps
+    return f"{plural(count, 'step changes', 'steps change')} rounding" if count else ""
+
+
+def _passes(passes: list[PassSummary]) -> Section:
+    section = [blocks.heading("Passes")]
+    for each in passes:
+        row = blocks.row(value=plural(len(each.steps), "step"), name=each.name, action={"step": each.first})
+        outcome = " · ".join(filter(None, [saved(each.effect), rounding_note(each)]))
+        section += [blocks.rows([row]), blocks.text(outcome)]
+    return section if len(passes) > 1 else []
 
 
 def _rules(stages: Stages) -> Section:
     items = [
         {
             "label": summary.rule,
-            "value": f"{'⚠ ' * bool(summary.cautions)}{summary.steps:,}× · "
+            "value": f"{_mark(summary, stages)}{summary.steps:,}× · "
             f"{signed(summary.effect.nodes, plural(abs(summary.effect.nodes), 'node'))}",
             "on": True,
             "action": {"tab": "list", "rule": summary.rule},
@@ -52,3 +74,9 @@ def _rules(stages: Stages) -> Section:
         for rule in stages.history.disabled
     ]
     return [blocks.heading("Rules"), {"type": "switches", "items": items}] if items else []
+
+
+def _mark(summary: RuleSummary, stages: Stages) -> str:
+    if not summary.cautions:
+        return ""
+    return "rounding · " if stages.history.rule_named(summary.rule).rounds else "⚠ "

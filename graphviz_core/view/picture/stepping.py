@@ -6,11 +6,13 @@ from functools import cached_property
 from operator import itemgetter
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.explain.run.passes import PassSummary, pass_runs
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import Group, group_steps, tell_step
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
+from graphviz_core.view.panels.run import rounding_note, saved
 from graphviz_core.view.panels.step import step_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate_step
 from graphviz_core.view.picture.cards import WIDTH
@@ -41,7 +43,14 @@ class Stepping:
         """With `chains`, folds that feed each other are one stop."""
         groups = self._groups[chains]
         rules = sorted({group.lead.rule for group in groups})
-        return {"total": self.total, "stops": list(map(_stop, groups)), "rules": rules, "chart": self._chart}
+        passes = pass_runs(self.stages)
+        return {
+            "total": self.total,
+            "stops": list(map(_stop, groups)),
+            "rules": rules,
+            "chart": self._chart,
+            "passes": list(map(_band, passes)) if len(passes) > 1 else [],
+        }
 
     def scene(self, index: int, chains: bool, device: Device = DEFAULT_DEVICE) -> Json:
         """A step, with the removals that follow from it."""
@@ -135,7 +144,18 @@ def _stop(group: Group) -> Json:
         "rule": step.rule,
         "node": printable(step.node),
         "caution": step.caution is not None,
+        "rounds": step.rounds,
         "note": note,
+    }
+
+
+def _band(run: PassSummary) -> Json:
+    return {
+        "name": printable(run.name),
+        "first": run.first,
+        "steps": len(run.steps),
+        "saved": saved(run.effect),
+        "rounding": rounding_note(run),
     }
 
 
