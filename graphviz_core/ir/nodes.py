@@ -47,8 +47,7 @@ class StoredShape:
     dims: tuple[int | None, ...] | None
     # What the file declared, if the user has narrowed it since. Open sizes are named after that.
     original: "StoredShape | None" = field(default=None, compare=False, repr=False)
-    # By axis, if the file names open sizes. One name is one size.
-    names: tuple[str | None, ...] = field(default=(), repr=False)
+    names: tuple[str | None, ...] = ()  # by axis, if the file names open sizes. One name is one size
 
 
 @dataclass(frozen=True, slots=True)

@@ -81,6 +81,10 @@ class Op:
         """Facts in, a count of operations out."""
         return None
 
+    def doubt(self, inputs: Sequence[Tensor]) -> str | None:
+        """As a caveat of its `arithmetic`, for one that depends on the node's attributes."""
+        return None
+
     def elements(self, *inputs: Any, **_: Any) -> Any:
         """The kernel for small integer tensors whose elements may be symbolic sizes or GAPs."""
         return self.kernel(*inputs)

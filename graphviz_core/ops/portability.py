@@ -31,7 +31,7 @@ NEAR_ZERO = 2.0**-8
 
 def doubt_about(meaning: Op, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> str | None:
     """Why another implementation might not give these results of `run_kernel`, if there is a reason."""
-    for caveat in meaning.arithmetic.caveats:
+    for caveat in (*meaning.arithmetic.caveats, meaning.doubt):
         if doubt := caveat(inputs):
             return doubt
     if not _computes_floats(meaning, inputs, results) or not any(result.size for result in results):

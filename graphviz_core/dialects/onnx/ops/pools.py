@@ -11,7 +11,7 @@ from graphviz_core.dialects.onnx.ops.windows import STILL, window_of
 from graphviz_core.dialects.onnx.registry import op
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.sizes import Size, product
-from graphviz_core.ir.tensors import Array
+from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ops.arithmetic import Arithmetic
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, Cost, Inferred
@@ -27,6 +27,8 @@ from graphviz_core.ops.meanings.pooling import (
 )
 from graphviz_core.ops.meanings.reductions import mean_over
 from graphviz_core.ops.meanings.windows import Slide, Window
+
+OVERHANG = "no window hangs over the padding, where its average depends on the implementation"
 
 
 class Pooling(OnnxOp):
@@ -75,6 +77,15 @@ class AveragePool(Pooling):
         else:
             counts = covered(window, x.shape)
         return window_sums(window, x) / counts.astype(x.dtype)
+
+    def doubt(self, inputs: Sequence[Tensor]) -> str | None:
+        """ONNX Runtime leaves what hangs over out of the count, and one of ONNX's own tests counts it."""
+        if not self.attrs.get("count_include_pad"):
+            return None
+        shape = inputs[0].shape
+        pairs = zip(self.window(shape).slides, shape, strict=True)
+        is_whole = all((_covered_with_padding(slide, size) == slide.length).all() for slide, size in pairs)
+        return None if is_whole else OVERHANG
 
     def cost(self, context: CostContext, x: Fact) -> Cost:
         return average_pool_cost(context, self.window_size(context, x))

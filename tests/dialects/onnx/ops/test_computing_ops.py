@@ -202,3 +202,10 @@ def test_values(constants, node, opset, expected):
 def test_a_masked_softmax_is_known_unless_all_of_it_is_masked(logits, expected):
     value = infer(graph("", "y = Softmax(a)", constants=f"float[2] a = {{{logits}}}")).fact(Ref("y")).value
     assert (value and value.array.tolist()) == expected
+
+
+@pytest.mark.parametrize(("counts_padding", "expected"), [(0, [[[3, 6]]]), (1, None)])
+def test_an_average_that_may_count_an_overhang_is_not_known(counts_padding, expected):
+    node = f"AveragePool<kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad={counts_padding}>(a)"
+    value = infer(graph("", f"y = {node}", constants="float[1,1,3] a = {2, 4, 6}")).fact(Ref("y")).value
+    assert (value and value.array.tolist()) == expected

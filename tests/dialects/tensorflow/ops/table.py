@@ -76,6 +76,7 @@ class Case:
         """Changes with anything that could change TensorFlow's answer."""
         attrs = sorted((name, _content(value)) for name, value in self.attrs.items())
         text = repr((self.op, self.outcome, [_content(tensor) for tensor in self.inputs], attrs))
+        text = text.replace(", names=()", "")  # TensorFlow has no names for the sizes of a stored shape
         return f"{self.op} {hashlib.sha256(text.encode()).hexdigest()[:10]}"
 
     def model(self, view="constants"):
