@@ -38,7 +38,7 @@ class Form:
     sentence: str  # its words in capitals are blanks
     judge: Callable[..., Iterator[Objection]]  # takes an experiment, and the blanks by name
     reply: Reply | None = None  # `None` if it can only be a goal
-    hides: Literal["shape", "cost"] | None = None  # what the drawing must not give away
+    hides: Literal["shape", "cost", "bytes"] | None = None  # what the drawing must not give away
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -54,7 +54,7 @@ FORMS = (
     Form("RULE fires at NODE", about_rewrites.fires),
     Form("the shape of NODE is ANSWER", about_tensors.shape, "shape", hides="shape"),
     Form("NODE costs ANSWER operations", about_tensors.cost, "count", hides="cost"),
-    Form("NODE takes ANSWER bytes", about_tensors.size_in_bytes, "count", hides="cost"),
+    Form("NODE takes ANSWER bytes", about_tensors.size_in_bytes, "count", hides="bytes"),
     Form("NODE folds to ANSWER", about_tensors.folds_to, "value"),
     Form("NODE gives ANSWER WHEN folding if INPUT is NUMBER", about_tensors.gives, "value"),
     Form("NODE runs outside every loop", about_tensors.runs_once),

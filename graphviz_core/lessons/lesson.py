@@ -68,6 +68,8 @@ class Lesson:
     def check_graph(self, graph: str) -> list[Outcome]:
         """How an edited graph fares with each goal. A mistake in the notation raises `NotationError`."""
         model = parse(graph)
+        if model.dialect is not self.model.dialect:
+            raise FoldlensError(f"This lesson’s graph has to stay {self.model.dialect.title}’s.")
         tests = {goal.profile: Experiment(model, self.model, goal.profile) for goal in self.challenge.goals}
         if errors := SOUNDNESS.objections(tests[self.challenge.profile]):
             return [Outcome(SOUNDNESS, errors)]

@@ -27,7 +27,7 @@ def editor(
     lines = text.count("\n") + 1
     marked = mistake.line if isinstance(mistake, NotationError) else None
     variables = {
-        "editor-height": f"{LINE_HEIGHT * max(lines, least_lines) + 2 * PADDING + 2}px",
+        "editor-height": f"{LINE_HEIGHT * max(lines, least_lines) + PADDING + 4}px",
         "line-numbers": f'url("data:image/svg+xml,{quote(_numbers(lines, marked))}")',
     }
     st.html(f"<style>.st-key-column {{ {' '.join(f'--{n}: {v};' for n, v in variables.items())} }}</style>")

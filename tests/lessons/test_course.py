@@ -5,6 +5,7 @@ import json
 import pytest
 
 from graphviz_core.cli import main
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import SHIPPED, lesson_files, load_course
 from graphviz_core.lessons.reading import BrokenLesson, read_lesson
 from tests.lessons.folders import GRAPH, TEXT, write_lesson
@@ -107,3 +108,11 @@ def test_refusals(argv, refusal, tmp_path, monkeypatch, capsys):
     assert main(argv) == 2
     assert refusal in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_lesson_may_be_about_onnx_and_its_challenge_stays_so(tmp_path):
+    write_lesson(tmp_path, graph=f'dialect("onnx")\n{GRAPH}')
+    lesson = read_lesson(tmp_path / "tiles.md")
+    assert lesson.model.dialect.name == "onnx"
+    with pytest.raises(FoldlensError, match="has to stay ONNX"):
+        lesson.check_graph(GRAPH)

@@ -67,7 +67,9 @@ def test_a_student_finishes_a_lesson(app):
     answer.fill("4, 1, 2, 1")
     answer.press("Enter")
     expect(verdict(app)).to_contain_text("Right")
-    expect(app.panel).to_contain_text("[4,1,2,1]")
+    app.page.wait_for_function(
+        "foldlens.viewer('learn').stage.cardFor((card) => card.shape?.replaceAll(' ', '') === '[4,1,2,1]')"
+    )
 
     app.press("Next")
     choices = app.page.locator(".st-key-choices")
@@ -100,7 +102,7 @@ def test_a_student_finishes_a_lesson(app):
     reload(app)
     expect(editor(app)).to_have_value(re.compile(r"1, 5, 2, 1"))
     expect(app.page.locator(".st-key-stages").get_by_text("✓")).to_have_count(3)
-    expect(lesson_list(app)).to_have_value("5. Rewrites over axes of size 1 ✓")
+    expect(lesson_list(app)).to_have_value("✓ 5. Rewrites over axes of size 1")
 
     app.press("Read")
     app.press("Clear my answers")

@@ -17,7 +17,6 @@ from graphviz_core.ui.widgets import bound
 from graphviz_core.view.exports.handout import handout
 from graphviz_core.view.pages import saved_work
 from graphviz_core.view.pages.lesson_progress import LessonProgress
-from graphviz_core.view.place import Place
 
 
 def show(tab: BrowserTab) -> None:
@@ -39,8 +38,7 @@ def show(tab: BrowserTab) -> None:
         _footer(tab, progress, stage, course)
     picture = progress.picture(stage)
     with beside:
-        start = Place.at(picture.step, picture.node)
-        canvas(picture.viewer, "learn", height="stretch", start=start, panel=start != Place())
+        canvas(picture.viewer, "learn", height="stretch", start=picture.place, panel=picture.has_panel)
     storage.store(saved_work.save_progress(progress, entries), saved_work.text_entry(lesson), progress.starts)
 
 
@@ -71,7 +69,7 @@ def _choose_lesson(tab: BrowserTab, course: Course, entries: Mapping[str, str]) 
     name = next(name for name in wanted if name in course.lessons)
     tab.choose(lesson=name)
     labels = {
-        each.name: f"{course.number_of(each)}. {each.title}" + " ✓" * progress[each.name].is_finished
+        each.name: "✓ " * progress[each.name].is_finished + f"{course.number_of(each)}. {each.title}"
         for each in course.lessons.values()
     }
     finished = sum(each.is_finished for each in progress.values())  # a select box keeps its old label

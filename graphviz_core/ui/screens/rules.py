@@ -14,7 +14,6 @@ from graphviz_core.ui.screens.playground import open_in_playground
 from graphviz_core.ui.widgets import bound, plain
 from graphviz_core.view.pages.lesson_pictures import Picture
 from graphviz_core.view.pages.rule_search import find_rules
-from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import ModelViewer
 
 EXAMPLE, NEAR_MISS, SOURCE = "Example", "Near miss", "Source"
@@ -55,7 +54,7 @@ def show(tab: BrowserTab) -> None:
             workbench.verdict("bad", str(error))
             return
     with beside:
-        canvas(picture.viewer, "rules", height="stretch", start=Place.at(picture.step), panel=False)
+        canvas(picture.viewer, "rules", height="stretch", start=picture.place, panel=False)
 
 
 def _choose_dialect(tab: BrowserTab) -> str:

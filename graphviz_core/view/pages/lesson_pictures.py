@@ -13,6 +13,7 @@ from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.node import node_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate
 from graphviz_core.view.picture.pictures import Pictures
+from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import ModelViewer, Viewer
 
 HIDDEN_COST = {"text": "cost hidden", "share": None, "exact": False}
@@ -22,6 +23,16 @@ class Picture(NamedTuple):
     viewer: Viewer
     step: int = 0
     node: str | None = None
+    measure: str = "ops"
+    is_on_the_card: bool = False  # what it is to show, so the drawing may have the panel's room
+
+    @property
+    def place(self) -> Place:
+        return replace(Place.at(self.step, self.node), measure=self.measure)
+
+    @property
+    def has_panel(self) -> bool:
+        return bool(self.step or self.node) and not self.is_on_the_card
 
 
 class _PicturesWithBlanks(Pictures):
@@ -60,8 +71,10 @@ class QuestionViewer(Viewer):
         self._shapeless = graph.downstream(asked)
         priced = {name for name in graph.nodes if self._whole.cost(name).ops}
         self._costless = priced & self._shapeless
-        if any(claim.form.hides == "cost" for claim in pending):  # one cost may give away another
-            told = {prediction.claim.node for prediction in answered if prediction.claim.form.hides == "cost"}
+        if any(claim.form.reply == "count" for claim in pending):  # one cost may give away another
+            told = {
+                prediction.claim.node for prediction in answered if prediction.claim.form.reply == "count"
+            }
             self._costless |= priced - told
 
     @cached_property
@@ -97,8 +110,9 @@ class QuestionViewer(Viewer):
 def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[Prediction]) -> Picture:
     """The step that bears the answer out or, if there is none, the node with its panel."""
     claim = prediction.claim
-    if claim.form.reply in ("shape", "count"):
-        return Picture(QuestionViewer(lesson, answered), node=claim.node)
+    if hidden := claim.form.hides:
+        measure = "output" if hidden == "bytes" else "ops"
+        return Picture(QuestionViewer(lesson, answered), 0, claim.node, measure, hidden != "cost")
     test = lesson.experiment(claim.profile)
     step = test.fateful_step(claim.node) if claim.node and claim.blanks.get("when") != "before" else None
     viewer = ModelViewer.of(test.history)
