@@ -4,6 +4,11 @@ import pytest
 
 from tests.ui.driver import App, chromium, foldlens_view
 
+FORGET_EARLIER_TABS = """if (location.protocol === "http:" && !sessionStorage.hasLoaded) {
+    localStorage.clear();
+    sessionStorage.hasLoaded = true;
+}"""
+
 
 @pytest.fixture(scope="session")
 def address(tmp_path_factory):
@@ -20,6 +25,7 @@ def context():
 @pytest.fixture
 def app(context, address):
     with context.new_page() as page:
+        page.add_init_script(FORGET_EARLIER_TABS)
         tab = App(page, address)
         yield tab
         assert tab.complaints == []

@@ -15,12 +15,9 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture
-def app(context, address):
-    """On a projector, and with storage of its own."""
-    with context.browser.new_context(viewport={"width": 1280, "height": 720}) as fresh:
-        tab = App(fresh.new_page(), address)
-        yield tab
-        assert tab.complaints == []
+def app(app):
+    app.page.set_viewport_size({"width": 1280, "height": 720})  # a projector
+    return app
 
 
 def lesson_list(app):
