@@ -59,17 +59,14 @@ class Dependencies:
             affected.add(name)
             affected.update(self._graph.users.get(name, ()), self._of_node.pop(name, ()))
         for name, old in changes.before.items():
-            before, after = _producers(old), _producers(self._graph.get(name))
-            for producer in before | after:
-                affected.update(self._of_consumers.pop(producer, ()))
+            new = self._graph.nodes.get(name)
+            before, after = set(old.producers if old else ()), set(new.producers if new else ())
+            for producer in self._of_consumers.keys() & (before | after):
+                affected.update(self._of_consumers.pop(producer))
             for producer in before ^ after:  # it may have come into use, or fallen out of it
                 affected.add(producer)
                 affected.update(self._of_node.pop(producer, ()))
         return affected
-
-
-def _producers(node: Node | None) -> set[str]:
-    return set(node.producers) if node else set()
 
 
 class _WatchedGraph(Graph):
@@ -118,6 +115,10 @@ class _WatchedFacts:
     def inputs(self, node: Node) -> Sequence[Fact] | None:
         self._reads.nodes.update([ref.node for ref in node.inputs])
         return self._known.inputs(node)
+
+    def input(self, node: Node, slot: int) -> Fact:
+        self._reads.nodes.add(node.inputs[slot].node)
+        return self._known.input(node, slot)
 
     def output(self, ref: Ref) -> Fact:
         self._reads.nodes.add(ref.node)

@@ -46,6 +46,9 @@ class FactsOverTime(ABC):
     @abstractmethod
     def inputs(self, node: Node) -> Sequence[Fact] | None: ...
 
+    def input(self, node: Node, slot: int) -> Fact:
+        return self.output(node.inputs[slot])
+
     @abstractmethod
     def output(self, ref: Ref) -> Fact: ...
 
@@ -72,9 +75,16 @@ class InferredOnce(FactsOverTime):
         self._erased_at: dict[str, int] = {}
 
     def inputs(self, node: Node) -> Sequence[Fact] | None:
-        original = self.first.graph.get(node.name)
-        erased = node.name in self._erased_at and self._erased_at[node.name] <= self.step
-        return None if original is None or erased else self.first.inputs(original)
+        original = self._original(node)
+        return self.first.inputs(original) if original else None
+
+    def input(self, node: Node, slot: int) -> Fact:
+        original = self._original(node)
+        return (
+            self.first.fact(original.inputs[slot])
+            if original and slot < len(original.inputs)
+            else Fact.unknown()
+        )
 
     def output(self, ref: Ref) -> Fact:
         return self.first.fact(ref)
@@ -88,6 +98,10 @@ class InferredOnce(FactsOverTime):
         if not self.first.places or ref.node not in self.first.graph:
             return False
         return not is_static(self._without_branches.fact(ref).shape) and not self.first.places.get(ref.node)
+
+    def _original(self, node: Node) -> Node | None:
+        erased = node.name in self._erased_at and self._erased_at[node.name] <= self.step
+        return None if erased else self.first.graph.get(node.name)
 
     @cached_property
     def _without_branches(self) -> Inference:

@@ -103,14 +103,15 @@ class GraphRewriter:
         rule = active.definition.tidies_with
         pending = _former_producers(changes) if rule else []
         while rule and pending:
-            node = self.graph.get(pending.pop())
-            if node and (removal := self._try_rules(active, [rule], node)):
+            node = self.graph.nodes.get(name := pending.pop())
+            if node and not self.graph.is_used(name) and (removal := self._try_rules(active, [rule], node)):
                 pending += _former_producers(removal)
 
     def _try_rules(self, active: _ActivePass, rules: Iterable[Rule], node: Node) -> Changes | None:
         """The first that matches takes a step."""
+        check, guard = active.check, active.definition.guard
         for rule in rules:
-            if (rewrite := try_rule(rule, node, active.check, active.definition.guard)) is not None:
+            if (rewrite := try_rule(rule, node, check, guard)) is not None:
                 self._dependencies.record(node)
                 return self._take_step(active, rule, node, rewrite)
         self._dependencies.record(node)

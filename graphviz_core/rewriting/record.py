@@ -42,8 +42,9 @@ class Record:
 
         facts = {each: facts_under(each.knowledge, each.infers_once) for each in profile.passes}
         pinned = [node.name for node in graph if _is_pinned(node, opset, profile)]
+        distinct = {(node.op, id(node.attrs)): node for node in graph}  # alike nodes share attributes
         malformed = malformed_nodes(graph, opset, facts[profile.passes[0]].first.cycles)
-        updates_in_place = any(map(opset.updates_in_place, graph))
+        updates_in_place = any(map(opset.updates_in_place, distinct.values()))
         timeline = Timeline(graph)
         twins = TwinTable(timeline, opset)
         contexts = {

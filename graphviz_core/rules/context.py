@@ -31,6 +31,8 @@ class Known(Protocol):
     def inputs(self, node: Node) -> Sequence[Fact] | None:
         """`None` if the profile has no shapes for this node."""
 
+    def input(self, node: Node, slot: int) -> Fact: ...
+
     def output(self, ref: Ref) -> Fact: ...
 
     def is_doubtful(self, ref: Ref) -> bool:
@@ -69,17 +71,24 @@ class RuleContext:
             raise Malformed(name)
         return self.graph[name]
 
+    def constant(self, name: str) -> Tensor | None:
+        """The value of a constant that is well formed, or of an argument that is always given one."""
+        if name in self.malformed:
+            return None
+        return self.opset.constant_value(self.graph.get(name)) or self.constant_arguments.get(name)
+
 
 class Operand:
     """One data input of a node."""
 
-    __slots__ = ("_context", "consumer", "ref", "slot")
+    __slots__ = ("_context", "consumer", "ref", "slot", "value")
 
     def __init__(self, context: RuleContext, consumer: Node, slot: int) -> None:
         self._context = context
         self.consumer = consumer
         self.slot = slot
         self.ref = consumer.inputs[slot]
+        self.value = context.constant(self.ref.node)  # if its producer is a constant
 
     @property
     def producer(self) -> Node:
@@ -87,16 +96,7 @@ class Operand:
 
     @property
     def fact(self) -> Fact:
-        facts = self._context.known.inputs(self.consumer) or ()
-        return facts[self.slot] if self.slot < len(facts) else Fact.unknown()
-
-    @property
-    def value(self) -> Tensor | None:
-        """Its value, if its producer is a constant."""
-        context, name = self._context, self.ref.node
-        if name in context.malformed:
-            return None
-        return context.opset.constant_value(context.graph.get(name)) or context.constant_arguments.get(name)
+        return self._context.known.input(self.consumer, self.slot)
 
 
 class Attribute(NamedTuple):
