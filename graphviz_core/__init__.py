@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from graphviz_core.api import diff, fold, inspect
+    from graphviz_core.api import diff, fold, inspect, trace
     from graphviz_core.dialects.loading import load, parse
     from graphviz_core.dialects.saving import save
     from graphviz_core.ir.errors import FoldlensError
@@ -37,10 +37,11 @@ __all__ = [
     "rule",
     "save",
     "show",
+    "trace",
 ]
 
 _HOMES = {
-    "api": ("diff", "fold", "inspect"),
+    "api": ("diff", "fold", "inspect", "trace"),
     "dialects.loading": ("load", "parse"),
     "dialects.saving": ("save",),
     "ir.errors": ("FoldlensError",),

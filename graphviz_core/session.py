@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device, choose_device
@@ -11,8 +11,12 @@ from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.dialects.loading import load
+from graphviz_core.explain.diff.pairing import sized_alike
+from graphviz_core.explain.trace.history import Trace
+from graphviz_core.explain.trace.sources import adjusted, check_optimizer, in_a_row
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.recordings import Recording, Report
 from graphviz_core.ir.wording import clipped, only_if
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
@@ -26,6 +30,7 @@ class ModelFile:
     name: str
     content: Path | bytes = field(repr=False)
     about: str = ""
+    later: Sequence["ModelFile"] = ()  # the others, if it is the first of a row
 
     @cached_property
     def fingerprint(self) -> str:
@@ -49,6 +54,8 @@ class Options:
     stop_after: int | None = None
     rules: Sequence[Rule] = ()  # the user's own
     device: Device = DEFAULT_DEVICE
+    using: str | None = None  # `--with`: a real optimizer, in place of the profile
+    level: str | None = None
 
     def flags(self) -> list[tuple[str, str | None]]:
         """Each option that is not at its default: the name of its flag, and its value if it takes one."""
@@ -62,6 +69,8 @@ class Options:
             *(("dim", f"{name}={size}") for name, size in self.dims.items()),
             *only_if(self.profile != "safe", ("profile", self.profile)),
             *(("disable", rule) for rule in self.disable),
+            *only_if(self.using, ("with", self.using)),
+            *only_if(self.level, ("level", self.level)),
             *only_if(self.stop_after is not None, ("stop-after", str(self.stop_after))),
             *only_if(self.device != DEFAULT_DEVICE, ("device", self.device.option)),
         ]
@@ -102,7 +111,11 @@ class Options:
                 name, _, size = value.rpartition("=")
                 return replace(self, dims={**self.dims, name: _whole_number(flag, size)})
             case "profile":
-                return replace(self, profile=value)
+                return replace(self, profile=value, using=None, level=None)
+            case "with":
+                return replace(self, using=value, profile=Options.profile, disable=())
+            case "level":
+                return replace(self, level=value)
             case "disable":
                 return replace(self, disable=tuple(dict.fromkeys([*self.disable, value])))
             case "enable":
@@ -142,7 +155,7 @@ def shape_text(dims: Sequence[int | None]) -> str:
 
 
 def read(source: ModelFile, options: Options) -> Model:
-    return load(
+    model = load(
         source.content,
         name=source.name if isinstance(source.content, bytes) else None,  # else errors give the path
         signature=options.signature,
@@ -150,6 +163,8 @@ def read(source: ModelFile, options: Options) -> Model:
         as_saved=options.as_saved,
         fetch=options.fetch if options.freeze else None,
     )
+    row = [(each.name, partial(read, each, options)) for each in source.later]
+    return replace(model, recording=in_a_row(row)) if row else model
 
 
 class Session:
@@ -192,6 +207,35 @@ class Session:
             progress,
             options.rules,
         )
+
+    @cached_property
+    def recording(self) -> Recording | None:
+        """The run of the optimizer that the options name, or else the graphs that the model came with."""
+        options, recorded = self.options, self.loaded.recording
+        if options.using:
+            check_optimizer(self.model, options.using, options.level)
+            return self.model.dialect.runtime.record(self.model, self.fetches, options.level)
+        if options.level:
+            raise FoldlensError("--level is that of a real optimizer. Name one with --with.")
+        if recorded and (options.inputs or options.dims):
+            return adjusted(
+                recorded, lambda later: sized_alike(later, options.inputs, options.dims, options.fetch)
+            )
+        return recorded
+
+    def trace(self, report: Report = lambda remark: None) -> Trace:
+        from graphviz_core.explain.trace.tracer import trace  # a plain fold should not wait for it
+
+        if self.recording is None:
+            raise FoldlensError(
+                f"There is nothing to trace yet. Add --with {self.model.dialect.runtime.optimizer} to run "
+                "that optimizer, or name the graphs that a tool made of this one after it."
+            )
+        return trace(self.model, self.fetches, self.recording, self.options.stop_after, report)
+
+    def rewrite(self, progress: Callable[[int | str], None]) -> History:
+        """A trace if there is one, and else a fold. `progress` is told words, or a count of steps."""
+        return self.trace(progress) if self.recording else self.fold(progress)
 
     @property
     def frozen(self) -> Callable[[], Model] | None:

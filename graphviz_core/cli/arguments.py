@@ -40,6 +40,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 def _view(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", nargs="?", metavar="GRAPH", help=f"{GRAPH_HELP} (default: the samples)")
+    _add_tracing_options(parser)
     parser.add_argument("--port", type=int, metavar="N", help="the port to listen on, at 127.0.0.1")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--lessons", metavar="DIR", help="a folder with lessons of your own")
@@ -76,10 +77,25 @@ def _fold(parser: argparse.ArgumentParser) -> None:
     _add_folding_options(parser)
 
 
+def _trace(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="SOURCE", help="a model, or a folder or zip of TensorFlow's dumps")
+    _add_tracing_options(parser)
+    parser.add_argument("-o", "--output", metavar="OUT", help="write the last graph")
+    parser.add_argument(
+        "--all", action="store_true", help="list every step, and the passes that changed nothing"
+    )
+    parser.add_argument("--stop-after", type=_count, metavar="N", help="stop after step N")
+    _add_verify(parser)
+    _add_json(parser)
+    _add_model_options(parser)
+
+
 def _why(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
-    parser.add_argument(
-        "node", nargs="?", metavar="NODE", help="even one that was removed (default: rank all missed folds)"
+    _add_tracing_options(
+        parser,
+        "NODE",
+        "even one that was removed (default: rank all missed folds); graphs before it are traced as a row",
     )
     parser.add_argument("--all", action="store_true", help="show every rule that was tried, in full")
     _add_json(parser)
@@ -109,6 +125,7 @@ def _rules(parser: argparse.ArgumentParser) -> None:
 
 def _export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", metavar="GRAPH", help=GRAPH_HELP)
+    _add_tracing_options(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -139,6 +156,7 @@ COMMANDS = {
     "view": ("open the app", _view),
     "inspect": ("show shapes, costs and diagnostics", _inspect),
     "fold": ("fold constants, and list the steps", _fold),
+    "trace": ("step through what a real optimizer did", _trace),
     "why": ("explain why a node was rewritten, or why it was not", _why),
     "diff": ("compare any two graphs", _diff),
     "export": ("write a page, a picture, the cost table or the graph at a step", _export),
@@ -167,6 +185,19 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
         "--engine",
         choices=["tensorflow", "onnxruntime", "foldlens"],
         help="what runs the graphs (default: the model's real runtime, if it is installed)",
+    )
+
+
+def _add_tracing_options(
+    parser: argparse.ArgumentParser,
+    later: str = "LATER",
+    about: str = "graphs that a tool made of the first, in order: each is traced as one pass",
+) -> None:
+    parser.add_argument("later", nargs="*", default=[], metavar=later, help=about)
+    group = parser.add_argument_group("which real optimizer to trace")
+    group.add_argument("--with", dest="using", choices=["onnxruntime", "grappler"], help="run this one")
+    group.add_argument(
+        "--level", choices=["basic", "extended", "all"], help="of ONNX Runtime (default: extended)"
     )
 
 
@@ -208,7 +239,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--signature",
         metavar="NAME",
-        help="the signature of a SavedModel, or the function of a trace, to open",
+        help="the signature of a SavedModel, the function of a log, or the run among dumps, to open",
     )
     group.add_argument(
         "--freeze", action="store_true", help="read the variables that the fetches need as constants"

@@ -2,13 +2,11 @@
 
 from argparse import Namespace
 
-from graphviz_core.cli.opening import options_of, source_at
+from graphviz_core.cli.opening import options_of, source_of
 from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 
 
 def open_document(args: Namespace) -> Document:
     """The graph that a command line names, or else the first sample, with that command line's options."""
-    return Document.open(
-        samples()[FIRST_SAMPLE] if args.graph is None else source_at(args.graph), options_of(args)
-    )
+    return Document.open(samples()[FIRST_SAMPLE] if args.graph is None else source_of(args), options_of(args))

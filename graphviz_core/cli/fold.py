@@ -91,7 +91,7 @@ def _print_run(stages: Stages, summary: RunSummary, limit: int | None) -> None:
     steps = plural(len(summary.steps), "step") + ("" if history.is_complete else ", stopped early")
     print_line(text(history.model.name, "bold"), f"  {summary.profile} profile, {steps}")
     print_line(f"  Nodes       {summary.before.nodes:,} → {summary.after.nodes:,}")
-    print_line(f"  Operations  {_ops(summary.before)} → {_ops(summary.after)}")
+    print_line(f"  Operations  {ops_of(summary.before)} → {ops_of(summary.after)}")
     if not summary.steps:
         print_line()
         print_line("Nothing folds. `foldlens why` on this graph says what is in the way.")
@@ -137,8 +137,8 @@ def _savings_row(name: str, steps: int, effect: Effect) -> list[str]:
         name,
         f"{steps:,}",
         f"{-effect.nodes:,}",
-        _saving(format_ops, effect.ops, effect.is_exact),
-        _saving(format_bytes, effect.bytes, effect.is_exact),
+        saving(format_ops, effect.ops, effect.is_exact),
+        saving(format_bytes, effect.bytes, effect.is_exact),
     ]
 
 
@@ -155,7 +155,7 @@ def _step_row(step: Step, history: History, *, short: bool) -> list[str]:
     name = f"{step.function}/{step.node}" if step.function else step.node
     return [
         f"{step.index:,}",
-        step.rule,
+        step.label,
         short_name(name, 32) if short else name,
         result + (" (rounding)" if step.rounds else " (!)" if step.caution else ""),
     ]
@@ -165,7 +165,7 @@ def _print_cautions(steps: list[Step]) -> None:
     by_caution: dict[tuple[str, str], list[Step]] = {}
     for step in steps:
         if step.caution:
-            by_caution.setdefault((step.rule, step.caution), []).append(step)
+            by_caution.setdefault((step.label, step.caution), []).append(step)
     if by_caution:
         print_heading("(!) These can change results; --verify looks for that")
     for (rule, caution), own in by_caution.items():
@@ -212,9 +212,9 @@ def _or_removed(name: str, node: Node | None, opset: OpSet) -> str:
     return format_node(node, opset) if node else f"{name} is removed"
 
 
-def _ops(size: GraphSize) -> str:
+def ops_of(size: GraphSize) -> str:
     return ("" if size.is_exact else "~") + format_ops(size.ops)
 
 
-def _saving(wording: Callable[[int], str], change: int, is_exact: bool) -> str:
+def saving(wording: Callable[[int], str], change: int, is_exact: bool) -> str:
     return ("" if is_exact else "~") + wording(-change)

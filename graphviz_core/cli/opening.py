@@ -4,12 +4,19 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from rich.markup import escape
+
 from graphviz_core.analysis.costs.devices import choose_device
 from graphviz_core.cli.terminal import print_warning, progress
+from graphviz_core.explain.trace.history import Trace
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.wording import plural, printable
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.own_rules import load_rules
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.session import ModelFile, Options, Session
+
+MOST_RUNS = 8
 
 
 def own_rules(args: Namespace) -> list[Rule]:
@@ -27,6 +34,9 @@ def options_of(args: Namespace) -> Options:
         dims=dict(args.dim),
         device=choose_device(getattr(args, "device", None)),
     )
+    if "using" in args:
+        options = replace(options, using=args.using, level=args.level, stop_after=args.stop_after)
+        _refuse_two_sources(args)
     if "profile" not in args:  # the command does not fold
         return options
     return replace(
@@ -38,12 +48,31 @@ def options_of(args: Namespace) -> Options:
     )
 
 
+def _refuse_two_sources(args: Namespace) -> None:
+    if args.using and args.later:
+        raise FoldlensError("A row of graphs needs no optimizer, so leave out --with.")
+    folds = "profile" in args and (args.profile != Options.profile or args.disable or args.rules)
+    if folds and (args.using or args.later):
+        raise FoldlensError(
+            "A trace runs none of foldlens’s rules, so leave out --profile, --disable and --rules."
+        )
+
+
+def source_of(args: Namespace) -> ModelFile:
+    """With the later graphs of a row. They go by their paths if two have one name."""
+    paths = getattr(args, "later", [])
+    later = list(map(source_at, paths))
+    if len({each.name for each in later}) < len(later):
+        later = [replace(each, name=path) for each, path in zip(later, paths, strict=True)]
+    return replace(source_at(args.graph), later=later)
+
+
 def source_at(path: str) -> ModelFile:
     return ModelFile(Path(path).absolute().name, Path(path))
 
 
 def open_session(args: Namespace) -> Session:
-    return Session.open(source_at(args.graph), options_of(args))
+    return Session.open(source_of(args), options_of(args))
 
 
 def fold_with_progress(session: Session) -> History:
@@ -52,3 +81,15 @@ def fold_with_progress(session: Session) -> History:
     for warning in history.warnings:
         print_warning(warning)
     return history
+
+
+def trace_with_progress(session: Session) -> Trace:
+    with progress("Tracing") as show:
+        trace = session.trace(lambda remark: show(escape(printable(remark))))
+    for warning in trace.warnings:
+        print_warning(warning)
+    if trace.recording.other_runs:
+        print_warning(f"The dumps also hold {plural(len(trace.recording.other_runs), 'other run')}:")
+    for name, summary in list(trace.recording.other_runs.items())[:MOST_RUNS]:
+        print_warning(f"  --signature {name}  {summary}")
+    return trace

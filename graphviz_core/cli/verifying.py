@@ -13,10 +13,13 @@ def read_feed_option(args: Namespace) -> Feed | None:
     return read_feed(args.feed) if args.feed else None
 
 
-def print_verification(verification: Verification) -> None:
+def print_verification(verification: Verification, switch: str | None = None) -> None:
+    """`switch` is the setting that turns off what changed a result."""
     print_heading(verification.headline)
     if finding := verification.change or verification.rounding:
         _print_finding(finding)
+    if switch:
+        print_line(f"  To turn {verification.first_bad_pass} off: ", text(switch, "cyan"))
     unchecked = list(verification.unchecked.items())
     for name, reason in unchecked[:SHOWN]:
         print_line("  ", text("unchecked", "yellow"), f"  {name}: {reason}")
@@ -28,7 +31,7 @@ def print_verification(verification: Verification) -> None:
 
 def _print_finding(finding: Finding) -> None:
     if step := finding.step:
-        print_line("  Step    ", text(f"{step.index:,}, {step.rule} at {step.node}", "bold"))
+        print_line("  Step    ", text(f"{step.index:,}, {step.label} at {step.node}", "bold"))
     print_line(f"  Inputs  {finding.trial.name}")
     for name, value in list(finding.trial.feeds.items())[:SHOWN]:
         print_line(f"          {name} = {format_value(value)}")

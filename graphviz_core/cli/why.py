@@ -1,11 +1,13 @@
 """`foldlens why`: why a node was rewritten or was not, or the missed folds of a whole graph."""
 
 import itertools
+import os
 from argparse import Namespace
+from pathlib import Path
 from shlex import join
 
 from graphviz_core.cli import SUCCESS
-from graphviz_core.cli.opening import fold_with_progress, open_session
+from graphviz_core.cli.opening import fold_with_progress, open_session, trace_with_progress
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
@@ -16,6 +18,9 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.trace.contrast import NO_DIFFERENCE, NONE_UNFUSED, Contrast, unfused
+from graphviz_core.explain.trace.fate import TracedWhy
+from graphviz_core.explain.trace.history import Trace
 from graphviz_core.explain.why.causes import Cause
 from graphviz_core.explain.why.fate import Event, Why
 from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold, missed_folds
@@ -32,7 +37,11 @@ SHORT_PATH = 5
 
 
 def run(args: Namespace) -> int:
+    args.node = args.later.pop() if args.later and not _is_a_graph(Path(args.later[-1])) else None
     session = open_session(args)
+    if session.recording:
+        _explain_trace(trace_with_progress(session), args)
+        return SUCCESS
     stages = Stages(fold_with_progress(session))
     if args.node is None:
         missed = missed_folds(stages)
@@ -56,6 +65,70 @@ def run(args: Namespace) -> int:
     return SUCCESS
 
 
+def _is_a_graph(path: Path) -> bool:
+    """A node may well have the name of a folder, but hardly that of a file with an ending."""
+    return os.path.isfile(path / "saved_model.pb") or bool(path.suffix and os.path.isfile(path))  # noqa: PTH113 (pathlib raises for a long name)
+
+
+def _explain_trace(trace: Trace, args: Namespace) -> None:
+    stages = Stages(trace)
+    why = None if args.node is None else TracedWhy(stages, args.node)
+    contrasts = why.contrasts if why else unfused(trace, stages)
+    if args.json:
+        listed = {
+            "dialect": trace.model.dialect.name,
+            "missed": [],
+            "unfused": [each.to_json() for each in contrasts],
+        }
+        print_json(why.to_json() if why else listed)
+        return
+    if why:
+        _print_traced_fate(why)
+    else:
+        print_line(
+            f"{plural(len(contrasts), 'place was', 'places were')} left unfused."
+            if contrasts
+            else NONE_UNFUSED
+        )
+    shown = contrasts if args.all else contrasts[:SHOWN]
+    for contrast in shown:
+        _print_contrast(contrast)
+    print_more(len(contrasts) - len(shown), "place")
+
+
+def _print_traced_fate(why: TracedWhy) -> None:
+    trace, opset = why.history, why.history.model.opset
+    print_line(text(why.name, "bold"), f" is {why.fate} by {trace.profile.name}.")
+    _print_versions(why)
+    if why.heir:
+        print_line(
+            text(f"  In the end its work is done by {why.heir.name} = {_sketch(why.heir, opset)}", "dim")
+        )
+    for event in why.events:
+        step, real = trace.step(event.step.index), trace.pass_of(event.step.index)
+        print_heading(f"Step {step.index:,}: {real.name} {why.verb(step)}")
+        print_line(f"  {step.title}", text(f"  at {short_name(step.node)}", "dim"))
+        if step is why.deciding_step:
+            print_line(text(f"  {' '.join(filter(None, [real.purpose, real.caveat]))}", "dim"))
+            if step.rule:
+                print_line(f"  foldlens’s own rule {step.rule} makes the same change, on these conditions:")
+                _print_conditions(event.conditions)
+            if real.switch:
+                print_line("  To turn the pass off: ", text(real.switch, "cyan"))
+
+
+def _print_contrast(contrast: Contrast) -> None:
+    fusion = contrast.fusion
+    print_heading(f"Fused at {short_name(fusion.node)}, but not at {short_name(contrast.node)}")
+    print_line(f"  There, {fusion.pass_name} made {fusion.title}, in step {fusion.index:,}. Here:")
+    for node, here, there in contrast.differences:
+        print_line(
+            "  ", text("≠", "yellow"), f" {short_name(node)} {here}", text(f"  (there, {there})", "dim")
+        )
+    if not contrast.differences:
+        print_line(f"  {NO_DIFFERENCE}")
+
+
 def _print_remedies(remedies: Remedies) -> None:
     if remedies:
         print_heading("What makes it fold (each was tried)")
@@ -73,11 +146,7 @@ def _print_remedies(remedies: Remedies) -> None:
 
 def _print_fate(why: Why, *, in_full: bool) -> None:
     print_line(text(why.name, "bold"), f" is {why.fate} under the {why.history.profile.name} profile.")
-    original = why.history.timeline(why.function).node_at(why.name, 0)
-    if original and original is not why.survivor:
-        print_line(text(f"  It was {_sketch(original, why.history.model.opset)}", "dim"))
-    if why.survivor:
-        print_line(text(f"  It is {_sketch(why.survivor, why.history.model.opset)}", "dim"))
+    _print_versions(why)
     for event in why.events:
         _print_event(event, why.name, in_full=in_full)
     if why.enablers:
@@ -86,6 +155,14 @@ def _print_fate(why: Why, *, in_full: bool) -> None:
         print_line(f"  step {step.index:,}: {step.rule} at {step.node}")
     if why.fate != "rewritten" or not why.is_settled or in_full:
         _print_misses(why, None if in_full else MISSES_IN_FULL)
+
+
+def _print_versions(why: Why) -> None:
+    original = why.history.timeline(why.function).node_at(why.name, 0)
+    if original and original is not why.survivor:
+        print_line(text(f"  It was {_sketch(original, why.history.model.opset)}", "dim"))
+    if why.survivor:
+        print_line(text(f"  It is {_sketch(why.survivor, why.history.model.opset)}", "dim"))
 
 
 def _sketch(node: Node, opset: OpSet) -> str:

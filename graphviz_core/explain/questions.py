@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy.typing as npt
 
 from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.trace.fate import ask_why
 from graphviz_core.explain.verify import Verification as Verification
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.explain.why.fate import Why as Why
@@ -19,7 +20,7 @@ class Questions:
         self._history = history
 
     def why(self, node: str) -> Why:
-        return Why(self._stages, node)
+        return ask_why(self._stages, node)
 
     def missed_folds(self) -> list[MissedFold]:
         return missed_folds(self._stages)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.recordings import Recording
 from graphviz_core.ir.tensors import Tensor
 
 if TYPE_CHECKING:
@@ -68,6 +69,7 @@ class Model:
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
     source: object = field(default=None, repr=False)  # the rest of the file, to be written back
     stored: StoredState | None = field(default=None, repr=False)  # none if its checkpoint is not there
+    recording: Recording | None = field(default=None, repr=False)  # the later graphs that it came with
 
     @cached_property
     def opset(self) -> "OpSet":

@@ -32,3 +32,13 @@ class Names:
 def rewired(node: Node, moved: Mapping[Ref, Ref]) -> Node:
     inputs = tuple(moved.get(ref, ref) for ref in node.inputs)
     return node if inputs == node.inputs else replace(node, inputs=inputs)
+
+
+def with_names(node: Node, names: Mapping[str, str]) -> Node:
+    """Its own, and those of its producers."""
+    return replace(
+        node,
+        name=names.get(node.name, node.name),
+        inputs=tuple(Ref(names.get(ref.node, ref.node), ref.port) for ref in node.inputs),
+        control_inputs=tuple(names.get(name, name) for name in node.control_inputs),
+    )

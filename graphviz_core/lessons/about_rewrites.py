@@ -14,7 +14,7 @@ def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) ->
     if own is None:
         yield test.tell_fate(answer)
     elif any(not step.is_housekeeping for step in history.steps[: own.index - 1]):
-        early = history.attempt(history.rule_named(own.rule), test.node(answer), 0)
+        early = history.attempt(history.rule_named(own.label), test.node(answer), 0)
         reason = "another node comes first" if early.fires else f"`{own.rule}` cannot fire on it yet"
         yield Objection(f"`{answer}` is rewritten later, at step {own.index}: {reason}.", early.conditions)
 

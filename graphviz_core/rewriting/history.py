@@ -1,6 +1,6 @@
 """A finished folding run: its steps, the model as it stood after any of them, and the reasons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from graphviz_core.ir.calls import reachable_functions
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.attempts import Attempt, attempt
 from graphviz_core.rewriting.passes import Profile
@@ -67,7 +67,23 @@ class History:
             else function
             for function in reachable_functions(replace(model, main=main)).values()
         }
-        return with_results(replace(model, main=main, functions=functions), self.fetches)
+        return with_results(replace(model, main=main, functions=functions), self.fetches_at(step))
+
+    def fetches_at(self, step: int) -> tuple[str, ...]:
+        return self.fetches
+
+    def moved_results(self, step: int) -> Mapping[Ref, Ref]:
+        """The results that another tensor gives by then. Our own rules move none."""
+        return {}
+
+    def written_by(self, step: Step) -> Sequence[str]:
+        """The nodes that it added or changed, each after those whose shapes it needs."""
+        return *step.added, *step.changed
+
+    @property
+    def checkpoints(self) -> Sequence[int]:
+        """The steps after which the graph is sure to be one that was meant to run, unless all are."""
+        return ()
 
     @cached_property
     def result(self) -> Model:
@@ -78,9 +94,11 @@ class History:
 
     def replay(self, step: Step) -> Attempt:
         """Run the step's rule again on the graph as it stood, with its conditions recorded."""
-        under = next(each for each in self.profile.passes if each.name == step.pass_name)
+        assert step.rule is not None
+        rule, passes = self.rule_named(step.rule), self.profile.passes
+        under = next((each for each in passes if each.name == step.pass_name), passes[0])
         context = self.records[step.function].context_at(step.index - 1, under)
-        return attempt(self.rule_named(step.rule), context.graph[step.node], context, under.guard)
+        return attempt(rule, context.graph[step.node], context, under.guard)
 
     def attempt(self, rule: Rule, node: Node, step: int, function: str | None = None) -> Attempt:
         """Try any rule on the graph as it stood after this step."""

@@ -15,7 +15,7 @@ class Step:
     """One rewrite. The graph before it is the one at `index - 1`."""
 
     index: int  # from 1
-    rule: str
+    rule: str | None  # none for a real optimizer's step that no rule of ours takes
     kind: Kind  # of the rule
     pass_name: str
     node: str  # where the rule fired
@@ -27,6 +27,11 @@ class Step:
     round: int  # the round of the phases that it was part of, from 1
     function: str | None = None  # the function whose body it changed, if not the main graph
     cause: int | None = None  # for the removal of an unused node, the rewrite that left it unused
+
+    @property
+    def label(self) -> str:
+        """What took it."""
+        return self.rule or self.pass_name
 
     @property
     def is_removal(self) -> bool:

@@ -121,8 +121,10 @@ def options_menu(tab: BrowserTab) -> None:
 
 def _options_form(tab: BrowserTab) -> Options:
     options, model = tab.state.options, tab.document.session.loaded
-    names = list(model.dialect.profiles)
-    profile = st.radio("Profile", names, names.index(options.profile), horizontal=True)
+    runtime = model.dialect.runtime
+    names = [*model.dialect.profiles, runtime.optimizer_title]
+    chosen = runtime.optimizer_title if options.using else options.profile
+    profile = st.radio("Profile", names, names.index(chosen), horizontal=True, disabled=bool(model.recording))
     rules = sorted([*model.dialect.rules, *(rule.name for rule in options.rules)])
     disable = st.multiselect("Rules turned off", rules, options.disable, placeholder="None", select_all=False)
     choices = list(dict.fromkeys([*options.fetch, *list(model.main.nodes)[: -MOST_FETCH_CHOICES - 1 : -1]]))
@@ -136,7 +138,11 @@ def _options_form(tab: BrowserTab) -> Options:
     )
     devices = list(dict.fromkeys([*DEVICES.values(), options.device]))
     device = st.selectbox("Device, for times", devices, devices.index(options.device))
-    options = replace(options, profile=profile, disable=disable, fetch=fetch, device=device)
+    options = replace(options, disable=disable, fetch=fetch, device=device)
+    is_real = profile == runtime.optimizer_title
+    options = (
+        options.with_flag("with", runtime.optimizer) if is_real else options.with_flag("profile", profile)
+    )
     if model.signatures and not options.as_saved:
         signatures = list(model.signatures)
         opened = signatures.index(model.signature) if model.signature else None

@@ -23,6 +23,7 @@ FLAGS = {
     ),
     **dict.fromkeys(("freeze", "as-saved"), "0"),
     "profile": Options().profile,
+    **dict.fromkeys(("with", "level"), ""),
     "device": Options().device.option,
 }
 REACHES = {"around": "around", "inputs": "inputs-of", "consumers": "consumers-of"}

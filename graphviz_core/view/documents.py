@@ -65,13 +65,16 @@ class Document:
 
     def command(self) -> str:
         """The command line that opens the same view."""
-        content = self.source.content
-        path = str(content) if isinstance(content, Path) else self.source.name
-        return shlex.join(["foldlens", "view", path, *self.options.argv()])
+        files = self.source, *self.source.later
+        paths = [str(each.content) if isinstance(each.content, Path) else each.name for each in files]
+        return shlex.join(["foldlens", "view", *paths, *self.options.argv()])
 
 
 def _document(source: ModelFile, session: Session) -> Document:
     model, options = session.model, session.options
     model.dialect.profile(options.profile, options.disable, options.rules)  # refuses an unknown name at once
-    viewer = ModelViewer(model, session.fetches, session.fold, source.about, session.frozen, options.device)
+    session.recording  # noqa: B018 (and so does an optimizer that cannot be run)
+    viewer = ModelViewer(
+        model, session.fetches, session.rewrite, source.about, session.frozen, options.device
+    )
     return Document(source, session, viewer)

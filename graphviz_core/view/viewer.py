@@ -11,12 +11,17 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.run.stages import Stages
+from graphviz_core.explain.trace.contrast import unfused
+from graphviz_core.explain.trace.fate import TracedWhy, ask_why
+from graphviz_core.explain.trace.history import Trace
+from graphviz_core.explain.trace.summary import switch_for
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.explain.why.fate import Why
 from graphviz_core.explain.why.missed import missed_folds
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.wording import printable
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
 from graphviz_core.view.jobs import Job, Pending
@@ -26,6 +31,7 @@ from graphviz_core.view.panels.fate import blame_path, fate_panel, missed_panel,
 from graphviz_core.view.panels.node import node_panel
 from graphviz_core.view.panels.run import run_panel
 from graphviz_core.view.panels.summary import group_panel, summary_panel
+from graphviz_core.view.panels.trace import trace_panel, traced_fate_panel, unfused_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate, annotate_step
 from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.picture.roles import find_roles
@@ -34,7 +40,7 @@ from graphviz_core.view.picture.stepping import Stepping
 
 MOST_NODES_TO_TRY_UNASKED = 1000  # each remedy costs a folding run
 
-Folder = Callable[[Callable[[int], None]], History]  # folds, and reports how many steps it has taken
+Folder = Callable[[Callable[[int | str], None]], History]  # it reports a count of steps, or words
 
 
 class Viewer(ABC):
@@ -136,7 +142,7 @@ class ModelViewer(Viewer):
         self._closed = threading.Event()
         self._why = lru_cache(maxsize=16)(self._ask_why)
         self._remedies = lru_cache(maxsize=16)(self._remedy_job)
-        self._missed = Job(lambda: missed_panel(missed_folds(self.stages)), "Looking for missed folds…")
+        self._missed = Job(lambda: _missed_panel(self.stages), "Looking for missed folds…")
         self._verifying = Job(self._verify, "Running the graph before and after…")
         self._comparing = Job(
             lambda: comparison_panel(compare_with_tensorflow(self.history)), "Running TensorFlow…"
@@ -184,10 +190,12 @@ class ModelViewer(Viewer):
         )
 
     def _fold(self) -> Stepping:
-        def report(steps: int) -> None:
+        def report(done: int | str) -> None:
             if self._closed.is_set():
                 raise FoldlensError("Folding was stopped, because another graph was opened.")
-            self._folding.progress = f"Folding: {steps:,} steps so far"
+            self._folding.progress = (
+                f"{printable(done)}…" if isinstance(done, str) else f"Folding: {done:,} steps so far"
+            )
 
         return Stepping(Stages(self._folder(report), self.inspection), self.pictures.roles)
 
@@ -210,7 +218,7 @@ class ModelViewer(Viewer):
                 return self._answer_node(name, (steps[0], None))
             fate = {"later": {"kind": "fate", "name": name}} if name in self.model.main else {}
             return self._node_panel(self.pictures.sides[0], name) | fate
-        when = f"As it is after step {step[0]:,}." if step[0] else "As it is before folding."
+        when = f"As it is after step {step[0]:,}." if step[0] else "As it is before the first step."
         later = {"kind": "fate", "name": f"{step[1]}/{name}" if step[1] else name}
         return self._node_panel(annotate_step(self._stepping.stages, *step), name, when) | {"later": later}
 
@@ -218,6 +226,8 @@ class ModelViewer(Viewer):
         why, outline = self._why(name), self.pictures.drawing().outline
         path = blame_path(why)
         groups = [item.id for node in path if node in outline.graph for item in outline.locate(node).trail()]
+        if isinstance(why, TracedWhy):
+            return traced_fate_panel(why)
         fate = fate_panel(why) | {"lit": [*groups, *(f"node:{node}" for node in path)]}
         if why.fate == "kept" and why.survivor and why.survivor.inputs:
             fate["later"] = {"kind": "remedies", "name": name}
@@ -238,7 +248,7 @@ class ModelViewer(Viewer):
         return self._comparing.poll()
 
     def _ask_why(self, name: str) -> Why:
-        return Why(self._stepping.stages, name, self._frozen)
+        return ask_why(self._stepping.stages, name, self._frozen)
 
     def _remedy_job(self, name: str) -> Job[Json]:
         why = self._why(name)
@@ -248,7 +258,10 @@ class ModelViewer(Viewer):
         def report(words: str) -> None:
             self._verifying.progress = f"Verifying: {words}"
 
-        return verification_panel(verify_history(self.history, progress=report))
+        verification = verify_history(history := self.history, progress=report)
+        return verification_panel(
+            verification, switch_for(history, verification) if isinstance(history, Trace) else None
+        )
 
     def _answer_run(self, chains: bool = False) -> Json:
         return self._stepping.overview(chains)
@@ -257,7 +270,8 @@ class ModelViewer(Viewer):
         return self._stepping.scene(index, chains, self.device)
 
     def _answer_whole(self) -> Json:
-        return run_panel(self._stepping.stages)
+        stages = self._stepping.stages
+        return trace_panel(stages.history, stages) if isinstance(stages.history, Trace) else run_panel(stages)
 
 
 class PairViewer(Viewer):
@@ -305,6 +319,15 @@ class PairViewer(Viewer):
         side = int(name not in self.pictures.sides[0].graph) if step is None else step
         about = " ".join(filter(None, [f"In {self.pictures.titles[side]}.", self.notes.get(name)]))
         return self._node_panel(self.pictures.sides[side], name, about)
+
+
+def _missed_panel(stages: Stages) -> Json:
+    history = stages.history
+    return (
+        unfused_panel(unfused(history, stages))
+        if isinstance(history, Trace)
+        else missed_panel(missed_folds(stages))
+    )
 
 
 def refusal(message: str) -> Json:

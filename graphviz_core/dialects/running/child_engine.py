@@ -1,10 +1,5 @@
-"""Running programs in a process of their own, so that a crash or an endless loop is a finding and no more."""
+"""Running programs in a real runtime, which is in a process of its own."""
 
-import os
-import pickle
-import subprocess
-import sys
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -12,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token
+from graphviz_core.dialects.running.child_process import ChildProcess
 from graphviz_core.dialects.running.engine import Outcome
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.ir.dtypes import DType
@@ -20,7 +16,6 @@ from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ir.wording import clipped
 
-SCRIPT = Path(__file__).with_name("child.py")
 SLOTS = 2  # programs that stay loaded: the first graph, and the one that it is compared with
 SECONDS_TO_LOAD = 300
 SECONDS_OF_GRACE = 30  # a runtime keeps a time limit only between kernels
@@ -34,7 +29,7 @@ class ChildEngine(ABC):
     environment: ClassVar[Mapping[str, str]] = {}  # beside this process's own
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child = ChildProcess(self.title, self.loader, self.environment)
         self._loaded: dict[Program, int] = {}  # the slot of each in that process, the last used last
 
     @abstractmethod
@@ -68,11 +63,8 @@ class ChildEngine(ABC):
         return program.obstacles
 
     def close(self) -> None:
-        if process := self._process:
-            self._process, self._loaded = None, {}
-            process.kill()
-            with suppress(OSError):  # what was left in the pipe cannot be sent any more
-                process.communicate()
+        self._child.close()
+        self._loaded = {}
 
     def _slot_of(self, program: Program) -> int:
         slot = self._loaded.pop(program, None)
@@ -85,24 +77,11 @@ class ChildEngine(ABC):
         return slot
 
     def _ask(self, seconds: float, *request: object) -> Any:
-        process = self._process = self._process or self._start()
-        assert process.stdin and process.stdout
-        deadline = threading.Timer(seconds, process.kill)
-        deadline.start()
         try:
-            pickle.dump(request, process.stdin)
-            process.stdin.flush()
-            return pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
+            return self._child.ask(seconds, *request)
+        except FoldlensError:
             self.close()
-            raise FoldlensError(f"{self.title} crashed, or gave no answer in time") from None
-        finally:
-            deadline.cancel()
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        command, pipe = python_command(SCRIPT, str(self.loader)), subprocess.PIPE
-        environment = {**os.environ, **self.environment}
-        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+            raise
 
     def _token(self, program: Program, ref: Ref, answer: Any) -> Token:
         match answer if isinstance(answer, tuple) else None:
@@ -112,11 +91,6 @@ class ChildEngine(ABC):
                 reason = f"{self.title} says: {clipped(message)}"
                 return Failure(node or ref.node, reason, kind != "unable", blames_inputs=kind != "invalid")
         return self.decode(answer, program.opset.output_dtypes(program.model.main[ref.node])[ref.port])
-
-
-def python_command(script: Path, *arguments: str) -> list[str]:
-    """With -P, no file beside the script is taken for a module."""
-    return [sys.executable, "-P", str(script), *arguments]
 
 
 def needed_arrays(tensors: Mapping[str, Tensor], program: Program) -> dict[str, Array]:

@@ -10,6 +10,9 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.recordings import Recording
+
+SECONDS_TO_OPTIMIZE = 300
 
 Grappler: TypeAlias = Callable[[Model, Sequence[str], str], Model]  # from a model, its fetches and a level
 
@@ -19,6 +22,10 @@ class Runtime(ABC):
 
     name: ClassVar[str]  # of its Python package, of foldlens's extra, and for `--engine`
     title: ClassVar[str]
+    optimizer: ClassVar[str]  # for `--with`
+    optimizer_title: ClassVar[str]
+    levels: ClassVar[Sequence[str]] = ()  # of the optimizer
+    default_level: ClassVar[str | None] = None
 
     @property
     def is_installed(self) -> bool:
@@ -59,6 +66,10 @@ class Runtime(ABC):
     @abstractmethod
     def engine(self) -> Engine:
         """With the optimizers off. The caller closes it."""
+
+    @abstractmethod
+    def record(self, model: Model, fetches: Sequence[str], level: str | None) -> Recording:
+        """Its optimizer's run, which starts when the first graph is asked for. Raises `FoldlensError`."""
 
     def grappler(self) -> Grappler:
         """Real Grappler's constant folding. Raises `FoldlensError` where there is none."""

@@ -6,20 +6,25 @@ from dataclasses import replace
 from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to
 from graphviz_core.dialects.dialect import Opening
 from graphviz_core.dialects.tensorflow.files.contents import Choice
+from graphviz_core.dialects.tensorflow.files.folders import SAVED_MODEL
 from graphviz_core.dialects.tensorflow.files.objects import open_object
 from graphviz_core.dialects.tensorflow.files.opening import open_unpacked
+from graphviz_core.dialects.tensorflow.grappler.dumps import open_dumps
 from graphviz_core.dialects.tensorflow.housekeeping import INPUTS
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
 from graphviz_core.dialects.tensorflow.preparing import freezing
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
 from graphviz_core.dialects.tensorflow.preparing.signatures import open_signature
 from graphviz_core.dialects.tensorflow.preparing.state import NO_WEIGHTS, FileState
+from graphviz_core.files.folders import is_named
 from graphviz_core.files.unpacking import Unpacked
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 
 
 def read(source: object, opening: Opening) -> Model:
+    if isinstance(source, Unpacked) and (first := _first_dump(source, opening)):
+        return first
     choice = Choice(opening.signature, opening.as_saved)
     contents = open_unpacked(source, choice) if isinstance(source, Unpacked) else open_object(source, choice)
     stored = FileState(contents)
@@ -30,6 +35,17 @@ def read(source: object, opening: Opening) -> Model:
     )
     has_state = not opening.freeze and stored.exists  # a frozen graph holds its own
     return replace(model, stored=stored if has_state else None)
+
+
+def _first_dump(source: Unpacked, opening: Opening) -> Model | None:
+    """A saved model stays one, even if it was served with its own folder for the dumps."""
+    folder = source.content
+    if isinstance(folder, bytes) or any(is_named(path, SAVED_MODEL) for path in folder):
+        return None
+    first = open_dumps(folder, opening.signature)
+    if first and opening.freeze:
+        raise FoldlensError("Grappler’s dumps hold no weights, so leave out --freeze")
+    return first
 
 
 def _prepared(

@@ -3,7 +3,7 @@
 A match shows that our rules can make a change. It never shows what made it: other passes do some of the same.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from graphviz_core.explain.diff.changes import Change, Diff, wiring
 from graphviz_core.explain.diff.matching import fingerprint
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.names import with_names
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ir.wording import only_if, plural
@@ -105,9 +106,9 @@ def attribute_to(history: History, diff: Diff) -> Attribution:
     for change in diff.changes:
         if change.kind == "reshaped":  # it follows from a change upstream
             continue
-        step = blame.step_behind(change.name)
-        if step and _is_reproduced(change, history):
-            explained[change.name] = step.rule
+        step = blame.step_behind(diff.partners.get(change.name, change.name) if change.new else change.name)
+        if step and _is_reproduced(change, history, diff.partners):
+            explained[change.name] = step.label
         else:
             unexplained.append(change.name)
     adjustments = (
@@ -118,9 +119,13 @@ def attribute_to(history: History, diff: Diff) -> Attribution:
     return Attribution(history.profile.name, explained, unexplained, adjustments, bool(diff.functions))
 
 
-def _is_reproduced(change: Change, history: History) -> bool:
+def _is_reproduced(change: Change, history: History, old_names: Mapping[str, str]) -> bool:
     """Whether the replay left the node as the later graph has it."""
-    ours, theirs, original = history.result.main.get(change.name), change.new, history.model.main
+    ours, original = (
+        history.result.main.get(change.old.name if change.old else change.name),
+        history.model.main,
+    )
+    theirs = change.new and with_names(change.new, old_names)
     if ours is None or theirs is None or not agree(ours, theirs, history.model):
         return ours is theirs
     waits = [{name for name in wiring(node, {})[1] if name in original} for node in (ours, theirs)]
@@ -139,14 +144,15 @@ def agree(ours: Node | None, theirs: Node | None, original: Model) -> bool:
     if ours is None or theirs is None:
         return ours is theirs
     inputs = [[ref if ref.node in original.main else None for ref in node.inputs] for node in (ours, theirs)]
-    if ours.op != theirs.op or inputs[0] != inputs[1]:
+    are_constants = all(original.opset.traits(node).constant for node in (ours, theirs))
+    if (ours.op != theirs.op and not are_constants) or inputs[0] != inputs[1]:
         return False
-    return not original.opset.traits(ours).constant or _close(
+    return not original.opset.traits(ours).constant or are_close(
         ours.attrs.get("value"), theirs.attrs.get("value")
     )
 
 
-def _close(ours: object, theirs: object) -> bool:
+def are_close(ours: object, theirs: object) -> bool:
     """Two kernels may round the last digits differently."""
     if not isinstance(ours, Tensor) or not isinstance(theirs, Tensor):
         return ours is theirs

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.explain.diff.matching import fingerprint, match_nodes
+from graphviz_core.explain.diff.matching import match_nodes, paired_outputs, same_attribute
 from graphviz_core.explain.diff.stored_weights import compare_weights, value_change
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
@@ -58,7 +58,11 @@ class Diff:
             raise FoldlensError(f"Only graphs of one kind can be compared, but {kinds}.")
         self.before, self.after = before, after
         self.inspections = Inspection(before), Inspection(after)
-        self.partners = match_nodes(before.main, after.main, before.opset)  # by the names in `after`
+        self.outputs = paired_outputs(before, after)
+        self.partners = match_nodes(
+            before.main, after.main, before.opset, self.outputs
+        )  # by the names in `after`
+        self._is_served = _has_arguments(after) != _has_arguments(before)
         self.weights = compare_weights(before, after, self.partners)
         self.changes = list(self._find_changes())
 
@@ -167,18 +171,22 @@ class Diff:
         return Change(_kind(self.after.opset.traits(new), aspects), old, new, tuple(details))
 
     def _own_differences(self, old: Node, new: Node) -> Iterator[Detail]:
+        opset = self.before.opset
+        # Serving puts every node on a device, and makes arguments of the inputs and the variables.
+        if self._is_served and (opset.traits(old).argument or opset.traits(new).argument):
+            return
         if old.op != new.op:
             yield Detail("op", "op", old.op, new.op)
         if wiring(old, {}) != wiring(new, self.partners):
             yield Detail("inputs", "inputs", *(", ".join(node.input_names) or "none" for node in (old, new)))
         if change := self.weights.changes.get(old.name):
             yield Detail("value", "stored value", change.before, change.after)
-        if old.device != new.device:
+        if old.device != new.device and not (self._is_served and "" in (old.device, new.device)):
             yield Detail("device", "device", old.device or "any", new.device or "any")
         for name in {**old.attrs, **new.attrs} if old.op == new.op and old.attrs is not new.attrs else ():
             values = old.attrs.get(name), new.attrs.get(name)
-            if name not in self.before.opset.hints and not _same_attr(*values):
-                is_value = self.before.opset.traits(old).constant and name == "value"
+            if name not in opset.hints and not same_attribute(*values):
+                is_value = opset.traits(old).constant and name == "value"
                 yield Detail("value" if is_value else "attrs", name, *_told_apart(*values))
 
 
@@ -186,6 +194,10 @@ def wiring(node: Node, names: dict[str, str]) -> tuple[list[tuple[str, int]], se
     """What it reads, in order, and what else it waits for, under the old names."""
     inputs = [(names.get(ref.node, ref.node), ref.port) for ref in node.inputs]
     return inputs, {names.get(name, name) for name in node.control_inputs} - {name for name, _ in inputs}
+
+
+def _has_arguments(model: Model) -> bool:
+    return any(model.opset.traits(node).argument for node in model.main)
 
 
 def _body(model: Model, function: str) -> Model:
@@ -198,10 +210,6 @@ def _kind(new: Traits, aspects: set[Aspect]) -> Kind:
     if "inputs" in aspects:
         return "rewired"
     return "edited" if aspects else "reshaped"
-
-
-def _same_attr(old: object, new: object) -> bool:
-    return old is new or fingerprint(old) == fingerprint(new)
 
 
 def _shapes(facts: tuple[Fact, ...]) -> str:
@@ -220,7 +228,7 @@ def _shapes(facts: tuple[Fact, ...]) -> str:
 
 def _told_apart(old: object, new: object) -> tuple[str, str]:
     """Two long tensors may begin alike, and then the element that differs most is shown."""
-    texts = _format_attr(old), _format_attr(new)
+    texts = format_attribute(old), format_attribute(new)
     if texts[0] == texts[1] and isinstance(old, Tensor) and isinstance(new, Tensor):
         with suppress(FoldlensError):
             if change := value_change(old, new):
@@ -228,7 +236,7 @@ def _told_apart(old: object, new: object) -> tuple[str, str]:
     return texts
 
 
-def _format_attr(value: object) -> str:
+def format_attribute(value: object) -> str:
     match value:
         case None:
             return "not set"
@@ -243,5 +251,5 @@ def _format_attr(value: object) -> str:
         case FunctionRef(name) | DType(name=name):
             return name
         case tuple():
-            return f"[{', '.join(map(_format_attr, value))}]"
+            return f"[{', '.join(map(format_attribute, value))}]"
     return repr(value)

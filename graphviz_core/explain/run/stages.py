@@ -145,7 +145,7 @@ class Stages:
             self._steps_followed += 1
             step = self.history.steps[self._steps_followed - 1]
             timeline = self.history.timeline(step.function)
-            for name in (*step.added, *step.changed):
+            for name in self.history.written_by(step):
                 old, new = timeline.node_at(name, step.index - 1), timeline.node_at(name, step.index)
                 assert new is not None
                 self._facts[step.function].follow(step.index, old, new, is_regrouped=name in step.regrouped)

@@ -42,7 +42,7 @@ class Value(NamedTuple):
 class StepStory:
     step: Step
     last: int  # the last step that the nodes, the diff and the effect cover
-    rule: Rule
+    rule: Rule | None
     conditions: list[Condition]
     added: list[str]
     removed: list[str]
@@ -86,7 +86,7 @@ def _belongs(step: Step, group: Group, history: History, chains: bool) -> bool:
         return False
     if step.is_removal:
         return (step.cause or 0) >= lead.index
-    if not chains or step.kind != "evaluates" or step.rule != lead.rule or step.added or lead.added:
+    if not chains or step.kind != "evaluates" or step.label != lead.label or step.added or lead.added:
         return False
     node = history.timeline(step.function).node_at(step.node, step.index - 1)
     folded = {earlier.node for earlier in history.steps[lead.index - 1 : group.last]}
@@ -110,8 +110,8 @@ def tell_step(stages: Stages, index: int, last: int | None = None) -> StepStory:
     return StepStory(
         step=step,
         last=last,
-        rule=history.rule_named(step.rule),
-        conditions=history.replay(step).conditions,
+        rule=history.rule_named(step.rule) if step.rule else None,
+        conditions=history.replay(step).conditions if step.rule else [],
         added=[name for name, (old, new) in versions.items() if new and not old],
         removed=[name for name, (old, new) in versions.items() if old and not new],
         changed=[name for name, (old, new) in versions.items() if old and new],
@@ -139,13 +139,13 @@ def summarize_rules(stages: Stages, pass_name: str | None = None) -> list[RuleSu
     fired: defaultdict[str, list[Step]] = defaultdict(list)
     effects: defaultdict[str, Effect] = defaultdict(Effect)
     for step in steps:
-        if pass_name not in (None, step.pass_name):
+        if step.rule is None or pass_name not in (None, step.pass_name):
             continue
         cause = steps[step.cause - 1] if step.cause else None
         if cause is None or pass_name not in (None, cause.pass_name):  # so that a pass's rules add up to it
             fired[step.rule].append(step)
             cause = step
-        effects[cause.rule] += stages.effect(step.index)
+        effects[cause.rule or step.rule] += stages.effect(step.index)
     summaries = [
         RuleSummary(rule, len(own), sum(step.caution is not None for step in own), effects[rule])
         for rule, own in fired.items()

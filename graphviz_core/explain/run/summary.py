@@ -38,7 +38,7 @@ class RunSummary:
                     "rule": rule.rule,
                     "steps": rule.steps,
                     "cautions": rule.cautions,
-                    **_saving_json(rule.effect),
+                    **saving_json(rule.effect),
                 }
                 for rule in self.rules
             ],
@@ -49,8 +49,12 @@ class RunSummary:
 
 def summarize_run(stages: Stages) -> RunSummary:
     history = stages.history
-    if stages.inspection.inference.places or history.model.functions:  # branches and calls do not just add up
-        before, after = _size(stages.inspection), _size(Inspection(history.result, history.fetches))
+    # Branches and calls do not just add up, and a real optimizer may change shapes beyond a step's own nodes.
+    if stages.inspection.inference.places or history.model.functions or history.checkpoints:
+        before, after = (
+            _size(stages.inspection),
+            _size(Inspection(history.result, history.fetches_at(len(history.steps)))),
+        )
     else:
         is_exact = not any(
             cost.unknown_shapes or cost.unmodelled for cost in stages.inspection.costs.values()
@@ -70,14 +74,14 @@ def _size_json(size: GraphSize) -> dict[str, Any]:
     return {"nodes": size.nodes, "ops": size.ops, "exact": size.is_exact}
 
 
-def _saving_json(effect: Effect) -> dict[str, Any]:
+def saving_json(effect: Effect) -> dict[str, Any]:
     saved = {"nodes": -effect.nodes, "ops": -effect.ops, "bytes": -effect.bytes, "exact": effect.is_exact}
     return {"saved": saved}
 
 
 def _pass_json(summary: PassSummary) -> dict[str, Any]:
     counts = {"steps": len(summary.steps), "rounding_steps": summary.rounding_steps}
-    return {"name": summary.name, **counts, **_saving_json(summary.effect)}
+    return {"name": summary.name, **counts, **saving_json(summary.effect)}
 
 
 def _step_json(step: Step) -> dict[str, Any]:

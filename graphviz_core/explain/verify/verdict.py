@@ -77,6 +77,10 @@ class Verification:
         return self.change.step.index if self.change and self.change.step else None
 
     @property
+    def first_bad_pass(self) -> str | None:
+        return self.change.step.pass_name if self.change and self.change.step else None
+
+    @property
     def headline(self) -> str:
         noun = "tensor" if self.unchecked else "result"  # some may be on the way to a result
         scope = f"{plural(len(self.compared), noun)} on {plural(self.trials, 'set')} of inputs"

@@ -29,6 +29,8 @@ def verify_history(
     fed = _fed_defaults(history.model, given)
     model = runnable(history.model, history.fetches, fed)
     weights = Weights.stored_for(model)
+    if history.checkpoints:  # a later graph may be frozen
+        weights.borrow(model, history.result, Weights())
     weights.make_up_the_rest(model)
     first, handles = _first_program(model, history.fetches, weights)
     regrouped = {name for step in history.steps for name in step.regrouped if name != step.node}
@@ -36,17 +38,21 @@ def verify_history(
     with open_bench(first, given, {}, engine) as bench:
 
         def program_at(step: int) -> Program:
+            moved = history.moved_results(step)
             same = {
-                ref: ref for ref in bench.first.results if ref.node not in regrouped or ref in first.results
+                ref: moved.get(ref, ref)
+                for ref in bench.first.results
+                if ref.node not in regrouped or ref in first.results
             }
-            return _second_program(
-                runnable(history.standalone(step), history.fetches, fed), same, weights, first
-            )
+            later = runnable(history.standalone(step), history.fetches_at(step), fed)
+            return _second_program(later, same, weights, first)
 
-        verification, changes = bench.verify(program_at(len(history.steps)), weights.made_up, report)
+        last = program_at(len(history.steps))
+        verification, changes = bench.verify(last, weights.made_up, report)
         verification = _with_blame(verification, changes, history, bench, program_at, report)
     notes = [*verification.notes, *_about_weights(weights)]
-    return replace(verification, unchecked=verification.unchecked | handles, notes=notes)
+    unchecked = verification.unchecked | handles | _gone(first, last)
+    return replace(verification, unchecked=unchecked, notes=notes)
 
 
 def verify_diff(
@@ -60,7 +66,7 @@ def verify_diff(
     fetches = choose_fetches(diff.before, fetch)
     given = checked_feed(diff.before, feed or {})
     fed, new_names = _fed_defaults(diff.before, given), {old: new for new, old in diff.partners.items()}
-    moved = _moved_outputs(diff)
+    moved = diff.outputs
     new_fetches = [
         *(new_names[name] for name in fetches if name in new_names),
         *(ref.node for ref in moved.values()),
@@ -80,8 +86,7 @@ def verify_diff(
     with open_bench(first, given, rows, engine) as bench:
         second = _second_program(after, {ref: moved.get(ref, ref) for ref in bench.first.results}, new, first)
         verification, _ = bench.verify(second, old.made_up, progress or (lambda remark: None))
-    gone = [ref.node.removesuffix(DONE) for ref in first.results if ref not in second.results]
-    unchecked |= dict.fromkeys(gone, "it is not in the second graph")
+    unchecked |= _gone(first, second)
     # Here the weights are part of what is compared, so stand-ins for them prove nothing.
     for model, weights in ((diff.before, old), (diff.after, new)):
         for name, reason in weights.unreadable.items():
@@ -89,6 +94,11 @@ def verify_diff(
                 unchecked.setdefault(result, f"the weights of {model.name} were not compared: {reason}")
     notes = [*verification.notes, *dict.fromkeys(_about_weights(old) + _about_weights(new))]
     return replace(verification, unchecked=verification.unchecked | unchecked, notes=notes)
+
+
+def _gone(first: Program, second: Program) -> dict[str, str]:
+    gone = [ref.node.removesuffix(DONE) for ref in first.results if ref not in second.results]
+    return dict.fromkeys(gone, "it is not in the second graph")
 
 
 def _fed_defaults(model: Model, given: Mapping[str, Tensor]) -> list[str]:
@@ -128,21 +138,6 @@ def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, 
     )
 
 
-def _moved_outputs(diff: Diff) -> dict[Ref, Ref]:
-    """Outputs that have the same name in both models are counterparts, and so are two lone ones."""
-    old, new = _named_outputs(diff.before), _named_outputs(diff.after)
-    if len(old) == len(new) == 1:
-        new = dict(zip(old, new.values(), strict=True))
-    return {old[key]: new[key] for key in old if key in new and new[key].node in diff.after.main}
-
-
-def _named_outputs(model: Model) -> Mapping[str, Ref]:
-    if model.signature:
-        return model.signatures[model.signature].outputs
-    listed = [ref for ref in model.outputs if ref.node in model.main]
-    return {model.opset.value_name(model.main[ref.node], ref.port): ref for ref in listed}
-
-
 def _about_weights(weights: Weights) -> list[str]:
     if not weights.made_up:
         return []
@@ -165,14 +160,21 @@ def _with_blame(
         findings = bench.findings(program_at(step), like.trial)
         return next((found for found in findings if found.verdict in (like.verdict, "changed")), None)
 
-    def blame(finding: Finding, among: list[int]) -> Finding:
+    def first_bad(finding: Finding, among: Sequence[int]) -> int:
         """Halve the steps until one is left before which all is well, and after which it is not."""
-        culprit = among[
+        return among[
             bisect_left(among, True, hi=len(among) - 1, key=lambda step: bool(found_at(step, finding)))
         ]
-        return replace(found_at(culprit, finding) or finding, step=history.step(culprit))
 
-    suspects = [step.index for step in history.steps if not step.is_removal]
+    def blame(finding: Finding, among: Sequence[int]) -> Finding:
+        culprit = first_bad(finding, among)
+        found = found_at(culprit, finding) or finding
+        if history.checkpoints:  # that was the end of a pass
+            start = max((step for step in history.checkpoints if step < culprit), default=0)
+            culprit = first_bad(finding, range(start + 1, culprit + 1))
+        return replace(found, step=history.step(culprit))
+
+    suspects = history.checkpoints or [step.index for step in history.steps if not step.is_removal]
     if changes and suspects:
         earliest = blame(changes[0], suspects)
         for other in changes[1:]:  # another input may go wrong at an earlier step

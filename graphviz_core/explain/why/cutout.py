@@ -25,6 +25,7 @@ class Cutout(NamedTuple):
     model: Model
     fetches: tuple[str, ...]
     outcome: str  # what happens to the node, here as in the whole model
+    is_tried: bool = True
 
 
 def cut_out(stages: Stages, name: str) -> Cutout:
@@ -38,19 +39,21 @@ def cut_out(stages: Stages, name: str) -> Cutout:
     outcome = _outcome(why)
     for graph in _ever_wider(context, why.name, history.profile.passes[0].knowledge):
         fetches = tuple(node.name for node in graph if _is_fetched(node.name, graph, context))
-        functions = reachable_functions(replace(history.model, main=graph))
-        model = replace(
-            history.model, main=graph, functions=functions, signatures={}, signature=None, diagnostics=()
-        )
-        model = with_results(model, fetches)
+        model = with_graph(history.model, graph, fetches)
         if (
-            _is_sound(model, stages)
+            is_sound(model, stages)
             and _outcome(Why(Stages(_refold(model, fetches, history)), why.name)) == outcome
         ):
             return Cutout(model, fetches, outcome)
     raise FoldlensError(
         f"No part of the graph repeats what happens to {name!r}; export the whole graph instead."
     )
+
+
+def with_graph(model: Model, graph: Graph, fetches: tuple[str, ...]) -> Model:
+    functions = reachable_functions(replace(model, main=graph))
+    part = replace(model, main=graph, functions=functions, signatures={}, signature=None, diagnostics=())
+    return with_results(part, fetches)
 
 
 def _outcome(why: Why) -> str:
@@ -65,7 +68,7 @@ def _refold(model: Model, fetches: tuple[str, ...], like: History) -> History:
     return fold(model, fetches, like.profile.name, like.disabled, rules=like.profile.own_rules)
 
 
-def _is_sound(model: Model, stages: Stages) -> bool:
+def is_sound(model: Model, stages: Stages) -> bool:
     """The cut has brought no error of its own, and has left no loop open."""
     known = {diagnostic.node for diagnostic in stages.inspection.diagnostics}
     found = infer(model)
@@ -87,20 +90,22 @@ def _ever_wider(context: RuleContext, name: str, knowledge: Knowledge) -> Iterat
     users = [user.name for user in graph.consumers(name)]
     depth, size = 0, -1
     while True:
-        inside = _upstream(graph, name, depth)
+        inside = upstream(graph, {name}, depth)
         if len(inside) == size:
             break
         siblings = [user.name for ref in graph[name].inputs for user in graph.consumers(ref.node)[:3]]
         for extra in ([], users[:1], users[:8], [*users[:8], *siblings]):
-            yield _cut(context, inside | set(extra), knowledge)
+            yield cut_around(context, inside | set(extra), knowledge)
         depth, size = max(1, 2 * depth), len(inside)
     whole = graph.needed_by([name, *users])
     yield Graph.of(node for node in graph if node.name in whole)
 
 
-def _upstream(graph: Graph, name: str, depth: int) -> set[str]:
-    reached = frontier = {name}
+def upstream(graph: Graph, names: set[str], depth: int) -> set[str]:
+    reached = frontier = names
     for _ in range(depth):
+        if not frontier:
+            break
         frontier = {
             ref.node for near in frontier for ref in graph[near].inputs if ref.node in graph
         } - reached
@@ -108,7 +113,7 @@ def _upstream(graph: Graph, name: str, depth: int) -> set[str]:
     return reached
 
 
-def _cut(context: RuleContext, inside: set[str], knowledge: Knowledge) -> Graph:
+def cut_around(context: RuleContext, inside: set[str], knowledge: Knowledge) -> Graph:
     """These nodes and their constants. What else they read becomes an input of the same name and shape."""
     graph, opset = context.graph, context.opset
     read = {ref for name in inside for ref in graph[name].inputs if ref.node in graph}

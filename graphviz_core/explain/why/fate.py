@@ -53,7 +53,7 @@ class Why:
     def events(self) -> list[Event]:
         touched = set(self._timeline.steps_touching(self.name))
         return [
-            Event(step, self.history.replay(step).conditions)
+            Event(step, self.history.replay(step).conditions if step.rule else [])
             for step in self.history.steps
             if step.index in touched or (step.node == self.name and step.function == self.function)
         ]
@@ -245,7 +245,7 @@ def _stopped(rule: Rule, node: Node, template: str, found: str, **values: object
     return Attempt(rule, node, [Condition(False, template, found, values)], fires=False)
 
 
-def _attempt_json(rule: str, step: Step | None, conditions: list[Condition]) -> dict[str, Any]:
+def _attempt_json(rule: str | None, step: Step | None, conditions: list[Condition]) -> dict[str, Any]:
     return {
         "rule": rule,
         "step": step.index if step else None,

@@ -182,7 +182,7 @@ def _list_steps(tab: BrowserTab, steps: list[Step]) -> None:
     with st.container(key="fired", gap=None):
         workbench.prose(f"<h3>{title or 'No rule fires. Click a node to see why.'}</h3>")
         for step in steps[:MOST_LISTED]:
-            rule = f":{'gray' if step.is_housekeeping else 'primary'}[{plain(step.rule)}]"
+            rule = f":{'gray' if step.is_housekeeping else 'primary'}[{plain(step.label)}]"
             inside = f" in {plain(step.function)}" if step.function else ""
             st.button(
                 f"{rule} at {plain(step.node)}{inside}" + " :orange[(!)]" * bool(step.caution),

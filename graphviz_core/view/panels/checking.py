@@ -11,7 +11,7 @@ from graphviz_core.view.picture.annotated_graph import Json
 TONES: dict[str, blocks.Tone] = {"verified": "good", "changed": "error"}
 
 
-def verification_panel(verification: Verification) -> Json:
+def verification_panel(verification: Verification, switch: str | None = None) -> Json:
     tone = TONES.get(verification.status, "warning")
     finding = verification.change or verification.rounding
     unchecked = [blocks.heading("Not checked", f"{len(verification.unchecked):,}")]
@@ -20,6 +20,7 @@ def verification_panel(verification: Verification) -> Json:
     return blocks.panel(
         [blocks.heading("Verification"), blocks.text(f"{verification.headline}.", tone)],
         _finding(finding) if finding else [],
+        [blocks.heading("To turn that pass off"), blocks.code([("plain", switch)])] if switch else [],
         unchecked if verification.unchecked else [],
         [blocks.text(remark, "muted") for remark in verification.remarks],
     )
@@ -35,7 +36,7 @@ def _finding(finding: Finding) -> Section:
         blocks.code([("removed", f"- {before}"), ("added", f"+ {after}")]),
     ]
     if step := finding.step:
-        section.append(blocks.buttons((f"Go to step {step.index:,}, {step.rule}", {"step": step.index})))
+        section.append(blocks.buttons((f"Go to step {step.index:,}, {step.label}", {"step": step.index})))
     return section
 
 

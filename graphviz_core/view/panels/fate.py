@@ -23,7 +23,7 @@ def fate_panel(why: Why) -> Json:
     for event in why.events[-MOST_EVENTS:]:
         step = event.step
         is_own = step.node == why.name
-        where = step.rule if is_own else f"{step.rule} at {short_name(step.node)}"
+        where = step.label if is_own else f"{step.label} at {short_name(step.node)}"
         section.append(blocks.rows([blocks.row(f"Step {step.index:,}", where, action={"step": step.index})]))
         if is_own and why.fate != "kept":
             section.append(blocks.checks(event.conditions))
@@ -32,7 +32,7 @@ def fate_panel(why: Why) -> Json:
     if why.fate == "kept":
         return blocks.panel(section + _misses(why), _blockers(why))
     enablers = [
-        blocks.row(str(step.index), step.rule, name=step.node, action={"step": step.index})
+        blocks.row(str(step.index), step.label, name=step.node, action={"step": step.index})
         for step in why.enablers
     ]
     return blocks.panel(section, blocks.titled_rows("Made possible by", enablers))

@@ -3,6 +3,7 @@
 from graphviz_core.explain.run.passes import PassSummary, pass_totals
 from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import format_ops, only_if, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
@@ -12,15 +13,12 @@ from graphviz_core.view.picture.annotated_graph import Json
 
 def run_panel(stages: Stages) -> Json:
     history = stages.history
-    names = list(history.model.dialect.profiles)
     total = len(history.steps)
     head = [
         blocks.title(
             f"{stages.nodes_left[0]:,} → {plural(stages.nodes_left[-1], 'node')}", badge=history.profile.name
         ),
-        blocks.choice(
-            [(name, {"apply": [f"--profile={name}"]}) for name in names], names.index(history.profile.name)
-        ),
+        *rewriter_choice(history.model, history.profile.name),
         blocks.text(history.profile.promise),
         *(blocks.text(warning, "warning") for warning in history.warnings),
     ]
@@ -28,12 +26,15 @@ def run_panel(stages: Stages) -> Json:
         head.append(blocks.text(f"Folding was stopped after {plural(total, 'step')}.", "warning"))
     verify = blocks.buttons(
         ("Verify the results", {"tab": "verify"}),
-        *only_if("grappler" in names, ("Compare with Grappler", {"tab": "grappler"})),
+        *only_if(
+            "grappler" in history.model.dialect.profiles, ("Compare with Grappler", {"tab": "grappler"})
+        ),
     )
     outcome = (
         [*effect_section(stages.effect(1, total)), verify] if total else [blocks.text("No rule applies.")]
     )
-    return blocks.panel(head, outcome, _passes(pass_totals(stages)), _rules(stages))
+    passes = pass_totals(stages)
+    return blocks.panel(head, outcome, passes_section(passes) if len(passes) > 1 else [], _rules(stages))
 
 
 def saved(effect: Effect) -> str:
@@ -48,13 +49,24 @@ def rounding_note(summary: PassSummary) -> str:
     return f"{plural(count, 'step changes', 'steps change')} rounding" if count else ""
 
 
-def _passes(passes: list[PassSummary]) -> Section:
+def passes_section(passes: list[PassSummary]) -> Section:
     section = [blocks.heading("Passes")]
     for each in passes:
         row = blocks.row(value=plural(len(each.steps), "step"), name=each.name, action={"step": each.first})
         outcome = " · ".join(filter(None, [saved(each.effect), rounding_note(each)]))
         section += [blocks.rows([row]), blocks.text(outcome)]
-    return section if len(passes) > 1 else []
+    return section
+
+
+def rewriter_choice(model: Model, chosen: str) -> Section:
+    """Our profiles, and beside them the real optimizer."""
+    runtime = model.dialect.runtime
+    items = {name: {"apply": [f"--profile={name}"]} for name in model.dialect.profiles}
+    if runtime.is_installed:
+        items[runtime.optimizer_title] = {"apply": [f"--with={runtime.optimizer}"]}
+    choice = blocks.choice(items.items(), list(items).index(chosen))
+    missing = f"To step through {runtime.optimizer_title} itself: {runtime.how_to_install}"
+    return [choice] if runtime.is_installed else [choice, blocks.text(missing)]
 
 
 def _rules(stages: Stages) -> Section:

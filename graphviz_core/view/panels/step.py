@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from graphviz_core.explain.run.stages import Effect
 from graphviz_core.explain.run.steps import StepStory
+from graphviz_core.explain.trace.history import TracedStep
 from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ir.wording import format_bytes, format_ops, plural
+from graphviz_core.ir.recordings import RealPass
+from graphviz_core.ir.wording import format_bytes, format_ops, only_if, plural
 from graphviz_core.notation import format_node
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.panels import blocks
@@ -19,33 +21,45 @@ MOST_KEPT_CONTROLS = 3
 LONGEST_WHOLE_NAME = 24
 
 
-def step_panel(story: StepStory) -> Json:
+def step_panel(story: StepStory, real: RealPass | None = None) -> Json:
+    """`real` is the pass of a real optimizer that took the step."""
     step, rule = story.step, story.rule
 
     def link(name: str) -> Json | None:
         return None if step.function else {"node": name}
 
-    head = [
-        blocks.title(rule.title, badge=rule.name, note=step.node, action=link(step.node)),
-        blocks.text(rule.summary.replace("`", "")),
-    ]
+    checks = blocks.checks(story.conditions)
+    if real and isinstance(step, TracedStep):
+        title = blocks.title(step.title, badge=real.name, note=step.node, action=link(step.node))
+        head = [
+            title,
+            blocks.text(real.purpose),
+            *only_if(real.caveat, blocks.text(f"{real.caveat}", "warning")),
+        ]
+        ours = blocks.text("It makes the same change, on these conditions. The optimizer’s own may differ.")
+        reasons = [blocks.heading("foldlens’s own rule", rule.name), ours, checks] if rule else []
+        turn_off = []
+    else:
+        assert rule is not None
+        title = blocks.title(rule.title, badge=rule.name, note=step.node, action=link(step.node))
+        head = [title, blocks.text(rule.summary.replace("`", ""))]
+        reasons = [blocks.heading("Why it applies", plural(len(story.conditions), "condition")), checks]
+        turn_off = [blocks.buttons((f"Turn off {rule.name}", {"apply": [f"--disable={rule.name}"]}))]
     if step.function:
         head.append(blocks.text(f"This is in the function {step.function}."))
     if step.caution:
         head.append(blocks.text(f"Caution: {step.caution}", "warning"))
-    count = len(story.conditions)
     values = [
         blocks.row(
             "=" * value.is_result, first_elements(value.tensor), name=value.node, action=link(value.node)
         )
         for value in story.values
     ]
-    turn_off = blocks.buttons((f"Turn off {rule.name}", {"apply": [f"--disable={rule.name}"]}))
     return blocks.panel(
         head,
-        [blocks.heading("Why it applies", plural(count, "condition")), blocks.checks(story.conditions)],
+        reasons,
         [blocks.heading("Values"), blocks.rows(values, most=8)] if values else [],
-        [*effect_section(story.effect), turn_off],
+        [*effect_section(story.effect), *turn_off],
         _diff(story, story.opset),
     )
 

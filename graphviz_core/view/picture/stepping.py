@@ -9,6 +9,7 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.run.passes import PassSummary, pass_runs
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.steps import Group, group_steps, tell_step
+from graphviz_core.explain.trace.history import Trace
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural, printable
@@ -42,7 +43,7 @@ class Stepping:
     def overview(self, chains: bool) -> Json:
         """With `chains`, folds that feed each other are one stop."""
         groups = self._groups[chains]
-        rules = sorted({group.lead.rule for group in groups})
+        rules = sorted({printable(group.lead.label) for group in groups})
         passes = pass_runs(self.stages)
         return {
             "total": self.total,
@@ -86,9 +87,10 @@ class Stepping:
         position = {
             "title": f"Step {index:,}",
             "total": f" of {self.total:,}",
-            "note": f"{step.pass_name} · round {step.round}{extent}",
+            "note": f"{printable(step.pass_name)} · round {step.round}{extent}",
         }
-        return scene | step_panel(story) | {"step": index, "area": _area(scene), "position": position}
+        real = self.history.pass_of(index) if isinstance(self.history, Trace) else None
+        return scene | step_panel(story, real) | {"step": index, "area": _area(scene), "position": position}
 
     @cached_property
     def whole(self) -> Pictures:
@@ -106,7 +108,7 @@ class Stepping:
             sides,
             roles=self.roles,
             statuses=statuses,
-            titles=("Original", "Folded"),
+            titles=("Original", "Optimized" if isinstance(self.history, Trace) else "Folded"),
             pane_steps=[(0, None), (self.total, None)],
         )
 
@@ -141,7 +143,7 @@ def _stop(group: Group) -> Json:
     note = f"+{group.last - group.first}" if group.last > group.first else ""
     return {
         "index": step.index,
-        "rule": step.rule,
+        "rule": printable(step.label),
         "node": printable(step.node),
         "caution": step.caution is not None,
         "rounds": step.rounds,

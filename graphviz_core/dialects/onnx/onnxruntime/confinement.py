@@ -2,6 +2,7 @@
 
 from graphviz_core.dialects.onnx.names import unqualified
 from graphviz_core.dialects.onnx.opset import OWN_SIGNATURES
+from graphviz_core.dialects.onnx.registry import vendor_schemas
 from graphviz_core.dialects.onnx.signatures import standard_schema
 from graphviz_core.dialects.onnx.versions import NEWEST_VERSIONS
 
@@ -76,7 +77,8 @@ COMPUTING_OPS = frozenset(
 
 
 def is_confined(op: str) -> bool:
-    return op in OWN_SIGNATURES or op in COMPUTING_OPS or standard_schema(op, NEWEST_VERSIONS) is not None
+    is_own = op in COMPUTING_OPS or (unqualified(op)[0] == "com.microsoft.nchwc" and op in vendor_schemas())
+    return is_own or op in OWN_SIGNATURES or standard_schema(op, NEWEST_VERSIONS) is not None
 
 
 def is_built_in(op: str) -> bool:

@@ -1,5 +1,6 @@
 """Running a program in ONNX Runtime, with its optimizer off."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +18,7 @@ from graphviz_core.dialects.running.child_engine import ChildEngine
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.ir.dtypes import VARIANT, DType
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.handles import Box, handle_to
 
@@ -36,20 +38,8 @@ class OnnxRuntimeEngine(ChildEngine):
 
     def encode(self, program: Program, slot: int) -> tuple[object, ...]:
         model = replace(cut_to(program.model, program.needed), outputs=tuple(program.reachable))
-        data = DataFileWriter(DATA_FILE)
-
-        def write_tensor(tensor: Tensor) -> TensorProto:
-            stays_outside = isinstance(tensor.source, ExternalData) and tensor.source.length >= LARGE_BYTES
-            return data.place(tensor) if stays_outside else tensor_proto(tensor)
-
-        proto = _without_hints(write_model(model, write_tensor))
-        try:
-            folder = self._new_folder(slot)
-            (folder / MODEL_FILE).write_bytes(encode(proto))
-            with (folder / DATA_FILE).open("wb") as file:
-                file.writelines(data)
-        except OSError as error:
-            raise FoldlensError(f"there is no room for a copy of the model: {error.strerror}") from None
+        folder = self._new_folder(slot)
+        proto = write_copy(model, folder, _without_hints)
         inputs = {
             node.name: model.opset.value_name(node, 0) for node in model.main if node.name in program.inputs
         }
@@ -74,6 +64,24 @@ class OnnxRuntimeEngine(ChildEngine):
             self._folders.pop(slot).cleanup()
         self._folders[slot] = TemporaryDirectory(prefix="foldlens-", ignore_cleanup_errors=True)
         return Path(self._folders[slot].name)
+
+
+def write_copy(model: Model, folder: Path, edit: Callable[[ModelProto], ModelProto]) -> ModelProto:
+    """As `MODEL_FILE`, with all the data that it needs."""
+    data = DataFileWriter(DATA_FILE)
+
+    def write_tensor(tensor: Tensor) -> TensorProto:
+        stays_outside = isinstance(tensor.source, ExternalData) and tensor.source.length >= LARGE_BYTES
+        return data.place(tensor) if stays_outside else tensor_proto(tensor)
+
+    proto = edit(write_model(model, write_tensor))
+    try:
+        (folder / MODEL_FILE).write_bytes(encode(proto))
+        with (folder / DATA_FILE).open("wb") as file:
+            file.writelines(data)
+    except OSError as error:
+        raise FoldlensError(f"there is no room for a copy of the model: {error.strerror}") from None
+    return proto
 
 
 def _without_hints(proto: ModelProto) -> ModelProto:

@@ -1,5 +1,6 @@
-"""Loading a model into ONNX Runtime, and running it unoptimized. Only `running/child.py` runs this file."""
+"""Running a model unoptimized in ONNX Runtime, or optimizing it. Only `running/child.py` runs this file."""
 
+import os
 import re
 import threading
 from typing import Any
@@ -54,6 +55,27 @@ class Program:
 
 
 load = Program
+
+
+def optimize(path: str, target: str, log: str, data_file: str, level: str, disabled: list[str]) -> str | None:
+    """Save the optimized model, or say why not. The log is a file, so that it outlasts a crash."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = getattr(
+        onnxruntime.GraphOptimizationLevel, f"ORT_ENABLE_{level.upper()}"
+    )
+    options.log_severity_level, options.intra_op_num_threads = 1, 1
+    options.optimized_model_filepath = target
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", data_file)
+    options.add_session_config_entry("session.disable_prepacking", "1")  # nothing will be run
+    with open(log, "wb") as file:  # noqa: PTH123
+        os.dup2(file.fileno(), 2)
+    try:
+        onnxruntime.InferenceSession(
+            path, options, ["CPUExecutionProvider"], enable_fallback=False, disabled_optimizers=set(disabled)
+        )
+    except Exception as error:
+        return _failure(error, "invalid")[-1]
+    return None
 
 
 def _for_the_runtime(array: Any) -> Any:

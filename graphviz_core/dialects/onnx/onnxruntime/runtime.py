@@ -1,25 +1,30 @@
 """ONNX Runtime as the real runtime of its dialect."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from graphviz_core.analysis.structure.fetches import with_results
 from graphviz_core.dialects.onnx.files.records import stored
 from graphviz_core.dialects.onnx.names import INITIALIZER, OVERRIDABLE
 from graphviz_core.dialects.onnx.onnxruntime.confinement import is_built_in, is_confined
 from graphviz_core.dialects.onnx.onnxruntime.engine import OnnxRuntimeEngine
+from graphviz_core.dialects.onnx.onnxruntime.optimizing import record_optimizer
 from graphviz_core.dialects.onnx.signatures import RANDOM_OPS
 from graphviz_core.dialects.running.engine import Engine
 from graphviz_core.dialects.running.runtime import Runtime
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.recordings import Recording
 
 SEEDS = 2**24  # most ops keep their seed in a float
 
 
 class OnnxRuntime(Runtime):
     name, title = OnnxRuntimeEngine.name, OnnxRuntimeEngine.title
+    optimizer, optimizer_title = name, title
+    levels, default_level = ("basic", "extended", "all"), "extended"
 
     def knows(self, op: str) -> bool:
         return is_built_in(op)
@@ -42,6 +47,9 @@ class OnnxRuntime(Runtime):
 
     def engine(self) -> Engine:
         return OnnxRuntimeEngine()
+
+    def record(self, model: Model, fetches: Sequence[str], level: str | None) -> Recording:
+        return record_optimizer(with_results(model, fetches), level or self.default_level)
 
 
 def _repeatable(node: Node) -> Node:

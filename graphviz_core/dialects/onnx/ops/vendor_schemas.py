@@ -15,7 +15,7 @@ from onnx.shape_inference import InferenceContext
 
 from graphviz_core.dialects.onnx.registry import declare_schema
 
-MICROSOFT = "com.microsoft"
+MICROSOFT, NCHWC = "com.microsoft", "com.microsoft.nchwc"
 
 # Each release of the runtime takes more dtypes, so these say only which operands must agree.
 ALL = [TensorProto.DataType.Name(number).lower() for number in helper.get_all_tensor_dtypes()]
@@ -128,6 +128,17 @@ Trilu(X:T k:int64?) -> Y:T <upper=1>
 """
 
 # The standard's own LayerNormalization takes over from opset 17. The last four were dropped from it.
+IN_NCHWC_DOMAIN = f"""
+Conv(X W B? Sum?) -> Y <{CONV} activation:string activation_params:floats>
+MaxPool(X) -> Y <{WINDOW} kernel_shape:ints! dilations:ints ceil_mode=0 storage_order=0>
+AveragePool(X) -> Y <{WINDOW} kernel_shape:ints! dilations:ints ceil_mode=0 count_include_pad=0>
+GlobalMaxPool(X) -> Y
+GlobalAveragePool(X) -> Y
+ReorderInput(X) -> Y <channels_last=0>
+ReorderOutput(X) -> Y <channels=0 channels_last=0>
+Upsample(X) -> Y <scales:ints mode='nearest' coordinate_transformation_mode='asymmetric'>
+"""
+
 IN_STANDARD_DOMAIN = """
 LayerNormalization(X Scale:F2 B:F2?) -> Y:F2 Mean:float? InvStdDev:float? <axis=-1 epsilon=1e-5 stash_type=1>
 SimplifiedLayerNormalization(X scale:F2) -> Y:F2 inv_std_var:float? <axis=-1 epsilon=1e-5 stash_type=1>
@@ -186,6 +197,6 @@ def _attribute(text: str) -> OpSchema.Attribute:
     return OpSchema.Attribute(name, getattr(OpSchema.AttrType, kind.upper()), required=text.endswith("!"))
 
 
-for domain, entries in ((MICROSOFT, IN_MICROSOFT_DOMAIN), ("", IN_STANDARD_DOMAIN)):
+for domain, entries in ((MICROSOFT, IN_MICROSOFT_DOMAIN), (NCHWC, IN_NCHWC_DOMAIN), ("", IN_STANDARD_DOMAIN)):
     for entry in ENTRY.findall(entries):
         declare_schema(_schema(domain, *entry))

@@ -1,24 +1,24 @@
-"""A script, run in a process of its own: fold the GraphDef in one file with real Grappler.
+"""Running real Grappler on a GraphDef. Each function gives the new one, or the reason why there is none.
 
-python process.py BEFORE.pb AFTER.pb default|aggressive FETCH...
+`running/child.py` runs this file. To be timed, it is also a script that folds constants:
+
+    python process.py BEFORE.pb AFTER.pb default|aggressive FETCH...
 """
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.grappler import tf_optimizer
 
+v1 = tf.compat.v1
 
-def main(before: str, after: str, level: str, *fetches: str) -> None:
-    v1 = tf.compat.v1
-    item = v1.MetaGraphDef()
-    item.graph_def.ParseFromString(Path(before).read_bytes())
-    item.collection_def["train_op"].node_list.value.extend(fetches)  # where Grappler looks for fetches
-    for node in item.graph_def.node:
-        if node.op == "Placeholder" and "shape" not in node.attr:
-            node.attr["shape"].shape.unknown_rank = True
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 
+
+def fold_constants(encoded: bytes, fetches: Sequence[str], level: str) -> bytes | str:
     config = v1.ConfigProto()
     rewriter = config.graph_options.rewrite_options
     toggles = [
@@ -33,8 +33,31 @@ def main(before: str, after: str, level: str, *fetches: str) -> None:
     rewriter.disable_model_pruning = True
     rewriter.disable_tfg_optimizer = True
     rewriter.fail_on_optimizer_errors = True
-    Path(after).write_bytes(tf_optimizer.OptimizeGraph(config, item, verbose=False).SerializeToString())
+    return _optimize(v1.GraphDef.FromString(encoded), fetches, config)
+
+
+def run_every_pass(encoded: bytes, fetches: Sequence[str]) -> bytes | str:
+    """A session places the nodes first, and the fusions are only for nodes that have a device."""
+    graph = v1.GraphDef.FromString(encoded)
+    for node in graph.node:
+        node.device = CPU
+    return _optimize(graph, fetches, v1.ConfigProto())
+
+
+def _optimize(graph: Any, fetches: Sequence[str], config: Any) -> bytes | str:
+    item = v1.MetaGraphDef(graph_def=graph)
+    item.collection_def["train_op"].node_list.value.extend(fetches)  # where Grappler looks for fetches
+    for node in item.graph_def.node:
+        if node.op == "Placeholder" and "shape" not in node.attr:
+            node.attr["shape"].shape.unknown_rank = True
+    try:
+        return bytes(tf_optimizer.OptimizeGraph(config, item, verbose=False).SerializeToString())
+    except Exception as error:  # its errors have no base class of their own
+        return " ".join(str(error).split()) or type(error).__name__
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    folded = fold_constants(Path(sys.argv[1]).read_bytes(), sys.argv[4:], sys.argv[3])
+    if isinstance(folded, str):
+        sys.exit(folded)
+    Path(sys.argv[2]).write_bytes(folded)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
-from graphviz_core.dialects.tensorflow.opset import shared_name
+from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS, shared_name
 from graphviz_core.dialects.tensorflow.preparing.tables import with_filled_tables
 from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.ir.dtypes import STRING
@@ -34,6 +34,10 @@ def _with_tables(cut: Model, whole: Model) -> Model:
 
 
 def _plain(node: Node, fed: Collection[str]) -> Node:
+    if node.op == "_Arg" and (contents := PLAIN_OPS.saved_contents(node)):  # a variable of a served function
+        dtype, shape = contents[0]
+        attrs = {"dtype": dtype, "shape": shape, "container": "", "shared_name": node.name}
+        return Node(node.name, "VarHandleOp", attrs=attrs)
     if node.op == "_Arg":
         shapes = node.attrs.get("_output_shapes")
         shape = shapes[0] if isinstance(shapes, tuple) and shapes else StoredShape(None)

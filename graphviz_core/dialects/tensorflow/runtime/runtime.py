@@ -1,10 +1,10 @@
 """TensorFlow as the real runtime of its dialect."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from graphviz_core.dialects.running.engine import Engine
 from graphviz_core.dialects.running.runtime import Grappler, Runtime
-from graphviz_core.dialects.tensorflow.grappler.running import run_grappler
+from graphviz_core.dialects.tensorflow.grappler.running import record_grappler, run_grappler
 from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
 from graphviz_core.dialects.tensorflow.runtime.confinement import is_confined
 from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
@@ -13,10 +13,12 @@ from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.recordings import Recording
 
 
 class TensorFlowRuntime(Runtime):
     name, title = TensorFlowEngine.name, TensorFlowEngine.title
+    optimizer, optimizer_title = "grappler", "Grappler"
 
     def knows(self, op: str) -> bool:
         return signature_of(op) is not None
@@ -40,6 +42,9 @@ class TensorFlowRuntime(Runtime):
 
     def engine(self) -> Engine:
         return TensorFlowEngine()
+
+    def record(self, model: Model, fetches: Sequence[str], level: str | None) -> Recording:
+        return record_grappler(model, fetches)
 
     def grappler(self) -> Grappler:
         self.require()
