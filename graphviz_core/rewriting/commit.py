@@ -28,6 +28,7 @@ from graphviz_core.rules.intents import (
 class Changes:
     before: dict[str, Node | None] = field(default_factory=dict)  # each touched node as it was
     regrouped: list[str] = field(default_factory=list)  # nodes whose result may be another now
+    sharpens: bool = False
 
 
 def commit(graph: WorkingGraph, opset: OpSet, subject: Node, rewrite: Rewrite, prefix: str) -> Changes:
@@ -79,6 +80,7 @@ class _Editor:
         elif intent.dropped == "inherit":
             gates += [name for ref in dropped for name in self.graph[ref.node].control_inputs]
         attrs = self._attrs_after(old, intent)
+        self.changes.sharpens |= intent.sharpens
         if intent.regroups:
             self.changes.regrouped.append(old.name)
         node = Node(old.name, intent.op, inputs, (), attrs, old.device, old.source)

@@ -130,3 +130,6 @@ class _WatchedFacts:
     def is_plain(self, name: str) -> bool:
         self._reads.nodes.add(name)
         return self._known.is_plain(name)
+
+    def first_to_hold(self, sizes: Fact) -> Sequence[str]:
+        return self._known.first_to_hold(sizes)  # no step changes it

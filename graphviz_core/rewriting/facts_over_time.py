@@ -20,6 +20,8 @@ from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.commit import Changes
 from graphviz_core.rewriting.versioned_facts import VersionedFacts
 
+MAX_SHARPENINGS = 2  # each infers the whole graph again, so their number must not grow with its depth
+
 
 class Passed(NamedTuple):
     """What every call passes for one argument."""
@@ -65,6 +67,9 @@ class FactsOverTime(ABC):
 
     def is_plain(self, name: str) -> bool:
         return False
+
+    def first_to_hold(self, sizes: Fact) -> Sequence[str]:
+        return ()
 
 
 class InferredOnce(FactsOverTime):
@@ -136,7 +141,7 @@ class KeptCurrent(FactsOverTime):
         self._arguments = arguments
         super().__init__(self._as_called(graph, opset), opset, fetches, knowledge)
         self._epochs = [self._epoch_from(0, self.first)]
-        self._lost_a_branch = False
+        self._is_outdated = False
 
     @property
     def _epoch(self) -> _Epoch:
@@ -151,6 +156,9 @@ class KeptCurrent(FactsOverTime):
     def output(self, ref: Ref) -> Fact:
         return self._epoch.facts.fact(ref, self.step)
 
+    def first_to_hold(self, sizes: Fact) -> Sequence[str]:
+        return self._epoch.facts.first_to_hold(sizes)
+
     def is_plain(self, name: str) -> bool:
         epoch = self._epoch
         flips = epoch.flips.get(name, ())
@@ -159,6 +167,7 @@ class KeptCurrent(FactsOverTime):
 
     def note(self, step: int, graph: Graph, changes: Changes) -> list[str]:
         epoch, restated = self._epoch, []
+        self._is_outdated |= changes.sharpens and len(self._epochs) <= MAX_SHARPENINGS
         for name, old in changes.before.items():
             node = graph.get(name)
             if node is None:
@@ -167,13 +176,13 @@ class KeptCurrent(FactsOverTime):
             if old is None or (name in epoch.plain and not epoch.plain.issuperset(node.producers)):
                 restated += list(self._revise_plain(step, graph, node))
             if old and old.op != node.op and self._branches(old):
-                self._lost_a_branch = True
+                self._is_outdated = True
         return restated
 
     def refresh(self, step: int, graph: Graph) -> bool:
-        if not self._lost_a_branch:
+        if not self._is_outdated:
             return False
-        self._lost_a_branch = False
+        self._is_outdated = False
         self.engine = Engine(self.opset, self._as_called(graph, self.opset), self.knowledge)
         self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
         return True

@@ -1,11 +1,16 @@
 """The facts of one inference, carried through the steps that follow it."""
 
 from bisect import bisect_right
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from operator import itemgetter
 
 from graphviz_core.analysis.shapes.inference import Engine, Inference
+from graphviz_core.analysis.shapes.memo import fact_key
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+
+MAX_HOLDERS = 32  # of the same sizes, among which one is likely to be left
 
 
 class VersionedFacts:
@@ -27,6 +32,18 @@ class VersionedFacts:
     def fact(self, ref: Ref, step: int) -> Fact:
         outputs = self.outputs(ref.node, step)
         return outputs[ref.port] if ref.port < len(outputs) else Fact.unknown()
+
+    def first_to_hold(self, sizes: Fact) -> Sequence[str]:
+        return self._holders.get(fact_key(sizes), [])[:MAX_HOLDERS]
+
+    @cached_property
+    def _holders(self) -> dict[Hashable, list[str]]:
+        holders: dict[Hashable, list[str]] = {}
+        for node in self.inference.order:
+            outputs = self.inference.outputs.get(node.name, ())
+            if len(outputs) == 1 and outputs[0].elements is not None:
+                holders.setdefault(fact_key(outputs[0]), []).append(node.name)
+        return holders
 
     def follow(self, step: int, old: Node | None, new: Node, *, is_regrouped: bool) -> None:
         """Take in one node that a step wrote, after those that it reads."""

@@ -41,6 +41,9 @@ class Known(Protocol):
     def is_plain(self, name: str) -> bool:
         """Whether the node runs exactly once, with no state or side effect at it or before it."""
 
+    def first_to_hold(self, sizes: Fact) -> Sequence[str]:
+        """In the order of a run, the first few nodes that were inferred to give these. Some may be gone."""
+
 
 class Twins(Protocol):
     def older_twin(self, node: Node) -> str | None:

@@ -30,6 +30,7 @@ class DialectHooks(ABC):
     size_condition: ClassVar[str] = "the result is no larger than the inputs, or under {limit:,} bytes"
     has_variables: ClassVar[bool] = False
     has_devices: ClassVar[bool] = False
+    runs_in_part: ClassVar[bool] = False  # a run may fetch only some results, and feed only what those need
     stores_splats: ClassVar[bool] = False  # a file holds a repeated value only once
     aliasing_ops: ClassVar[frozenset[str]] = frozenset()  # the result is the buffer of the first input
     rounding_ops: ClassVar[frozenset[str]] = frozenset()  # the result is a float, but jumps like an integer

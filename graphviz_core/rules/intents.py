@@ -72,6 +72,7 @@ class Become:
     keeps_controls: bool = True
     regroups: bool = False  # its operands are no longer those that shapes were inferred for
     node: str | None = None  # by default, the one that the rule fired on
+    sharpens: bool = False  # inference can now tell more about its shape, and those after it
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,10 @@ class Negate(Unary):
     pass
 
 
+class Cast(Unary):
+    pass
+
+
 class AddLike(Binary):
     """Zeros on either side change nothing."""
 

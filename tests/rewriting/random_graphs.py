@@ -21,6 +21,10 @@ UNARY = [
     "Squeeze(Pack([{x}]), squeeze_dims=[0])",
     "IdentityN([{x}, {y}])[0]",
     "Split(0, {x}, num_split=1)",
+    "StopGradient({x})",
+    "Transpose(Neg(Transpose({x}, [2, 0, 1])), [1, 2, 0])",
+    "Reshape(Abs(ExpandDims({x}, 0)), Shape({x}))",
+    "Abs({x}, after=[NoOp(after=[Neg({y})])])",
 ]
 BINARY = [
     "AddV2({x}, {y})",

@@ -121,6 +121,38 @@ STEPS = [
 ]
 
 
+def turned(rng, x):
+    return raw.Transpose(x=x, perm=rng.choice([[1, 0], [1, 0], [0, 2, 1], [2, 0, 1], [1, 0, 2]]))
+
+
+def refolded(rng, x, y):
+    target = rng.choice([[-1], [-1, 1], [1, -1, 2], [-1, 2], shape(y), shape(y)[::-1], [size(rng, y), -1]])
+    return rng.choice([raw.Reshape(tensor=x, shape=target), tf.expand_dims(x, rng.choice([0, -1]))])
+
+
+def pointwise(rng, x):
+    return rng.choice(ARITHMETIC)(x, rng.choice([constant(rng, x), tf.stop_gradient(x), tf.abs(x)]))
+
+
+def after_unread_work(rng, x, y):
+    with tf.control_dependencies([tf.group(tf.abs(y), tf.negative(x))]):
+        return tf.identity_n([tf.abs(x), y])[0]
+
+
+# Steps in which `deploy` finds something to merge or collapse
+MOVES = [
+    lambda rng, x, y: turned(rng, pointwise(rng, turned(rng, x))),
+    lambda rng, x, y: turned(rng, turned(rng, x) - turned(rng, y)),
+    lambda rng, x, y: refolded(rng, pointwise(rng, refolded(rng, x, y)), x),
+    lambda rng, x, y: refolded(rng, turned(rng, refolded(rng, x, x)), x),
+    lambda rng, x, y: tf.squeeze(turned(rng, tf.expand_dims(x, rng.choice([0, -1]))), [rng.choice([0, -1])]),
+    lambda rng, x, y: tf.cast(tf.cast(x, rng.choice([tf.float32, tf.float64, tf.float16])), x.dtype),
+    lambda rng, x, y: tf.concat(tf.split(x, 2, rng.choice([0, -1])), rng.choice([0, -1])),
+    lambda rng, x, y: tf.matmul(*rng.sample([turned(rng, x), x], 2)),
+    after_unread_work,
+]
+
+
 def straight(rng, x, y):
     """Two steps that depend only on a seed, as the body of a branch or a loop."""
     seed = rng.random()
@@ -187,7 +219,7 @@ class Program:
     fetches: list
 
 
-def program(seed):
+def program(seed, has_moves=False):
     """`None` if TensorFlow refuses to build even the first step."""
     rng = random.Random(seed)
     dtype = rng.choice([tf.float32, tf.float32, tf.int32, tf.float16, tf.bfloat16])
@@ -199,7 +231,7 @@ def program(seed):
     for _ in range(20):
         count = len(runs[0])
         operands = max(rng.randrange(count), rng.randrange(count)), rng.randrange(count)
-        step = rng.choice(STEPS + CONTROL), rng.random(), operands
+        step = rng.choice(STEPS + CONTROL + MOVES * 6 * has_moves), rng.random(), operands
         survivors = [[*values, result] for values in runs if (result := _tried(step, values)) is not None]
         if len(survivors) >= max(len(runs) - 2, 3):
             runs, steps = survivors, [*steps, step]
@@ -213,6 +245,13 @@ def program(seed):
         results = [tf.identity(rng.choice([value, shape(value)])) for value in values[len(declared) :]]
     feeds = [{f"x{index}:0": run[index].numpy() for index in range(len(declared))} for run in runs]
     fetches = [result.op.name for result in results if rng.random() < 0.6 or result is results[-1]]
+    if has_moves and seed % 2:  # some rules need there to be only one
+        with graph.as_default():
+            fetches = (
+                [tf.concat([tf.cast(flat(each), tf.float32) for each in results * 2], 0).op.name]
+                if results
+                else []
+            )
     return Program(graph.as_graph_def(add_shapes=rng.random() < 0.3), feeds, fetches) if results else None
 
 

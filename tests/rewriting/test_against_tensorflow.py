@@ -70,7 +70,7 @@ def compare(seed, profile):
     """Gives the number of runs that were compared."""
     from tests.rewriting.tensorflow_programs import program
 
-    if (made := program(seed)) is None:
+    if (made := program(seed, has_moves=profile == "deploy")) is None:
         return 0
     model = fl.load(made.graph.SerializeToString())
     history = fl.fold(model, fetch=made.fetches, profile=profile)

@@ -105,6 +105,7 @@ IMPLEMENTATIONS = (
     Implementation(has.Fill, "ConstantOfShape", _constant_of_shape),
     Implementation(has.ShapeOf, "Shape", _shape),
     Implementation(has.SizeOf, "Size"),
+    Implementation(has.Cast, "Cast"),
     Implementation(has.Identity, "Identity"),
     Implementation(has.Reshape, "Reshape", _reshape),
     Implementation(has.ReshapeLike, "Flatten"),

@@ -10,7 +10,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.rules import interfaces as has
 from graphviz_core.rules.check import Check
-from graphviz_core.rules.context import Attribute
+from graphviz_core.rules.context import Attribute, Operand
 from graphviz_core.rules.hooks import DialectHooks, Implementation
 from graphviz_core.rules.intents import Become, Source
 
@@ -34,6 +34,12 @@ def _fill(node: Node, check: Check) -> has.Fill:
     if node.op == "Fill":
         return has.Fill(check.operands(node)[1])
     return has.Fill(Attribute.of("its element", int(node.op == "OnesLike")))
+
+
+def _cast(node: Node, check: Check) -> has.Cast:
+    if node.attrs["Truncate"]:
+        check.fail("it rounds to the nearest number", "it truncates")
+    return has.Cast(check.operands(node)[0])
 
 
 def _reshape(node: Node, check: Check) -> has.Reshape:
@@ -71,6 +77,7 @@ IMPLEMENTATIONS = (
     ),
     Implementation(has.SizeOf, "Size"),
     Implementation(has.RankOf, "Rank"),
+    Implementation(has.Cast, "Cast", _cast),
     Implementation(has.Identity, "Identity"),
     Implementation(has.Reshape, "Reshape", _reshape),
     Implementation(has.UnitReshape, "ExpandDims"),
@@ -91,7 +98,7 @@ class TensorFlowHooks(DialectHooks):
     dialect = "tensorflow"
     index_dtype = INT32
     max_growth_bytes = 100 * 1024  # Grappler's
-    has_variables = has_devices = stores_splats = True
+    has_variables = has_devices = runs_in_part = stores_splats = True
     aliasing_ops = frozenset(
         {"Identity", "StopGradient", "Reshape", "ExpandDims", "Squeeze", "Switch", "Enter"}
     )
@@ -104,6 +111,8 @@ class TensorFlowHooks(DialectHooks):
     ) -> Become:
         op = self.ops_with(interface)[0]
         inputs = [part for part in parts if not isinstance(part, Attribute)]
+        if interface is has.Cast and isinstance(x := parts[0], Operand):
+            return Become(op, inputs, {**node.attrs, "SrcT": x.fact.dtype})
         if interface is has.Concat:
             return Become(op, inputs, {**node.attrs, "N": len(inputs) - 1})
         index_type = {INDEX_ATTRIBUTES[op]: INT32} if op in INDEX_ATTRIBUTES else {}

@@ -49,11 +49,17 @@ def _merged_with_twin(node: Node, template: str, check: Check) -> Rewrite:
     name = context.twins.older_twin(node)
     check.require(name is not None, template, "{twin} does" if name else "", twin=name and Ref(name))
     assert name is not None
+    twin = context.node(name)
+    if node.name in context.preserved and twin.name not in context.preserved:
+        return replaced_by(node, twin, check)
+    return replaced_by(twin, node, check)
+
+
+def replaced_by(kept: Node, gone: Node, check: Check) -> Rewrite:
+    """For two nodes that give the same results."""
+    context = check.context
     if context.overwrites_values:
         check.fail("no op of the graph writes into a tensor that it reads")
-    kept, gone = context.node(name), node
-    if gone.name in context.preserved and kept.name not in context.preserved:
-        kept, gone = gone, kept
     check.expendable(gone)
     users = check.graph.consumers(gone.name)
     require_narrow(users, check)

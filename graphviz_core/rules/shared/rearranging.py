@@ -23,7 +23,7 @@ def trivial_transpose(node: Node, check: Check) -> Rewrite:
     """A transpose that moves only axes of size 1 changes neither the shape nor the order of the elements."""
     transpose = check.match(node, Transpose)
     x, perm = transpose.data, transpose.perm
-    order = _permutation(perm, check)
+    order = permutation(perm, check)
     rank = len(check.ranked(x))
     check.require(len(order) == rank, "the permutation lists all {rank} axes", blame=perm, rank=rank)
     for axis in range(rank):
@@ -47,7 +47,7 @@ def merge_transposes(node: Node, check: Check) -> Rewrite:
     inner = check.match(first, Transpose)
     if check.hooks.has_variables:
         check.require(not may_share_a_variable(inner.data, check), "{x} is not a live variable", x=inner.data)
-    inner_order, outer_order = _permutation(inner.perm, check), _permutation(outer.perm, check)
+    inner_order, outer_order = permutation(inner.perm, check), permutation(outer.perm, check)
     check.require(len(inner_order) == len(outer_order), "both permutations have one length")
     assert outer.perm.value is not None
     composed = Tensor.of([inner_order[axis] for axis in outer_order], outer.perm.value.dtype)
@@ -56,7 +56,7 @@ def merge_transposes(node: Node, check: Check) -> Rewrite:
     return replace(merged, after=first.control_inputs, dropped="forget")
 
 
-def _permutation(perm: Parameter, check: Check) -> list[int]:
+def permutation(perm: Parameter, check: Check) -> list[int]:
     listed = check.integers(perm)
     order = [axis + len(listed) if axis < 0 else axis for axis in listed]
     if sorted(order) != list(range(len(order))):

@@ -134,17 +134,17 @@ def merge_reshapes(node: Node, check: Check) -> Rewrite:
         check.require(not check.context.opset.gives_reference(x.producer), "{x} is not a live variable", x=x)
     if not check.implements(first, UnitReshape):  # those add or remove only sizes of 1
         check.require(
-            _rest_is_the_same(x, between, target, check) or None,
+            rest_is_the_same(x, between, target, check) or None,
             "the target has no -1 beside a 0, which depends on the shape of {x}",
             x=between,
         )
     if reshape.zero_copies:
         template = "a 0 in the target, which copies a size, finds the same one in {x}"
-        check.require(_zeros_copy_the_same(x, between, target) or None, template, x=x)
+        check.require(zeros_copy_the_same(x, between, target) or None, template, x=x)
     return Become(node.op, [x, target], after=[*others, *first.control_inputs], dropped="forget")
 
 
-def _zeros_copy_the_same(x: Operand, between: Operand, target: Operand) -> bool:
+def zeros_copy_the_same(x: Operand, between: Operand, target: Operand) -> bool:
     try:
         zeros = [
             at
@@ -156,7 +156,7 @@ def _zeros_copy_the_same(x: Operand, between: Operand, target: Operand) -> bool:
         return False
 
 
-def _rest_is_the_same(x: Operand, between: Operand, target: Operand, check: Check) -> bool:
+def rest_is_the_same(x: Operand, between: Operand, target: Operand, check: Check) -> bool:
     """Beside a size of 0, a runtime works out a -1 from those sizes of the input that are not 0."""
     if check.context.opset.traits(target.producer).reads_only_shape:
         return True  # it has no -1

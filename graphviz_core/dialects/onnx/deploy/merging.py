@@ -1,6 +1,6 @@
 """The pass that makes one node of those that compute the same."""
 
-RULES = "equal-constants common-subexpression"
+RULES = "equal-constants common-subexpression reuse-sizes"
 
 # Of the shared rules among them, as in `rules/examples.py`
 EXAMPLES = {
@@ -10,4 +10,9 @@ EXAMPLES = {
         "[2.0, 1.0]",
     ),
     "common-subexpression": ("x = float32[3]; a = Elu(x); b = Elu(x, alpha={}); y = Mul(a, b)", "1.0", "0.5"),
+    "reuse-sizes": (
+        "x = float32['batch']; z = float32[{}]; a = Shape(x); b = Shape(z); y = Add(a, b)",
+        "'batch'",
+        "'rows'",
+    ),
 }

@@ -93,7 +93,8 @@ class Reshape(Relabels):
         own = None if x.rank is None else x.dims[axis]
         if size == 0:
             return own
-        return size if size == own or not context.certain or self._fails_at_zero(x, wanted, axis) else None
+        is_zero_too = own is not None and exact_quotient(own, size) is not None
+        return size if is_zero_too or not context.certain or self._fails_at_zero(x, wanted, axis) else None
 
     def _fails_at_zero(self, x: Fact, wanted: Sizes, axis: int) -> bool:
         """Whether the input is empty when this size is 0, and no other size could then make the result so."""

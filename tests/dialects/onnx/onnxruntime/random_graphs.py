@@ -62,6 +62,31 @@ T1 = Size(X)  T2 = Less(T1, $size)  OUT = If(T2) <then_branch = BODY, else_branc
 {{OUT, T1|T1, OUT}} = Loop($count, "", X) <body = LOOP>
 T2 = Shape(Y)  T3 = Gather(T2, $index)  {{OUT, T1|T1, OUT}} = Loop(T3, $flag, X) <body = LOOP>
 """.strip().splitlines()
+
+# Steps in which `deploy` finds something to merge or collapse, if the choices happen to fit.
+MOVES = (
+    """
+T1 = {{Tanh|Neg|Shape}}(X)  T2 = {{Tanh|Neg|Shape}}(X)  OUT = Add(T1, T2)
+T1 = Transpose <PERM> (X)  T2 = {{Relu|Softmax|Neg}}(T1)  OUT = Transpose <PERM> (T2)
+T1 = Transpose <PERM> (X)  T2 = {{Add|Mul}}(T1, {{$floats|$neutral|T1}})  OUT = Transpose <PERM> (T2)
+T1 = Transpose(X)  T2 = Transpose(Y)  T3 = Sub(T1, T2)  OUT = Transpose(T3)
+T1 = Reshape(X, $target)  T2 = {{Add|Mul}}(T1, {{$floats|$neutral|T1}})  OUT = Reshape(T2, {{$target|S}})
+T1 = Reshape(X, $target)  T2 = Abs(T1)  T3 = Shape(X)  OUT = RESHAPE (T2, T3)
+T1 = Unsqueeze(X, $axes)  T2 = Transpose <PERM> (T1)  OUT = {{Squeeze(T2, $axes)|Reshape(T2, $target)}}
+T1 = Transpose <PERM> (X)  T2 = Shape(X)  T3 = Gather(T2, $order)  OUT = RESHAPE (T1, T3)
+T1 = Shape(X)  T2 = Gather(T1, $order)  OUT = Concat <axis = 0> ({{T2|T2, $axes|$axes, T2}})
+T1 = RESHAPE (X, S)  T2 = Transpose <PERM> (T1)  OUT = RESHAPE (T2, S)
+T1 = Slice(X, $bound, $bound, $axes, $step)  OUT = Slice(T1, $bound, $bound, $axes, $step)
+T1 = Slice(X, $first, $half, $last)  T2 = Slice(X, $half, $width, $last)  OUT = Sub(T1, T2)
+T1 = Neg(X)  T2 = Concat <axis = -1> (T1, X)  OUT = Slice(T2, {{$first, $width|$width, $bound}}, $last)
+T1 = Cast <to = {{1|10|11}}> (X)  T2 = Cast <to = {{1|10|11}}> (T1)  OUT = CastLike(T2, X)
+T1 = Unsqueeze(X, $axes)  OUT = Expand(T1, S)
+T1 = Transpose(X)  OUT = {{MatMul|Gemm|Gemm <transB = 1>}}({{T1, Y|Y, T1}})
+""".replace("RESHAPE", "Reshape <allowzero = {{0|1}}>")
+    .replace("PERM", "perm = {{[1, 0]|[0, 2, 1]|[1, 0, 2]|[2, 0, 1]|[1, 2, 0]|[0, 2, 1, 3]}}")
+    .strip()
+    .splitlines()
+)
 PLAIN_STEPS = [step for step in STEPS if "BODY" not in step and "LOOP" not in step]
 
 END = 2**63 - 1
@@ -75,6 +100,10 @@ CONSTANTS = {
     "first": [[0]],
     "bound": [[0], [1], [2], [-1], [-3], [END], [-END]],
     "step": [[1], [1], [2], [-1]],
+    "order": [[1, 0], [0, 1], [0, 2, 1], [1, 0, 2], [2, 0, 1], [-1]],
+    "last": [[-1]],
+    "half": [[2], [-2]],
+    "width": [[4]],
     "index": [0, 1, -1],
     "stride": [1, 2, 3],
     "repeats": [[1], [1, 1], [2, 1], [1, 0], [1, 2, 1]],
@@ -90,6 +119,7 @@ class RandomGraph:
     """Its inputs are x of shape [n, 4] and y of shape [m, n, 4]."""
 
     seed: int
+    has_moves: bool = False
     lines: list[str] = field(default_factory=list)
     floats: list[str] = field(default_factory=lambda: ["x", "y"])
     sizes: list[str] = field(default_factory=list)
@@ -102,8 +132,8 @@ class RandomGraph:
         self.count = 0
         self.floats.append(self._constant("floats"))
         self._add("OUT = Shape(X)")
-        for _ in range(16):
-            self._add(self.dice.choice(STEPS))
+        for _ in range(30 if self.has_moves else 16):
+            self._add(self.dice.choice(STEPS + MOVES * 8 if self.has_moves else STEPS))
 
     @property
     def values(self):

@@ -25,10 +25,10 @@ SIZES = [(3, 2), (1, 1), (2, 5), (4, 1), (0, 2), (2, 0)]  # n and m
 
 
 @cache
-def graph_of(seed):
+def graph_of(seed, has_moves=False):
     from tests.dialects.onnx.onnxruntime.random_graphs import RandomGraph
 
-    return RandomGraph(seed)
+    return RandomGraph(seed, has_moves)
 
 
 def session_of(proto):
@@ -69,9 +69,9 @@ def test_shapes_come_true(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("profile", ["safe", "deploy"])
-def test_folding_changes_no_result(seed, profile):
-    graph = graph_of(seed)
+@pytest.mark.parametrize(("profile", "has_moves"), [("safe", False), ("deploy", False), ("deploy", True)])
+def test_folding_changes_no_result(seed, profile, has_moves):
+    graph = graph_of(seed, True) if has_moves else graph_of(seed)
     proto = graph.proto(graph.values[::-3])
     folded = write_model(fl.fold(fl.load(proto), profile=profile).result)
     assert [value.name for value in folded.graph.output] == graph.values[::-3]

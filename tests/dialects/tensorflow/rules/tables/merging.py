@@ -6,6 +6,12 @@ MERGED = Becomes("y is gone", "z = Sub(a, a)")
 NO_TWIN = Fails("an older node has the same op, attributes and inputs")
 NO_EQUAL = Fails("an older constant has the same value")
 LONG = [1.0] * 99
+SIZES = "x = float32[None, 3]; a = Shape(x); y = Shape({}); z = Sub(a, y)"
+STEP = "v = VariableV2(shape=[3], dtype='float32'); x = float32[3]; step = AssignAdd(v, x)"
+BRANCH = "x = float32[3]; p = bool[()]; s = Switch(x, p)"
+GATES = "x = float32[3]; a = Assert(Const(True), [x]); b = Assert(Const(True), [x])"
+MANY = "; ".join(f"g{n} = Neg(x); u{n} = Abs(x, after=[y])" for n in range(6))
+NOT_IMPLIED = Fails("another input comes after a control input")
 
 
 def rows(rule, *cases):
@@ -61,5 +67,76 @@ ROWS = [
             pair("Enter(x, frame_name='loop')", "Enter(x, frame_name='loop')"),
             Fails("Enter only computes from its inputs"),
         ),
+    ),
+    *rows(
+        "reuse-sizes",
+        (SIZES.format("Relu(x)"), MERGED),
+        (SIZES.format("Concat(0, [x, x])"), Fails("an earlier node gives the same sizes")),
+        ("x = float32[3]; y = Neg(x)", Fails("its result is made of sizes with formulas")),
+        (
+            SIZES.format("Relu(x)"),
+            Fails("there is one fetch, so every run feeds the same inputs"),
+            ("a", "z"),
+        ),
+        (
+            "x = float32[None]; p = bool[()]; s = Switch(x, p); a = Shape(x); y = Shape(s[1]); z = Sub(a, y)",
+            Fails("no branch, loop or state lies before it or a"),
+        ),
+    ),
+    *rows(
+        "drop-gradient-marker",
+        ("x = float32[3]; y = PreventGradient(x)", Becomes("y = Identity(x)")),
+        (f"{STEP}; y = StopGradient(v)", Fails("v is not a live variable")),
+    ),
+    *rows(
+        "same-type-cast",
+        ("x = int32[3]; y = Cast(x, DstT='int32')", Becomes("y = Identity(x)")),
+        ("x = int32[3]; y = Cast(x, DstT='int64')", Fails("x is int64 already")),
+    ),
+    *rows(
+        "bypass-identity-n",
+        (
+            f"{GATES}; w = Abs(x); y = IdentityN([x, w]); z = Neg(y[1])",
+            Becomes("y is gone", "z = Neg(w, ^x)"),
+        ),
+        (
+            f"{BRANCH}; y = IdentityN([x, s[1]]); z = Neg(y[0])",
+            Becomes(
+                "y is gone", "z = Neg(x, ^ConstantFoldingCtrl/s_1)", "ConstantFoldingCtrl/s_1 = Identity(s:1)"
+            ),
+        ),
+        (
+            f"{BRANCH}; y = IdentityN([x, s[1]]); z = Merge([y[0], s[0]])",
+            Fails("its users can wait for all of its inputs"),
+        ),
+    ),
+    *rows(
+        "skip-unread-work",
+        (f"{STEP}; y = Mul(step, x); z = Neg(x, after=[y])", Becomes("y = NoOp(^step, ^x)")),
+        (f"{STEP}; y = Mul(step, x); z = Neg(y)", Fails("it is waited for, but not read")),
+        (
+            f"{STEP}; y = AssignSub(v, x); z = Neg(x, after=[y])",
+            Fails("AssignSub only computes, and anchors no branch"),
+        ),
+        (
+            f"{BRANCH}; y = Identity(s[1]); z = Neg(x, after=[y])",
+            Fails("Identity only computes, and anchors no branch"),
+        ),
+    ),
+    *rows(
+        "bypass-no-op",
+        (
+            f"{GATES}; y = NoOp(after=[a, b]); z = Neg(x, after=[y])",
+            Becomes("y is gone", "z = Neg(x, ^a, ^b)"),
+        ),
+        (f"x = float32[3]; y = NoOp(after=[g0, g1, g2, g3, g4, g5]); {MANY}", Fails("it saves few edges")),
+        (f"{GATES}; y = NoOp(after=[a]); z = Merge([x], after=[y])", Fails("no Merge waits for it")),
+    ),
+    *rows(
+        "drop-implied-control",
+        (f"{GATES}; w = Neg(x, after=[a]); y = Abs(w, after=[a, b])", Becomes("y = Abs(w, ^b)")),
+        (f"{GATES}; w = NoOp(after=[a]); y = Abs(x, after=[a, w])", Becomes("y = Abs(x, ^w)")),
+        (f"{GATES}; w = Merge([Neg(x, after=[a]), x]); y = Abs(w[0], after=[a])", NOT_IMPLIED),
+        (f"{GATES}; w = ControlTrigger(after=[a]); y = Abs(x, after=[a, w])", NOT_IMPLIED),
     ),
 ]
