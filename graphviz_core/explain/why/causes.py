@@ -72,8 +72,9 @@ class CauseFinder:
     def refusal(self, node: Node) -> Cause:
         """Why a node whose inputs are all constants has stayed."""
         history = self.stages.history
-        rules = history.model.dialect.rules.values()
-        rule = next(rule for rule in rules if rule.kind == "evaluates" and rule.is_about(node, self.opset))
+        evaluating = [rule for rule in history.model.dialect.rules.values() if rule.kind == "evaluates"]
+        fitting = [rule for rule in evaluating if rule.is_for(node.op) and rule.is_about(node, self.opset)]
+        rule = max(fitting, key=lambda rule: bool(rule.ops))  # one that is made for the op knows best
         tried = history.attempt(rule, node, self.step)
         if tried.fires:
             why = "another rewrite came first" if self.step < len(history.steps) else "folding stopped early"

@@ -57,10 +57,14 @@ class Scatter(OnnxOp):
         return x.shape
 
     def kernel(self, x: Array, indices: Array, updates: Array) -> Any:
-        places = self._places(x, indices)
-        if self._reduction == "none" and len(np.unique(places)) < places.size:
+        if self._reduction != "none":
+            return super().kernel(x, indices, updates)
+        places, result = self._places(indices), x.copy()
+        result[places] = updates
+        written = np.ravel_multi_index(places, x.shape[: len(places)], mode="wrap")
+        if len(np.unique(written)) < np.size(written):
             raise KernelError("an element is written twice, and no order is promised")
-        return super().kernel(x, indices, updates)
+        return result
 
     def cost(self, context: CostContext, x: Fact, indices: Fact, updates: Fact) -> Cost:
         return COPY if self._reduction == "none" else Cost(context.size(updates), "1 per update")
@@ -69,14 +73,13 @@ class Scatter(OnnxOp):
     def _reduction(self) -> str:
         return str(self.attrs.get("reduction", "none"))
 
-    def _places(self, x: Array, indices: Array) -> Array:
-        """One number for each element or slice that is written."""
+    def _places(self, indices: Array) -> tuple[Array, ...]:
+        """The coordinates of each element or slice that is written."""
         if self.node.op == "ScatterND":
-            places = list(np.moveaxis(indices, -1, 0))
-        else:
-            places = list(np.indices(indices.shape))
-            places[self.attrs["axis"]] = indices
-        return np.asarray(np.ravel_multi_index(tuple(places), x.shape[: len(places)], mode="wrap"))
+            return tuple(np.moveaxis(indices, -1, 0))
+        places = list(np.indices(indices.shape))
+        places[self.attrs["axis"]] = indices
+        return tuple(places)
 
 
 @op("TensorScatter", family="array")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from graphviz_core.dialects.onnx.ops.sequence_facts import Elements, is_sequence
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.sizes import Expr, Size, Symbol, is_positive
+from graphviz_core.ir.polynomials import Symbol
+from graphviz_core.ir.sizes import Expr, Size, is_positive
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Output
 from graphviz_core.ops.meanings.calls import invariant

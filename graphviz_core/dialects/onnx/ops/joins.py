@@ -119,19 +119,22 @@ class Pad(Moves, OnnxOp):
         mode, cuts = self.attrs["mode"], np.maximum(-sides, 0)
         if mode not in ("constant", "edge", "reflect", "wrap"):
             raise KernelError(f"there is no mode {mode!r}")
-        if (mode != "constant" and cuts.any()) or (cuts.sum(1) > x.shape).any():
-            raise KernelError("runtimes disagree on whether it cuts before it pads or after")
-        kept = x[
-            tuple(slice(before, size - after) for size, (before, after) in zip(x.shape, cuts, strict=True))
-        ]
-        if mode != "constant" or not x.ndim:
-            return np.pad(kept, sides, mode) if x.ndim else x
+        if not x.ndim:
+            return x
+        if mode != "constant":  # what is cut is not there to be mirrored or repeated
+            return np.pad(_trimmed(x, cuts), sides + cuts, mode)
         blank = b"" if self.dtypes[0] is STRING else self.attrs.get("value", 0)
-        return np.pad(kept, sides + cuts, constant_values=blank if value is None else value.item())
+        return _trimmed(
+            np.pad(x, sides + cuts, constant_values=blank if value is None else value.item()), cuts
+        )
 
     def _axes(self, axes: Fact | Array | None, rank: int) -> list[int]:
         listed = self.integers("axes", axes)
         return list(range(rank)) if listed is None else distinct_axes(listed, rank)
+
+
+def _trimmed(x: Array, cuts: Array) -> Array:
+    return x[tuple(slice(before, size - after) for size, (before, after) in zip(x.shape, cuts, strict=True))]
 
 
 declare("CenterCropPad", Moves, family="array")

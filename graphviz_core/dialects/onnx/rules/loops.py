@@ -1,5 +1,6 @@
 """The rule for a loop that does the same on every run."""
 
+import itertools
 from collections.abc import Sequence
 
 from graphviz_core.analysis.interpreter.execution import Failure, run_alone
@@ -8,15 +9,17 @@ from graphviz_core.dialects.onnx.rules.declaration import onnx_rule
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import Unsupported
-from graphviz_core.ops.portability import doubt_about, is_approximate
+from graphviz_core.ops.portability import doubt_about, is_approximate, nudged
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.intents import Constant, Rewrite
 from graphviz_core.rules.shared.evaluation import (
+    DECIDES_NOTHING,
     constants_for_outputs,
     require_small_when_stored,
 )
 
 MAX_NODES_RUN = 4096  # in all the iterations of one loop
+DRIFT = 64  # units in the last place by which two implementations may be apart after some iterations
 
 DOUBLING = """
 def step(i, keep_going, v):
@@ -26,6 +29,7 @@ start = {}; y = Loop(3, True, start, body=step)"""
 
 @onnx_rule(
     "fold-loop",
+    kind="evaluates",
     ops=["Loop", "Scan"],
     title="Fold a loop over constants",
     example=DOUBLING.format("Constant([1.0, 2.0])"),
@@ -67,15 +71,17 @@ class _CarefulRunner(NodeRunner):
         results, meaning = super().run(node, inputs), self.opset.meaning(node)
         if doubt := doubt_about(meaning, inputs, results):
             raise Unsupported(f"it needs that {doubt}")
-        if self._has_rounded and self._decides(node, inputs, results):
-            raise Unsupported(
-                "it makes a decision from floats, whose last digits depend on the implementation"
-            )
+        if self._has_rounded and self._last_digits_decide(node, inputs, results):
+            raise Unsupported(f"it needs that {DECIDES_NOTHING}")
         self._has_rounded |= is_approximate(meaning, inputs, results)
         return results
 
-    def _decides(self, node: Node, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
-        jumps = node.op in self._rounding_ops or not all(result.dtype.is_inexact for result in results)
-        return (
-            jumps and any(x.dtype.is_inexact for x in inputs) and not self.opset.traits(node).reads_only_shape
-        )
+    def _last_digits_decide(self, node: Node, inputs: Sequence[Tensor], results: Sequence[Tensor]) -> bool:
+        """Whether a whole number or a truth value changes when one operand is a little off."""
+        if node.op not in self._rounding_ops and all(result.dtype.is_inexact for result in results):
+            return False
+        for operand, ulps in itertools.product((x for x in inputs if x.dtype.is_inexact), (-DRIFT, DRIFT)):
+            others = super().run(node, [nudged(x, ulps) if x is operand else x for x in inputs])
+            if not all(map(Tensor.same_as, results, others)):
+                return True
+        return False
