@@ -48,13 +48,7 @@ def canvas(
         "revision": connection.revision,
         "place": asdict(connection.place),
         "source": source or viewer.id,
-        "features": {
-            "steps": viewer.has_steps,
-            "tabs": tabs,
-            "panel": panel,
-            "live": True,
-            "applies": bool(on_apply),
-        },
+        "features": viewer.features | {"tabs": tabs, "panel": panel, "live": True, "applies": bool(on_apply)},
     }
     with st.container(key=f"canvas-{key}", height=height, border=False):
         _mount("mountCanvas", key, data, apply=apply, page=lambda: None)

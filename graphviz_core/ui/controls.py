@@ -151,7 +151,7 @@ def _options_form(tab: BrowserTab) -> Options:
         )
         if signature != model.signature:  # it has other nodes and inputs
             options = replace(options, signature=signature, fetch=(), no_fetch=(), inputs={}, dims={})
-    freeze = st.toggle("Freeze: read variables as constants", options.freeze)
+    freeze = st.toggle("Freeze: read all weights as constants", options.freeze)
     as_saved = st.toggle("As saved: inline nothing, and leave nothing out", options.as_saved)
     return replace(
         options, freeze=freeze, as_saved=as_saved, signature=None if as_saved else options.signature

@@ -47,7 +47,7 @@ def query_of(state: State, start: State) -> Query:
         **_write_options(state.options, _base_options(source, start)),
         "page": only_if(state.page != "graph" and not (place.shows_step and place.step), state.page),
         "measure": only_if(state.measure != start.measure, state.measure),
-        **_write_place(place),
+        **_write_place(place.at_rest),
         **{name: only_if(state.choice(name), state.choice(name)) for name in page.choices},
     }
     return {name: values for name, values in query.items() if values}

@@ -6,7 +6,8 @@ from graphviz_core.view.picture.annotated_graph import Json
 
 CANVAS_PAGES = ("graph", "rewrites")
 STEP_TABS = ("step", "list")  # these go with the picture of one step, and the others with the whole run's
-TABS = (*STEP_TABS, "whole", "missed", "verify", "grappler")
+TABS = (*STEP_TABS, "whole", "missed")
+CHECKS = ("verify", "grappler")  # tabs that run the graph, which only a button may start
 SIDES = ("before", "after")
 RANKINGS = ("nodes", "scopes")
 
@@ -70,6 +71,11 @@ class Place:
         if self.shows_step:
             return {"kind": "step", "index": self.step or 1, "chains": self.chains or None}
         return {"kind": "graph", "whole": self.shows_whole_run or None, **vars(self.expansion)}
+
+    @property
+    def at_rest(self) -> "Place":
+        """For a link or a file, which must run nothing: a check gives way to the tab that has its button."""
+        return replace(self, tab="whole") if self.tab in CHECKS else self
 
     def selecting(self, node: str | None) -> "Place":
         return replace(self, node=node, group=None, side=None)

@@ -54,6 +54,11 @@ class Viewer(ABC):
         self.device = device  # what every time is for
         self._lock = threading.RLock()  # tabs that show the same model share a viewer
 
+    @property
+    def features(self) -> Json:
+        """What a canvas must know before it asks anything."""
+        return {"steps": self.has_steps, "device": self.device.name}
+
     def answer(self, question: Json, patience: float | None = None) -> Json:
         """A job that outlasts `patience` seconds goes on, and the answer is `{"pending": its progress}`."""
         arguments = {name: value for name, value in question.items() if name != "kind" and value is not None}
@@ -89,6 +94,9 @@ class Viewer(ABC):
         reveal_group: str | None = None,
     ) -> Json:
         pictures = self._pictures(whole)
+        for name in [focus["node"]] if focus and "node" in focus else (focus or {}).get("path", ()):
+            if not any(name in side.graph for side in pictures.sides):  # a link may name anything
+                raise FoldlensError(f"There is no node named {name!r} here.")
         if reveal_group:
             drawing, item = pictures.group(reveal_group, aside, focus)
             already = [group.id for group in drawing.first_view.opened] if opened is None else opened

@@ -160,6 +160,8 @@ def test_playing_and_scrubbing(app):
 def test_bad_input_leaves_the_open_graph_alone(app):
     app.open("?step=9999")
     expect(app.page.locator(".notes")).to_contain_text("There is no step 9999")
+    app.open("?inputs-of=gone")
+    expect(app.page.locator(".notes")).to_contain_text("There is no node named 'gone'")
     app.open("?node=gone")
     expect(app.page.locator(".notes")).to_contain_text("There is no node named gone")
     app.upload("broken.fl", "x = Nonsense(")

@@ -40,8 +40,12 @@ def test_a_link_is_written_as_it_is_read(query):
 
 
 def test_the_options_of_a_link_are_those_of_the_document():
-    options = tab_at("sample=cnn.pb&profile=grappler&disable=add-zero&dim=batch=8&device=gpu").document.options
-    assert options == Options(dims={"batch": 8}, profile="grappler", disable=("add-zero",), device=DEVICES["gpu"])
+    options = tab_at(
+        "sample=cnn.pb&profile=grappler&disable=add-zero&dim=batch=8&device=gpu"
+    ).document.options
+    assert options == Options(
+        dims={"batch": 8}, profile="grappler", disable=("add-zero",), device=DEVICES["gpu"]
+    )
     assert tab_at("page=playground&profile=grappler").document.options.profile == "safe"
 
 
@@ -53,6 +57,7 @@ def test_the_options_of_a_link_are_those_of_the_document():
         ("step=3&device=0,0", "finite rates"),
         ("step=3&input=x", "a name and a shape"),
         ("step=3&sample=../pyproject.toml", "no sample named"),
+        ("tab=verify", "'verify', is none of step"),  # a link runs nothing
         ("step=three", "not a step’s number"),
         ("page=nowhere&measure=joy", "'joy', is none of ops"),
     ],
@@ -93,7 +98,11 @@ def test_the_place_in_an_upload_waits_for_the_same_file():
     reloaded = tab_at(query)
     assert (reloaded.error, reloaded.page, reloaded.address()["query"]) == (UPLOAD_AGAIN, "graph", query)
     reloaded.open(ModelFile("renamed.fl", OWN))
-    assert (reloaded.error, reloaded.state.place().step, reloaded.state.options.dims) == (None, 1, {"batch": 3})
+    assert (reloaded.error, reloaded.state.place().step, reloaded.state.options.dims) == (
+        None,
+        1,
+        {"batch": 3},
+    )
 
     other = tab_at(query)
     other.open(ModelFile("own.fl", OWN + b"\nz = Neg(y)"))

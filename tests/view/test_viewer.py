@@ -124,3 +124,14 @@ def test_what_is_not_there_is_refused(question):
 def test_options_that_do_not_fit_are_refused_at_once(options):
     with pytest.raises(FoldlensError, match="named 'gone'"):
         Document.open(ModelFile("folds.fl", FOLDS.encode()), options)
+
+
+@pytest.mark.parametrize("ranking", ["nodes", "scopes"])
+def test_only_what_the_fetches_need_is_ranked(ranking):
+    text = "x = float32[4, 4]; a.one = Relu(x); a.two = Neg(a.one); b.big = MatMul(x, x); b.y = Neg(b.big)"
+    document = Document.open(ModelFile("two.fl", text.encode()), Options(fetch=["a/two"]))
+    panel = document.viewer.answer({"kind": "summary", "measure": "ops", "ranking": ranking})
+    (ranked,) = (block for section in panel["sections"] for block in section if block["type"] == "ranking")
+    assert [item["percent"] for item in ranked["items"]] == {"nodes": ["50.0%"] * 2, "scopes": ["100.0%"]}[
+        ranking
+    ]

@@ -15,12 +15,21 @@ function answerer({ recorded, index, homes, missing }) {
   const homeOf = new Map(homes);
   return (question) => {
     if (question.kind === "search") return search(index, question.text);
-    if (question.kind === "node") return known.get(keyOf({ ...question, step: null })) ?? missing;
+    if (question.kind === "node")
+      return nodePanel(known.get(keyOf({ ...question, step: null })), question) ?? missing;
     const sought = question.reveal?.[0] ?? question.reveal_group;
     if (sought === undefined) return known.get(keyOf(question)) ?? missing;
     const expansion = !question.whole && homeOf.get(sought);
     return expansion ? { ...known.get(keyOf({ kind: "graph", ...expansion })), expansion } : missing;
   };
+}
+
+/** The file has one panel for a node, whichever step it is selected in. */
+function nodePanel(panel, { step }) {
+  if (!panel || !step?.[0]) return panel;
+  const [head, ...rest] = panel.sections;
+  const text = "This file shows a node as it first was, not as it is after this step.";
+  return { ...panel, sections: [[...head, { type: "text", tone: "muted", text }], ...rest] };
 }
 
 function search(index, text) {

@@ -81,6 +81,8 @@ export class StepBar {
     const { stepper } = this;
     const { title, total, note } = scene?.position ?? { title: "Whole run", note: "Press → for step 1" };
     const index = scene?.step ?? stepper.run.total;
+    const { place, device } = stepper.viewer;
+    const remark = place.measure === "seconds" ? `Times on ${device} · ${note}` : note;
     const isPlaying = Boolean(stepper.timer);
     const play = iconButton(isPlaying ? "pause" : "play", isPlaying ? "Pause" : "Play", () =>
       stepper.togglePlay(),
@@ -97,9 +99,13 @@ export class StepBar {
       );
     }
     this.wasPlaying = isPlaying;
-    fill(this.position, el("", {}, el("b", {}, title), el("span.muted", {}, total)), el(".muted", {}, note));
     const current = scene && stepper.passOf(index);
     stepper.run.passes.forEach((pass, at) => (this.passes.children[at].ariaCurrent = pass === current));
+    fill(
+      this.position,
+      el("", {}, el("b", {}, title), el("span.muted", {}, total)),
+      el(".muted", { title: remark }, remark),
+    );
     this.slider.value = index;
     this.chart.style.setProperty("--done", `${(100 * (index - 1)) / Math.max(this.slider.max - 1, 1)}%`);
   }

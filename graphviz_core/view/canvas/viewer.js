@@ -80,9 +80,9 @@ export class Viewer {
   }
 
   /** Start on a model. If it `resumes` one that was open with other options, the camera is kept. */
-  open(answers, { steps, tabs, live, panel, applies }, resumes) {
+  open(answers, { steps, device, tabs, live, panel, applies }, resumes) {
     this.stepper?.stop();
-    Object.assign(this, { answers, hasTabs: tabs && steps, isLive: live, applies });
+    Object.assign(this, { answers, device, hasTabs: tabs && steps, isLive: live, applies });
     this.root.classList.toggle("no-panel", !panel);
     this.stepper = steps ? new Stepper(this) : null;
     if (!resumes) {

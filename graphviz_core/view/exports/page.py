@@ -24,9 +24,7 @@ MISSING = "This file leaves that out to stay small. Open the graph in foldlens t
 
 def html_page(viewer: Viewer, place: Place | None = None) -> str:
     """It opens at this place. Of a large graph it holds the outer scopes and nearer steps."""
-    place = place or Place()
-    if place.tab in ("verify", "grappler"):  # these run something, which the page cannot
-        place = replace(place, tab="whole")
+    place = (place or Place()).at_rest
     recorder = _Recorder(viewer)
     recorder.record_graph(place)
     if viewer.has_steps:
@@ -38,7 +36,7 @@ def html_page(viewer: Viewer, place: Place | None = None) -> str:
         "homes": [(name, asdict(home)) for name, home in recorder.homes.items()],
         "index": [(entry.words, viewer.index.row(entry)) for entry in entries],
         "missing": refusal(MISSING),
-        "features": {"steps": viewer.has_steps, "tabs": True, "panel": True, "live": False, "applies": False},
+        "features": viewer.features | {"tabs": True, "panel": True, "live": False, "applies": False},
         "place": asdict(place),
     }
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=6, mtime=0)
@@ -66,7 +64,9 @@ class _Recorder:
     def record_graph(self, place: Place) -> None:
         for measure in MEASURES:
             for ranking in RANKINGS:
-                self.ask(kind="summary", measure=measure, ranking=ranking)
+                summary = self.ask(kind="summary", measure=measure, ranking=ranking)
+        if "later" in summary:
+            self.ask(**summary["later"]).pop("later", None)  # what follows that would run the graphs
         node, outermost = place.node, Expansion(aside=place.graph.aside)
         if node is not None:
             self.names[node] = None

@@ -111,7 +111,8 @@ class Comparison(PairViewer):
             if diff.counts[kind]
         ]
         counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
-        counts.append(blocks.row(name="Unchanged", value=f"{diff.unchanged:,}"))
+        unchanged = self.pictures.sides[1].count_nodes(diff.partners.keys() - self._changes.keys())
+        counts.append(blocks.row(name="Unchanged", value=f"{unchanged:,}"))
         same = blocks.text(diff.sameness, "warning" if diff.weights.obstacle else "good")
         head = blocks.title(f"{diff.before.node_count:,} → {plural(diff.after.node_count, 'node')}")
         return blocks.panel(

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import takewhile
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
@@ -40,10 +40,10 @@ def summary_panel(
 ) -> Json:
     annotated, drawing = pictures.sides[0], pictures.drawing()
     whole = amounts_of(inspection.fetched, device)[measure]
+    needed = inspection.model.main.needed_by(inspection.fetches)
     if ranking == "scopes":
-        ranked = _costliest_groups(drawing, measure, device, whole)
+        ranked = _costliest_groups(drawing, needed, measure, device, whole)
     else:
-        needed = inspection.model.main.needed_by(inspection.fetches)
         running = [name for name in inspection.costs if name in needed]
         ranked = _costliest_nodes(annotated, running, measure, device, whole, drawing.outline.wrapper)
     options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
@@ -225,15 +225,18 @@ def _shared_scope(names: Sequence[str]) -> str:
     return "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
 
 
-def _costliest_groups(drawing: Drawing, measure: str, device: Device, whole: Amount) -> Json:
+def _costliest_groups(
+    drawing: Drawing, running: Container[str], measure: str, device: Device, whole: Amount
+) -> Json:
     """The outermost groups, and the parts of any that is most of the model by itself."""
     outline = drawing.outline
     pending = [item for top in (outline.root, *outline.lanes) for item in outline.children(top)]
     entries = []
     for item in pending:
-        amount = drawing.amounts(item, device)[measure]
         if item.node:
             continue
+        names = [name for name in outline.nodes_in(item) if name in running]
+        amount = amounts_of(drawing.sides[0].add_up(names), device)[measure]
         children = outline.children(item)
         is_most = (amount.value or 0) > 0.7 * (whole.value or 0) and any(not child.node for child in children)
         if item.is_series or is_most:
@@ -243,7 +246,7 @@ def _costliest_groups(drawing: Drawing, measure: str, device: Device, whole: Amo
             entries.append(
                 (
                     name,
-                    plural(drawing.sides[0].count_nodes(outline.nodes_in(item)), "node"),
+                    plural(drawing.sides[0].count_nodes(names), "node"),
                     amount,
                     {"group": item.id},
                 )
