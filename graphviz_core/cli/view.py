@@ -6,6 +6,7 @@ import tomllib
 import webbrowser
 from argparse import Namespace
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,8 @@ def run(args: Namespace) -> int:
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))
     flags = _flattened(config) | {"server.port": port, "server.headless": True}
     hang_up_as_terminate()
-    st.App(SCRIPT, routes=routes()).run(config=flags)
+    with suppress(KeyboardInterrupt):  # the server passes a signal on, once it has shut down
+        st.App(SCRIPT, routes=routes()).run(config=flags)
     return SUCCESS
 
 

@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -133,16 +135,13 @@ def test_a_signal_that_nohup_ignores_stays_ignored(start):
         assert outcome(process) == (0, "")
 
 
-AS_STREAMLIT_WAITS = """
-import signal, sys
-from streamlit.web import bootstrap
-signal.signal(signal.SIGHUP, signal.SIG_DFL)
-def serve(*arguments):
-    signal.signal(signal.SIGTERM, lambda *_: print("stopping", file=sys.stderr))
-    signal.raise_signal(signal.SIGHUP)
-bootstrap.run = serve
-"""
-
-
-def test_the_app_takes_a_hang_up_as_it_takes_sigterm(start):
-    assert outcome(start("view a.fl --no-browser --port=0", AS_STREAMLIT_WAITS)) == (0, "stopping\n")
+@pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGINT])
+def test_the_app_stops_in_good_order(start, stop):
+    defaults = "import signal as s; s.signal(s.SIGHUP, s.SIG_DFL); s.signal(s.SIGINT, s.default_int_handler)"
+    with start("view a.fl --no-browser --port=0", defaults) as process:
+        address = next(line for line in process.stdout if "http://" in line).partition("http://")[2].strip()
+        with closing(HTTPConnection(address)) as connection:
+            connection.request("GET", "/_stcore/health")
+            assert connection.getresponse().status == 200
+        process.send_signal(stop)
+        assert outcome(process) == (0, "")

@@ -85,7 +85,7 @@ def test_an_unknown_cost_is_not_zero_and_makes_its_total_a_lower_bound():
 def test_a_graph_with_no_known_cost_has_no_totals_and_no_charts():
     sheet = sheet_of("z = Mystery()")
     figures = headline.figures(sheet.inspection, DEVICE)
-    assert {figures[name].text for name in ("Operations", "Bytes moved", "Time on cpu", "Peak memory")} == {
+    assert {figures[name].text for name in ("Operations", "Bytes moved", "Time on toy", "Peak memory")} == {
         "unknown"
     }
     assert charts.treemap_chart(sheet, sheet.home, "ops") is None
