@@ -63,7 +63,7 @@ def test_pages_and_exports_agree_on_device_measure_and_step(app, context, tmp_pa
     expect(cell(app, "table", 4, 0)).to_have_text("1.36e-7")
 
 
-def test_a_reload_and_back_rego_to_the_same_rewrite(app):
+def test_a_reload_and_back_return_to_the_same_rewrite(app):
     app.open("?step=14")
     drawn = app.page.locator("[data-foldlens=drawn]")
     steps = drawn.get_attribute("data-steps")
@@ -130,7 +130,11 @@ def test_typed_values_are_kept_and_the_bar_fits_a_small_window(app):
     menu.get_by_role("button", name="Apply").click()
     expect(card(app, "totals")).to_contain_text("4.1 kFLOP")
     rows = csv.DictReader(download(app, "Cost table").path().read_text().splitlines())
-    assert {row["name"]: row["runs"] for row in rows} == {"x": "True", "first": "True", "first_again": "False"}
+    assert {row["name"]: row["runs"] for row in rows} == {
+        "x": "True",
+        "first": "True",
+        "first_again": "False",
+    }
 
 
 def test_a_new_model_forgets_the_filters_and_uploads_of_the_last(app):
