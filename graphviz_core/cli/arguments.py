@@ -65,7 +65,8 @@ def _fold(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="OUT",
-        help="write the result: .onnx, .onnxtxt, .pb, .pbtxt or .fl, also with .gz",
+        help="write the result: .onnx, .onnxtxt, .pb, .pbtxt or .fl, also with .gz; "
+        "or a FOLDER/, for a SavedModel",
     )
     parser.add_argument("--all", action="store_true", help="list every step, not only the first ones")
     _add_verify(parser)
@@ -131,7 +132,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="OUT",
-        help=".html, .svg, .dot or .csv, or a graph: .onnx, .pb, .pbtxt or .fl",
+        help=".html, .svg, .dot or .csv, or a graph: .onnx, .pb, .pbtxt, .fl or a FOLDER/",
     )
     parser.add_argument("--step", type=_count, default=0, metavar="N", help="the graph after step N")
     parser.add_argument(

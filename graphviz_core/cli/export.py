@@ -1,13 +1,14 @@
 """`foldlens export`: a page, a picture, the cost table, or the graph at a step."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from shlex import join
 
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
-from graphviz_core.dialects.saving import save
+from graphviz_core.dialects.saving import left_behind, names_a_folder, save
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.trace.cutout import cut_out_of_trace
 from graphviz_core.explain.trace.history import Trace
@@ -21,11 +22,11 @@ from graphviz_core.view.exports.files import VIEW_FORMATS, export, format_of, mo
 
 
 def run(args: Namespace) -> int:
-    name = Path(args.output).name
-    writable_target(args.output)
+    name, is_folder = Path(args.output).name, names_a_folder(args.output)
+    target = writable_target(args.output, is_folder=is_folder)
     document = open_document(args)
     viewer, session = document.viewer, document.session
-    is_graph = format_of(name, viewer.model.dialect) not in VIEW_FORMATS
+    is_graph = is_folder or format_of(name, viewer.model.dialect) not in VIEW_FORMATS
     is_cutout = is_graph and args.around is not None
     if is_cutout and args.step:
         raise FoldlensError(
@@ -35,11 +36,13 @@ def run(args: Namespace) -> int:
         cutout = _cut_out(session, viewer.stages, args.around) if is_cutout else None
         graph = cutout.model if cutout else model_at(viewer, args.step) if is_graph else None
         if graph:
+            fetched = tuple(cutout.fetches) if cutout else graph.fetches or session.fetches
+            graph = replace(graph, fetches=fetched)
             save(graph, args.output)
         else:
             write_whole(args.output, export(viewer, name, args.step, args.around))
-    size = writable_target(args.output).stat().st_size
-    missing = graph.dialect.left_behind(graph) if graph else []
+    size = sum(file.stat().st_size for file in (target, *target.rglob("*")) if file.is_file())
+    missing = left_behind(graph, args.output) if graph else []
     for sentence in [
         *(viewer.history.warnings if session.recording and viewer.step_count is not None else ()),
         *missing,

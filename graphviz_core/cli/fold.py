@@ -18,7 +18,7 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.dialects.saving import check_destination, save
+from graphviz_core.dialects.saving import check_destination, left_behind, names_a_folder, save
 from graphviz_core.explain.against_grappler import (
     GrapplerComparison,
     compare_with_tensorflow,
@@ -40,11 +40,11 @@ SHOWN = 20  # rows of a table, without --all
 
 def run(args: Namespace) -> int:
     if args.output:
-        writable_target(args.output)
+        writable_target(args.output, is_folder=names_a_folder(args.output))
     feed = read_feed_option(args)
     session = open_session(args)
     if args.output:
-        check_destination(args.output, session.model.dialect)
+        check_destination(args.output, session.model.dialect, session.model.path)
     if args.against_tensorflow:
         session.model.dialect.runtime.grappler()  # a refusal should not wait for the fold
     history = fold_with_progress(session)
@@ -58,7 +58,7 @@ def run(args: Namespace) -> int:
     missing = None
     if args.output:
         save(history.result, args.output)
-        missing = history.model.dialect.left_behind(history.result)
+        missing = left_behind(history.result, args.output)
         for sentence in missing:
             print_warning(sentence)
 

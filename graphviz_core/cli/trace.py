@@ -17,7 +17,7 @@ from graphviz_core.cli.terminal import (
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.dialects.saving import check_destination, save
+from graphviz_core.dialects.saving import check_destination, left_behind, names_a_folder, save
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import RunSummary, summarize_run
 from graphviz_core.explain.trace.history import Trace, TracedStep
@@ -31,11 +31,11 @@ KINDS_SHOWN = 4  # of change in each pass, without --all
 
 def run(args: Namespace) -> int:
     if args.output:
-        writable_target(args.output)
+        writable_target(args.output, is_folder=names_a_folder(args.output))
     feed = read_feed_option(args)
     session = open_session(args)
     if args.output:
-        check_destination(args.output, session.model.dialect)
+        check_destination(args.output, session.model.dialect, session.model.path)
     trace = trace_with_progress(session)
     verification = missing = None
     if args.verify or feed:
@@ -43,7 +43,7 @@ def run(args: Namespace) -> int:
             verification = verify_history(trace, feed, show, args.engine)
     if args.output:
         save(trace.result, args.output)
-        missing = trace.model.dialect.left_behind(trace.result)
+        missing = left_behind(trace.result, args.output)
         for sentence in missing:
             print_warning(sentence)
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from graphviz_core.ir.errors import Diagnostic, no_such
+from graphviz_core.files.folders import Folder
+from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
@@ -29,9 +30,18 @@ class Opening:
     fetch: Sequence[str] | None = None
 
 
+@dataclass(frozen=True)
+class Bundle:
+    """A model as a folder."""
+
+    files: Folder  # each is made when it is read
+    left_behind: list[str]
+
+
 class Dialect(ABC):
     name: ClassVar[str]
     title: ClassVar[str]  # as people write it
+    folder_format: ClassVar[str | None] = None  # what a folder is written as
 
     # How "why not?" names two root causes, and the remedy for the first
     why_variable: ClassVar[str] = "this variable can change between runs"
@@ -56,6 +66,14 @@ class Dialect(ABC):
     def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes]] | None:
         """The contents of each file by its name, the named one last, if the model takes several."""
         return None
+
+    def bundle(self, model: Model) -> Bundle:
+        """The model in the `folder_format`. Raises `FoldlensError` with the reason if it would not work."""
+        raise FoldlensError(f"a model for {self.title} is a file, and not a folder")
+
+    def own_files(self, folder: Path) -> list[str]:
+        """Those that an earlier bundle put there."""
+        return []
 
     def what_would_be_lost(self, target: Path) -> str | None:
         """What the file is, if it holds more than a written graph could stand in for."""

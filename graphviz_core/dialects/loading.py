@@ -54,7 +54,10 @@ def load(
         error.args = (printable(f"Cannot open {shown}: {error}"),)  # a NotationError keeps its place
         raise
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
-    return replace(model, name=title, diagnostics=(*model.diagnostics, *model.dialect.check(model)))
+    path = source.resolve() if isinstance(source, Path) else None
+    return replace(
+        model, name=title, path=path, diagnostics=(*model.diagnostics, *model.dialect.check(model))
+    )
 
 
 def _unpacked(source: object, name: str) -> object:

@@ -30,6 +30,26 @@ def on_disk(root: Path, depth: int = MAX_DEPTH) -> Folder:
     return {p.relative_to(root).as_posix(): partial(read_file, p) for p in islice(walk(), MAX_FILES)}
 
 
+def confined_to(root: Path, inner: str) -> Folder:
+    """The files of a folder within `root`, less any that a link leads out of `root`."""
+    return {
+        name: read
+        for name, read in on_disk(root / inner).items()
+        if Path(os.path.realpath(root / inner / name)).is_relative_to(root.resolve())
+    }
+
+
+def zipped(folder: Folder) -> bytes:
+    import zipfile  # most files are not archives
+
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, read in folder.items():
+            member = zipfile.ZipInfo(name)  # with a fixed date
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, read(), zipfile.ZIP_DEFLATED, compresslevel=1)
+    return data.getvalue()
+
+
 def in_archive(data: bytes) -> Folder | None:
     """`None` if the data is not a zip or tar archive."""
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from graphviz_core.ir.errors import Diagnostic
@@ -64,12 +65,15 @@ class Model:
     signatures: Mapping[str, Signature] = field(default_factory=dict)
     signature: str | None = None  # the one that `main` was cut out for
     outputs: tuple[Ref, ...] = field(default=(), kw_only=True)  # for a dialect without signatures
+    fetches: tuple[str, ...] = field(default=(), kw_only=True)  # those that it was folded for
     name: str = "graph"  # for titles: the file's name, without its folder
     container: str = "GraphDef"  # what kind of file it came from
     diagnostics: tuple[Diagnostic, ...] = ()  # what was noticed while loading
     source: object = field(default=None, repr=False)  # the rest of the file, to be written back
     stored: StoredState | None = field(default=None, repr=False)  # none if its checkpoint is not there
     recording: Recording | None = field(default=None, repr=False)  # the later graphs that it came with
+    contents: object = field(default=None, repr=False, kw_only=True)  # the whole file, as it was saved
+    path: Path | None = field(default=None, repr=False, kw_only=True)  # where it was opened
 
     @cached_property
     def opset(self) -> "OpSet":

@@ -8,7 +8,7 @@ import streamlit as st
 from graphviz_core.ui.browser_tab import BrowserTab
 from graphviz_core.ui.state import COMPARE_CANVAS, MAIN_CANVAS
 from graphviz_core.ui.widgets import plain
-from graphviz_core.view.exports.files import export, stem_of, steps_taken, svg_at
+from graphviz_core.view.exports.files import export, folded_archive, stem_of, steps_taken, svg_at
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import Viewer
@@ -55,6 +55,12 @@ def export_menu(tab: BrowserTab) -> None:
             f".folded{binary}",
             partial(_folded, binary),
         )
+        if kind := tab.document.model.dialect.folder_format:
+            if reason := tab.document.why_no_folder:
+                st.caption(plain(f"No {kind} can be written: {reason}."), width=340)
+            else:
+                about = "The same with its signature, to serve, as .zip."
+                offer(f"Folded {kind}", about, ".folded.zip", lambda tab: folded_archive(tab.document.viewer))
 
 
 def _drawn(tab: BrowserTab) -> tuple[Viewer, Place]:

@@ -1,14 +1,16 @@
 """An open file: a session, and the viewer that draws it."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from graphviz_core.analysis.shapes.inputs import input_nodes
+from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import StoredShape
+from graphviz_core.ir.wording import printable
 from graphviz_core.session import ModelFile, Options, Session, shape_text
 from graphviz_core.view.viewer import ModelViewer
 
@@ -62,6 +64,15 @@ class Document:
     def left_behind(self) -> list[str]:
         """What a download of the graph lacks."""
         return self.model.dialect.left_behind(self.model)
+
+    @cached_property
+    def why_no_folder(self) -> str | None:
+        """Why the model cannot be written in its dialect's folder format."""
+        try:
+            self.model.dialect.bundle(replace(self.model, fetches=self.session.fetches))
+        except FoldlensError as refusal:
+            return printable(str(refusal))
+        return None
 
     def command(self) -> str:
         """The command line that opens the same view."""

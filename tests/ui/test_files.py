@@ -23,6 +23,7 @@ def test_a_training_checkpoint_is_frozen_by_its_fetch_and_resized(app):
     )
     expect(app.panel).to_contain_text("train")
     expect(app.open_menu("Export")).to_contain_text("The weights are left behind")
+    expect(app.page.get_by_text("No SavedModel can be written")).to_contain_text("1 variable")
     app.page.keyboard.press("Escape")
 
     menu = app.open_menu("Options")
@@ -43,6 +44,9 @@ def test_a_training_checkpoint_is_frozen_by_its_fetch_and_resized(app):
         menu.get_by_role("button", name="Folded graph").click()
     expect(menu).not_to_contain_text("left behind")
     assert load(download.value.path().read_bytes()).main["w"].attrs["value"].array.tolist() == [2, 3]
+    with app.page.expect_download() as download:
+        menu.get_by_role("button", name="Folded SavedModel").click()
+    assert list(load(download.value.path().read_bytes()).signatures["serving_default"].outputs) == ["y"]
 
 
 def test_a_trace_offers_its_functions(app):

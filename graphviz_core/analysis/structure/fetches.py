@@ -42,6 +42,7 @@ def default_fetches(model: Model) -> tuple[str, ...]:
 
 def with_results(model: Model, fetches: Sequence[str]) -> Model:
     """Where a file lists its outputs, they become those of these nodes."""
+    model = replace(model, fetches=tuple(fetches))
     if not model.outputs:
         return model
     kept = [ref for ref in model.outputs if ref.node in fetches]

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphviz_core.dialects.dialect import Dialect, Opening
+from graphviz_core.dialects.dialect import Bundle, Dialect, Opening
 from graphviz_core.dialects.tensorflow import housekeeping, initializers, left_behind, loading
 from graphviz_core.dialects.tensorflow.files.checks import check_model
 from graphviz_core.dialects.tensorflow.files.destinations import what_would_be_lost
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 class TensorFlow(Dialect):
     name, title = "tensorflow", "TensorFlow"
+    folder_format = "SavedModel"
 
     def read(self, source: object, opening: Opening) -> Model:
         return loading.read(source, opening)
@@ -35,6 +36,18 @@ class TensorFlow(Dialect):
     @property
     def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
         return {".pb": as_binary, ".pbtxt": as_text}
+
+    def bundle(self, model: Model) -> Bundle:
+        from graphviz_core.dialects.tensorflow.serving.saved_model import (
+            saved_model,  # few commands write one
+        )
+
+        return saved_model(model)
+
+    def own_files(self, folder: Path) -> list[str]:
+        from graphviz_core.dialects.tensorflow.serving.saved_model import own_files
+
+        return own_files(folder)
 
     def what_would_be_lost(self, target: Path) -> str | None:
         return what_would_be_lost(target)

@@ -34,7 +34,7 @@ def read(source: object, opening: Opening) -> Model:
         else _prepared(stored, opening.signature, opening.fetch, freeze=opening.freeze)
     )
     has_state = not opening.freeze and stored.exists  # a frozen graph holds its own
-    return replace(model, stored=stored if has_state else None)
+    return replace(model, stored=stored if has_state else None, contents=contents)
 
 
 def _first_dump(source: Unpacked, opening: Opening) -> Model | None:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from graphviz_core.dialects.dialect import Dialect
 from graphviz_core.dialects.saving import serialize
+from graphviz_core.files.folders import zipped
 from graphviz_core.ir.errors import FoldlensError, no_such
 from graphviz_core.ir.models import Model
 from graphviz_core.view.exports.page import html_page
@@ -71,6 +72,11 @@ def export(viewer: ModelViewer, name: str, step: int = 0, around: str | None = N
         return dot(pictures.sides[0], names).encode()
     running = model.main.needed_by(viewer.inspection.fetches)
     return cost_table(pictures.sides[0], names, running, viewer.device).encode()
+
+
+def folded_archive(viewer: ModelViewer) -> bytes:
+    """A zip of the folder that the folded model is saved as."""
+    return zipped(viewer.model.dialect.bundle(viewer.history.result).files)
 
 
 def _scene(viewer: Viewer, place: Place) -> Json:

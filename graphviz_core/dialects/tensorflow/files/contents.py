@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -10,6 +11,7 @@ from google.protobuf.message import DecodeError
 from graphviz_core.dialects.tensorflow.files.protos.attributes import read_shape
 from graphviz_core.dialects.tensorflow.files.protos.graphs import read_graphdef
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
+from graphviz_core.files.folders import Folder
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.models import Model, Signature
 from graphviz_core.ir.nodes import Attrs, Ref
@@ -19,6 +21,7 @@ INIT_SIGNATURE = "__saved_model_init_op"
 INTERNAL_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
 INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")  # where TensorFlow 1 names the init op
 ASSETS_COLLECTION = "saved_model_assets"
+SPARSE_PARTS = ("indices", "values", "dense_shape")
 
 
 class Weights(Protocol):
@@ -33,6 +36,7 @@ class Setup:
     restore_op: str = ""
     init_ops: tuple[str, ...] = ()
     assets: Mapping[str, str] = field(default_factory=dict)  # a file's path, by the node that is fed it
+    asset_names: Mapping[str, str] = field(default_factory=dict)  # the same, within `assets/`
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Contents:
     declared_inputs: Mapping[Ref, Attrs] = field(default_factory=dict)  # `dtype` and `shape`
     open_weights: Callable[[], Weights] | None = None
     setup: Setup = field(default_factory=Setup)
+    signature_defs: Mapping[str, Proto] = field(default_factory=dict)
+    asset_files: Callable[[], Folder] = dict  # those under `assets/`
 
 
 @dataclass(frozen=True)
@@ -56,14 +62,16 @@ def contents_of(message: Proto, choice: Choice) -> Contents:
     if kind == "GraphDef":
         return Contents(read_graphdef(message))
     meta = _choose_meta_graph(list(message.meta_graphs), choice) if kind == "SavedModel" else message
-    signatures = {}
+    signatures, protos = {}, {}
     declared: dict[Ref, Attrs] = {}
     for name in sorted(set(meta.signature_def) - set(INTERNAL_SIGNATURES)):
-        inputs, outputs = (dict(_tensors(side)) for side in _sides(meta.signature_def[name]))
+        protos[name] = deepcopy(meta.signature_def[name])  # a part would keep the whole file in memory
+        inputs, outputs = (dict(plain_tensors(side)) for side in _sides(meta.signature_def[name]))
         signatures[name] = Signature(_refs(inputs), _refs(outputs))
         declared |= {Ref.parse(info.name): _declared(info) for info in inputs.values()}
     model = read_graphdef(meta.graph_def, meta.meta_info_def.stripped_op_list.op)
-    return Contents(replace(model, signatures=signatures, container=kind), declared, setup=_setup(meta))
+    model = replace(model, signatures=signatures, container=kind)
+    return Contents(model, declared, setup=_setup(meta), signature_defs=protos)
 
 
 def _setup(meta: Proto) -> Setup:
@@ -73,10 +81,12 @@ def _setup(meta: Proto) -> Setup:
     for packed in meta.collection_def[ASSETS_COLLECTION].any_list.value:
         with suppress(DecodeError):
             assets.append(message_class("AssetFileDef").FromString(packed.value))
+    names = {Ref.parse(asset.tensor_info.name).node: asset.filename for asset in assets}
     return Setup(
         Ref.parse(meta.saver_def.restore_op_name).node,
         tuple(Ref.parse(name).node for name in init_ops),
-        {Ref.parse(asset.tensor_info.name).node: f"assets/{asset.filename}" for asset in assets},
+        {node: f"assets/{name}" for node, name in names.items()},
+        names,
     )
 
 
@@ -92,18 +102,18 @@ def _sides(signature: Proto) -> Iterator[list[tuple[str, Proto]]]:
         yield [(key, side[key]) for key in sorted(side)]
 
 
-def _tensors(infos: list[tuple[str, Proto]]) -> Iterator[tuple[str, Proto]]:
+def plain_tensors(infos: list[tuple[str, Proto]]) -> Iterator[tuple[str, Proto]]:
     """A sparse or ragged value is several plain tensors."""
     for key, info in infos:
         match info.WhichOneof("encoding"):
             case "name":
                 yield key, info
             case "coo_sparse":
-                for part in ("indices", "values", "dense_shape"):
+                for part in SPARSE_PARTS:
                     yield f"{key}/{part}", type(info)(name=getattr(info.coo_sparse, f"{part}_tensor_name"))
             case "composite_tensor":
                 parts = enumerate(info.composite_tensor.components)
-                yield from _tensors([(f"{key}/{index}", part) for index, part in parts])
+                yield from plain_tensors([(f"{key}/{index}", part) for index, part in parts])
 
 
 def _refs(infos: Mapping[str, Proto]) -> dict[str, Ref]:

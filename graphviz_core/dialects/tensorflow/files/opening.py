@@ -14,7 +14,7 @@ from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, c
 from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
 from graphviz_core.dialects.tensorflow.files.text import read_text
 from graphviz_core.dialects.tensorflow.traits import VARIABLES
-from graphviz_core.files.folders import Folder, on_disk
+from graphviz_core.files.folders import Folder, confined_to, on_disk
 from graphviz_core.files.foreign import LONE_CHECKPOINT, foreign_binary
 from graphviz_core.files.reading import gunzipped
 from graphviz_core.files.text import is_text
@@ -25,8 +25,7 @@ from graphviz_core.ir.errors import FoldlensError
 def open_unpacked(source: Unpacked, choice: Choice) -> Contents:
     path = source.path
     if not isinstance(source.content, bytes):
-        contents = _open_folder(source.content, choice)
-        return _with_assets_in(contents, path.absolute()) if path else contents
+        return _open_folder(source.content, choice, path)
     contents = _open_plain(source.content, source.name, choice)
     if path is None:
         return contents
@@ -35,12 +34,14 @@ def open_unpacked(source: Unpacked, choice: Choice) -> Contents:
     return _with_weights(contents, path.name, partial(on_disk, path.parent, depth))
 
 
-def _open_folder(folder: Folder, choice: Choice) -> Contents:
+def _open_folder(folder: Folder, choice: Choice, root: Path | None) -> Contents:
     has_layers = False
     for path in folders.graph_files(folder):
         try:
             contents = _open_plain(gunzipped(folder[path]()), path, choice)
-            return _with_weights(_with_assets_in(contents, posixpath.dirname(path)), path, lambda: folder)
+            parent = posixpath.dirname(path)
+            contents = _with_assets_in(contents, root.absolute() / parent if root else parent, folder)
+            return _with_weights(contents, path, lambda: folder)
         except NoGraphLogged as error:
             has_layers |= error.has_layers
         except FoldlensError as error:
@@ -80,6 +81,16 @@ def _with_weights(contents: Contents, path: str, around: Callable[[], Folder]) -
     return replace(contents, open_weights=find_checkpoint(folder, prefix) if prefix else None)
 
 
-def _with_assets_in(contents: Contents, folder: str | Path) -> Contents:
-    assets = {node: str(Path(folder, path)) for node, path in contents.setup.assets.items()}
-    return replace(contents, setup=replace(contents.setup, assets=assets))
+def _with_assets_in(contents: Contents, parent: str | Path, archive: Folder | None = None) -> Contents:
+    """`parent` is a folder on the disk, or a name in the `archive`."""
+
+    def files() -> Folder:
+        if isinstance(parent, Path):
+            return confined_to(parent, "assets")
+        start = posixpath.join(parent, "assets/")
+        return {
+            name.removeprefix(start): read for name, read in (archive or {}).items() if name.startswith(start)
+        }
+
+    assets = {node: str(Path(parent, path)) for node, path in contents.setup.assets.items()}
+    return replace(contents, setup=replace(contents.setup, assets=assets), asset_files=files)

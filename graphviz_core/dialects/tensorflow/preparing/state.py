@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from graphviz_core.dialects.tensorflow.files.contents import Contents, Weights
-from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
+from graphviz_core.dialects.tensorflow.left_behind import AssetPath
 from graphviz_core.dialects.tensorflow.opset import constant_value, shared_name
 from graphviz_core.dialects.tensorflow.preparing.tables import with_filled_tables
 from graphviz_core.dialects.tensorflow.preparing.variables import Key, checkpoint_keys, initial_values
@@ -63,11 +63,13 @@ class FileState:
         }
         return replace(model, main=Graph({**model.main.nodes, **paths})) if paths else model
 
-    def asset_notes(self, frozen: Model) -> list[LeftBehind]:
+    def asset_notes(self, frozen: Model) -> list[AssetPath]:
         files = {self._paths[name]: file for name, file in self.contents.setup.assets.items()}
         return [
-            LeftBehind.at(
-                node, f"The graph holds only the path of {files[value]}, so that file must be there"
+            AssetPath(
+                "warning",
+                node.name,
+                f"The graph holds only the path of {files[value]}, so that file must be there",
             )
             for node in (frozen.main if files else ())
             if (value := constant_value(node)) is not None and value in files

@@ -1,0 +1,1 @@
+"""Writing a SavedModel that TensorFlow can load and serve."""
