@@ -57,24 +57,24 @@ def _parser() -> argparse.ArgumentParser:
         default=list(MEASURES),
         help="the measures to take; fold needs TensorFlow, and launch, interact, uploads and tabs Chromium",
     )
-    parser.add_argument("--repeats", type=_at_least(1), default=3, help="runs to take each median of (3)")
+    parser.add_argument("--repeats", type=at_least(1), default=3, help="runs to take each median of (3)")
     parser.add_argument(
         "--fetch", action="append", default=[], metavar="NODE", help="for each graph that has it; repeatable"
     )
     parser.add_argument(
         "--nodes",
         nargs="+",
-        type=_at_least(10),
+        type=at_least(10),
         default=[4_200, 42_000, 420_000],
         metavar="N",
         help="the sizes of the generated graphs, for scale (4200 42000 420000)",
     )
-    parser.add_argument("--uploads", type=_at_least(5), default=50, help="how many, for uploads (50)")
+    parser.add_argument("--uploads", type=at_least(5), default=50, help="how many, for uploads (50)")
     parser.add_argument("--json", action="store_true", help="print JSON, with every sample")
     return parser
 
 
-def _at_least(least: int) -> Callable[[str], int]:
+def at_least(least: int) -> Callable[[str], int]:
     def count(text: str) -> int:
         if int(text) < least:
             raise argparse.ArgumentTypeError(f"it must be at least {least}")

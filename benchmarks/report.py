@@ -30,11 +30,14 @@ def hardware() -> str:
 
 
 def print_table(ratios: Sequence[Ratio], failures: Mapping[str, str], repeats: int) -> None:
-    rows = [HEADINGS, *map(_row, ratios)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, tuple("-" * width for width in widths))
     print(f"{hardware()}. Medians of {plural(repeats, 'run')}.\n")
-    for row in rows:
+    print_rows([HEADINGS, *map(_row, ratios)], failures)
+
+
+def print_rows(rows: Sequence[Sequence[str]], failures: Mapping[str, str]) -> None:
+    """The first has the headings."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in (rows[0], ["-" * width for width in widths], *rows[1:]):
         print("|", " | ".join(map(str.ljust, row, widths)), "|")
     for name, reason in failures.items():
         print(f"\nNot measured, {name}: {reason}")

@@ -1,0 +1,1 @@
+"""Whether a model runs slower in its own runtime after `deploy`."""
