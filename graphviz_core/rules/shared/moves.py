@@ -7,7 +7,7 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Operand
-from graphviz_core.rules.intents import Become, Gate, new_constant
+from graphviz_core.rules.intents import Become, Gate, Source, new_constant
 from graphviz_core.rules.interfaces import Reshape, Transpose
 from graphviz_core.rules.shared.queries import may_share_a_variable
 from graphviz_core.rules.shared.rearranging import permutation
@@ -34,14 +34,15 @@ def require_no_variable(x: Operand, check: Check) -> None:
 
 
 def moved(
-    kind: type[Reshape] | type[Transpose], node: Node, x: Operand, numbers: Sequence[int], check: Check
+    kind: type[Reshape] | type[Transpose], node: Node, x: Source, numbers: Sequence[int], check: Check
 ) -> Become:
     """The node as a move of `x`, by this target or permutation."""
     parameters = check.operands(node)[1:]
+    gates = [x] if isinstance(x, Operand) and not parameters else parameters  # they keep it in its loop
     keeps_dtype = parameters and check.implements(node, kind)
     value = Tensor.of(numbers, parameters[0].fact.dtype if keeps_dtype else check.hooks.index_dtype)
     name = f"{check.prefix}{node.name}_{'perm' if kind is Transpose else 'shape'}"
-    return replace(check.build(kind, node, x, new_constant(name, value, parameters or [x])), dropped="forget")
+    return replace(check.build(kind, node, x, new_constant(name, value, gates)), dropped="forget")
 
 
 def swapped_operand(product: Node, check: Check) -> tuple[int, Node]:

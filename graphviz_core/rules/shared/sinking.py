@@ -1,18 +1,18 @@
 """Rules that let a reshape or a transpose sink through elementwise ops, to meet the next of its kind."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.nodes import SAVED_SHAPES, Node
 from graphviz_core.ir.shapes import Dims
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check, shapes_agree
 from graphviz_core.rules.context import Operand
 from graphviz_core.rules.declaration import shared_rule
-from graphviz_core.rules.intents import Become, Forward, Intent, Rewrite, Source, new_constant
-from graphviz_core.rules.interfaces import BiasAdd, Reshape, ReshapeLike, Transpose, Unary
+from graphviz_core.rules.intents import Become, New, Rewrite, Source, new_constant
+from graphviz_core.rules.interfaces import BiasAdd, Identity, Reshape, ReshapeLike, Transpose, Unary
 from graphviz_core.rules.shared.moves import gates_of, is_read_only_by, moved, require_no_variable
 from graphviz_core.rules.shared.rearranging import permutation
 from graphviz_core.rules.shared.reshaping import rest_is_the_same, zeros_copy_the_same
@@ -59,7 +59,8 @@ def sink_transposes(node: Node, check: Check) -> Rewrite:
         name = f"{check.prefix}{x.ref.node}_transposed"
         return new_constant(name, Tensor.of(array.transpose(np.argsort(inner)), value.dtype), [x])
 
-    return [*_without_moves(region, untransposed, check), moved(Transpose, node, last.data, composed, check)]
+    result = _without_moves(region, {x.ref.node: untransposed(x) for x in region.constants}, check)
+    return moved(Transpose, node, result, composed, check)
 
 
 @shared_rule(
@@ -85,16 +86,16 @@ def sink_reshapes(node: Node, check: Check) -> Rewrite:
     check.require(fit and not (has_bias and len(before) < 2), "each constant spans only axes that stay")
     cancels = bool(shapes_agree(x.fact, check.result(node)))
     _require_gain(region, cancels, check)
-    rewired = _without_moves(region, lambda constant: constant, check)
+    result = _without_moves(region, {}, check)
     if cancels:
-        return [*rewired, Forward(last.data)]
+        return replace(check.build(Identity, node, result), after=gates_of([node]), dropped="forget")
     is_indifferent = (
         isinstance(last, Reshape)
         and rest_is_the_same(x, last.data, last.target, check)
         and (not last.zero_copies or zeros_copy_the_same(x, last.data, last.target))
     )
     check.require(is_indifferent, "it has a target that means the same for {x}", x=x)
-    return rewired
+    return Become(node.op, [result, *node.inputs[1:]], dropped="forget")
 
 
 def _fits_both(constant: Dims, before: Dims, between: Dims) -> bool:
@@ -131,6 +132,8 @@ def _region_before(node: Node, kind: type[Unary], check: Check) -> Region:
     is_private = all(is_read_only_by(each, readers, check) for each in region.nodes.values())
     is_target = any(ref.node in region.nodes for ref in node.inputs[1:])
     check.require(is_private and not is_target, "nothing else reads those ops")
+    if any(each.device != node.device for each in region.nodes.values()):
+        check.fail("those ops are on its device")
     for move in region.moves.values():
         require_no_variable(check.operands(move)[0], check)
     return region
@@ -150,19 +153,16 @@ def _require_gain(region: Region, cancels: bool, check: Check) -> None:
     check.require(gains, "it undoes those moves, or nothing else reads them")
 
 
-def _without_moves(region: Region, adapted: Callable[[Operand], Source], check: Check) -> list[Intent]:
-    """The nodes of the region, on what the moves read."""
-    sources: dict[str, Source] = {x.ref.node: adapted(x) for x in region.constants}
-    sources |= {name: move.inputs[0] for name, move in region.moves.items()}
-    return [
-        Become(
+def _without_moves(region: Region, constants: Mapping[str, Source], check: Check) -> Source:
+    """The region again, on what the moves read. Its values have other shapes now, so it gets new names."""
+    sources = {**constants, **{name: move.inputs[0] for name, move in region.moves.items()}}
+    for name, node in region.nodes.items():
+        skipped = [region.moves[ref.node] for ref in node.inputs if ref.node in region.moves]
+        sources[name] = New(
+            check.prefix + name.removeprefix(check.prefix),
             node.op,
             [sources.get(ref.node, ref) for ref in node.inputs],
-            node.attrs,
-            after=gates_of(region.moves[ref.node] for ref in node.inputs if ref.node in region.moves),
-            dropped="forget",
-            regroups=True,
-            node=node.name,
+            {**node.attrs, SAVED_SHAPES: None},
+            after=[*node.control_inputs, *gates_of(skipped)],
         )
-        for node in region.nodes.values()
-    ]
+    return sources[name]

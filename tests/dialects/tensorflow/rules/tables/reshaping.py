@@ -43,9 +43,9 @@ ROWS = [
         (
             f"{TURNED}; c = Const([1.0, 2.0]); e = Mul(t, c); {BACK}",
             Becomes(
-                "e = Mul(x, Reshaping/c_transposed, ^p)",
+                "Reshaping/e = Mul(x, Reshaping/c_transposed, ^p)",
                 "Reshaping/c_transposed = Const([[1.0], [2.0]], ^c)",
-                "y = Transpose(e, Reshaping/y_perm)",
+                "y = Transpose(Reshaping/e, Reshaping/y_perm)",
                 "Reshaping/y_perm = Const([0, 1], ^p)",
             ),
         ),
@@ -75,9 +75,12 @@ ROWS = [
         (
             f"{FOLDED}; b = Const([1.0, 2.0, 3.0, 4.0]); e = BiasAdd(r, b); "
             "k = Const([6, 4]); y = Reshape(e, k)",
-            Becomes("e = BiasAdd(x, b, ^s)", "y = Identity(e, ^k)"),
+            Becomes("Reshaping/e = BiasAdd(x, b, ^s)", "y = Identity(Reshaping/e, ^k)"),
         ),
-        (f"{FOLDED}; e = Relu(r); y = Reshape(e, [24])", Becomes("e = Relu(x, ^s)")),
+        (
+            f"{FOLDED}; e = Relu(r); k = Const([24]); y = Reshape(e, k)",
+            Becomes("Reshaping/e = Relu(x, ^s)", "y = Reshape(Reshaping/e, k)"),
+        ),
         (
             f"{FOLDED}; y = Reshape(Mul(r, [[1.0], [2.0], [3.0]]), [6, 4])",
             Fails("each constant spans only axes that stay"),
