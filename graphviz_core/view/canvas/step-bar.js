@@ -4,8 +4,8 @@ import { choice, el, fill, iconButton, svg } from "./dom.js";
 
 const HINTS = [
   [["←", "→"], "step"],
-  [["Shift", "→"], "next rule"],
   [["P"], "next pass"],
+  [["Shift", "→"], "next rule"],
   [["Space"], "play"],
   [["F"], "fit"],
 ];
