@@ -1,7 +1,7 @@
 """Finding names that are free, and changing the names that a node mentions."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from graphviz_core.ir.nodes import Node, Ref
@@ -41,4 +41,13 @@ def with_names(node: Node, names: Mapping[str, str]) -> Node:
         name=names.get(node.name, node.name),
         inputs=tuple(Ref(names.get(ref.node, ref.node), ref.port) for ref in node.inputs),
         control_inputs=tuple(names.get(name, name) for name in node.control_inputs),
+    )
+
+
+def renamed_node(node: Node, rename: Callable[[str], str]) -> Node:
+    return replace(
+        node,
+        name=rename(node.name),
+        inputs=tuple(Ref(rename(ref.node), ref.port) for ref in node.inputs),
+        control_inputs=tuple(map(rename, node.control_inputs)),
     )

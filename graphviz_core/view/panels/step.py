@@ -6,7 +6,8 @@ from dataclasses import replace
 from graphviz_core.explain.run.stages import Effect
 from graphviz_core.explain.run.steps import StepStory
 from graphviz_core.explain.trace.history import TracedStep
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.names import renamed_node
+from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.recordings import RealPass
 from graphviz_core.ir.wording import format_bytes, format_ops, only_if, plural
 from graphviz_core.notation import format_node
@@ -111,10 +112,5 @@ def _without_kept_controls(node: Node, versions: Sequence[Node]) -> tuple[Node, 
 
 
 def _renamed(node: Node, rename: Callable[[str], str]) -> Node:
-    return replace(
-        node,
-        name=rename(node.name),
-        inputs=tuple(Ref(rename(ref.node), ref.port) for ref in node.inputs),
-        control_inputs=tuple(map(rename, node.control_inputs)),
-        attrs={name: value for name, value in node.attrs.items() if not name.startswith("_")},
-    )
+    attrs = {name: value for name, value in node.attrs.items() if not name.startswith("_")}
+    return replace(renamed_node(node, rename), attrs=attrs)

@@ -1,6 +1,6 @@
 """Filling a served graph's tables and iterators once, when TensorFlow loads it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 
 from graphviz_core.analysis.structure.fetches import cut_to
@@ -15,8 +15,8 @@ from graphviz_core.dialects.tensorflow.traits import ASSIGNS, PLACEHOLDERS
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.names import Names
-from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.names import Names, renamed_node
+from graphviz_core.ir.nodes import Node
 
 
 def with_initializers(model: Model, ends: Collection[str], state: FileState) -> tuple[Model, list[str]]:
@@ -96,17 +96,8 @@ def _joined(model: Model, setup: Model, fillers: list[str]) -> tuple[Model, list
         for node in setup.main
     }
     added = [
-        model.opset.with_mentions(_renamed(node, lambda n: new.get(n, n)), new.get) for node in setup.main
+        model.opset.with_mentions(renamed_node(node, lambda n: new.get(n, n)), new.get) for node in setup.main
     ]
     main = Graph({**{node.name: node for node in added}, **model.main.nodes})
     functions = {**setup.functions, **model.functions}
     return replace(model, main=main, functions=functions), [new[name] for name in fillers]
-
-
-def _renamed(node: Node, rename: Callable[[str], str]) -> Node:
-    return replace(
-        node,
-        name=rename(node.name),
-        inputs=tuple(Ref(rename(ref.node), ref.port) for ref in node.inputs),
-        control_inputs=tuple(map(rename, node.control_inputs)),
-    )
