@@ -27,6 +27,7 @@ class Attempt:
     node: Node
     conditions: list[Condition]  # up to the first that did not hold
     fires: bool
+    pattern: tuple[str, ...] = ()  # the nodes that it would fuse, if it got far enough to find them
 
 
 def try_rule(rule: Rule, node: Node, check: Check, guard: Guard | None = None) -> Rewrite | None:
@@ -61,7 +62,7 @@ def try_rule(rule: Rule, node: Node, check: Check, guard: Guard | None = None) -
 def attempt(rule: Rule, node: Node, context: RuleContext, guard: Guard | None = None) -> Attempt:
     check = Check(context, recording=True)
     fires = try_rule(rule, node, check, guard) is not None
-    return Attempt(rule, node, check.conditions, fires)
+    return Attempt(rule, node, check.conditions, fires, check.pattern)
 
 
 def _note_malformed(subject: Node, name: str, fault: str, check: Check) -> None:

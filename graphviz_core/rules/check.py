@@ -1,5 +1,6 @@
 """The recorder through which a rule states its conditions. The code that decides also explains."""
 
+from collections.abc import Sequence
 from enum import Enum
 from typing import NoReturn, TypeVar
 
@@ -32,6 +33,7 @@ class Check:
         self.recording = recording
         self.conditions: list[Condition] = []
         self.caution: str | None = None
+        self.pattern: tuple[str, ...] = ()
 
     @property
     def is_safe(self) -> bool:  # this and `scene` are the names by which users' rules know them
@@ -58,6 +60,8 @@ class Check:
 
     def build(self, interface: type[Interface], node: Node, *parts: Source | Attribute) -> Become:
         """The node becomes the dialect's op for this interface, on these data and then parameters."""
+        if builder := self.hooks.builders.get(interface):
+            return builder(node, self, *parts)
         return self.hooks.build(interface, node, parts, self)
 
     # Looking at the graph
@@ -105,6 +109,11 @@ class Check:
         if self.recording:
             self.conditions.append(Condition(False, template, found, values))
         raise Miss
+
+    def found(self, pattern: Sequence[Node]) -> None:
+        """These nodes are what the rule would fuse, so "why not?" brings it up at each of them."""
+        if self.recording:
+            self.pattern = tuple(dict.fromkeys(node.name for node in pattern))
 
     def exact_if(self, holds: bool | None, template: str, *, otherwise: str) -> None:
         """An exact profile requires this. Any other goes on without it, with a caution."""

@@ -12,7 +12,8 @@ from graphviz_core.ir.wording import format_value, short_name
 from graphviz_core.rules.context import Attribute, Operand
 
 # What the blamed tensor lacks, which tells "why not?" how to follow the blame upstream.
-Lack: TypeAlias = Literal["constant", "shape"]
+# Or the model lacks an opset, and the value `needed` says which.
+Lack: TypeAlias = Literal["constant", "shape", "opset"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
 """What a dialect tells the shared rules: which ops have which interface, and how to make one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.nodes import Node
@@ -23,6 +23,10 @@ class Implementation(NamedTuple):
     read: "Callable[[Node, Check], Interface] | None" = None  # by default, its first inputs are the fields
 
 
+# For the interfaces that `build` does not serve. Each takes the node, the check and the parts.
+Builders: TypeAlias = Mapping[type[Interface], Callable[..., Become]]
+
+
 class DialectHooks(ABC):
     dialect: ClassVar[str]
     index_dtype: ClassVar[DType]  # of a new constant that holds sizes or axes
@@ -38,7 +42,8 @@ class DialectHooks(ABC):
     copy_op: ClassVar[str | None] = None  # an identity whose result has a buffer of its own
     no_op: ClassVar[str | None] = None  # it does nothing, but can be waited for
 
-    def __init__(self, implementations: Iterable[Implementation]) -> None:
+    def __init__(self, implementations: Iterable[Implementation], builders: Builders) -> None:
+        self.builders = builders
         self._by_op: dict[str, list[Implementation]] = {}
         for each in implementations:
             for op in each.ops.split():

@@ -168,6 +168,3 @@ def _needed_by_others(constant: str, size: int, node: Node, check: Check) -> int
     results = [check.result(user, port) for user in others for port in range(len(user.attrs[OUTPUT_DTYPES]))]
     will_fold = all(x.value is not None for user in others for x in check.operands(user))
     return sum(map(static_bytes, results)) if will_fold else size
-
-
-HOOKS = OnnxHooks(IMPLEMENTATIONS)

@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
-from graphviz_core.dialects.onnx import rules
+from graphviz_core.dialects.onnx import fusing_interfaces, rules
 from graphviz_core.dialects.onnx.deploy import fusing, merging, reshaping
-from graphviz_core.dialects.onnx.interfaces import HOOKS
+from graphviz_core.dialects.onnx.interfaces import IMPLEMENTATIONS, OnnxHooks
 from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
 from graphviz_core.rewriting.passes import Pass, Phase, Profile, deploy_profile
 from graphviz_core.rules import shared
 from graphviz_core.rules.declaration import Rule, as_graph, rules_in
+
+HOOKS = OnnxHooks([*IMPLEMENTATIONS, *fusing_interfaces.IMPLEMENTATIONS], fusing_interfaces.BUILDERS)
 
 # The ops that people expect a shared rule to handle.
 LOOKALIKES = {

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graphviz_core.dialects.tensorflow import fusing_interfaces
 from graphviz_core.dialects.tensorflow.grappler.quirks import GrapplerQuirk
 from graphviz_core.ir.dtypes import BOOL, FLOAT32, FLOAT64, INT32
 from graphviz_core.ir.nodes import Node
@@ -155,7 +156,7 @@ def require_fast_math(template: str, check: Check) -> None:
     check.require(is_allowed, template, "the profile is {level}", level=check.context.profile)
 
 
-HOOKS = TensorFlowHooks(IMPLEMENTATIONS)
+HOOKS = TensorFlowHooks([*IMPLEMENTATIONS, *fusing_interfaces.IMPLEMENTATIONS], fusing_interfaces.BUILDERS)
 
 ADDS, BIAS_ADDS = HOOKS.ops_with(has.Add), HOOKS.ops_with(has.BiasAdd)
 PRODUCTS, QUOTIENTS = HOOKS.ops_with(has.MultiplyLike), HOOKS.ops_with(has.DivideLike)

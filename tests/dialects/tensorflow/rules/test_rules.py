@@ -5,10 +5,26 @@ import pytest
 from graphviz_core.dialects.loading import parse
 from graphviz_core.explain.run.catalogue import catalogue
 from graphviz_core.rewriting.driver import fold
-from tests.dialects.tensorflow.rules.tables import arithmetic, arrays, control, evaluation, merging, reshaping
+from tests.dialects.tensorflow.rules.tables import (
+    arithmetic,
+    arrays,
+    control,
+    evaluation,
+    fusing,
+    merging,
+    reshaping,
+)
 from tests.rules.outcomes import Becomes, sketch
 
-ROWS = [*evaluation.ROWS, *arrays.ROWS, *arithmetic.ROWS, *control.ROWS, *merging.ROWS, *reshaping.ROWS]
+ROWS = [
+    *evaluation.ROWS,
+    *arrays.ROWS,
+    *arithmetic.ROWS,
+    *control.ROWS,
+    *merging.ROWS,
+    *reshaping.ROWS,
+    *fusing.ROWS,
+]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row.rule}: {row.graph[-70:]}")

@@ -1,0 +1,1 @@
+"""What the rules that make one node of several have in common."""
