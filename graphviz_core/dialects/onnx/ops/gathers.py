@@ -77,7 +77,7 @@ class Scatter(OnnxOp):
         """The coordinates of each element or slice that is written."""
         if self.node.op == "ScatterND":
             return tuple(np.moveaxis(indices, -1, 0))
-        places = list(np.indices(indices.shape))
+        places: list[Array] = list(np.indices(indices.shape))
         places[self.attrs["axis"]] = indices
         return tuple(places)
 
