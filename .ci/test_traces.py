@@ -64,7 +64,7 @@ def defaults_of(domain, op):
 
 
 CASES = [(path, "extended") for path in MODELS]
-CASES += [(path, level) for path in MODELS if "unet" in path.name for level in ("basic", "all")]
+CASES += [(path, level) for path in MODELS if "qdq" in path.name for level in ("basic", "all")]
 
 
 @pytest.mark.parametrize(("path", "level"), CASES, ids=lambda value: getattr(value, "name", value))

@@ -40,9 +40,11 @@ def match_nodes(
     ends = [(new.node, old.node) for old, new in (outputs or {}).items()]
     named = _Matching(before, after, opset, values + names if values_first else names + values)
     named.complete(ends)
-    if sum(after[new].op != before[old].op for new, old in named.partners.items()) < FEWEST_TO_JUDGE:
-        return named.partners
     # A tool that numbers its nodes afresh gives the old names to other nodes.
+    old_ops = {node.op for node in before if node.inputs}
+    ops = ((after[new].op, before[old].op) for new, old in named.partners.items())
+    if sum(now != was and now in old_ops for now, was in ops) < FEWEST_TO_JUDGE:
+        return named.partners
     inputs = [pair for pair in names if opset.traits(after[pair[0]]).input]
     nameless = _Matching(before, after, opset, inputs)
     nameless.complete(ends)
@@ -230,6 +232,8 @@ def same_attributes(old: Node, new: Node, opset: OpSet) -> bool:
 
 
 def same_attribute(old: object, new: object) -> bool:
+    if type(old) is tuple and old and not isinstance(old[0], float) and old == new:
+        return True
     if isinstance(old, Tensor) and isinstance(new, Tensor):
         with suppress(FoldlensError):
             if old.same_as(new):  # which is quicker than hashing

@@ -53,7 +53,9 @@ class Alignment:
         if any(name in functions for name in (node.op, *functions_named_in(node.attrs.values()))):
             attrs = {name: _calling(value, functions) for name, value in node.attrs.items()}
             node = replace(node, op=functions.get(node.op, node.op), attrs=attrs)
-        return self._opset.with_mentions(with_names(node, self.names), self.names.get)
+        if any(self.names.get(name, name) != name for name in (node.name, *node.producers)):
+            node = with_names(node, self.names)
+        return self._opset.with_mentions(node, self.names.get)
 
     def _shared(self, old: Node | None, new: Node) -> Node:
         """Putting a node on a device for the first time is no change."""

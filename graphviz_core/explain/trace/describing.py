@@ -39,7 +39,7 @@ def describe(change: Change, graph: Graph, opset: OpSet) -> Description:
     ]
     replaced = [*removed, *(graph[node.name] for node in made if node.name in graph)]
     was, now = _computing(replaced) or replaced, _computing(made) or made
-    title = f"{_ops(was)} → {_ops(now)}" if was else f"{_ops(now)} added"
+    title = f"{_ops(was)} → {_ops(now)}" if was else f"{_ops(now)} added" + f" before {new.op}" * bool(old)
     if old and _ops(was) == _ops(now):
         return _edit(_ops(now), old, new, graph, removed, opset)
     if opset.traits(new).constant and _computing(replaced):
