@@ -217,6 +217,8 @@ class Session:
             return self.model.dialect.runtime.record(self.model, self.fetches, options.level)
         if options.level:
             raise FoldlensError("--level is that of a real optimizer. Name one with --with.")
+        if options.profile != Options.profile or options.disable:  # then the first graph is to be folded
+            return None
         if recorded and (options.inputs or options.dims):
             return adjusted(
                 recorded, lambda later: sized_alike(later, options.inputs, options.dims, options.fetch)

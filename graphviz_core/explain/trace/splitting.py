@@ -58,7 +58,7 @@ class Splitter:
             elif name not in self._graph and not self._target.is_used(name):
                 yield self._rewrite([name])
         for name in self._order:  # new cycles that nothing reads, and control edges
-            if self._graph.get(name) is not self._target[name]:
+            if self._is_to_come(name):
                 yield self._rewrite([name])
         yield from self._remove([name for name in self._graph.nodes if name not in self._target])
 
@@ -77,17 +77,23 @@ class Splitter:
         return old is not None and old.op != new.op and None not in values and same_attribute(*values)
 
     def _root_groups(self) -> list[list[str]]:
-        """A rewritten node that keeps its op may give another value, which its reader allows for."""
-        roots = [name for name in self._roots if self._graph[name] is not self._target[name]]
+        roots = {name: None for name in self._order if name in self._roots and self._is_to_come(name)}
         links = [
             (ref.node, name)
             for name in roots
             for ref in set(self._graph[name].inputs) & set(self._target[name].inputs)
-            if ref.node in self._graph and ref.node in self._roots
-            if self._graph[ref.node] is not self._target[ref.node]
-            if self._graph[ref.node].op == self._target[ref.node].op
+            if ref.node in roots and self._may_give_another_value(ref.node, name)
         ]
         return [sorted(group, key=self._order.__getitem__) for group in _connected(roots, links)]
+
+    def _is_to_come(self, name: str) -> bool:
+        return self._graph.get(name) is not self._target[name]
+
+    def _may_give_another_value(self, name: str, reader: str) -> bool:
+        """It is rewritten although it keeps its op, or it hands an operand over to its reader."""
+        old, new = self._graph[name], self._target[name]
+        gained = set(self._target[reader].inputs) - set(self._graph[reader].inputs)
+        return old.op == new.op or not gained.isdisjoint(set(old.inputs) - set(new.inputs))
 
     def _unread(self) -> list[str]:
         """The old nodes whose values reach no node that stays."""

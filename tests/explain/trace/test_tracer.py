@@ -79,6 +79,12 @@ def test_a_rule_is_named_only_if_it_makes_the_same_change(before, after, expecte
         assert trace.replay(trace.steps[0]).fires
 
 
+def test_a_node_that_hands_an_operand_to_its_reader_changes_in_the_same_step():
+    before = "x = float32[2]; a = Sub(1.0, x); y = AddV2(a, 2.0)"
+    trace = row(before, "x = float32[2]; a = Const(3.0); y = Sub(a, x)")
+    assert [sorted(step.changed) for step in trace.steps] == [["a", "y"]]
+
+
 def test_a_rename_is_no_step_and_a_node_answers_to_each_of_its_names():
     trace = row(LAYERS, LAYERS.replace("m1", "product"), FUSED)
     assert [(each.name, len(each.steps)) for each in trace.passes] == [("g1", 0), ("g2", 2)]

@@ -26,12 +26,12 @@ PASSES = {
         "Computes what depends only on constants and known shapes, and drops ops that do nothing.",
     ),
     "shape_optimizer": ("shape_optimization", "Simplifies arithmetic on shapes, such as a product of sizes."),
+    "auto_mixed_precision_onednn_float16": (None, "Runs suitable ops in float16 on the CPU."),
     "auto_mixed_precision": ("auto_mixed_precision", "Runs suitable ops with 16-bit floats."),
     "auto_mixed_precision_onednn_bfloat16": (
         "auto_mixed_precision_onednn_bfloat16",
         "Runs suitable ops in bfloat16 on the CPU.",
     ),
-    "auto_mixed_precision_onednn_float16": (None, "Runs suitable ops in float16 on the CPU."),
     "auto_mixed_precision_cpu": (None, "Imitates a GPU’s 16-bit floats on the CPU."),
     "pin_to_host_optimizer": ("pin_to_host_optimization", "Moves small ops from the GPU to the CPU."),
     "arithmetic_optimizer": (

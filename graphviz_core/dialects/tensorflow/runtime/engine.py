@@ -1,30 +1,51 @@
 """Running a program in real TensorFlow, with its optimizers off."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from graphviz_core.dialects.running.child_engine import ChildEngine, needed_arrays
+from graphviz_core.dialects.running.child_process import ChildProcess
+from graphviz_core.dialects.running.engine import Outcome
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.dialects.saving import serialize
 from graphviz_core.ir.calls import users
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
 
 # Quiet, and with the plain CPU kernels, which give the same answers on every machine.
 ENVIRONMENT = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0", "CUDA_VISIBLE_DEVICES": "-1"}
+ONEDNN_OPS = ("_Mkl", "_FusedDepthwise", "_FusedConv3D", "_FusedBatchNormEx")  # how their names begin
+PLAIN_FUSIONS = frozenset({"BiasAdd", "FusedBatchNorm", "Relu", "Relu6", "Elu", "LeakyRelu"})
 
 
 class TensorFlowEngine(ChildEngine):
     name, title, description = "tensorflow", "TensorFlow", "TensorFlow, with its optimizers off"
     loader = Path(__file__).with_name("process.py")
     environment = ENVIRONMENT
+    _has_onednn = False
+
+    def run(self, program: Program, feeds: Mapping[str, Tensor], seconds: float) -> Outcome:
+        """Some of Grappler's fusions have no plain kernel. From the first of them on, oneDNN is used."""
+        if not self._has_onednn and any(map(_needs_onednn, program.model.main)):
+            self.close()
+            self._child = ChildProcess(self.title, self.loader, ENVIRONMENT | {"TF_ENABLE_ONEDNN_OPTS": "1"})
+            self._has_onednn = True
+        return super().run(program, feeds, seconds)
 
     def encode(self, program: Program, slot: int) -> tuple[object, ...]:
         graph = serialize(_for_tensorflow(program.model, program.needed), "graph.pb")
         return graph, needed_arrays(program.variables, program), list(map(str, program.reachable))
+
+
+def _needs_onednn(node: Node) -> bool:
+    steps = node.attrs.get("fused_ops")
+    return node.op.startswith(ONEDNN_OPS) or (
+        isinstance(steps, tuple) and not PLAIN_FUSIONS.issuperset(steps)
+    )
 
 
 def _for_tensorflow(model: Model, needed: Collection[str]) -> Model:

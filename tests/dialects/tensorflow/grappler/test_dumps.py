@@ -100,3 +100,17 @@ def test_real_grappler_folds_and_then_fuses():
         ("remapper", "r", None),
     ]
     assert trace.verify().ok
+
+
+@pytest.mark.tensorflow
+def test_a_fusion_that_only_onednn_has_is_verified_with_variables_that_are_arguments():
+    window = "strides=[1, 1, 1, 1], padding='SAME'"
+    start = "x = float32[1, 4, 4, 2]; b = Const([1.0, -1.0]); w = ReadVariableOp(held, dtype=float32)\n"
+    held = (
+        "held = _Arg(T=resource, index=0, _handle_dtypes=[float32], _handle_shapes=[shape([3, 3, 2, 1])])\n"
+    )
+    plain = fl.parse(f"{held}{start}y = BiasAdd(DepthwiseConv2dNative(x, w, {window}), b)")
+    fused = fl.parse(
+        f"{held}{start}y = _FusedDepthwiseConv2dNative(x, w, b, fused_ops=['BiasAdd'], {window})"
+    )
+    assert fl.trace([plain, fused]).verify(engine="tensorflow").compared == ["y:0"]
