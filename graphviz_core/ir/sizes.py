@@ -151,6 +151,7 @@ def _extreme(function: str, sizes: Iterable[Size], beats: Callable[[Size, Size],
     return Expr.of(Call(text, function, tuple(kept)))
 
 
+@lru_cache(maxsize=4096)  # a deep network broadcasts the same few sizes in every layer
 def _absorbs(winner: Size, loser: Size) -> bool:
     """Whether broadcasting the two gives `winner`."""
     if isinstance(loser, int):
