@@ -25,7 +25,7 @@ def load(
     as_saved: bool = False,
     fetch: str | Iterable[str] | None = None,
 ) -> Model:
-    """Open a path, the bytes of a file, an ONNX `ModelProto`, a `GraphDef`, a `tf.Graph` or a concrete function.
+    """Open a path, bytes, an ONNX `ModelProto`, a `GraphDef`, a `tf.Graph` or a concrete function.
 
     A saved model is cut down to one `signature`, and calls are inlined, unless `as_saved` is set.
     `fetch` cuts it down further, to what these nodes need. Raises `FoldlensError` for what is not a graph.

@@ -1,5 +1,7 @@
 """How the parts of an ONNX graph are named on foldlens's own graphs."""
 
+from graphviz_core.ir.nodes import OMITTED_INPUTS
+
 # ONNX has no node for these, so each gets an op that no file uses.
 INPUT = "Input"
 INITIALIZER = "Initializer"
@@ -14,6 +16,7 @@ OWN_OPS = (INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT, DIRECT_CALL)
 INPUT_DTYPES = "input_dtypes"
 OUTPUT_DTYPES = "output_dtypes"  # its length is the number of outputs
 CAPTURED_INPUTS = "captured_inputs"  # how many of the last inputs are values that its bodies read
+DERIVED = frozenset({INPUT_DTYPES, OUTPUT_DTYPES, OMITTED_INPUTS, CAPTURED_INPUTS})
 
 
 def plain_domain(domain: str) -> str:

@@ -13,7 +13,7 @@ from graphviz_core.dialects.onnx.files.records import StoredNode
 from graphviz_core.dialects.onnx.library import OnnxOp
 from graphviz_core.dialects.onnx.names import (
     ARGUMENT,
-    CAPTURED_INPUTS,
+    DERIVED,
     DIRECT_CALL,
     IDENTITIES,
     INITIALIZER,
@@ -31,7 +31,7 @@ from graphviz_core.dialects.onnx.signatures import OnnxSignature, bind_onnx, sig
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import OMITTED_INPUTS, Attrs, Node, Ref, StoredShape
+from graphviz_core.ir.nodes import Attrs, Node, Ref, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.conformance import Binding
 from graphviz_core.ops.declaration import Op
@@ -86,7 +86,7 @@ OWN_SIGNATURES = {
 class OnnxOps(OpSet):
     has_control_edges, names_values = False, True
     identities_op = IDENTITIES
-    derived = frozenset({INPUT_DTYPES, OUTPUT_DTYPES, OMITTED_INPUTS, CAPTURED_INPUTS})
+    derived = DERIVED
     constant_op, input_op, identity_op, stack_op = "Constant", INPUT, "Identity", "SequenceConstruct"
 
     def __init__(self, functions: Mapping[str, Function], versions: Mapping[str, int]) -> None:

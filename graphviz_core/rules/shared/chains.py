@@ -11,8 +11,9 @@ from typing import TypeAlias
 
 from graphviz_core.ir.facts import NotKnown
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.polynomials import exact_quotient
 from graphviz_core.ir.shapes import Dims
-from graphviz_core.ir.sizes import Size, exact_quotient, product
+from graphviz_core.ir.sizes import Size, product
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import shared_rule
 from graphviz_core.rules.intents import Become, Rewrite

@@ -15,6 +15,7 @@ from graphviz_core.dialects.onnx.files.tensors import read_sparse_tensor, read_t
 from graphviz_core.dialects.onnx.names import (
     ARGUMENT,
     CAPTURED_INPUTS,
+    DERIVED,
     INITIALIZER,
     INPUT,
     OUTPUT_DTYPES,
@@ -177,6 +178,8 @@ class _Reader:
             for each in proto.attribute
             if each.type != AttributeProto.GRAPH
         }
+        if taken := DERIVED & attrs.keys():
+            raise FoldlensError(f"a {op} has the attribute {min(taken)!r}, which foldlens keeps for itself")
         attrs = dict(constant_attributes(attrs) if op == "Constant" else attrs)
         attrs[OUTPUT_DTYPES] = tuple(dtype_of(each) if each else UNKNOWN for each in types)
         if omitted:

@@ -36,7 +36,8 @@ BRANCH = """
     }"""
 LOOP = """
     g (float[2] x, int64 count) => (float[2] y, float[?, 2] all) {
-        y, all = Loop(count, "", x) <body = b (int64 i, bool c, float[2] v) => (bool d, float[2] w, float[2] s) {
+        y, all = Loop(count, "", x) <
+            body = b (int64 i, bool c, float[2] v) => (bool d, float[2] w, float[2] s) {
             d = Identity(c)  w = Add(v, x)  s = Neg(w) }>
     }"""
 FUNCTION = """
@@ -50,8 +51,10 @@ VARIED = {
     "omitted input": 'g (float[n] x, float hi) => (float[n] y) { y = Clip(x, "", hi) }',
     "omitted output": 'g (float[4] x) => (float[?] y, int64[?] c) { y, "", "", c = Unique(x) }',
     "default": "g (float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}> { y = Mul(x, w) }",
-    "constants": 'g () => (int64[2] a, string b) { a = Constant <value_ints = [1, 2]> ()  b = Constant <value_string = "s"> () }',
-    "unknown op": "g (float[n] x) => (float[n] y) <float[n, 7] t> { t = local.Odd <k = [1.5]> (x)  y = local.Odd(t) }",
+    "constants": """g () => (int64[2] a, string b) {
+        a = Constant <value_ints = [1, 2]> ()  b = Constant <value_string = "s"> () }""",
+    "unknown op": """g (float[n] x) => (float[n] y) <float[n, 7] t> {
+        t = local.Odd <k = [1.5]> (x)  y = local.Odd(t) }""",
     "sequence": "g (seq(float[2]) s, int64 i) => (float[2] y) { y = SequenceAt(s, i) }",
     "input as output": "g (float[n] x) => (float[n] x, float[n] y) { y = Relu(x)  unused = Neg(x) }",
 }

@@ -55,7 +55,8 @@ def test_a_proto_opens_and_later_changes_to_it_do_not_show():
 
 def test_sizes_take_the_names_of_the_file():
     proto = model(
-        "g (float[b, past] k, float[b, n] x, float[-1, u] z) => (float[b, ?] y) { y = Concat <axis = 1> (k, x) }"
+        """g (float[b, past] k, float[b, n] x, float[-1, u] z) => (float[b, ?] y) {
+        y = Concat <axis = 1> (k, x) }"""
     )
     proto.graph.input[1].type.tensor_type.shape.dim[1].dim_param = "new tokens"
     proto.graph.input[2].type.tensor_type.shape.dim[1].dim_param = "?"
@@ -111,6 +112,10 @@ def doubling_functions(depth):
         ),
         (model(FUNCTION.replace("Mul(a, k)", "local.scale(a)")).SerializeToString(), "calls itself"),
         (doubling_functions(40).SerializeToString(), "1,000,000 nodes"),
+        (
+            model("g (float x) => (float y) { y = Relu <captured_inputs = 5> (x) }").SerializeToString(),
+            "for itself",
+        ),
         (zipped({"a.onnx": b"", "b.onnx": b""}), "2 graphs"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
