@@ -6,19 +6,18 @@ from collections.abc import Callable
 from typing import Any
 
 from graphviz_core.cli import FINDING, SUCCESS
-from graphviz_core.cli.opening import fold_with_progress, open_session
+from graphviz_core.cli.opening import fold_with_progress
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
     print_line,
     print_more,
     print_table,
-    print_warning,
     progress,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.dialects.saving import check_destination, left_behind, names_a_folder, save
+from graphviz_core.cli.writing import open_for_output, write_result
 from graphviz_core.explain.against_grappler import (
     GrapplerComparison,
     compare_with_tensorflow,
@@ -27,7 +26,6 @@ from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.verify import verify_history
-from graphviz_core.files.writing import writable_target
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
 from graphviz_core.notation import format_node
@@ -39,12 +37,8 @@ SHOWN = 20  # rows of a table, without --all
 
 
 def run(args: Namespace) -> int:
-    if args.output:
-        writable_target(args.output, is_folder=names_a_folder(args.output))
     feed = read_feed_option(args)
-    session = open_session(args)
-    if args.output:
-        check_destination(args.output, session.model.dialect, session.model.path)
+    session = open_for_output(args)
     if args.against_tensorflow:
         session.model.dialect.runtime.grappler()  # a refusal should not wait for the fold
     history = fold_with_progress(session)
@@ -55,12 +49,7 @@ def run(args: Namespace) -> int:
     if args.against_tensorflow:
         with progress("Running real Grappler"):
             comparison = compare_with_tensorflow(history)
-    missing = None
-    if args.output:
-        save(history.result, args.output)
-        missing = left_behind(history.result, args.output)
-        for sentence in missing:
-            print_warning(sentence)
+    missing = write_result(history, args.output)
 
     stages = Stages(history)
     summary = summarize_run(stages)

@@ -6,46 +6,35 @@ from operator import attrgetter
 
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.fold import ops_of, saving
-from graphviz_core.cli.opening import open_session, trace_with_progress
+from graphviz_core.cli.opening import trace_with_progress
 from graphviz_core.cli.terminal import (
     print_heading,
     print_json,
     print_line,
     print_table,
-    print_warning,
     progress,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
-from graphviz_core.dialects.saving import check_destination, left_behind, names_a_folder, save
+from graphviz_core.cli.writing import open_for_output, write_result
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import RunSummary, summarize_run
 from graphviz_core.explain.trace.history import Trace, TracedStep
 from graphviz_core.explain.trace.summary import PassReport, summarize_passes, switch_for, trace_json
 from graphviz_core.explain.verify import verify_history
-from graphviz_core.files.writing import writable_target
 from graphviz_core.ir.wording import format_ops, only_if, plural, short_name
 
 KINDS_SHOWN = 4  # of change in each pass, without --all
 
 
 def run(args: Namespace) -> int:
-    if args.output:
-        writable_target(args.output, is_folder=names_a_folder(args.output))
     feed = read_feed_option(args)
-    session = open_session(args)
-    if args.output:
-        check_destination(args.output, session.model.dialect, session.model.path)
-    trace = trace_with_progress(session)
-    verification = missing = None
+    trace = trace_with_progress(open_for_output(args))
+    verification = None
     if args.verify or feed:
         with progress("Verifying") as show:
             verification = verify_history(trace, feed, show, args.engine)
-    if args.output:
-        save(trace.result, args.output)
-        missing = left_behind(trace.result, args.output)
-        for sentence in missing:
-            print_warning(sentence)
+    missing = write_result(trace, args.output)
 
     stages = Stages(trace)
     summary, passes = summarize_run(stages), summarize_passes(trace, stages)

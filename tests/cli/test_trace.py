@@ -50,6 +50,11 @@ def test_export_takes_the_same_sources(foldlens):
     assert sorted(node.op for node in fl.load("part.fl").main if node.inputs) == ["BiasAdd", "MatMul", "Relu"]
 
 
+def test_a_scope_of_nothing_but_arguments_can_be_drawn(foldlens):
+    Path("args.fl").write_text("\n".join(f"unknown_{n} = _Arg(T=resource, index={n})" for n in range(40)))
+    assert "Wrote args.html" in foldlens("export args.fl -o args.html")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

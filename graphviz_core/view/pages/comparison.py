@@ -53,7 +53,8 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
         model = document.model if side == "open" else document.viewer.history.result
         return replace(model, name=side_name(document, side))
 
-    history = document.viewer.history if (before, after) == ("open", "folded") else None
+    is_our_fold = (before, after) == ("open", "folded") and not document.session.recording
+    history = document.viewer.history if is_our_fold else None
     first = model_of(before)
     fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
     own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)

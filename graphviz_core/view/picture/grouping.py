@@ -133,7 +133,7 @@ class Grouper:
             part: [part.label[: found.end()] for found in _NUMBERED_STEM.finditer(part.label)]
             for part in self.parts
         }
-        shared = set.intersection(*map(set, stems.values()))
+        shared = set.intersection(*map(set, stems.values())) if stems else set()
         groups = defaultdict(list)
         for part, own in stems.items():
             if stem := next((stem for stem in own if stem not in shared), None):

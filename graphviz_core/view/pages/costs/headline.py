@@ -18,7 +18,7 @@ class Figure(NamedTuple):
 
 
 def inspect_result(history: History) -> Inspection:
-    inspection = Inspection(history.result, history.fetches)
+    inspection = Inspection(history.result, history.fetches_at(len(history.steps)))
     figures(inspection, DEFAULT_DEVICE)  # the slow part, so that the page need not wait for it
     return inspection
 
