@@ -38,6 +38,7 @@ def fold(
     disable: str | Iterable[str] = (),
     stop_after: int | None = None,
     rules: Iterable[Rule] = (),
+    opset: int | None = None,
 ) -> History:
     """Fold constants. The model itself is left as it is."""
     options = Options(
@@ -48,6 +49,7 @@ def fold(
         disable=_names(disable),
         stop_after=stop_after,
         rules=list(rules),
+        opset=opset,
     )
     return Session(model, options).fold()
 

@@ -54,6 +54,7 @@ class Options:
     stop_after: int | None = None
     rules: Sequence[Rule] = ()  # the user's own
     device: Device = DEFAULT_DEVICE
+    opset: int | None = None
     using: str | None = None  # `--with`: a real optimizer, in place of the profile
     level: str | None = None
 
@@ -63,6 +64,7 @@ class Options:
             *only_if(self.signature is not None, ("signature", self.signature)),
             *only_if(self.freeze, ("freeze", None)),
             *only_if(self.as_saved, ("as-saved", None)),
+            *only_if(self.opset is not None, ("opset", str(self.opset))),
             *(("fetch", name) for name in self.fetch),
             *(("no-fetch", name) for name in self.no_fetch),
             *(("input", f"{name}={shape_text(dims)}") for name, dims in self.inputs.items()),
@@ -101,6 +103,8 @@ class Options:
                 return replace(self, freeze=True)
             case "as-saved":
                 return replace(self, as_saved=True)
+            case "opset":
+                return replace(self, opset=_whole_number(flag, value))
             case "fetch":
                 return replace(self, fetch=(*self.fetch, value))
             case "no-fetch":
@@ -171,11 +175,12 @@ class Session:
     """A model under some options. Making one raises `FoldlensError` if an option does not fit it."""
 
     def __init__(self, loaded: Model, options: Options, source: ModelFile | None = None) -> None:
-        self.loaded = loaded  # before any sizes are put in
+        self.loaded = loaded  # before it is converted, or any sizes are put in
         self.options = options
         self.source = source
-        self.fetches = choose_fetches(loaded, options.fetch, options.no_fetch)
-        self.model = with_inputs(loaded, options.inputs, options.dims, self.fetches)
+        model = loaded if options.opset is None else loaded.dialect.converted(loaded, options.opset)
+        self.fetches = choose_fetches(model, options.fetch, options.no_fetch)
+        self.model = with_inputs(model, options.inputs, options.dims, self.fetches)
 
     @staticmethod
     def open(source: ModelFile, options: Options) -> "Session":

@@ -245,6 +245,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--freeze", action="store_true", help="read the variables that the fetches need as constants"
     )
+    group.add_argument("--opset", type=int, metavar="N", help="convert an ONNX model to this opset first")
     group.add_argument(
         "--as-saved", action="store_true", help="the main graph as stored: nothing inlined or left out"
     )

@@ -28,6 +28,7 @@ def options_of(args: Namespace) -> Options:
         signature=args.signature,
         freeze=args.freeze,
         as_saved=args.as_saved,
+        opset=args.opset,
         fetch=args.fetch,
         no_fetch=args.no_fetch,
         inputs=dict(args.input),

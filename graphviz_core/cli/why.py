@@ -226,7 +226,7 @@ def _print_missed(missed: list[MissedFold], limit: int | None) -> None:
     rows = [
         [
             f"{miss.nodes:,}",
-            f"{miss.alone:,}",
+            "?" if miss.alone is None else f"{miss.alone:,}",
             miss.cause.node + (f" and {miss.others_like_it:,} more" if miss.others_like_it else ""),
             miss.cause.reason,
             short_name(miss.example),

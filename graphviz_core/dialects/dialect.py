@@ -98,6 +98,12 @@ class Dialect(ABC):
         """Such as `opset 18`, if what its ops mean depends on them."""
         return []
 
+    def converted(self, model: Model, opset: int) -> Model:
+        """The model in another version of its ops. Raises `FoldlensError`."""
+        raise FoldlensError(
+            f"Only an ONNX model has an opset, and this is one of {self.title}. Leave out --opset."
+        )
+
     # Graphs
 
     @abstractmethod

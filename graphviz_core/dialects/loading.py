@@ -24,6 +24,7 @@ def load(
     freeze: bool = False,
     as_saved: bool = False,
     fetch: str | Iterable[str] | None = None,
+    opset: int | None = None,
 ) -> Model:
     """Open a path, bytes, an ONNX `ModelProto`, a `GraphDef`, a `tf.Graph` or a concrete function.
 
@@ -33,6 +34,8 @@ def load(
     `freeze` reads the variables as constants, and is refused if the fetches need a variable to change. An
     empty `fetch` stands for the model's own results. With no `fetch` at all, a graph without a signature
     keeps all that does not wait for such a change, so that the fetches can be chosen later.
+
+    `opset` converts an ONNX model to that opset.
     """
     if as_saved and (signature is not None or freeze):
         raise FoldlensError("--as-saved changes nothing, so it cannot go with --signature or --freeze")
@@ -55,9 +58,9 @@ def load(
         raise
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
     path = source.resolve() if isinstance(source, Path) else None
-    return replace(
-        model, name=title, path=path, diagnostics=(*model.diagnostics, *model.dialect.check(model))
-    )
+    diagnostics = (*model.diagnostics, *model.dialect.check(model))
+    model = replace(model, name=title, path=path, diagnostics=diagnostics)
+    return model if opset is None else model.dialect.converted(model, opset)
 
 
 def _unpacked(source: object, name: str) -> object:

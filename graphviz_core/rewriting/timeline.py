@@ -42,6 +42,12 @@ class Step:
         """Whether it can change the last digits of floats, and no more than that."""
         return self.caution == ROUNDING
 
+    def rewrites(self, name: str) -> bool:
+        """A fusion fires at one node of its pattern, and may rewrite another."""
+        return (name == self.node and not self.is_housekeeping) or (
+            self.kind == "fuses" and name in self.changed
+        )
+
     @property
     def is_housekeeping(self) -> bool:
         return self.kind in HOUSEKEEPING_KINDS

@@ -151,6 +151,11 @@ def _options_form(tab: BrowserTab) -> Options:
         )
         if signature != model.signature:  # it has other nodes and inputs
             options = replace(options, signature=signature, fetch=(), no_fetch=(), inputs={}, dims={})
+    if model.dialect.versions(model):
+        opset = st.number_input(
+            "Convert to opset", value=options.opset, step=1, placeholder="The model’s own"
+        )
+        options = replace(options, opset=opset)
     freeze = st.toggle("Freeze: read all weights as constants", options.freeze)
     as_saved = st.toggle("As saved: inline nothing, and leave nothing out", options.as_saved)
     return replace(

@@ -19,7 +19,7 @@ Query: TypeAlias = Mapping[str, Sequence[str]]
 # Each flag, and the value that puts it back to its default.
 FLAGS = {
     **dict.fromkeys(
-        ("signature", "fetch", "no-fetch", "input", "dim", "disable", "enable", "stop-after"), ""
+        ("signature", "fetch", "no-fetch", "input", "dim", "disable", "enable", "stop-after", "opset"), ""
     ),
     **dict.fromkeys(("freeze", "as-saved"), "0"),
     "profile": Options().profile,

@@ -52,6 +52,11 @@ class Onnx(Dialect):
     def versions(self, model: Model) -> list[str]:
         return [f"{domain or 'opset'} {version}" for domain, version in sorted(versions_of(model).items())]
 
+    def converted(self, model: Model, opset: int) -> Model:
+        from graphviz_core.dialects.onnx.converting import converted  # few runs need it
+
+        return converted(model, opset)
+
     def opset(self, model: Model | None = None) -> OpSet:
         return OnnxOps(model.functions, versions_of(model)) if model else OnnxOps({}, NEWEST_VERSIONS)
 

@@ -18,7 +18,7 @@ from graphviz_core.rules.conditions import Condition
 
 Kind = Literal[
     "input", "open-size", "open-rank", "data-size", "hidden", "variable", "stateful", "unknown-op",
-    "control-flow", "refused",
+    "control-flow", "refused", "unfused",
 ]  # fmt: skip
 
 

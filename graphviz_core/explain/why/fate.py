@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause, CauseFinder
+from graphviz_core.explain.why.fusions import cause_of, missed_fusions, neighbours
 from graphviz_core.explain.why.remedies import deciding_step, find_remedies
 from graphviz_core.explain.why.remedy import Remedies
 from graphviz_core.ir.errors import no_such
@@ -62,15 +63,25 @@ class Why:
     def fate(self) -> Fate:
         if self.survivor is None:
             return "removed"
-        own = [event.step for event in self.events if event.step.node == self.name]
-        return "rewritten" if any(not step.is_housekeeping for step in own) else "kept"
+        return "rewritten" if any(event.step.rewrites(self.name) for event in self.events) else "kept"
 
     @property
     def is_settled(self) -> bool:
         """Whether there is no fold left to wish for. A ShapeN can be rewritten in part, and still run."""
         if self.survivor is None or not self.survivor.inputs:
             return True
-        return self.fate == "rewritten" and not self._opset.traits(self.survivor).reads_only_shape
+        has_more_to_do = self._opset.traits(self.survivor).reads_only_shape or self.unfused
+        return self.fate == "rewritten" and not has_more_to_do
+
+    @cached_property
+    def unfused(self) -> list[Attempt]:
+        """The fusions that missed although they found a pattern with this node in it."""
+        if self.survivor is None or self.history.profile.only_folds:
+            return []
+        nodes = [self.survivor, *neighbours(self._context.graph, self.survivor)]
+        misses = missed_fusions(self.history, nodes, self._step, self.function)
+        found = [miss for miss in misses if self.name in miss.pattern]
+        return sorted(found, key=lambda miss: (not miss.conditions[0].holds, -len(miss.pattern)))
 
     @cached_property
     def enablers(self) -> list[Step]:
@@ -92,7 +103,11 @@ class Why:
             return [] if self.fate != "kept" else [self._miss(self._dialect.pruning_rule, node)]
         rules = dict.fromkeys([*self.history.profile.rules(), *self._dialect.rules.values()])
         tried = [self._miss(rule, node) for rule in rules if self._is_relevant(rule, node)]
-        return sorted((miss for miss in tried if self.survivor or not miss.fires), key=self._distance)
+        others = [miss for miss in tried if not (self.unfused and miss.pattern) or miss.fires]
+        return [
+            *self.unfused,
+            *sorted((miss for miss in others if self.survivor or not miss.fires), key=self._distance),
+        ]
 
     @cached_property
     def blockers(self) -> list[Cause]:
@@ -103,6 +118,10 @@ class Why:
         found: dict[tuple[str, str], Cause] = {}
         if own := finder.own_cause(node):
             found[own.node, own.reason] = replace(own, path=(self.name,))
+        if self.unfused:  # what keeps a node from being a constant says little beside this
+            miss = self.unfused[0]
+            causes = itertools.islice(finder.behind(miss.node, miss.conditions[-1]), MAX_BLOCKERS)
+            return list(causes) or [cause_of(miss)]
         for miss in self.misses:
             is_general = not miss.rule.ops
             if not (is_general and found):  # "its inputs vary" says little beside a rule made for this op

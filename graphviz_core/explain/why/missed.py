@@ -8,7 +8,10 @@ from typing import Any
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause, CauseFinder
+from graphviz_core.explain.why.fusions import cause_of, missed_fusions
 from graphviz_core.ir.nodes import Node
+from graphviz_core.rewriting.attempts import Attempt
+from graphviz_core.rewriting.history import History
 
 MAX_CAUSES_PER_NODE = 32  # a node with more is as far from folding as one that reads an input
 NONE_MISSED = (
@@ -22,7 +25,7 @@ class MissedFold:
     cause: Cause
     others_like_it: int  # all variables count as one cause, and so do all the nodes of one stateful op
     nodes: int  # that would fold but for this cause, and perhaps others
-    alone: int  # that would fold but for this cause alone
+    alone: int | None  # that would fold but for this cause alone; a fusion knows only its first obstacle
     example: str  # one of those nodes
 
     def to_json(self) -> dict[str, Any]:
@@ -80,7 +83,27 @@ def missed_folds(stages: Stages) -> list[MissedFold]:
         first = replace(next(iter(found.values())), path=())
         if kept[key]:
             missed.append(MissedFold(first, len(found) - 1, kept[key], alone[key], examples[key]))
-    return sorted(missed, key=lambda miss: (-miss.nodes, -miss.alone))
+    missed += _unfused(stages.history)
+    return sorted(missed, key=lambda miss: (-miss.nodes, -(miss.alone or 0)))
+
+
+def _unfused(history: History) -> list[MissedFold]:
+    """One for each condition of each rule. Nodes that only resemble a formula miss nothing."""
+    alike: dict[Hashable, list[Attempt]] = {}
+    step = len(history.steps)
+    for miss in missed_fusions(history, history.records[None].context_at(step).graph, step):
+        if miss.conditions[0].holds:
+            alike.setdefault((miss.rule, miss.conditions[-1].template), []).append(miss)
+    return [
+        MissedFold(
+            cause_of(misses[0]),
+            len(misses) - 1,
+            len({name for miss in misses for name in miss.pattern}),
+            None,
+            misses[0].node.name,
+        )
+        for misses in alike.values()
+    ]
 
 
 def _kind_of_cause(cause: Cause, finder: CauseFinder) -> Hashable:

@@ -26,7 +26,7 @@ def find_remedies(
     frozen: Callable[[], Model] | None,
 ) -> Remedies:
     """Each option is tried alone, and then all at once. `frozen` opens the same model with `--freeze`."""
-    history, search = stages.history, _Search(stages.history, name, frozen)
+    history, search = stages.history, _Search(stages.history, name, frozen, misses)
     if not history.is_complete and (going_on := search.outcome(Remedy("Let folding go on"))):
         return Remedies([going_on])
     # The most careful profile and the boldest: those between them fold nothing that these do not.
@@ -34,7 +34,8 @@ def find_remedies(
     others = [profile for profile in dict.fromkeys([names[0], names[-1]]) if profile != history.profile.name]
     profiles = [Remedy(f"Use the {profile} profile", profile=profile) for profile in others]
     switches = [
-        _freezing(history, name) if frozen else [],
+        _freezing(history, [name, *(miss.node.name for miss in misses if miss.pattern)]) if frozen else [],
+        _converting(misses),
         _enabling(history, misses),
         *([remedy] for remedy in _unfetching(history, name, misses, causes)),
     ]
@@ -52,12 +53,19 @@ def find_remedies(
     return Remedies(sorted(working, key=lambda remedy: remedy.caution is not None), in_vain)
 
 
-def _freezing(history: History, name: str) -> list[Remedy]:
+def _freezing(history: History, names: Sequence[str]) -> list[Remedy]:
     graph = history.model.main
     reads_variables = any(
-        history.model.opset.traits(graph[source]).variable for source in graph.needed_by([name])
+        history.model.opset.traits(graph[source]).variable
+        for source in graph.needed_by(graph.nodes.keys() & names)
     )
     return [Remedy(history.model.dialect.freezing, freeze=True)] if reads_variables else []
+
+
+def _converting(misses: Sequence[Attempt]) -> list[Remedy]:
+    needed = [miss.conditions[-1].values["needed"] for miss in misses if miss.conditions[-1].lacks == "opset"]
+    opsets = sorted({opset for opset in needed if isinstance(opset, int)})
+    return [Remedy(f"Convert the model to opset {opset}", opset=opset) for opset in opsets]
 
 
 def _enabling(history: History, misses: Sequence[Attempt]) -> list[Remedy]:
@@ -82,7 +90,10 @@ def _unfetching(
 class _Search:
     """Each trial costs one more folding run, so none is made twice."""
 
-    def __init__(self, history: History, name: str, frozen: Callable[[], Model] | None) -> None:
+    def __init__(
+        self, history: History, name: str, frozen: Callable[[], Model] | None, misses: Sequence[Attempt]
+    ) -> None:
+        self._fusions = {(miss.rule.name, miss.node.name) for miss in misses if miss.pattern}
         self._history = history
         self._name = name
         self._frozen = frozen and cache(frozen)
@@ -131,6 +142,8 @@ class _Search:
     def _fold_with(self, remedy: Remedy) -> Remedy | None:
         history = self._history
         model = self._frozen() if remedy.freeze and self._frozen else history.model
+        if remedy.opset:
+            model = model.dialect.converted(model, remedy.opset)
         retried = fold(
             with_inputs(model, remedy.inputs, remedy.dims, history.fetches),
             [fetch for fetch in history.fetches if fetch not in remedy.unfetch],
@@ -143,14 +156,20 @@ class _Search:
             survivor and model.opset.traits(survivor).reads_only_shape
         ):  # it may have lost only some of its work
             return None
-        if step := deciding_step(retried, self._name):
+        if step := self._wished_for(retried):
             remedy, last = replace(remedy, rule=step.rule, caution=step.caution), step.index
-        elif survivor is None:
+        elif survivor is None and not self._fusions:
             last = max(retried.timeline().steps_touching(self._name), default=0)
         else:
             return None
         is_too_late = not history.is_complete and last > len(history.steps)
         return replace(remedy, stop_after=last) if is_too_late else remedy
+
+    def _wished_for(self, retried: History) -> Step | None:
+        """A node that missed a fusion may have had other rewrites, which prove nothing."""
+        if not self._fusions:
+            return deciding_step(retried, self._name)
+        return next((step for step in retried.steps if (step.rule, step.node) in self._fusions), None)
 
 
 def deciding_step(history: History, name: str) -> Step | None:

@@ -16,6 +16,7 @@ class Remedy:
     rule: str | None = None  # what then fires at the node; `None` if the node is no longer needed
     caution: str | None = None
     stop_after: int | None = None  # the step at which it fires, if the run was stopped before that
+    opset: int | None = None
 
     @property
     def argv(self) -> list[str]:
@@ -25,6 +26,7 @@ class Remedy:
             *(f"--dim={name}={size}" for name, size in self.dims.items()),
             *([f"--profile={self.profile}"] if self.profile else []),
             *(["--freeze"] if self.freeze else []),
+            *([f"--opset={self.opset}"] if self.opset else []),
             *(f"--enable={rule}" for rule in self.enable),
             *(f"--no-fetch={name}" for name in self.unfetch),
             *([f"--stop-after={self.stop_after}"] if self.stop_after else []),
@@ -51,6 +53,7 @@ def combined(parts: Sequence[Remedy]) -> Remedy:
         inputs={name: shape for part in parts for name, shape in part.inputs.items()},
         profile=next((part.profile for part in parts if part.profile), None),
         freeze=any(part.freeze for part in parts),
+        opset=max((part.opset for part in parts if part.opset), default=None),
         enable=tuple(rule for part in parts for rule in part.enable),
         unfetch=tuple(name for part in parts for name in part.unfetch),
     )
