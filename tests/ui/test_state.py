@@ -27,8 +27,9 @@ def expect_query(app, pattern):
 
 
 def test_pages_and_exports_agree_on_device_measure_and_step(app, context, tmp_path):
+    network = NETWORK + "small.act = Relu(small.product)"
     app.open("?device=mobile&measure=seconds")
-    app.upload("net.v1.5.fl", NETWORK)
+    app.upload("net.v1.5.fl", network)
     app.wait_for_card("large/product")
     app.page.keyboard.press("ArrowRight")
     app.wait_for_step(1)
@@ -59,7 +60,7 @@ def test_pages_and_exports_agree_on_device_measure_and_step(app, context, tmp_pa
     expect(app.page.get_by_role("radio", name="Nodes")).to_be_checked()
     app.page.reload()
     expect(app.page.locator(".st-key-error")).to_contain_text("Open that file again")
-    app.upload("net.v1.5.fl", NETWORK)
+    app.upload("net.v1.5.fl", network)
     expect(cell(app, "table", 4, 0)).to_have_text("1.36e-7")
 
 
