@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from graphviz_core.dialects.tensorflow.ops.windows import channels_first
+from graphviz_core.dialects.tensorflow.ops.windows import channels_first, from_channels_last
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.shapes import ShapeError
+from graphviz_core.ir.shapes import ShapeError, is_static
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Attribute, Operand
@@ -88,9 +89,33 @@ def _window(node: Node, check: Check) -> has.Window:
     )
 
 
-def _padded_window(node: Node, check: Check, x: Source, amounts: Attribute) -> Become:
-    padding = {"padding": "EXPLICIT", "explicit_paddings": tuple(amounts.value.array.ravel().tolist())}
-    return Become(node.op, [x, check.operands(node)[1]], {**node.attrs, **padding})
+def _padded_window(node: Node, check: Check, x: Operand, amounts: Attribute) -> Become:
+    """TensorFlow 2.22 aborts when it fuses a BiasAdd and a depthwise convolution with explicit padding."""
+    wanted, weights = amounts.value.array.ravel().tolist(), check.operands(node)[1]
+    is_same = wanted == _same_padding(node, x.fact, weights.fact)
+    check.require(is_same or node.op == "Conv2D", "it is a Conv2D, or the padding is just what SAME gives")
+    padding = {
+        "padding": "SAME" if is_same else "EXPLICIT",
+        "explicit_paddings": () if is_same else tuple(wanted),
+    }
+    return Become(node.op, [x, weights], {**node.attrs, **padding})
+
+
+def _same_padding(node: Node, x: Fact, weights: Fact) -> list[int] | None:
+    strides, dilations = node.attrs["strides"], node.attrs.get("dilations") or (1, 1, 1, 1)
+    if not (is_static(weights.shape) and x.rank == weights.rank == len(strides) == len(dilations) == 4):
+        return None
+    amounts, lengths = [], from_channels_last(node.attrs, (1, *weights.shape[:2], 1))
+    for size, length, stride, dilation in zip(x.dims, lengths, strides, dilations, strict=True):
+        if stride == 1:
+            last = 1  # how much of the data lies from the start of the last window on
+        elif stride > 1 and isinstance(size, int):
+            last = size % stride or stride
+        else:
+            return None
+        total = max((length - 1) * dilation + 1 - last, 0)
+        amounts += [total // 2, total - total // 2]
+    return amounts
 
 
 def _statistic(interface: type[has.Statistic], node: Node, check: Check) -> Interface:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause, CauseFinder
-from graphviz_core.explain.why.fusions import cause_of, missed_fusions, neighbours
+from graphviz_core.explain.why.fusions import cause_of, missed_fusions, neighbours, outermost
 from graphviz_core.explain.why.remedies import deciding_step, find_remedies
 from graphviz_core.explain.why.remedy import Remedies
 from graphviz_core.ir.errors import no_such
@@ -80,8 +80,7 @@ class Why:
             return []
         nodes = [self.survivor, *neighbours(self._context.graph, self.survivor)]
         misses = missed_fusions(self.history, nodes, self._step, self.function)
-        found = [miss for miss in misses if self.name in miss.pattern]
-        return sorted(found, key=lambda miss: (not miss.conditions[0].holds, -len(miss.pattern)))
+        return [miss for miss in outermost(misses) if self.name in miss.pattern]
 
     @cached_property
     def enablers(self) -> list[Step]:

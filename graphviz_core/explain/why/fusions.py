@@ -24,6 +24,18 @@ def missed_fusions(
     return (attempt for attempt in tried if attempt.pattern and not attempt.fires)
 
 
+def outermost(misses: Iterable[Attempt]) -> list[Attempt]:
+    """The largest first, less those that were tried inside a larger pattern, as at a Gelu's first scale."""
+    kept: list[Attempt] = []
+    largest: dict[str, int] = {}  # the pattern that each node is in
+    for miss in sorted(misses, key=lambda miss: (not miss.conditions[0].holds, -len(miss.pattern))):
+        if len(miss.pattern) >= largest.get(miss.node.name, 0):
+            kept.append(miss)
+            for name in miss.pattern:
+                largest.setdefault(name, len(miss.pattern))
+    return kept
+
+
 def neighbours(graph: Graph, node: Node) -> list[Node]:
     """The nearest, by way of neither a constant nor an input."""
     found, pending = {node.name}, [node]

@@ -8,7 +8,7 @@ from typing import Any
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause, CauseFinder
-from graphviz_core.explain.why.fusions import cause_of, missed_fusions
+from graphviz_core.explain.why.fusions import cause_of, missed_fusions, outermost
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rewriting.attempts import Attempt
 from graphviz_core.rewriting.history import History
@@ -88,11 +88,11 @@ def missed_folds(stages: Stages) -> list[MissedFold]:
 
 
 def _unfused(history: History) -> list[MissedFold]:
-    """One for each condition of each rule. Nodes that only resemble a formula miss nothing."""
+    """One for each condition of each rule."""
     alike: dict[Hashable, list[Attempt]] = {}
     step = len(history.steps)
-    for miss in missed_fusions(history, history.records[None].context_at(step).graph, step):
-        if miss.conditions[0].holds:
+    for miss in outermost(missed_fusions(history, history.records[None].context_at(step).graph, step)):
+        if miss.conditions[0].holds:  # nodes that only resemble a formula miss nothing
             alike.setdefault((miss.rule, miss.conditions[-1].template), []).append(miss)
     return [
         MissedFold(

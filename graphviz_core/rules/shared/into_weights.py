@@ -92,7 +92,10 @@ def _ways_up(x: Operand, check: Check, room: int = MAX_DISTANCE) -> Iterator[lis
     elif check.implements(node, *SHIFTS) and (data := data_of(node, check)):
         onward = [data]
     for operand in onward if room else ():
-        yield from ([node, *way] for way in _ways_up(operand, check, room - 1))
+        others = {each.ref.node for each in onward if each is not operand}
+        for way in _ways_up(operand, check, room - 1):
+            if others.isdisjoint(each.name for each in way):  # or both factors would be scaled
+                yield [node, *way]
 
 
 def _has_weights(product: Node, check: Check) -> bool:

@@ -134,7 +134,8 @@ def merge_factor_scales(node: Node, check: Check) -> Rewrite:
     product = check.match(node, MatrixProduct)
     left, right = product.left.producer, product.right.producer
     are_scaled = all(check.implements(each, *SCALES) and data_of(each, check) for each in (left, right))
-    check.require(are_scaled and left.name != right.name, "each factor has a constant scale of its own")
+    is_apart = left.name not in (right.name, *right.producers)
+    check.require(are_scaled and is_apart, "each factor has a constant scale of its own")
     pattern = [node, left, right]
     require_private(pattern, check)
     a, b = read_affine(left, check), read_affine(right, check)

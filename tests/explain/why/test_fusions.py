@@ -67,6 +67,11 @@ def test_a_weight_that_is_an_input_can_be_frozen():
     ]
 
 
+def test_the_scale_inside_a_gelu_is_not_listed_beside_it():
+    graph = GELU.replace("x = float32[2, 3]", "a = float32[2, 1]; x = MatMul(a, [[1.0, 2.0]])")
+    assert [missed.example for missed in deployed(graph).missed_folds()] == ["erf"]
+
+
 def test_missed_fusions_are_listed_only_under_deploy():
     (missed,) = deployed(GELU).missed_folds()
     assert (missed.cause.kind, missed.nodes, missed.alone, missed.example) == ("unfused", 5, None, "erf")

@@ -29,6 +29,9 @@ def softmax(axes):
     )
 
 
+STRIDED = "strides=[1, 2, 2, 1], padding='VALID'"
+NOT_SAME = Fails("it is a Conv2D, or the padding is just what SAME gives")
+AFTER = [[0, 0], [0, 1], [0, 1], [0, 0]]
 RIM = [[0, 0], [1, 2], [0, 1], [0, 0]]
 ROWS = [
     *fusions(
@@ -83,6 +86,11 @@ ROWS = [
         (f"{LARGE}; y = Mul(MatMul(x, w), 3.0); z = MatMul(Neg(x), w)", NO_COPY),
         (f"{PRODUCT}; y = Mul(p, {numbers(4, 1)})", PER_CHANNEL),
         (f"{PRODUCT}; y = Mul(p, [[[2.0]]])", Fails("p has the shape of the result")),
+        (
+            f"{PRODUCT}; gram = MatMul(p, p, transpose_b=True); y = Mul(gram, 2.0)",
+            Fails("gram comes from a convolution or a product with weights"),
+        ),
+        (f"{PRODUCT}; y = Mul(MatMul(Transpose(p, [1, 0]), p), 2.0)", SHARED),
         (f"{PRODUCT}; y = RealDiv(2.0, p)", Fails("it scales or shifts floats by a constant")),
         (f"{PRODUCT}; y = RealDiv(p, 0.0)", Fails("the new constants are in the range of float32")),
         (f"{PRODUCT}; y = Mul(p, 2.0, device='/cpu:1')", Fails("the pattern is on one device")),
@@ -113,7 +121,15 @@ ROWS = [
     *fusions(
         "pad-into-window",
         (padded(RIM), Leaves("Conv2D")),
-        (padded(RIM, "DepthwiseConv2dNative", pad="PadV2(x, {}, 0.0)"), Leaves("DepthwiseConv2dNative")),
+        (padded(AFTER, "DepthwiseConv2dNative", pad="PadV2(x, {}, 0.0)"), Leaves("DepthwiseConv2dNative")),
+        (padded(AFTER, window=STRIDED), Leaves("Conv2D")),
+        (padded(AFTER, "DepthwiseConv2dNative", STRIDED), NOT_SAME),
+        (
+            padded(AFTER, "DepthwiseConv2dNative", STRIDED).replace("1, 4, 4", "1, 5, 5"),
+            Leaves("DepthwiseConv2dNative"),
+        ),
+        (padded(AFTER, "DepthwiseConv2dNative", STRIDED).replace("1, 4, 4", "1, None, 5"), NOT_SAME),
+        (padded(RIM) + "; z = Relu(BiasAdd(y, [1.0, 2.0]))", Leaves("Conv2D BiasAdd Relu")),
         (
             padded(
                 RIM,
@@ -157,6 +173,10 @@ ROWS = [
         ("q = float32[2, 2]; y = MatMul(Mul(q, 0.6), RealDiv(Relu(q), 3.0))", Leaves("Mul Relu MatMul")),
         (
             "q = float32[2, 2]; s = Mul(q, 0.6); y = MatMul(s, s)",
+            Fails("each factor has a constant scale of its own"),
+        ),
+        (
+            "q = float32[2, 2]; s = Mul(q, 0.6); y = MatMul(s, Neg(s))",
             Fails("each factor has a constant scale of its own"),
         ),
         ("q = float32[2, 2]; y = MatMul(Mul(q, 0.6), Mul(q, [1.0, 2.0]))", Fails("each scale is one number")),
