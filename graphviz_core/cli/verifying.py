@@ -36,6 +36,6 @@ def _print_finding(finding: Finding) -> None:
     for name, value in list(finding.trial.feeds.items())[:SHOWN]:
         print_line(f"          {name} = {format_value(value)}")
     before, after = finding.shown()
-    print_line(f"  Result  {finding.tensor.short}{list(finding.index) if finding.index else ''}")
+    print_line(f"  Result  {finding.name}{list(finding.index) if finding.index else ''}")
     print_line(f"  Before  {before}")
     print_line(f"  After   {after}")

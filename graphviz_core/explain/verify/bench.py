@@ -15,6 +15,7 @@ from graphviz_core.explain.verify.tally import Pair, Tally, pairs_of
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding, Verification
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Array, Tensor
 from graphviz_core.ir.wording import only_if
@@ -42,7 +43,7 @@ class Bench:
             report(trial.name)
             pairs = self._pairs(second, trial)
             tally.count(pairs)
-            findings = _findings(pairs, trial)
+            findings = _findings(pairs, trial, self.first.model)
             changes += [finding for finding in findings if finding.verdict == "changed"][:1]
             rounding = rounding or next((found for found in findings if found.verdict == "rounding"), None)
         promised = [*self.fetched, *map(Ref, self.first.variables)]
@@ -58,7 +59,7 @@ class Bench:
         return verification, changes
 
     def findings(self, second: Program, trial: Trial) -> list[Finding]:
-        return _findings(self._pairs(second, trial), trial)
+        return _findings(self._pairs(second, trial), trial, self.first.model)
 
     def _pairs(self, second: Program, trial: Trial) -> list[Pair]:
         engine, seconds = self.baseline.engine, self.baseline.seconds
@@ -127,5 +128,5 @@ def _engines(asked: str | None, runtime: Runtime) -> list[Callable[[], Engine]]:
     return [runtime.engine]
 
 
-def _findings(pairs: list[Pair], trial: Trial) -> list[Finding]:
-    return [pair.finding(trial) for pair in pairs if pair.gap.verdict != "same"]
+def _findings(pairs: list[Pair], trial: Trial, model: Model) -> list[Finding]:
+    return [pair.finding(trial, model) for pair in pairs if pair.gap.verdict != "same"]

@@ -16,6 +16,7 @@ from graphviz_core.explain.verify.programs import DONE
 from graphviz_core.explain.verify.trials import Trial
 from graphviz_core.explain.verify.verdict import Finding
 from graphviz_core.ir.dtypes import STRING
+from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import plural
@@ -52,10 +53,17 @@ class Pair:
     def is_changed(self) -> bool:
         return self.gap.verdict == "changed"
 
-    def finding(self, trial: Trial) -> Finding:
+    def finding(self, trial: Trial, model: Model) -> Finding:
         tensor = Ref(self.tensor.node.removesuffix(DONE), self.tensor.port)
+        name = model.tensor_name(tensor) if tensor.node in model.main else tensor.short
         return Finding(
-            self.gap.verdict, trial, tensor, _or_why_not(self.before), _or_why_not(self.after), self.gap.index
+            self.gap.verdict,
+            trial,
+            tensor,
+            name,
+            _or_why_not(self.before),
+            _or_why_not(self.after),
+            self.gap.index,
         )
 
 

@@ -20,6 +20,7 @@ class Finding:
     verdict: Verdict
     trial: Trial
     tensor: Ref  # or a variable, which then differs after the run
+    name: str  # of that tensor, as the user knows it
     before: Tensor | str
     after: Tensor | str  # or the reason why there is no value
     index: tuple[int, ...] | None = None  # of the element that differs most
