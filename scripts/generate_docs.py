@@ -1,41 +1,74 @@
 """Write the pages of docs/ that are made from declarations in the code."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from graphviz_core.dialects.tensorflow.registry import declarations
-from graphviz_core.dialects.tensorflow.signatures import signature_of
+from graphviz_core.dialects import dialect_named
 from graphviz_core.explain.run.catalogue import Entry, full_catalogue
+from graphviz_core.ops.declaration import Op
+from graphviz_core.ops.meanings.calls import RunsFunctions
 
 DOCS = Path(__file__).parent.parent / "docs"
 
-OPS_INTRODUCTION = """\
+OPS_PAGE = """\
 # Supported ops
 
-foldlens infers the shapes of these {count:,} ops. One with a **kernel** can be computed, which folding
-and verifying need. One with a **cost** counts towards the totals ([costs](costs.md)). Any other op is
-still loaded, drawn and saved, with unknown shapes and an unknown cost.
+An op with a **cost** counts towards the totals ([costs](costs.md)). An op that is not listed is still
+loaded, drawn and saved, with unknown shapes and an unknown cost.
 
 `python scripts/generate_docs.py` writes this page.
 
+## TensorFlow
+
+foldlens infers the shapes of these {tensorflow_count:,} ops. One with a **kernel** can be folded. One that
+**runs** has state or calls functions, so only verifying runs it.
+
 | Family | Kernel | Cost | Ops |
 | --- | --- | --- | --- |
-"""
+{tensorflow}
+## ONNX
+
+These {onnx_count:,} ops are known. Where foldlens has no shape rule or no kernel of its own, it asks the
+`onnx` package, which has none for the ops of ONNX Runtime. An op that runs a body costs what the body does.
+
+| Family | Cost | Ops |
+| --- | --- | --- |
+{onnx}"""
 
 
 def ops_page() -> str:
-    groups: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for name, declared in sorted(declarations().items()):
-        if signature_of(name) and declared.family and declared.has("shape"):
-            kernel = "yes" if declared.has("kernel") else "no"
-            cost = "yes" if declared.has("cost") else "no"
-            groups[declared.family, kernel, cost].append(f"`{name}`")
-    rows = [
-        f"| {family} | {kernel} | {cost} | {' '.join(names)} |\n"
-        for (family, kernel, cost), names in sorted(groups.items())
-    ]
-    return OPS_INTRODUCTION.format(count=sum(map(len, groups.values()))) + "".join(rows)
+    tensorflow, onnx = _declared("tensorflow"), _declared("onnx")
+    return OPS_PAGE.format(
+        tensorflow_count=len(tensorflow),
+        tensorflow=_op_rows(tensorflow, lambda op: (_kernel_of(op), _yes_or_no(op.has("cost")))),
+        onnx_count=len(onnx),
+        onnx=_op_rows(onnx, lambda op: (_yes_or_no(op.has("cost")),)),
+    )
+
+
+def _declared(dialect: str) -> dict[str, type[Op]]:
+    opset = dialect_named(dialect).opset()
+    declarations = {name: opset.declaration(name) for name in sorted(opset.op_names())}
+    return {name: op for name, op in declarations.items() if op.family and op.has("shape")}
+
+
+def _op_rows(ops: Mapping[str, type[Op]], columns: Callable[[type[Op]], tuple[str, ...]]) -> str:
+    groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, op in ops.items():
+        groups[str(op.family), *columns(op)].append(f"`{name}`")
+    return "".join(
+        f"| {' | '.join(cells)} | {' '.join(names)} |\n" for cells, names in sorted(groups.items())
+    )
+
+
+def _kernel_of(op: type[Op]) -> str:
+    runs = op.has("run") or issubclass(op, RunsFunctions)
+    return "runs" if runs and not op.has("kernel") else _yes_or_no(op.has("kernel"))
+
+
+def _yes_or_no(answer: bool) -> str:
+    return "yes" if answer else "no"
 
 
 RULES_INTRODUCTION = """\
