@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterator
 
-from graphviz_core.notation.syntax import Source, dotted_name
+from graphviz_core.notation.syntax import SourceText, dotted_name
 
 
 class Lines:
     """For the main graph of a text that has no mistake."""
 
     def __init__(self, text: str) -> None:
-        self._lines = dict(pair for statement in Source(text).statements() for pair in _named(statement))
+        self._lines = dict(pair for statement in SourceText(text).statements() for pair in _named(statement))
 
     def of(self, node: str) -> int | None:
         """What is written inside a node's line, such as `y/perm`, is named after that node."""

@@ -11,7 +11,7 @@ from graphviz_core.ir.models import Function, Model
 from graphviz_core.notation.attributes import read_name
 from graphviz_core.notation.functions import function_names, read_function
 from graphviz_core.notation.statements import GraphReader
-from graphviz_core.notation.syntax import TOO_DEEP, Mistake, NotationError, Source
+from graphviz_core.notation.syntax import TOO_DEEP, Mistake, NotationError, SourceText
 
 if TYPE_CHECKING:
     from graphviz_core.dialects.dialect import Dialect
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def parse_model(text: str, dialect_named: Callable[..., "Dialect"]) -> Model:
     """Raises `NotationError` at the first mistake. With no name, `dialect_named` gives the default."""
-    source = Source(text)
+    source = SourceText(text)
     try:
         statements = source.statements()
         header = _header(statements[0]) if statements else None

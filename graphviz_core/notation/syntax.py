@@ -24,13 +24,13 @@ class NotationError(FoldlensError):
 
 
 class Mistake(Exception):
-    """Raised where only the syntax tree is at hand. `Source.locate` gives it a line and a column."""
+    """Raised where only the syntax tree is at hand. `SourceText.locate` gives it a line and a column."""
 
     def __init__(self, where: ast.expr | ast.stmt | ast.keyword, reason: str) -> None:
         self.where, self.reason = where, reason
 
 
-class Source:
+class SourceText:
     """The text of a graph, which may be indented as a whole."""
 
     def __init__(self, text: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
-from graphviz_core.analysis.shapes.inference import Engine, Inference
+from graphviz_core.analysis.shapes.inference import Inference, Solver
 from graphviz_core.analysis.shapes.knowledge import Knowledge
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
@@ -37,8 +37,8 @@ class FactsOverTime(ABC):
         self.opset = opset
         self.fetches = tuple(fetches)
         self.knowledge = knowledge
-        self.engine = Engine(opset, graph, knowledge)
-        self.first = self.engine.solve(self.fetches)
+        self.solver = Solver(opset, graph, knowledge)
+        self.first = self.solver.solve(self.fetches)
 
     def at(self, step: int) -> Self:
         then = copy.copy(self)
@@ -111,7 +111,7 @@ class InferredOnce(FactsOverTime):
     @cached_property
     def _without_branches(self) -> Inference:
         sound = replace(self.knowledge, learns_in_branches=False, applies_learning=True)
-        return Engine(self.opset, self.first.graph, sound).solve(self.fetches)
+        return Solver(self.opset, self.first.graph, sound).solve(self.fetches)
 
 
 @dataclass
@@ -183,8 +183,8 @@ class KeptCurrent(FactsOverTime):
         if not self._is_outdated:
             return False
         self._is_outdated = False
-        self.engine = Engine(self.opset, self._as_called(graph, self.opset), self.knowledge)
-        self._epochs.append(self._epoch_from(step, self.engine.solve(self.fetches)))
+        self.solver = Solver(self.opset, self._as_called(graph, self.opset), self.knowledge)
+        self._epochs.append(self._epoch_from(step, self.solver.solve(self.fetches)))
         return True
 
     def _branches(self, node: Node) -> bool:
@@ -214,7 +214,7 @@ class KeptCurrent(FactsOverTime):
         for node in inference.order:
             if self._is_plain(node, plain):
                 plain.add(node.name)
-        return _Epoch(step, VersionedFacts(inference, self.engine), plain)
+        return _Epoch(step, VersionedFacts(inference, self.solver), plain)
 
     def _is_plain(self, node: Node, plain: set[str]) -> bool:
         return plain.issuperset(node.producers) and (

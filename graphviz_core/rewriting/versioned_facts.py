@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property
 from operator import itemgetter
 
-from graphviz_core.analysis.shapes.inference import Engine, Inference
+from graphviz_core.analysis.shapes.inference import Inference, Solver
 from graphviz_core.analysis.shapes.memo import fact_key
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
@@ -19,9 +19,9 @@ class VersionedFacts:
     So only new nodes, regrouped ones and those that have become constants are inferred again.
     """
 
-    def __init__(self, inference: Inference, engine: Engine) -> None:
+    def __init__(self, inference: Inference, solver: Solver) -> None:
         self.inference = inference
-        self._engine = engine
+        self._solver = solver
         self._versions: dict[str, list[tuple[int, tuple[Fact, ...]]]] = {}
 
     def outputs(self, name: str, step: int) -> tuple[Fact, ...]:
@@ -47,6 +47,6 @@ class VersionedFacts:
 
     def follow(self, step: int, old: Node | None, new: Node, *, is_regrouped: bool) -> None:
         """Take in one node that a step wrote, after those that it reads."""
-        if old is None or is_regrouped or (old.op != new.op and self._engine.opset.traits(new).constant):
-            facts, _ = self._engine.infer_node(new, [self.fact(ref, step) for ref in new.inputs])
+        if old is None or is_regrouped or (old.op != new.op and self._solver.opset.traits(new).constant):
+            facts, _ = self._solver.infer_node(new, [self.fact(ref, step) for ref in new.inputs])
             self._versions.setdefault(new.name, []).append((step, facts))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphviz_core.analysis.shapes.inference import Engine
+from graphviz_core.analysis.shapes.inference import Solver
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
@@ -19,7 +19,7 @@ class Mismatch(KernelError):
 
 def predict(node: Node, inputs: Sequence[Tensor], opset: OpSet) -> Sequence[Fact]:
     """The shapes of the outputs, and their values if they are small. Raises `Mismatch`."""
-    facts, diagnostics = Engine(opset, Graph({}), CERTAIN).infer_node(node, list(map(Fact.constant, inputs)))
+    facts, diagnostics = Solver(opset, Graph({}), CERTAIN).infer_node(node, list(map(Fact.constant, inputs)))
     for diagnostic in diagnostics:
         if diagnostic.severity == "error":
             raise Mismatch(diagnostic.message)

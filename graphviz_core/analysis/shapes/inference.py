@@ -10,7 +10,7 @@ from graphviz_core.analysis.shapes.stores import Stores
 from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.analysis.shapes.traversal import Walk
 from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
-from graphviz_core.analysis.structure.frames import Place
+from graphviz_core.analysis.structure.frames import Region
 from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact, NotKnown
@@ -33,7 +33,7 @@ class Inference:
     graph: Graph
     opset: OpSet
     order: list[Node]  # producers first
-    places: dict[str, Place]  # nodes that run exactly once are left out
+    places: dict[str, Region]  # nodes that run exactly once are left out
     outputs: dict[str, tuple[Fact, ...]] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     bodies: dict[str, dict[str, "Inference"]] = field(default_factory=dict)  # by caller, then by function
@@ -60,10 +60,10 @@ class Inference:
 
 def infer(model: Model, fetches: Iterable[str] = (), knowledge: Knowledge = EVERYTHING) -> Inference:
     """Sizes are learned backwards only from what the fetches need, which by default is every node."""
-    return Engine(model.opset, model.main, knowledge).solve(fetches)
+    return Solver(model.opset, model.main, knowledge).solve(fetches)
 
 
-class Engine:
+class Solver:
     """The state that one run shares between the main graph and the functions that it calls."""
 
     def __init__(self, opset: OpSet, graph: Graph, knowledge: Knowledge) -> None:

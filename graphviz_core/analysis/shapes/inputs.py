@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
-from graphviz_core.analysis.shapes.inference import Engine, infer
+from graphviz_core.analysis.shapes.inference import Solver, infer
 from graphviz_core.analysis.shapes.knowledge import CERTAIN, EVERYTHING
 from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
 from graphviz_core.ir.errors import FoldlensError, no_such
@@ -93,10 +93,10 @@ def _narrowed(node: Node, dims: Sequence[int | None]) -> StoredShape:
 
 def _shapes_for(model: Model, dims: Mapping[str, int], fetches: Iterable[str]) -> InputShapes:
     """The shapes of all the inputs, once these sizes and those that are tied to them are fixed."""
-    engine, unifier = Engine(model.opset, model.main, EVERYTHING), Unifier()
-    inference = engine.solve(fetches)
+    solver, unifier = Solver(model.opset, model.main, EVERYTHING), Unifier()
+    inference = solver.solve(fetches)
     for name, size in dims.items():
-        symbol = engine.symbols.of_inputs.get(name)
+        symbol = solver.symbols.of_inputs.get(name)
         if symbol is None or symbol.axis is None:
             still_open = [found.text for found in inference.symbols() if found.axis is not None]
             raise no_such("open input size", name, still_open)

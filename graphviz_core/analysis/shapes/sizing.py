@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, product
 from typing import TypeAlias
 
-from graphviz_core.analysis.shapes.inference import Engine, Inference
+from graphviz_core.analysis.shapes.inference import Inference, Solver
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.analysis.shapes.unifier import Unifier
 from graphviz_core.analysis.structure.frames import TOP
@@ -175,11 +175,11 @@ class OpenInputs:
         sums = [substitute(size, sizes) for size in dims if isinstance(size, Expr) and len(size.terms) > 1]
         numbers += [size for size in sums if isinstance(size, int) and size > 0]
         symbols = [symbol for symbol in sizes if Expr.of(symbol) in dims]
-        engine = Engine(opset, Graph({}), KNOWLEDGE)
+        solver = Solver(opset, Graph({}), KNOWLEDGE)
         for symbol, number in product(symbols, numbers):
             unifier = Unifier()
             unifier.sizes.update((sizes | {symbol: number}).items())
-            _, diagnostics = engine.infer_node(node, list(map(unifier.fact, facts)))
+            _, diagnostics = solver.infer_node(node, list(map(unifier.fact, facts)))
             if not any(found.severity == "error" for found in diagnostics):
                 return {symbol: number}
         return {}
@@ -193,9 +193,9 @@ def _redeclared(model: Model, shapes: Mapping[str, tuple[int | None, ...]]) -> M
 
 
 def _inferred(model: Model, fetches: tuple[str, ...]) -> OpenInputs:
-    engine = Engine(model.opset, model.main, KNOWLEDGE)
-    inference = engine.solve(fetches)
-    return OpenInputs(model, fetches, inference, engine.unifier.formulas)
+    solver = Solver(model.opset, model.main, KNOWLEDGE)
+    inference = solver.solve(fetches)
+    return OpenInputs(model, fetches, inference, solver.unifier.formulas)
 
 
 def _declared(model: Model, name: str) -> tuple[int | None, ...] | None:

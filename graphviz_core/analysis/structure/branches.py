@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from graphviz_core.analysis.structure.frames import TOP, Branch, Place
+from graphviz_core.analysis.structure.frames import TOP, Branch, Region
 from graphviz_core.ir.nodes import Ref
 
 
 def heaviest_path(
-    names: Iterable[str], places: Mapping[str, Place], weigh: Callable[[Sequence[str]], tuple[int, ...]]
+    names: Iterable[str], places: Mapping[str, Region], weigh: Callable[[Sequence[str]], tuple[int, ...]]
 ) -> list[str]:
     """The nodes that run if every predicate picks its heavier side, in the order given."""
     names = list(names)

@@ -15,17 +15,17 @@ class Branch(NamedTuple):
     port: int  # of the Switch: 0 is false and 1 is true
 
 
-class Place(NamedTuple):
+class Region(NamedTuple):
     loops: tuple[str, ...] = ()  # frame names, outermost first
     branches: frozenset[Branch] = frozenset()  # all of these must be taken for the node to run
 
 
-TOP = Place()  # runs exactly once
+TOP = Region()  # runs exactly once
 
 
-def find_places(graph: Graph, order: Iterable[Node], opset: OpSet) -> dict[str, Place]:
+def find_places(graph: Graph, order: Iterable[Node], opset: OpSet) -> dict[str, Region]:
     """The place of each node's outputs. Nodes at `TOP` are left out."""
-    places: dict[str, Place] = {}
+    places: dict[str, Region] = {}
     if not any(traits.switch or traits.enter for traits in map(opset.traits, graph)):
         return places
     seen: set[str] = set()
@@ -35,16 +35,16 @@ def find_places(graph: Graph, order: Iterable[Node], opset: OpSet) -> dict[str, 
         place = _after_merge(node, arriving) if traits.merge else _joined(arriving)
         place = _joined([place, *(places.get(name, TOP) for name in node.control_inputs)])
         if traits.enter:
-            place = Place((*place.loops, opset.frame(node)), place.branches)
+            place = Region((*place.loops, opset.frame(node)), place.branches)
         elif traits.exit:
-            place = Place(place.loops[:-1], place.branches)
+            place = Region(place.loops[:-1], place.branches)
         if place != TOP:
             places[node.name] = place
         seen.add(node.name)
     return places
 
 
-def place_of(graph: Graph, places: dict[str, Place], ref: Ref, opset: OpSet) -> Place:
+def place_of(graph: Graph, places: dict[str, Region], ref: Ref, opset: OpSet) -> Region:
     """The place of one tensor, which for an output of a Switch is inside its branch."""
     place, producer = places.get(ref.node, TOP), graph[ref.node]
     if not opset.traits(producer).switch or len(producer.inputs) != 2 or len(place.branches) >= MAX_NESTING:
@@ -52,10 +52,10 @@ def place_of(graph: Graph, places: dict[str, Place], ref: Ref, opset: OpSet) -> 
     predicate = _source(graph, producer.inputs[1], opset)
     if predicate.node in graph and opset.traits(graph[predicate.node]).loop_condition:
         return place  # `loops` says it all
-    return Place(place.loops, place.branches | {Branch(predicate, ref.port)})
+    return Region(place.loops, place.branches | {Branch(predicate, ref.port)})
 
 
-def frame_clash(graph: Graph, places: dict[str, Place], node: Node) -> str | None:
+def frame_clash(graph: Graph, places: dict[str, Region], node: Node) -> str | None:
     """A node cannot run unless its inputs, data and control, are all in one loop frame."""
     by_frame = {places.get(name, TOP).loops: name for name in reversed(node.producers) if name in graph}
     if len(by_frame) <= 1:
@@ -73,15 +73,15 @@ def _source(graph: Graph, ref: Ref, opset: OpSet) -> Ref:
     return node.inputs[0] if node and opset.traits(node).identity and node.inputs else ref
 
 
-def _joined(places: list[Place]) -> Place:
+def _joined(places: list[Region]) -> Region:
     distinct = set(places) - {TOP}
     if len(distinct) <= 1:
         return distinct.pop() if distinct else TOP
     loops = max((place.loops for place in places), key=len)
-    return Place(loops, frozenset().union(*(place.branches for place in distinct)))
+    return Region(loops, frozenset().union(*(place.branches for place in distinct)))
 
 
-def _after_merge(node: Node, arriving: list[Place]) -> Place:
+def _after_merge(node: Node, arriving: list[Region]) -> Region:
     if len(arriving) <= 1:
         return _joined(arriving)
     shared = frozenset.intersection(*(place.branches for place in arriving))
@@ -93,4 +93,4 @@ def _after_merge(node: Node, arriving: list[Place]) -> Place:
     )
     if not both_sides and all(own):  # it may still be dead, on a condition of its own
         shared |= {Branch(node.output(), 1)}
-    return Place(_joined(arriving).loops, shared)
+    return Region(_joined(arriving).loops, shared)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from graphviz_core.analysis.structure.frames import TOP, Place, find_places
+from graphviz_core.analysis.structure.frames import TOP, Region, find_places
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
@@ -15,7 +15,7 @@ class Schedule:
     graph: Graph
     opset: OpSet
     order: list[Node]
-    places: dict[str, Place]
+    places: dict[str, Region]
     cycles: list[list[str]]  # those that are not loops
     finishes_loops: bool = True  # every NextIteration of a loop comes before its first Exit
 

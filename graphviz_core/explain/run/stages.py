@@ -6,7 +6,7 @@ from functools import cached_property
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.analysis.shapes.inference import Engine
+from graphviz_core.analysis.shapes.inference import Solver
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.explain.why.origins import Origins
 from graphviz_core.ir.facts import Fact
@@ -41,13 +41,13 @@ class Stages:
         self.history = history
         self.inspection = inspection or Inspection(history.model, history.fetches)
         self._opset = self.inspection.inference.opset
-        engine = Engine(self._opset, history.model.main, EVERYTHING)
+        solver = Solver(self._opset, history.model.main, EVERYTHING)
         inferences = {None: self.inspection.inference} | {
-            name: Engine(self._opset, history.model.functions[name].body, EVERYTHING).solve()
+            name: Solver(self._opset, history.model.functions[name].body, EVERYTHING).solve()
             for name in history.records
             if name is not None
         }
-        self._facts = {name: VersionedFacts(inference, engine) for name, inference in inferences.items()}
+        self._facts = {name: VersionedFacts(inference, solver) for name, inference in inferences.items()}
         self._costs: dict[Node, NodeCost] = {}
         self._regrouped = {name for step in history.steps for name in step.regrouped}
         self._steps_followed = 0

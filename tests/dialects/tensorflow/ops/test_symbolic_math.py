@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphviz_core.analysis.shapes.inference import Engine
+from graphviz_core.analysis.shapes.inference import Solver
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.dialects.tensorflow.opset import PLAIN_OPS
 from graphviz_core.ir.dtypes import INT32
@@ -17,7 +17,7 @@ N = Expr.of(Symbol("n"))
 def result_of(op, *inputs, **attrs):
     facts = [Fact.holding(INT32, elements) for elements in inputs]
     node = case(op, *[0] * len(inputs), **attrs).model().main[SUBJECT]
-    (fact,), diagnostics = Engine(PLAIN_OPS, Graph({}), EVERYTHING).infer_node(node, facts)
+    (fact,), diagnostics = Solver(PLAIN_OPS, Graph({}), EVERYTHING).infer_node(node, facts)
     assert diagnostics == []
     known = fact.array if fact.value else fact.elements
     return None if known is None else known.tolist()
