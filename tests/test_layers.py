@@ -17,7 +17,7 @@ NEUTRAL = [
 OPS = {op for name in DIALECTS for op in dialect_named(name).opset().op_names()} | {"_Arg", "_Retval"}
 OPS -= {"B", "None"}  # TensorFlow registers these for its own tests
 # They are also headings and names of types, so they count only where something is compared with them.
-PLAIN_WORDS = {"Shape", "Size", "Fact", "Input", "Result", "Range", "Constant"}
+PLAIN_WORDS = {"Shape", "Size", "Fact", "Input", "Result", "Range", "Constant", "Affine"}
 
 
 def op_names_in(source):

@@ -23,7 +23,9 @@ from graphviz_core.rules.fusing import interfaces as functions
 
 TOLERANCE = 5e-6  # exporters write their numbers with six digits or more
 MAX_NESTING = 4  # the nodes of one product, after its first
-INTERFACES: Mapping[str, type[has.Interface]] = {**vars(functions), "Add": has.Add, "Sub": has.Subtract}
+OPERATORS: Mapping[type[ast.operator], type[has.Interface]] = {ast.Add: has.Add, ast.Sub: has.Subtract}
+INTERFACES = vars(functions) | {interface.__name__: interface for interface in OPERATORS.values()}
+COMMUTATIVE = (has.Add.__name__, functions.Maximum.__name__)
 
 
 class Call(NamedTuple):
@@ -56,7 +58,7 @@ def _term(tree: ast.expr) -> Term:
         case ast.Call(ast.Name(function), arguments):
             return Call(ast.unparse(tree), function, tuple(map(_term, arguments)))
         case ast.BinOp(left, ast.Add() | ast.Sub() as operator, right):
-            return Call(ast.unparse(tree), type(operator).__name__, (_term(left), _term(right)))
+            return Call(ast.unparse(tree), OPERATORS[type(operator)].__name__, (_term(left), _term(right)))
     factors = list(_factors(tree, 1))
     coefficient = math.prod(term**power for term, power in factors if isinstance(term, float))
     others = tuple((term, power) for term, power in factors if not isinstance(term, float))
@@ -134,7 +136,7 @@ class Matcher:
             ways = self._product(term, factors, match.with_node(node), MAX_NESTING) if factors else iter(())
         else:
             arguments = self._arguments_of(node, term.function)
-            orders = [arguments, arguments[::-1]] if term.function in ("Add", "Maximum") else [arguments]
+            orders = [arguments, arguments[::-1]] if term.function in COMMUTATIVE else [arguments]
             ways = (way for each in orders for way in self._all(term.arguments, each, match.with_node(node)))
         has_matched = False
         for way in ways:
