@@ -1,5 +1,7 @@
 """Choosing what of a file to open, in the app."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -62,3 +64,12 @@ y = _Retval(Mul(x, ReadVariableOp(h, dtype=float32)), index=0)"""
     app.page.get_by_role("option", name="t_1").click()
     menu.get_by_role("button", name="Apply").click()
     expect(app.panel).to_contain_text("small")
+
+
+def test_an_onnx_model_is_converted_to_another_opset(app):
+    app.open("?sample=cnn.onnx")
+    menu = app.open_menu("Options")
+    menu.get_by_label("Convert to opset").fill("21")
+    menu.get_by_role("button", name="Apply").click()
+    expect(app.panel).to_contain_text("opset 21")
+    expect(app.page).to_have_url(re.compile("opset=21"))

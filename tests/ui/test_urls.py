@@ -27,6 +27,7 @@ def tab_at(query):
         "sample=cnn.pb&dim=batch=8&profile=grappler&disable=add-zero&disable=fold-node&device=gpu&step=3",
         "fetch=norm/rsqrt&stop-after=2&device=2000,0.5&page=costs&measure=seconds&scope=norm/&filter=a+%26+b",
         "step=4&tab=list&chains=1&node=norm/rsqrt&side=after&by-rule=fold-node&by-name=norm&by-caution=1",
+        "sample=cnn.onnx&opset=21&profile=deploy",
         "page=rewrites&tab=missed&open=a&open=b",
         "group=g&ranking=scopes&open=&aside=&within=a&within=b",
         "node=a&inputs-of=a",
@@ -54,6 +55,7 @@ def test_the_options_of_a_link_are_those_of_the_document():
     [
         ("step=3&disable=no-such", "no-such"),
         ("step=3&dim=batch=-1", "whole number"),
+        ("step=3&opset=20", "Only an ONNX model has an opset"),
         ("step=3&device=0,0", "finite rates"),
         ("step=3&input=x", "a name and a shape"),
         ("step=3&sample=../pyproject.toml", "no sample named"),

@@ -1,7 +1,7 @@
 """Reading a node as `x * scale + shift`, and the constants that come of combining such nodes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,9 +36,9 @@ class Affine(NamedTuple):
     def shifts(self) -> bool:
         return bool(np.any(self.shift != 0))
 
-    def then(self, other: "Affine") -> "Affine":
+    def then(self, other: Self) -> Self:
         shift = multiply_add(self.shift, other.scale, other.shift) if self.shifts else other.shift
-        return Affine(self.data, multiply_add(self.scale, other.scale), shift)
+        return self._replace(scale=multiply_add(self.scale, other.scale), shift=shift)
 
 
 def multiply_add(a: Array, b: Array, c: Array = ZERO) -> Array:
