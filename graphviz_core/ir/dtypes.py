@@ -116,9 +116,14 @@ _define(31, "int2", "int", "int2")
 _define(32, "uint2", "uint", "uint2")
 _define(33, "float4_e2m1fn", "float", "float4_e2m1fn")
 
+# TensorFlow lacks these, so they have no number.
+_UNNUMBERED = {
+    name: DType(0, name, "float", name) for name in ("float8_e8m0fnu", "float6_e2m3fn", "float6_e3m2fn")
+}
+
 UNKNOWN = DType(0, "unknown", "unknown", object)
 
 
 def from_numpy(numpy: np.dtype[Any]) -> DType:
     """NumPy and ml_dtypes name their types as TensorFlow does."""
-    return STRING if numpy.hasobject else BY_NAME[numpy.name]
+    return STRING if numpy.hasobject else BY_NAME.get(numpy.name) or _UNNUMBERED[numpy.name]

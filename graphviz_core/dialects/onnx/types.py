@@ -9,16 +9,10 @@ from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.nodes import StoredShape
 
-
-def _element_dtype(number: int) -> DType:
-    """ONNX has a few narrow floats that no other dialect does."""
-    numpy = helper.tensor_dtype_to_np_dtype(number)
-    if not numpy.hasobject:
-        dtypes.BY_NAME.setdefault(numpy.name, DType(0, numpy.name, "float", numpy.name))
-    return dtypes.from_numpy(numpy)
-
-
-_BY_NUMBER = {number: _element_dtype(number) for number in helper.get_all_tensor_dtypes()}
+_BY_NUMBER = {
+    number: dtypes.from_numpy(helper.tensor_dtype_to_np_dtype(number))
+    for number in helper.get_all_tensor_dtypes()
+}
 _NUMBERS = {dtype: number for number, dtype in _BY_NUMBER.items()}
 _BY_TYPE_STRING = {
     f"tensor({TensorProto.DataType.Name(n).lower()})": dtype for n, dtype in _BY_NUMBER.items()
