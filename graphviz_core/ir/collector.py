@@ -13,5 +13,8 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if was_on and not gc.get_freeze_count():
+            gc.freeze()  # and back: all objects are then old, so they are not searched at once
+            gc.unfreeze()
         if was_on:
             gc.enable()

@@ -84,6 +84,10 @@ class OpSet(ABC):
             binding = self._bindings[key] = self.bind(signature, node.attrs)
         return binding
 
+    def start_from(self, other: "OpSet") -> None:
+        """Take over the bindings that another op set of the same model has worked out."""
+        self._bindings |= other._bindings
+
     def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
         return bind(signature, attrs)
 

@@ -34,6 +34,7 @@ def fold(
     chosen = model.dialect.profile(profile, disabled, rules)
     fetches = choose_fetches(model, fetch)
     opset = model.dialect.opset(model)  # its own, since it will remember the nodes that this run makes
+    opset.start_from(model.opset)
     steps: list[Step] = []
     records: dict[str | None, Record] = {}
 

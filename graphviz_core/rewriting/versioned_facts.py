@@ -9,6 +9,7 @@ from graphviz_core.analysis.shapes.inference import Inference, Solver
 from graphviz_core.analysis.shapes.memo import fact_key
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shapes import can_exist
 
 MAX_HOLDERS = 32  # of the same sizes, among which one is likely to be left
 
@@ -48,5 +49,10 @@ class VersionedFacts:
     def follow(self, step: int, old: Node | None, new: Node, *, is_regrouped: bool) -> None:
         """Take in one node that a step wrote, after those that it reads."""
         if old is None or is_regrouped or (old.op != new.op and self._solver.opset.traits(new).constant):
-            facts, _ = self._solver.infer_node(new, [self.fact(ref, step) for ref in new.inputs])
-            self._versions.setdefault(new.name, []).append((step, facts))
+            self._versions.setdefault(new.name, []).append((step, self._inferred(new, step)))
+
+    def _inferred(self, node: Node, step: int) -> tuple[Fact, ...]:
+        value = self._solver.opset.constant_value(node)
+        if value is not None and can_exist(value.shape):  # the commonest case, by far
+            return (Fact.constant(value),)
+        return self._solver.infer_node(node, [self.fact(ref, step) for ref in node.inputs])[0]

@@ -16,7 +16,7 @@ from graphviz_core.ir.dtypes import RESOURCE, UNKNOWN, DType
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.facts import MAX_FORMULA_LENGTH, Fact, NotKnown
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import FunctionRef, Node
+from graphviz_core.ir.nodes import SAVED_SHAPES, FunctionRef, Node
 from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.shapes import Shape, Unranked, can_exist
 from graphviz_core.ir.sizes import Size, equal, is_nonnegative, substitute
@@ -294,7 +294,7 @@ class NodeInference(ShapeContext):
         """The outputs, with what the file saved for each of which not even the rank is known."""
         if not self.around.knowledge.saved_shapes:
             return tuple(outputs)
-        shapes = self.around.opset.saved_shapes(self.node)
+        shapes = self.around.opset.saved_shapes(self.node) if SAVED_SHAPES in self.node.attrs else ()
         if shapes and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
             for port, (fact, saved) in enumerate(zip(outputs, shapes, strict=False)):
                 if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:

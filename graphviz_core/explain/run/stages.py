@@ -57,9 +57,10 @@ class Stages:
         node = self.history.timeline(function).node_at(name, step)
         if node is None:
             return ()
-        # A node may have fewer outputs than the op that it once was.
-        count = len(self._opset.output_dtypes(node)) if self._opset.signature(node.op) else None
-        return self._facts[function].outputs(name, step)[:count]
+        outputs = self._facts[function].outputs(name, step)
+        if len(outputs) > 1 and self._opset.signature(node.op):  # it may have fewer than the op that it was
+            return outputs[: len(self._opset.output_dtypes(node))]
+        return outputs
 
     def fact(self, ref: Ref, step: int, function: str | None = None) -> Fact:
         outputs = self.outputs(ref.node, step, function)
