@@ -191,8 +191,7 @@ class OpSet(ABC):
     # The graph as its author sees it
 
     def count_nodes(self, nodes: Iterable[Node]) -> int:
-        """As a file would count them."""
-        return sum(not self.traits(node).implicit for node in nodes)
+        return sum(not self.traits(node).uncounted for node in nodes)
 
     def paths(self, graph: Graph) -> Mapping[str, str]:
         """The place of each node among the scopes, as `encoder/layer.0/MatMul`, unless its name is that."""

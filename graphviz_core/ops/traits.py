@@ -24,6 +24,7 @@ class Traits:
     argument: bool = False  # of a function
     result: bool = False  # of a function
     implicit: bool = False  # the file has no node for it, as for an input or an initializer of ONNX
+    uncounted: bool = False  # left out of counts of nodes, so that a new weight is not one node more
     streams: bool = False  # it hands the graph its data as an input does, from a queue or a dataset
 
     # State

@@ -60,14 +60,14 @@ class GraphCosts:
             sum(parameters.get(name, 0) for name in names),
         )
         return (
-            replace(totals, nodes=len(names) - sum(name in self._implicit for name in names))
-            if self._implicit
+            replace(totals, nodes=len(names) - sum(name in self._uncounted for name in names))
+            if self._uncounted
             else totals
         )
 
     @cached_property
-    def _implicit(self) -> set[str]:
-        return {node.name for node in self.inference.graph if self.inference.opset.traits(node).implicit}
+    def _uncounted(self) -> set[str]:
+        return {node.name for node in self.inference.graph if self.inference.opset.traits(node).uncounted}
 
     @cached_property
     def _paths(self) -> Mapping[str, str]:

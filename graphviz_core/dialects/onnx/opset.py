@@ -50,6 +50,7 @@ OPS_BY_TRAIT: Mapping[str, Collection[str]] = {
     "argument": [ARGUMENT],
     "result": [RESULT],
     "implicit": [INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT],
+    "uncounted": [INPUT, INITIALIZER, OVERRIDABLE, ARGUMENT, RESULT, "Constant"],
     "variable": [OVERRIDABLE],
     "identity": ["Identity"],
     "unpacks": ["DequantizeLinear", "com.microsoft.DequantizeLinear", "Cast", "Transpose"],

@@ -81,7 +81,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
     ]
     nodes = map(annotated.graph.__getitem__, names)
-    ops = Counter(node.op for node in nodes if not annotated.opset.traits(node).implicit).most_common()
+    ops = Counter(node.op for node in nodes if not annotated.opset.traits(node).uncounted).most_common()
     ranked = _costliest_nodes(annotated, names, "ops", DEFAULT_DEVICE, amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
