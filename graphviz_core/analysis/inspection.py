@@ -11,6 +11,7 @@ from graphviz_core.analysis.costs.memory import Memory, measure_memory
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.parameters import has_unknown_parameters
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.layers.summary import Layer, summarize
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import Diagnostic
@@ -68,6 +69,12 @@ class Inspection:
         return _with_unknown_parameters(self.graph_costs.by_scope, scopes)
 
     @cached_property
+    def layers(self) -> list[Layer]:
+        """The model as its author thinks of it. Each layer comes before those that it holds."""
+        paths = {node.name: self.graph_costs.path(node.name) for node in self.inference.order}
+        return summarize(self.inference, paths, self.graph_costs.add_up)
+
+    @cached_property
     def by_op(self) -> dict[str, Totals]:
         return _with_unknown_parameters(self.graph_costs.by_op, {node.op for node in self._unsized})
 
@@ -109,6 +116,7 @@ class Inspection:
             },
             "totals": _graph_totals_json(self.totals, device),
             "fetched": _graph_totals_json(self.fetched, device),
+            "layers": [_layer_json(layer, device) for layer in self.layers],
             "by_scope": {scope: _totals_json(totals, device) for scope, totals in self.by_scope.items()},
             "by_op": {op: _totals_json(totals, device) for op, totals in self.by_op.items()},
             "memory": _memory_json(self.memory),
@@ -172,6 +180,11 @@ def _totals_json(totals: Totals, device: Device) -> dict[str, Any]:
         "skips_branches": totals.skips_branches,
         "unmodelled": list(totals.unmodelled),
     }
+
+
+def _layer_json(layer: Layer, device: Device) -> dict[str, Any]:
+    shape = layer.output and _fact_json(layer.output)["shape"]
+    return {"path": list(layer.path), "shape": shape, **_totals_json(layer.totals, device)}
 
 
 def _graph_totals_json(totals: Totals, device: Device) -> dict[str, Any]:

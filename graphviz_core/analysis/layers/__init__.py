@@ -1,0 +1,1 @@
+"""The model as its author thinks of it: stages, blocks and layers."""
