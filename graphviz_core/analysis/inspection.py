@@ -9,7 +9,6 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.costs.memory import Memory, measure_memory
 from graphviz_core.analysis.costs.node_costs import NodeCost
-from graphviz_core.analysis.costs.parameters import has_unknown_parameters
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.layers.summary import Layer, summarize
 from graphviz_core.analysis.shapes.inference import infer
@@ -51,22 +50,18 @@ class Inspection:
     @cached_property
     def totals(self) -> Totals:
         """Of every node, whether or not the fetches need it."""
-        totals = replace(self.graph_costs.totals, unknown_parameters=bool(self._unsized))
-        return replace(totals, peak_bytes=self.memory.peak_bytes)
+        return replace(self.graph_costs.totals, peak_bytes=self.memory.peak_bytes)
 
     @cached_property
     def fetched(self) -> Totals:
         """Of the nodes that the fetches need."""
         needed = self.model.main.needed_by(self.fetches)
         totals = self.graph_costs.add_up(name for name in self.costs if name in needed)
-        is_unknown = any(node.name in needed for node in self._unsized)
-        return replace(totals, peak_bytes=self.memory.peak_bytes, unknown_parameters=is_unknown)
+        return replace(totals, peak_bytes=self.memory.peak_bytes)
 
-    @cached_property
+    @property
     def by_scope(self) -> dict[str, Totals]:
-        names = [self.graph_costs.path(node.name) for node in self._unsized]
-        scopes = {name[:end] for name in names for end, letter in enumerate(name) if letter == "/"}
-        return _with_unknown_parameters(self.graph_costs.by_scope, scopes)
+        return self.graph_costs.by_scope
 
     @cached_property
     def layers(self) -> list[Layer]:
@@ -74,13 +69,9 @@ class Inspection:
         paths = {node.name: self.graph_costs.path(node.name) for node in self.inference.order}
         return summarize(self.inference, paths, self.graph_costs.add_up)
 
-    @cached_property
+    @property
     def by_op(self) -> dict[str, Totals]:
-        return _with_unknown_parameters(self.graph_costs.by_op, {node.op for node in self._unsized})
-
-    @cached_property
-    def _unsized(self) -> list[Node]:
-        return [node for node in self.model.main if has_unknown_parameters(self.inference, node)]
+        return self.graph_costs.by_op
 
     @cached_property
     def memory(self) -> Memory:
@@ -132,10 +123,6 @@ class Inspection:
                 for port, fact in enumerate(self.inference.outputs[node.name])
             ],
         }
-
-
-def _with_unknown_parameters(groups: dict[str, Totals], unknown: set[str]) -> dict[str, Totals]:
-    return groups | {name: replace(groups[name], unknown_parameters=True) for name in unknown & groups.keys()}
 
 
 def _fact_json(fact: Fact) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
-from graphviz_core.analysis.costs.parameters import parameters_of
+from graphviz_core.analysis.costs.parameters import has_unknown_parameters, parameters_of
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.analysis.structure.branches import heaviest_path
@@ -49,6 +49,14 @@ class GraphCosts:
             counts[caller] = sum(body.totals.parameters for body in bodies.values())
         return {name: count for name, count in counts.items() if count}
 
+    @cached_property
+    def unsized(self) -> set[str]:
+        """The variables whose parameters cannot be counted, for want of a shape."""
+        return {node.name for node in self.inference.graph if has_unknown_parameters(self.inference, node)}
+
+    def parameters_in(self, name: str) -> int | None:
+        return None if name in self.unsized else self.parameters.get(name, 0)
+
     def add_up(self, names: Iterable[str]) -> Totals:
         """The totals of any nodes. Of two branches among them, only the costlier counts."""
         names = list(names)
@@ -59,6 +67,8 @@ class GraphCosts:
             [self.nodes[name] for name in counted],
             sum(parameters.get(name, 0) for name in names),
         )
+        if not self.unsized.isdisjoint(names):
+            totals = replace(totals, unknown_parameters=True)
         return (
             replace(totals, nodes=len(names) - sum(name in self._uncounted for name in names))
             if self._uncounted

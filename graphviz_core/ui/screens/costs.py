@@ -27,7 +27,7 @@ RATES = {"GFLOP/s": "ops_per_second", "GB/s": "bytes_per_second"}
 WHOLE_GRAPH = "."  # as a scope; with no choice, the page starts inside the scopes that only wrap the model
 MOST_SIZES = 4  # the bar's Sizes menu has the rest
 UPPER_HEIGHT, LOWER_HEIGHT = 386, 270
-WIDTHS = {"Op": 84, "Nodes": 56, "Operations": 100, "Bytes": 82, "Share": 96}
+WIDTHS = {"Op": 84, "Nodes": 56, "Operations": 100, "Bytes": 82, "Parameters": 100, "Share": 96}
 NAME_WIDTH, TIME_WIDTH = 236, 98
 
 

@@ -21,6 +21,7 @@ COLUMNS = (
     "per_iteration",
     "runs",
     "device",
+    "parameters",
 )
 
 
@@ -41,7 +42,7 @@ def cost_table(
         formula = "" if cost.formula is None else _as_text(str(cost.formula))
         figures = [cost.ops, formula, cost.bytes, cost.seconds(device), cost.output_bytes]
         remarks = [cost.is_exact, cost.per_iteration, name in running, device.option]
-        writer.writerow([*map(_as_text, texts), *figures, *remarks])
+        writer.writerow([*map(_as_text, texts), *figures, *remarks, annotated.parameters(name)])
     return file.getvalue()
 
 

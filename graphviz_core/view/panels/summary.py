@@ -2,12 +2,11 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from itertools import takewhile
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
-from graphviz_core.analysis.costs.node_costs import NodeCost
-from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS, has_unknown_parameters
+from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.panels import blocks
@@ -21,13 +20,6 @@ from graphviz_core.view.picture.pictures import Pictures
 
 RANKED = 12
 MOST_PROBLEMS = 8
-
-_OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
-    "ops": lambda cost, _: cost.ops,
-    "bytes": lambda cost, _: cost.bytes,
-    "seconds": NodeCost.seconds,
-    "output": lambda cost, _: cost.output_bytes,
-}
 
 
 def summary_panel(
@@ -73,7 +65,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     everything = drawing.outline.nodes_in(item)
     names = [name for name in everything if name in annotated.graph]
     amounts = drawing.amounts(item, DEFAULT_DEVICE)  # it shows no time
-    parameters = _parameters(annotated, names)
+    parameters = annotated.add_up(names).known_parameters
     figures = [(amounts["ops"].text("ops"), "operations"), (amounts["bytes"].text("bytes"), "moved")]
     figures += only_if(parameters != 0, (format_count(parameters), "parameters"))
     scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
@@ -94,14 +86,6 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         [blocks.heading("Costliest nodes"), ranked] if amounts["ops"].value else [],
         blocks.titled_rows("Ops", [blocks.row(name=op, value=f"{count:,}") for op, count in ops]),
     )
-
-
-def _parameters(annotated: AnnotatedGraph, names: Sequence[str]) -> int | None:
-    if known := annotated.main_costs and annotated.main_costs.inference:
-        nodes = (known.graph[name] for name in names if name in known.graph)
-        if any(has_unknown_parameters(known, node) for node in nodes):
-            return None
-    return annotated.add_up(names).parameters
 
 
 def _totals(inspection: Inspection) -> Section:
@@ -184,18 +168,18 @@ def _costliest_nodes(
     prefix: str,
     most: int = RANKED,
 ) -> Json:
-    top = heapq.nlargest(most, names, key=lambda name: _OF_A_NODE[measure](annotated.cost(name), device) or 0)
+    top = heapq.nlargest(most, names, key=lambda name: annotated.weight(name, measure, device))
     costly = [
         _ranked_name(annotated, name).removeprefix(prefix)
         for name in top
-        if _OF_A_NODE[measure](annotated.cost(name), device)
+        if annotated.weight(name, measure, device)
     ]
     shared = _shared_scope(costly) if len(costly) > 1 else ""
     entries = [
         (
             _ranked_name(annotated, name).removeprefix(prefix).removeprefix(shared),
             _ranked_detail(annotated, name),
-            amounts_of(annotated.add_up([name]), device)[measure],
+            annotated.amounts([name], device)[measure],
             {"node": name},
         )
         for name in top
@@ -236,7 +220,7 @@ def _costliest_groups(
         if item.node:
             continue
         names = [name for name in outline.nodes_in(item) if name in running]
-        amount = amounts_of(drawing.sides[0].add_up(names), device)[measure]
+        amount = drawing.sides[0].amounts(names, device)[measure]
         children = outline.children(item)
         is_most = (amount.value or 0) > 0.7 * (whole.value or 0) and any(not child.node for child in children)
         if item.is_series or is_most:

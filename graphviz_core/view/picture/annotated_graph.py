@@ -7,16 +7,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.ir.errors import Diagnostic
-from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.opset import OpSet
+from graphviz_core.view.picture.measures import Amount, amounts_of, weight_of
 
 Json: TypeAlias = dict[str, Any]
 
@@ -29,6 +31,7 @@ class AnnotatedGraph:
     opset: OpSet
     outputs: Callable[[str], Sequence[Fact]]
     cost: Callable[[str], NodeCost]
+    parameters: Callable[[str], int | None]
     diagnostics: Mapping[str, list[Diagnostic]] = field(default_factory=dict)
     bodies: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)  # by caller, then function
     main_costs: GraphCosts | None = None  # these know which nodes are in branches
@@ -57,8 +60,18 @@ class AnnotatedGraph:
     def add_up(self, names: Sequence[str]) -> Totals:
         if self.main_costs and all(name in self.main_costs.nodes for name in names):
             return self.main_costs.add_up(names)
-        costs = list(map(self.cost, names))
-        return Totals.of(costs, costs, parameters=0)
+        costs, counts = list(map(self.cost, names)), list(map(self.parameters, names))
+        return replace(Totals.of(costs, costs, sum(filter(None, counts))), unknown_parameters=None in counts)
+
+    def amounts(self, names: Sequence[str], device: Device, rows: Sequence[str] = ()) -> dict[str, Amount]:
+        """By measure. `rows` are the weights drawn on a card, which add only their parameters to it."""
+        amounts = amounts_of(self.add_up(names), device)
+        if rows:
+            amounts["parameters"] = amounts_of(self.add_up([*names, *rows]), device)["parameters"]
+        return amounts
+
+    def weight(self, name: str, measure: str, device: Device) -> float:
+        return weight_of(self.cost(name), self.parameters(name), measure, device)
 
     def with_bodies(self, names: Iterable[str]) -> list[str]:
         """These nodes, and those of the functions that they call, directly or not."""
@@ -104,6 +117,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         tables.opset,
         tables.outputs.__getitem__,
         tables.costs.__getitem__,
+        lambda name: tables.parameters[name] if name in tables.parameters else main.parameters_in(name),
         dict(tables.diagnostics),
         dict(tables.bodies),
         main,
@@ -118,7 +132,19 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         stages.inspection.inference.opset,
         lambda name: stages.outputs(name, step, function),
         lambda name: stages.cost(name, step, function),
+        lambda name: _parameters_at(stages, name, step, function),
     )
+
+
+def _parameters_at(stages: Stages, name: str, step: int, function: str | None) -> int | None:
+    """Whether new integers are quantized weights would take inferring the whole graph at this step."""
+    node, inspection = stages.history.timeline(function).node_at(name, step), stages.inspection
+    if function is None and node is inspection.model.main.get(name):
+        return inspection.graph_costs.parameters_in(name)
+    value = inspection.inference.opset.constant_value(node) if node else None
+    if value is None or not value.shape:
+        return 0
+    return value.size if value.dtype.is_inexact else None if value.size > MAX_CARRIED_ELEMENTS else 0
 
 
 class _Tables:
@@ -129,6 +155,7 @@ class _Tables:
         self.nodes = {node.name: node for node in main.inference.order}
         self.outputs, self.costs = dict(main.inference.outputs), dict(main.nodes)
         self.paths = {name: path for name in self.nodes if (path := main.path(name)) != name}
+        self.parameters: dict[str, int | None] = {}  # of the nodes of bodies
         self.diagnostics: dict[str, list[Diagnostic]] = defaultdict(list)
         self.bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
 
@@ -146,6 +173,7 @@ class _Tables:
             if is_passed and node.name in weights:
                 self.nodes[name] = replace(weights[node.name], name=name)
             self.outputs[name], self.costs[name] = known.outputs[node.name], body.nodes[node.name]
+            self.parameters[name] = body.parameters_in(node.name)
             if (path := scope + body.path(node.name)) != name:
                 self.paths[name] = path
         for found in known.diagnostics:

@@ -16,7 +16,7 @@ from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
 from graphviz_core.view.picture import cards
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
-from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of, on_device
+from graphviz_core.view.picture.measures import MEASURES, Amount, on_device
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import HEADERS
 from graphviz_core.view.picture.roles import GRADIENTS
@@ -228,9 +228,10 @@ class Drawing:
     def amounts(self, item: Item, device: Device, side: int = 0) -> dict[str, Amount]:
         if (item, side, device) not in self._amounts:
             annotated = self.sides[side]
-            names = [item.node] if item.node else self.outline.nodes_in(item)
-            present = [name for name in names if name in annotated.graph]
-            self._amounts[item, side, device] = amounts_of(annotated.add_up(present), device)
+            present = [name for name in self.outline.nodes_in(item) if name in annotated.graph]
+            rows = [name for name in present if item.node not in (None, name)]
+            own = [name for name in present if item.node in (None, name)]
+            self._amounts[item, side, device] = annotated.amounts(own, device, rows)
         return self._amounts[item, side, device]
 
     def _describe(self, arrangement: Arrangement, device: Device) -> Json:

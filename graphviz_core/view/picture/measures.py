@@ -1,12 +1,13 @@
-"""The four things that the heat strip can show."""
+"""The things that the heat strip can show."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.totals import Totals
-from graphviz_core.ir.wording import format_bytes, format_ops, format_seconds
+from graphviz_core.ir.wording import format_bytes, format_count, format_ops, format_seconds
 
 
 class Measure(NamedTuple):
@@ -20,7 +21,21 @@ MEASURES = {
     "bytes": Measure("Bytes", format_bytes, "? bytes"),
     "seconds": Measure("Time", format_seconds, "? time"),
     "output": Measure("Output", format_bytes, "? bytes"),
+    "parameters": Measure("Parameters", lambda count: f"{format_count(count)} params", "? params"),
 }
+
+
+_OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
+    "ops": lambda cost, _: cost.ops,
+    "bytes": lambda cost, _: cost.bytes,
+    "seconds": NodeCost.seconds,
+    "output": lambda cost, _: cost.output_bytes,
+}
+
+
+def weight_of(cost: NodeCost, parameters: int | None, measure: str, device: Device) -> float:
+    """What a node is ranked by. It is much quicker than an amount."""
+    return (parameters if measure == "parameters" else _OF_A_NODE[measure](cost, device)) or 0
 
 
 def on_device(measure: str, device: Device) -> str:
@@ -59,4 +74,5 @@ def amounts_of(totals: Totals, device: Device = DEFAULT_DEVICE) -> dict[str, Amo
         "bytes": amount(totals.bytes, is_partial=uncounted, is_open=open_bytes),
         "seconds": amount(totals.seconds(device), is_partial=uncounted, is_open=open_ops or open_bytes),
         "output": amount(totals.output_bytes, is_partial=unsized, is_open=not totals.is_exact),
+        "parameters": amount(totals.parameters, is_partial=totals.unknown_parameters, is_open=False),
     }

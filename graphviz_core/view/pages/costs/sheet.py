@@ -3,7 +3,7 @@
 import heapq
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
@@ -11,7 +11,7 @@ from typing import Literal
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.view.picture.measures import Amount, amounts_of
+from graphviz_core.view.picture.measures import Amount, amounts_of, weight_of
 
 Kind = Literal["scope", "node", "op"]
 
@@ -29,7 +29,7 @@ class Entry:
 
 
 class CostSheet:
-    """It covers the nodes that the fetches need. A measure is `ops`, `bytes` or `seconds`."""
+    """It covers the nodes that the fetches need. A measure is a key of `MEASURES`."""
 
     def __init__(self, inspection: Inspection, device: Device) -> None:
         self.inspection = inspection
@@ -37,13 +37,8 @@ class CostSheet:
         self.graph = inspection.model.main
         needed = self.graph.needed_by(inspection.fetches)
         names = [node.name for node in inspection.inference.order if node.name in needed]
-        costs = {name: inspection.costs[name] for name in names}
         self.root = Entry("scope", "", names)
-        self._weights: dict[str, Mapping[str, float]] = {
-            "ops": {name: cost.ops or 0 for name, cost in costs.items()},
-            "bytes": {name: cost.bytes or 0 for name, cost in costs.items()},
-            "seconds": {name: cost.seconds(device) or 0 for name, cost in costs.items()},
-        }
+        self._weights = cache(self._weigh)
         self.path = inspection.graph_costs.path
         self.children = cache(partial(_children, path=self.path))
         self._scope_amounts = cache(self._add_up)
@@ -51,7 +46,7 @@ class CostSheet:
 
     def weight(self, entry: Entry, measure: str) -> float:
         """A plain sum, to rank and to size by. Unlike an amount, it holds both sides of a branch."""
-        return sum(map(self._weights[measure].__getitem__, entry.members))
+        return sum(map(self._weights(measure).__getitem__, entry.members))
 
     def amounts(self, entry: Entry) -> dict[str, Amount]:
         return self._scope_amounts(entry) if entry.kind == "scope" else self._add_up(entry)
@@ -101,6 +96,13 @@ class CostSheet:
             return weight, not weight and any(costs[name].unmodelled for name in entry.members)
 
         return heapq.nlargest(most, entries, key=rank)
+
+    def _weigh(self, measure: str) -> dict[str, float]:
+        costs = self.inspection.graph_costs
+        return {
+            name: weight_of(costs.nodes[name], costs.parameters_in(name), measure, self.device)
+            for name in self.root.members
+        }
 
     def _descend(self, scope: Entry, name: str) -> list[Entry]:
         trail = [scope]

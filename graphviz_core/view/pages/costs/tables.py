@@ -10,7 +10,7 @@ from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import Amount, on_device
 
-HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time"}
+HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time", "parameters": "Parameters"}
 KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
 
 
