@@ -44,6 +44,10 @@ class Tensor:
         """
         return self._decode()
 
+    def transient(self) -> "Tensor":
+        """The same value, decoded for as long as the copy lives. Weights can so be read one at a time."""
+        return self if "array" in vars(self) else Tensor(self.dtype, self.shape, self._decode, self.source)
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
