@@ -22,7 +22,8 @@ loaded, drawn and saved, with unknown shapes and an unknown cost.
 ## TensorFlow
 
 foldlens infers the shapes of these {tensorflow_count:,} ops. One with a **kernel** can be folded. One that
-**runs** has state or calls functions, so only verifying runs it.
+**runs** is fed, has state, steers a branch or a loop, or calls functions, so only verifying runs it.
+Verifying one with no kernel takes TensorFlow.
 
 | Family | Kernel | Cost | Ops |
 | --- | --- | --- | --- |
@@ -41,9 +42,9 @@ def ops_page() -> str:
     tensorflow, onnx = _declared("tensorflow"), _declared("onnx")
     return OPS_PAGE.format(
         tensorflow_count=len(tensorflow),
-        tensorflow=_op_rows(tensorflow, lambda op: (_kernel_of(op), _yes_or_no(op.has("cost")))),
+        tensorflow=_op_rows(tensorflow, lambda name, op: (_kernel_of(name, op), _yes_or_no(op.has("cost")))),
         onnx_count=len(onnx),
-        onnx=_op_rows(onnx, lambda op: (_yes_or_no(op.has("cost")),)),
+        onnx=_op_rows(onnx, lambda name, op: (_yes_or_no(op.has("cost")),)),
     )
 
 
@@ -53,17 +54,18 @@ def _declared(dialect: str) -> dict[str, type[Op]]:
     return {name: op for name, op in declarations.items() if op.family and op.has("shape")}
 
 
-def _op_rows(ops: Mapping[str, type[Op]], columns: Callable[[type[Op]], tuple[str, ...]]) -> str:
+def _op_rows(ops: Mapping[str, type[Op]], columns: Callable[[str, type[Op]], tuple[str, ...]]) -> str:
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, op in ops.items():
-        groups[str(op.family), *columns(op)].append(f"`{name}`")
+        groups[str(op.family), *columns(name, op)].append(f"`{name}`")
     return "".join(
         f"| {' | '.join(cells)} | {' '.join(names)} |\n" for cells, names in sorted(groups.items())
     )
 
 
-def _kernel_of(op: type[Op]) -> str:
-    runs = op.has("run") or issubclass(op, RunsFunctions)
+def _kernel_of(name: str, op: type[Op]) -> str:
+    traits = dialect_named("tensorflow").opset().find_traits(name)
+    runs = op.has("run") or issubclass(op, RunsFunctions) or traits.input or traits.steers
     return "runs" if runs and not op.has("kernel") else _yes_or_no(op.has("kernel"))
 
 
@@ -84,10 +86,12 @@ A rule marked (!) can change results under `grappler` or `aggressive`, and then 
 Under `safe` it fires only where it is exact, or not at all. Under `deploy` it can change only
 rounding. ONNX has only `safe` and `deploy`.
 
+Every profile runs the pass `constant-folding`. Only `deploy` goes on to `merging`, `reshaping` and `fusing`.
+
 `python scripts/generate_docs.py` writes this page from the rules' declarations.
 
-| Rule | What it does | Dialects | Profiles |
-| --- | --- | --- | --- |
+| Rule | What it does | Pass | Dialects | Profiles |
+| --- | --- | --- | --- | --- |
 """
 
 
@@ -95,7 +99,8 @@ def rules_page() -> str:
     rules = [entries for _, entries in sorted(full_catalogue().items())]
     rows = [
         f"| [`{first.rule.name}`](#{first.rule.name}){' (!)' if first.rule.caution else ''} "
-        f"| {first.rule.title} | {', '.join(entry.dialect.title for entry in (first, *others))} "
+        f"| {first.rule.title} | {_passes_of([first, *others])} "
+        f"| {', '.join(entry.dialect.title for entry in (first, *others))} "
         f"| {', '.join(first.profiles)} |\n"
         for first, *others in rules
     ]
@@ -106,13 +111,20 @@ def rules_page() -> str:
     return RULES_INTRODUCTION.format(count=len(rules)) + "".join([*rows, *sections])
 
 
+def _passes_of(entries: list[Entry]) -> str:
+    """Of one rule, with the name of each dialect if they differ."""
+    if len({entry.pass_name for entry in entries}) == 1:
+        return entries[0].pass_name
+    return ", ".join(f"{entry.pass_name} ({entry.dialect.title})" for entry in entries)
+
+
 def _rule_section(entry: Entry, first: Entry) -> str:
     rule, missed = entry.rule, entry.missed_condition
     ops = ", ".join(f"`{op}`" for op in sorted(rule.ops)) or "any op"
     is_described = entry is not first and rule.apply is first.rule.apply
     paragraphs = [
         "" if is_described else f"{rule.summary} [Source](../{entry.location}).",
-        f"**In {entry.dialect.title}**, for {ops}:",
+        f"**In {entry.dialect.title}**, the pass `{entry.pass_name}` tries it on {ops}:",
         rule.caution and f"**It can change results.** {rule.caution}",
         f"```fl\n{rule.example}\n```",
         "\n".join(f"- ✓ {condition.text}" for condition in entry.conditions),

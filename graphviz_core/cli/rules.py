@@ -22,7 +22,7 @@ def run(args: Namespace) -> int:
     elif args.rule:
         _print_rule(chosen[0])
     else:
-        print_table(["Rule", "What it does", "Dialects", "Profiles", ""], map(_row, chosen))
+        _print_passes(chosen)
         print_line(
             text(
                 "(!) can change results under a profile other than safe. `foldlens rules RULE` tells more.",
@@ -35,6 +35,15 @@ def run(args: Namespace) -> int:
 def _as_json(entries: list[Entry]) -> dict[str, Any]:
     """The fields of its first dialect, and then those of each."""
     return {**entries[0].to_json(), "dialects": {entry.dialect.name: entry.to_json() for entry in entries}}
+
+
+def _print_passes(rules: list[list[Entry]]) -> None:
+    """A rule stands under each pass that has it in some dialect."""
+    for name in dict.fromkeys(entry.pass_name for entries in rules for entry in entries):
+        within = ([entry for entry in entries if entry.pass_name == name] for entries in rules)
+        print_line(text(f"The pass {name}", "bold"))
+        print_table(["Rule", "What it does", "Dialects", "Profiles", ""], map(_row, filter(None, within)))
+        print_line()
 
 
 def _row(entries: list[Entry]) -> list[str]:
@@ -70,6 +79,7 @@ def _print_entry(entry: Entry) -> None:
     print_line()
     print_line(f"  Dialect   {entry.dialect.title}")
     print_line(f"  Ops       {', '.join(rule.ops) or 'any'}")
+    print_line(f"  Pass      {entry.pass_name}")
     print_line(f"  Profiles  {', '.join(entry.profiles)}")
     print_line(f"  Caution   {rule.caution or 'none declared'}")
     if rule.example:

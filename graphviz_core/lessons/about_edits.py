@@ -63,6 +63,16 @@ def one_size_changes(test: Experiment, node: str) -> Iterator[Objection]:
         yield Objection(f"You have changed {plural(count, 'size')} of `{node}`.")
 
 
+def only_readers(test: Experiment, nodes: str, node: str) -> Iterator[Objection]:
+    allowed, graph = read_names(nodes), test.model.main
+    others = [user.name for user in graph.consumers(test.node(node).name) if user.name not in allowed]
+    if others:
+        failed = condition(False, f"only {nodes} may read {node}", f"so does {', '.join(others)}")
+        yield Objection(f"`{node}` still has another reader.", [failed])
+    elif node in test.inspection.fetches:
+        yield Objection(f"`{node}` is a result of the graph, so its caller reads it.")
+
+
 def same_results(test: Experiment) -> Iterator[Objection]:
     diff = Diff(test.start, test.model)
     if not diff:

@@ -1,11 +1,13 @@
 """Judging claims about what folding does. Each judge yields its objections, so a true claim has none."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from graphviz_core.explain.why.remedies import deciding_step
 from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.lessons.answers import read_names
-from graphviz_core.lessons.experiments import Experiment, Objection, condition
+from graphviz_core.lessons.experiments import TRACE, Experiment, Objection, condition
+from graphviz_core.rules.context import Operand
 
 
 def first_rewrite(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
@@ -29,7 +31,10 @@ def removes(test: Experiment, answer: str, choices: Sequence[str] = ()) -> Itera
     for name in _misjudged(
         test, answer, choices, [gone for gone in test.model.main.nodes if gone not in left]
     ):
-        if name in left:
+        if name in left and test.profile == TRACE:
+            found = condition(False, f"{name} is gone", f"its op is {left[name].op} in the last graph")
+            yield Objection(f"`{name}` is still there after the last pass.", [found])
+        elif name in left:
             tried = test.history.attempt(test.model.dialect.pruning_rule, left[name], len(test.history.steps))
             yield Objection(f"`{name}` is still there after folding.", tried.conditions)
         else:
@@ -71,6 +76,47 @@ def fires(test: Experiment, rule: str, node: str) -> Iterator[Objection]:
         yield Objection(f"`{rule}` does not fire at `{node}`.", misses[0].conditions)
     else:
         yield Objection(f"`{rule}` is not a rule for `{node}`, whose op is `{test.node(node).op}`.")
+
+
+def stopped_by(
+    test: Experiment, rule: str, node: str, answer: str, choices: Sequence[str] = ()
+) -> Iterator[Objection]:
+    """The answer is a node that the failed condition names."""
+    miss = next((each for each in test.why(node).misses if each.rule.name == rule and not each.fires), None)
+    if miss is None:
+        raise FoldlensError(f"{rule!r} is not a rule that fails at {node!r}.")
+    failed = miss.conditions[-1]
+    if test.node(answer).name not in _nodes_among(failed.values.values()):
+        unexplained = condition(False, failed.text)  # its detail would name the answer
+        yield Objection(f"`{answer}` is not what stops `{rule}`.", [*miss.conditions[:-1], unexplained])
+
+
+def first_pass(test: Experiment, node: str, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    """Removing a node counts as rewriting it."""
+    step = test.fateful_step(test.node(node).name)
+    if step is None or step.pass_name != answer:
+        taken = [each for each in test.history.steps if each.pass_name == answer and each.kind != "prunes"]
+        places = ", ".join(dict.fromkeys(each.node for each in taken))
+        found = f"its steps are at {places}" if places else "it takes no step here"
+        failed = condition(False, f"{answer} is the first to rewrite {node}", found)
+        text = f"`{node}` is left to another pass." if step else f"No pass rewrites `{node}`."
+        yield Objection(text, [failed])
+
+
+def final_op(test: Experiment, node: str, answer: str, choices: Sequence[str] = ()) -> Iterator[Objection]:
+    left = test.history.result.main.get(test.node(node).name)
+    if left is None or left.op != answer:
+        told = test.tell_fate(node)
+        yield told._replace(text=f"It does not end as `{answer}`. {told.text}")
+
+
+def _nodes_among(values: Iterable[object]) -> Iterator[str]:
+    for value in values:
+        match value:
+            case Node(name=name) | Ref(node=name) | Operand(ref=Ref(node=name)):
+                yield name
+            case list() | tuple():
+                yield from _nodes_among(value)
 
 
 def _misjudged(test: Experiment, answer: str, choices: Sequence[str], truth: Container[str]) -> list[str]:

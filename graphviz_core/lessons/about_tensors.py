@@ -71,6 +71,22 @@ def folds_to(test: Experiment, node: str, answer: str) -> Iterator[Objection]:
         yield Objection(text, [found for found in conditions if found.lacks] or conditions)
 
 
+def final_input(test: Experiment, place: str, node: str, answer: str) -> Iterator[Objection]:
+    """Inputs count from 0. A constant that a rule makes has no name that a lesson could rely on."""
+    claimed, result = read_values(answer), test.history.result
+    left = result.main.get(test.node(node).name)
+    if left is None or int(place) >= len(left.inputs):
+        yield test.tell_fate(node)
+        return
+    value = result.opset.constant_value(result.main.get(left.inputs[int(place)].node))
+    if value is None or not _matches(value, claimed):
+        found = "it is not a constant" if value is None else ""
+        if value is not None and value.size == len(claimed) == 1 and value.dtype.kind != "string":
+            found = _more_or_less(value.array.item(), claimed[0])
+        failed = condition(False, f"its input {place} is {answer}", found)
+        yield Objection(f"After folding, `{node}` is a `{left.op}`.", [failed])
+
+
 def gives(test: Experiment, node: str, answer: str, when: str, input: str, value: str) -> Iterator[Objection]:
     """`when` is `before` or `after` folding. Every element of the input is given the one value."""
     claimed, declared = read_values(answer), test.fact(input)
@@ -121,7 +137,7 @@ def _compare(
         yield Objection(how, [condition(False, f" {amount} ".join(words), detail)])
 
 
-def _more_or_less(actual: int, claimed: int) -> str:
+def _more_or_less(actual: float, claimed: float) -> str:
     if actual == claimed:
         return ""
     return "it is more" if actual > claimed else "it is less"

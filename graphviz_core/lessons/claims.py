@@ -13,7 +13,7 @@ from typing import Literal
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons import about_edits, about_rewrites, about_tensors
 from graphviz_core.lessons.answers import read_names, split_bound
-from graphviz_core.lessons.experiments import Experiment, Objection
+from graphviz_core.lessons.experiments import TRACE, Experiment, Objection
 
 FATES = ("kept", "rewritten", "removed")
 
@@ -25,6 +25,7 @@ BLANKS = {
     "NODES": r"(?P<nodes>.+)",
     "RULE": r"(?P<rule>\S+)",
     "INPUT": r"(?P<input>\S+)",
+    "PLACE": r"(?P<place>[0-9]{1,4})",
     "NUMBER": r"(?P<value>\S+)",
     "WHEN": r"(?P<when>before|after)",
     "FATE": rf"(?P<answer>{'|'.join(FATES)})",
@@ -52,6 +53,10 @@ FORMS = (
     Form("NODE waits for CHOICE", about_rewrites.waits_for, "some"),
     Form("NODE is FATE", about_rewrites.fate, "one"),
     Form("RULE fires at NODE", about_rewrites.fires),
+    Form("RULE is stopped at NODE by CHOICE", about_rewrites.stopped_by, "one"),
+    Form("the first pass to rewrite NODE is CHOICE", about_rewrites.first_pass, "one"),
+    Form("the op of NODE ends as CHOICE", about_rewrites.final_op, "one"),
+    Form("input PLACE of NODE ends as ANSWER", about_tensors.final_input, "value"),
     Form("the shape of NODE is ANSWER", about_tensors.shape, "shape", hides="shape"),
     Form("NODE costs ANSWER operations", about_tensors.cost, "count", hides="cost"),
     Form("NODE takes ANSWER bytes", about_tensors.size_in_bytes, "count", hides="bytes"),
@@ -59,6 +64,7 @@ FORMS = (
     Form("NODE gives ANSWER WHEN folding if INPUT is NUMBER", about_tensors.gives, "value"),
     Form("NODE runs outside every loop", about_tensors.runs_once),
     Form("only one size of NODE may change", about_edits.one_size_changes),
+    Form("only NODES may read NODE", about_edits.only_readers),
     Form("only NODES may change", about_edits.only_changes),
     Form("the results stay the same", about_edits.same_results),
     Form("the graph has no error", about_edits.is_sound),
@@ -98,10 +104,10 @@ class Claim:
 
 
 def read_claim(text: str) -> Claim:
-    """A sentence in one of the forms, which may start with `under PROFILE,`."""
+    """A sentence in one of the forms, which may start with `under PROFILE,` or `in the trace,`."""
     text = " ".join(text.split())
-    under = re.match(r"under (\S+), ", text)
-    profile, sentence = (under[1], text[under.end() :]) if under else ("safe", text)
+    under = re.match(rf"(?:under (\S+)|in {TRACE}), ", text)
+    profile, sentence = (under[1] or TRACE, text[under.end() :]) if under else ("safe", text)
     for form in FORMS:
         if found := form.pattern.fullmatch(sentence):
             return Claim(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.recordings import Recording
 from graphviz_core.lessons.claims import Claim, read_claim
 from graphviz_core.lessons.experiments import Experiment, Objection
 
@@ -50,6 +51,7 @@ class Lesson:
     graph: str  # in the notation
     predictions: Sequence[Prediction]
     challenge: Challenge
+    recording: Recording | None = None  # what a real optimizer made of the graph
     _experiments: dict[str, Experiment] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -58,7 +60,7 @@ class Lesson:
 
     def experiment(self, profile: str) -> Experiment:
         if profile not in self._experiments:
-            self._experiments[profile] = Experiment(self.model, self.model, profile)
+            self._experiments[profile] = Experiment(self.model, self.model, profile, self.recording)
         return self._experiments[profile]
 
     def check_answer(self, prediction: Prediction, answer: str) -> list[Objection]:

@@ -1,8 +1,9 @@
 """Reading a lesson from its Markdown file and its graph, and making sure that what it says is true."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -10,13 +11,14 @@ from markdown_it.token import Token
 
 from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.recordings import RealPass, Recording
 from graphviz_core.lessons.claims import read_claim
 from graphviz_core.lessons.experiments import Objection
 from graphviz_core.lessons.lesson import Challenge, Lesson, Prediction, is_solved
 from graphviz_core.notation import NotationError
 
 MAX_FILE_BYTES = 100_000
-SECTIONS = ("Predict", "Challenge", "Hint", "Solution")
+SECTIONS = ("Predict", "Challenge", "Hint", "Solution", "Trace")
 
 # With no raw HTML and no images, a lesson can neither run a script nor load anything.
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -64,21 +66,25 @@ def _read_text(path: Path) -> str:
 
 def _sections(markdown: str) -> list[_Section]:
     """The one under the title comes first."""
-    tokens = iter(MARKDOWN.parse(markdown))
-    sections: list[_Section] = []
-    for token in tokens:
-        if token.type == "heading_open" and token.tag == ("h2" if sections else "h1"):
-            heading, _closing = next(tokens), next(tokens)
-            sections.append(_Section(heading.content, _line(token)))
-        elif sections:
-            sections[-1].tokens.append(token)
-        else:
-            break
-    if not sections:
+    tokens = MARKDOWN.parse(markdown)
+    if not tokens or tokens[0].tag != "h1":
         raise FoldlensError("it must start with a title, as in '# What folding is'")
+    sections = _split(tokens, "h2", first="h1")
     for section in sections[1:]:
         if section.heading not in SECTIONS:
             raise FoldlensError(f"line {section.line}: a section is one of {', '.join(SECTIONS)}")
+    return sections
+
+
+def _split(tokens: list[Token], tag: str, first: str | None = None) -> list[_Section]:
+    """At each heading with this tag. What stands before the first is left out."""
+    sections: list[_Section] = []
+    for token in (rest := iter(tokens)):
+        if token.type == "heading_open" and token.tag == (tag if sections else first or tag):
+            heading, _closing = next(rest), next(rest)
+            sections.append(_Section(heading.content, _line(token)))
+        elif sections:
+            sections[-1].tokens.append(token)
     return sections
 
 
@@ -86,8 +92,8 @@ def _lesson(name: str, sections: list[_Section], graph: str) -> Lesson:
     opening, *rest = sections
     asking = [section for section in rest if section.heading == "Predict"]
     predictions = list(map(_prediction, asking))
-    challenge = _challenge(rest, graph)
-    lesson = Lesson(name, opening.heading, _html(opening.tokens), graph, predictions, challenge)
+    challenge, recording = _challenge(rest, graph), _recording(rest, graph)
+    lesson = Lesson(name, opening.heading, _html(opening.tokens), graph, predictions, challenge, recording)
     for section, prediction in zip(asking, predictions, strict=True):
         with _blaming(f"line {section.line}"):
             _require_none("its answer is wrong", lesson.check_answer(prediction, prediction.claim.answer))
@@ -121,6 +127,29 @@ def _challenge(sections: list[_Section], graph: str) -> Challenge:
     _, edit, _ = _around_block(_only(sections, "Solution"), "diff")
     with _blaming(f"line {_line(edit)}"):
         return Challenge(task, goals, conclusion, hint, edit.content, _edited(graph, edit.content))
+
+
+def _recording(sections: list[_Section], graph: str) -> Recording | None:
+    """The optimizer's name, and under a heading for each pass, its purpose and what it did to the graph."""
+    if not any(section.heading == "Trace" for section in sections):
+        return None
+    section = _only(sections, "Trace")
+    passes = _split(section.tokens, "h3")
+    optimizer = _first_paragraph(takewhile(lambda token: token.tag != "h3", section.tokens))
+    if not (optimizer and passes):
+        raise FoldlensError(f"line {section.line}: name the optimizer, and then each pass after '###'")
+    snapshots = []
+    for each in passes:
+        _, edit, _ = _around_block(each, "diff")
+        with _blaming(f"line {_line(edit)}"):
+            graph = _edited(graph, edit.content)
+            snapshots.append((RealPass(each.heading, _first_paragraph(each.tokens)), parse(graph)))
+    about = f"What {optimizer} did to this graph, as the lesson records it."
+    return Recording(optimizer, about, lambda report: (snapshot for snapshot in snapshots))
+
+
+def _first_paragraph(tokens: Iterable[Token]) -> str:
+    return next((" ".join(token.content.split()) for token in tokens if token.type == "inline"), "")
 
 
 def _edited(graph: str, edit: str) -> str:

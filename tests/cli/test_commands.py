@@ -110,6 +110,16 @@ def test_rules(foldlens):
     assert "prune-branch" in foldlens("rules")
 
 
+def test_rules_are_shown_with_their_pass_in_each_dialect(foldlens):
+    (rule,) = foldlens("rules", "same-type-cast", "--json")["rules"]
+    passes = {name: each["pass"] for name, each in rule["dialects"].items()}
+    assert passes == {"tensorflow": "merging", "onnx": "constant-folding"}
+    assert "Pass      fusing" in foldlens("rules", "fuse-gemm")
+    tables = dict(part.split("\n", 1) for part in foldlens("rules").split("The pass ")[1:])
+    assert list(tables) == ["constant-folding", "merging", "reshaping", "fusing"]
+    assert [name for name in tables if "same-type-cast" in tables[name]] == ["constant-folding", "merging"]
+
+
 @pytest.mark.parametrize(
     ("argv", "cause"),
     [

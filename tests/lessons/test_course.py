@@ -7,6 +7,7 @@ import pytest
 from graphviz_core.cli import main
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import SHIPPED, lesson_files, load_course
+from graphviz_core.lessons.experiments import TRACE
 from graphviz_core.lessons.reading import BrokenLesson, read_lesson
 from tests.lessons.folders import GRAPH, TEXT, write_lesson
 
@@ -108,6 +109,33 @@ def test_refusals(argv, refusal, tmp_path, monkeypatch, capsys):
     assert main(argv) == 2
     assert refusal in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+TRACED = TEXT.replace("the shape of y is [2, 6]", "in the trace, the op of y ends as Pad out of Pad") + (
+    "\n## Trace\n\nOur compiler\n\n### Widen\n\nPads and\nhopes.\n\n"
+    "```diff\n- y = Tile(x, [1, 2])\n+ y = Pad(x, [[0, 0], [0, 3]])\n```\n"
+)
+
+
+def test_a_lesson_may_carry_a_trace(tmp_path):
+    trace = read_lesson(write_lesson(tmp_path, text=TRACED) / "tiles.md").experiment(TRACE).history
+    assert trace.recording.optimizer == "Our compiler"
+    assert [(each.name, each.purpose) for each in trace.passes] == [("Widen", "Pads and hopes.")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "fault"),
+    [
+        ("Our compiler", "", "line 30: name the optimizer"),
+        ("### Widen", "", "line 30: name the optimizer"),
+        ("+ y = Pad", "+ y = Padd", "line 39: line 2, column 5"),
+        ("+ y = Pad(x, [[0, 0], [0, 3]])", "+ y = Tile(x, [2, 2])", "its answer is wrong"),
+        ("unit-tile fires at y", "in the trace, y is removed", "cannot be a goal"),
+    ],
+)
+def test_a_fault_in_a_trace_is_named(old, new, fault, tmp_path):
+    with pytest.raises(BrokenLesson, match=fault):
+        read_lesson(write_lesson(tmp_path, text=TRACED.replace(old, new)) / "tiles.md")
 
 
 def test_a_lesson_may_be_about_onnx_and_its_challenge_stays_so(tmp_path):

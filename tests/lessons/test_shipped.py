@@ -1,12 +1,19 @@
 """Every lesson that ships is run. Its answers were worked out by reasoning, and are in its file."""
 
+from itertools import groupby
+
 import pytest
 
+from graphviz_core.dialects.loading import parse
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.lessons.course import SHIPPED, lesson_files
+from graphviz_core.lessons.experiments import TRACE
 from graphviz_core.lessons.lesson import is_solved
 from graphviz_core.lessons.reading import read_lesson
+from graphviz_core.notation import format_node
+from graphviz_core.rewriting.driver import fold
+from graphviz_core.session import Options, Session
 
 
 @pytest.fixture(scope="module", params=lesson_files(SHIPPED), ids=lambda path: path.stem)
@@ -56,7 +63,7 @@ def test_its_solution_passes_and_its_starting_graph_does_not(lesson):
 
 
 def test_its_challenge_cannot_be_won_by_deleting_the_graph(lesson):
-    assert not is_solved(lesson.check_graph("x = float32[1]"))
+    assert not is_solved(lesson.check_graph(f'dialect("{lesson.model.dialect.name}"); x = float32[1]'))
 
 
 def test_it_explains_each_answer_and_fits_its_column(lesson):
@@ -90,6 +97,18 @@ def test_it_explains_each_answer_and_fits_its_column(lesson):
         ("09-bigger-graphs", "200.0", "160.0", "102,400 bytes"),
         ("10-branches", "Const(0.0)", "float32[()]", "`plain` is still there"),
         ("11-loops", "Square(limit)", "Identity(limit)", "runs in every iteration"),
+        ("12-common-subexpressions", "Mul(d, d)", "Square(c)", None),
+        ("12-common-subexpressions", "Mul(d, d)", "Mul(c, c)", "an older node has the same op"),
+        ("12-common-subexpressions", "Square(c)", "Mul(c, c)", "Leave `e` as it was"),
+        ("13-batch-norm", "[6.0]", "[2.0]", "its input 2 is 1"),
+        ("13-batch-norm", "[4.0]", "[36.0]", "Leave `var` as it was"),
+        ("14-missed-fusions", "opset=17", "opset=20", "dot is also used by peak"),
+        ("14-missed-fusions", "ReduceMax(dot)", "ReduceMax(dense)", "it is 17, and that takes 18"),
+        ("15-order-of-passes", "Mul(half, 8.0)", "Div(half, 0.5)", None),
+        ("15-order-of-passes", "Mul(half, 8.0)", "Identity(x)", "`bypass-identity` removes `back`"),
+        ("15-order-of-passes", "8.0", "1.0", "an older node has the same op"),
+        ("16-reading-a-trace", "Mul(relu2, sum2)", "Pow(relu2, 2.0)", None),
+        ("16-reading-a-trace", "Mul(relu2, sum2)", "Mul(relu2, relu1)", "The two graphs differ"),
     ],
 )
 def test_what_a_student_might_try(name, old, new, failure):
@@ -105,6 +124,37 @@ def test_hoisting_the_wrong_thing_out_of_the_loop_is_caught():
     lesson = read_lesson(SHIPPED / "11-loops.md")
     outcomes = lesson.check_graph(lesson.challenge.solution.replace("Square(side)", "Exp(side)"))
     assert [goal.text for goal, objections in outcomes if objections] == ["the results stay the same"]
+
+
+def test_without_merging_the_scale_would_go_into_the_weights():
+    model = read_lesson(SHIPPED / "15-order-of-passes.md").model
+    left = fold(fold(model, profile="deploy", disable=["common-subexpression"]).result, profile="deploy")
+    assert [left.result.main[name].op for name in ("big", "b")] == ["MatMul", "MatMul"]
+
+
+def test_the_challenge_on_passes_takes_a_second_round():
+    solution = parse(read_lesson(SHIPPED / "15-order-of-passes.md").challenge.solution)
+    passes = [name for name, _ in groupby(step.pass_name for step in fold(solution, profile="deploy").steps)]
+    assert passes[-3:] == ["fusing", "constant-folding", "merging"]
+
+
+def graphs_after_each_pass(trace):
+    return [
+        (each.name, each.purpose, sorted(format_node(node, model.opset) for node in model.main))
+        for each in trace.passes
+        if each.steps and (model := trace.at(each.steps[-1]))
+    ]
+
+
+@pytest.mark.onnxruntime
+def test_the_recorded_trace_is_what_onnx_runtime_does():
+    lesson = read_lesson(SHIPPED / "16-reading-a-trace.md")
+    real, solved = (
+        Session(model, Options(using="onnxruntime")).trace()
+        for model in (lesson.model, parse(lesson.challenge.solution))
+    )
+    assert graphs_after_each_pass(lesson.experiment(TRACE).history) == graphs_after_each_pass(real)
+    assert {solved.result.main[name].op for name in ("relu1", "relu2")} == {"com.microsoft.FusedGemm"}
 
 
 @pytest.mark.tensorflow

@@ -133,6 +133,19 @@ def test_the_longest_challenge_has_its_verdict_in_sight_beside_a_larger_drawing(
     assert drawing["width"] * drawing["height"] > 1280 * 720 / 2
 
 
+def test_a_trace_is_stepped_through_before_its_question_is_answered(app):
+    app.open("?page=learn&lesson=16-reading-a-trace&stage=1")
+    app.wait_for_step(1)
+    choices = app.page.locator(".st-key-choices")
+    choices.get_by_text("ConstantFolding").click()
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("its steps are at wt")
+    choices.get_by_text("MatMulAddFusion").click()
+    app.press("Check")
+    expect(verdict(app)).to_contain_text("Right")
+    app.wait_for_step(4)
+
+
 def test_a_handout_steps_offline(app, tmp_path):
     app.open("?page=learn&lesson=02-folding-feeds-folding")
     download(app, "Handout").save_as(tmp_path / "handout.html")
@@ -252,6 +265,7 @@ def test_a_rule_is_found_stepped_and_taken_to_the_playground(app):
     search = app.page.get_by_placeholder("Search by rule or op")
     search.fill("mul by one")
     expect(column.locator(".kicker")).to_have_text("mul-by-one")
+    expect(column.locator("dl")).to_contain_text("Passconstant-foldingDialectsTensorFlow, ONNX")
     search.fill("reversev2")
     expect(column).to_contain_text("Drop a reversal that moves nothing")
     expect(column).to_contain_text("reversed axis 3 has size 1")

@@ -31,6 +31,11 @@ class Entry:
         return list(self.dialect.profiles) if self.is_own else self.dialect.profiles_with(self.rule)
 
     @property
+    def pass_name(self) -> str:
+        """The pass that tries it. That is the same in each of its profiles, but may differ by dialect."""
+        return self.dialect.profiles[self.profiles[0]].pass_of(self.rule).name
+
+    @property
     def example_profile(self) -> str:
         """The boldest of its profiles that only fold, if it is in any."""
         folding = [name for name in self.profiles if name in self.dialect.folding_profiles]
@@ -80,6 +85,7 @@ class Entry:
             "ops": list(self.rule.ops),
             "summary": self.rule.summary,
             "profiles": self.profiles,
+            "pass": self.pass_name,
             "caution": self.rule.caution,
             "example": self.rule.example,
             "near_miss": self.rule.near_miss,

@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 from graphviz_core.dialects import DIALECTS
-from graphviz_core.explain.run.catalogue import Entry, catalogue
+from graphviz_core.explain.run.catalogue import Entry, catalogue, full_catalogue
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ui import workbench
 from graphviz_core.ui.browser_tab import BrowserTab
@@ -27,7 +27,7 @@ def show(tab: BrowserTab) -> None:
     graphs = {EXAMPLE: entry.rule.example, NEAR_MISS: entry.rule.near_miss}
     parts = [*(part for part, text in graphs.items() if text), SOURCE]
     with column:
-        _describe(entry)
+        _describe(entry, full_catalogue(tab.document.options.rules)[entry.rule.name])
         bar = st.container(horizontal=True, wrap=False, vertical_alignment="center", gap=None)
         part = bar.segmented_control(
             "Show", parts, default=parts[0], required=True, label_visibility="collapsed"
@@ -93,11 +93,13 @@ def _choose_rule(tab: BrowserTab, entries: dict[str, Entry]) -> Entry:
     return entries[chosen]
 
 
-def _describe(entry: Entry) -> None:
+def _describe(entry: Entry, in_each_dialect: list[Entry]) -> None:
     rule = entry.rule
     workbench.heading(rule.title, rule.name + " · your own" * entry.is_own)
     facts = {
         "Ops": ", ".join(sorted(rule.ops)) or "any",
+        "Pass": entry.pass_name,
+        "Dialects": ", ".join(each.dialect.title for each in in_each_dialect),
         "Profiles": ", ".join(entry.profiles),
     }
     if not rule.caution:

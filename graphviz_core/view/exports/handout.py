@@ -2,6 +2,7 @@
 
 import base64
 
+from graphviz_core.lessons.experiments import TRACE
 from graphviz_core.lessons.lesson import Lesson
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.exports.pictures import svg
@@ -16,14 +17,15 @@ def handout(lesson: Lesson) -> str:
     """The answers are folded away, and there is a stepper for each profile that the lesson asks about."""
     picture = svg(QuestionViewer(lesson).pictures.scene())
     profiles = dict.fromkeys(prediction.claim.profile for prediction in lesson.predictions)
-    histories = [lesson.experiment(profile).history for profile in profiles or [lesson.challenge.profile]]
+    histories = {name: lesson.experiment(name).history for name in profiles or [lesson.challenge.profile]}
     return render(
         "handout.html",
         lesson=lesson,
+        trace=TRACE,
         colours=css_variables(),
         picture=base64.b64encode(picture.encode()).decode(),
         steppers={
-            history.profile.name: html_page(ModelViewer.of(history), Place.at(min(len(history.steps), 1)))
-            for history in histories
+            name: html_page(ModelViewer.of(history), Place.at(min(len(history.steps), 1)))
+            for name, history in histories.items()
         },
     )

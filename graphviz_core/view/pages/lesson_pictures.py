@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.ir.facts import Fact
+from graphviz_core.lessons.experiments import TRACE
 from graphviz_core.lessons.lesson import Lesson, Prediction
 from graphviz_core.view.pages.sketches import Sketch
 from graphviz_core.view.panels import blocks
@@ -105,6 +106,13 @@ class QuestionViewer(Viewer):
                 hidden if section[0] == heading else section for section in panel["sections"]
             ]
         return panel
+
+
+def question_picture(lesson: Lesson, asked: Prediction | None, answered: Collection[Prediction]) -> Picture:
+    """A trace is there to be read, so a question about it has all of its steps."""
+    if asked and asked.claim.profile == TRACE:
+        return Picture(ModelViewer.of(lesson.experiment(TRACE).history), 1)
+    return Picture(QuestionViewer(lesson, answered))
 
 
 def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[Prediction]) -> Picture:

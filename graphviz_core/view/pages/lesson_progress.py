@@ -1,9 +1,9 @@
 """A student's progress through one lesson, and the picture for each of its stages."""
 
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.lessons.experiments import Objection
+from graphviz_core.lessons.experiments import TRACE, Objection
 from graphviz_core.lessons.lesson import Lesson, Outcome, Prediction, is_solved
-from graphviz_core.view.pages.lesson_pictures import Picture, QuestionViewer, answer_picture, solved_picture
+from graphviz_core.view.pages.lesson_pictures import Picture, answer_picture, question_picture, solved_picture
 from graphviz_core.view.pages.sketches import Sketch
 from graphviz_core.view.viewer import ModelViewer
 
@@ -21,7 +21,7 @@ class LessonProgress:
         self.starts = starts  # counts the times that the editor had to be given a text
         self.mistake: FoldlensError | None = None
         self.outcomes: list[Outcome] = []
-        self._pictures: dict[Prediction | None, Picture] = {}  # by the prediction that each answers
+        self._pictures: dict[Prediction | None, Picture] = {}  # `None` for the one that questions share
         self._last_good: Picture | None = None  # of the challenge
 
     @property
@@ -52,14 +52,16 @@ class LessonProgress:
                 history = self.lesson.experiment(self.lesson.challenge.profile).history
                 self._last_good = Picture(ModelViewer.of(history))
             return self._last_good
-        answered = self.prediction(stage) if self.is_done(stage) else None
-        if answered not in self._pictures:
-            self._pictures[answered] = (
-                answer_picture(self.lesson, answered, self.settled)
-                if answered
-                else Picture(QuestionViewer(self.lesson, self.settled))
+        prediction = self.prediction(stage)
+        is_answered = prediction in self.settled
+        key = prediction if prediction and (is_answered or prediction.claim.profile == TRACE) else None
+        if key not in self._pictures:
+            self._pictures[key] = (
+                answer_picture(self.lesson, key, self.settled)
+                if key and is_answered
+                else question_picture(self.lesson, key, self.settled)
             )
-        return self._pictures[answered]
+        return self._pictures[key]
 
     def answer(self, prediction: Prediction, text: str) -> list[Objection]:
         """Raises `FoldlensError` if the answer cannot be read."""
