@@ -1,5 +1,6 @@
 """The canvas component, for any page to embed, and the component that keeps the browser's address."""
 
+import json
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cache
@@ -87,7 +88,8 @@ def _mount(function: str, key: str, data: Json, **events: Callable[[], None]) ->
     callbacks: Json = {f"on_{name}_change": callback for name, callback in events.items()}
     component(
         key=key,
-        data=data | {"module": server.main_module(), "function": function},
+        # As text, since Streamlit imports pandas to ask whether a nested value is a table.
+        data={"module": server.main_module(), "function": function, "json": json.dumps(data)},
         height="stretch",
         **callbacks,
     )

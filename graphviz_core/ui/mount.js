@@ -2,5 +2,7 @@
 
 export default function mount(component) {
   const { data } = component;
-  import(new URL(data.module, location.href).href).then((main) => main[data.function](component));
+  import(new URL(data.module, location.href).href).then((main) =>
+    main[data.function]({ ...component, data: JSON.parse(data.json) }),
+  );
 }
