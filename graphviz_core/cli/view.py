@@ -1,12 +1,13 @@
 """`foldlens view`: the app."""
 
 import socket
+import sys
 import threading
 import tomllib
 import webbrowser
 from argparse import Namespace
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.signals import hang_up_as_terminate
 from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.lessons.course import load_course
 from graphviz_core.view.layout.dot import WORKER
 from graphviz_core.view.pages.samples import shipped
 from graphviz_core.view.place import Place
@@ -23,13 +23,15 @@ from graphviz_core.view.place import Place
 ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 
+# While a job computes, the server waits this many seconds for the interpreter after each read or write.
+# At Python's default of 0.005, sending Streamlit's scripts takes a second.
+SWITCH_INTERVAL = 0.0002
+
 
 def run(args: Namespace) -> int:
     WORKER.start()
     document = open_document(args)
-    lessons = Path(args.lessons) if args.lessons else None
-    for fault in load_course(lessons).faults if lessons else ():
-        print_warning(fault)
+    lessons = _checked_lessons(Path(args.lessons)) if args.lessons else None
     port = _free_port(args.port)
 
     import streamlit as st  # slow to import, so not before a bad file has been refused
@@ -38,15 +40,30 @@ def run(args: Namespace) -> int:
     from graphviz_core.ui.server import SCRIPT, routes
 
     LAUNCH.document, LAUNCH.lessons = document, lessons
-    threading.Thread(target=document.viewer.answer, args=[Place().picture], daemon=True).start()
-    if not args.no_browser:
-        threading.Timer(0.3, webbrowser.open, [f"http://{ADDRESS}:{port}"]).start()
+
+    @asynccontextmanager
+    async def lifespan(app: object) -> AsyncIterator[None]:
+        """Once the server has started, the first picture is worked out while the browser loads the page."""
+        threading.Thread(target=document.viewer.answer, args=[Place().picture], daemon=True).start()
+        if not args.no_browser:
+            threading.Thread(target=webbrowser.open, args=[f"http://{ADDRESS}:{port}"], daemon=True).start()
+        yield
+
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))
     flags = _flattened(config) | {"server.port": port, "server.headless": True}
     hang_up_as_terminate()
+    sys.setswitchinterval(SWITCH_INTERVAL)
     with suppress(KeyboardInterrupt):  # the server passes a signal on, once it has shut down
-        st.App(SCRIPT, routes=routes()).run(config=flags)
+        st.App(SCRIPT, routes=routes(), lifespan=lifespan).run(config=flags)
     return SUCCESS
+
+
+def _checked_lessons(folder: Path) -> Path:
+    from graphviz_core.lessons.course import load_course  # most launches need no Markdown
+
+    for fault in load_course(folder).faults:
+        print_warning(fault)
+    return folder
 
 
 def _free_port(asked: int | None) -> int:

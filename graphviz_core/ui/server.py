@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from graphviz_core.ui.browser_tab import Connection
@@ -33,6 +33,7 @@ _connections: WeakValueDictionary[str, Connection] = WeakValueDictionary()  # by
 def routes() -> list[Route]:
     anywhere = "/{base:path}foldlens"  # the settings, which may give a base path, are not read yet
     return [
+        Route("/", _front_page),
         Route(anywhere + "/modules/{version}/{name:path}", _module),
         Route(anywhere + "/canvas/{token}/answers", _endpoint(_answers), methods=["POST"]),
         Route(anywhere + "/canvas/{token}/place", _endpoint(_place), methods=["POST"]),
@@ -64,6 +65,15 @@ def _modules() -> dict[str, str]:
     }
     sources |= {f"ui/{name}": (HERE / name).read_text("utf-8") for name in ("address.js", "bridge.js")}
     return sources | {"main.js": "".join(f'export * from "./{name}";\n' for name in sources)}
+
+
+async def _front_page(request: Request) -> Response:
+    """Streamlit's own, but it fetches our modules while Streamlit starts, and not once that has drawn."""
+    if _root() != "/foldlens":  # the app is under a base path, where Streamlit serves its page itself
+        return Response(status_code=404)
+    page = (Path(st.__file__).parent / "static/index.html").read_text("utf-8")
+    script = f'<script type="module" src=".{main_module()}"></script>'
+    return HTMLResponse(page.replace("</head>", f"{script}</head>"), headers={"Cache-Control": "no-cache"})
 
 
 async def _module(request: Request) -> Response:

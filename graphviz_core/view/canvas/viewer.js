@@ -112,15 +112,15 @@ export class Viewer {
       () => isWanted() && !this.notes.querySelector(".working") && this.setProgress("Drawing…"),
       600,
     );
-    const fetching = this.#fetch(this.place, reveals, notes);
-    const loading = this.stepper?.load(this.place.chains);
-    const { place, scene } = await fetching;
+    const { place, scene } = await this.#fetch(this.place, reveals, notes);
     clearTimeout(slow);
     if (!isWanted()) return false;
     if (scene.refusal) return this.#refuse(scene.refusal);
     this.place = withoutUnseenFilter(place);
     this.#draw(scene, notes, { reveals, keepsCamera });
     this.host.onPlace(this.place, isJump);
+    // Only now, since folding would take the server's time from the picture.
+    const loading = this.stepper?.load(this.place.chains);
     if (!this.stepper?.run) loading?.then(() => this.#runLoaded());
     return true;
   }
