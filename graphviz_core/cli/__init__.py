@@ -48,8 +48,11 @@ def _run(argv: Sequence[str]) -> int:
         args = parse_arguments(argv)
     except SystemExit as stop:  # argparse has printed the help, or what is wrong
         return REFUSAL if stop.code else SUCCESS
+    from graphviz_core.cli.status import progress_shown
+
     # Each command is a module, imported only now so that `--help` needs neither NumPy nor Streamlit.
-    status: int = importlib.import_module(f"{__name__}.{args.command}").run(args)
+    with progress_shown():
+        status: int = importlib.import_module(f"{__name__}.{args.command}").run(args)
     return status
 
 

@@ -7,7 +7,7 @@ from shlex import join
 
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
-from graphviz_core.cli.terminal import print_json, print_line, print_warning, progress
+from graphviz_core.cli.terminal import print_json, print_line, print_warning
 from graphviz_core.dialects.saving import left_behind, names_a_folder, save
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.trace.cutout import cut_out_of_trace
@@ -16,6 +16,7 @@ from graphviz_core.explain.why.cutout import Cutout, cut_out
 from graphviz_core.files.writing import writable_target, write_whole
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_bytes
 from graphviz_core.session import Options, Session
 from graphviz_core.view.exports.files import VIEW_FORMATS, export, format_of, model_at
@@ -32,7 +33,7 @@ def run(args: Namespace) -> int:
         raise FoldlensError(
             "A cut-out is taken at the step that decides its node's fate, so leave out --step"
         )
-    with progress("Exporting"):
+    with activity("Exporting"):
         cutout = _cut_out(session, viewer.stages, args.around) if is_cutout else None
         graph = cutout.model if cutout else model_at(viewer, args.step) if is_graph else None
         if graph:

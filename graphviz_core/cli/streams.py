@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import sys
+import threading
 from contextlib import suppress
 from typing import TextIO
 
@@ -49,6 +50,13 @@ class Output(io.TextIOBase):
         return text.encode(self.encoding, "foldlens").decode(self.encoding)
 
     def write(self, text: str) -> int:
+        with STATUS_LINE.lock:
+            STATUS_LINE.erase()
+            if text and not (self.isatty() or self._stream.seekable()):
+                STATUS_LINE.close()  # at the other end of a pipe, a pager may be using the screen
+            return self.write_in_place(text)
+
+    def write_in_place(self, text: str) -> int:
         try:
             self._stream.write(self.legible(text))
             self._stream.flush()
@@ -68,6 +76,35 @@ class Output(io.TextIOBase):
             finally:
                 os.dup2(real, self.fileno())
                 os.close(real)
+
+
+class StatusLine:
+    """The last line of the terminal. It is written over and over, and makes way for any other output."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.closed = threading.Event()
+        self._width = 0
+
+    def show(self, text: str, width: int) -> None:
+        """`text` fills that many columns. They must be fewer than the terminal has, or it would wrap."""
+        with self.lock:
+            if not self.closed.is_set():
+                stderr().write_in_place(f"{text}\r")
+                self._width = width
+
+    def erase(self) -> None:
+        if self._width:
+            stderr().write_in_place(f"\r{' ' * self._width}\r")
+            self._width = 0
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed.set()
+            self.erase()
+
+
+STATUS_LINE = StatusLine()
 
 
 def stdout() -> Output:

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from graphviz_core.cli.streams import stderr, stdout
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import plural, printable
 
 JSON_VERSION = 1
@@ -38,6 +39,7 @@ def print_heading(heading: str) -> None:
     print_line(text(heading, "bold"))
 
 
+@activity("Laying out a table")
 def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[str | Text]], *, numbers: Iterable[str] = ()
 ) -> None:
@@ -54,6 +56,7 @@ def print_table(
     console().print(table)
 
 
+@activity("Writing JSON")
 def print_json(document: Mapping[str, Any]) -> None:
     stdout().write(json.dumps({"version": JSON_VERSION, **document}) + "\n")
 
@@ -68,16 +71,4 @@ def print_more(count: int, noun: str) -> None:
         print_line(text(f"… and {plural(count, f'more {noun}')}; --all lists them.", "dim"))
 
 
-@contextmanager
-def progress(activity: str) -> Iterator[Callable[[str], None]]:
-    """A bar on standard error, if that is a terminal, with a remark that the caller keeps current."""
-    if not stderr().isatty():
-        yield lambda remark: None
-        return
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
-
-    columns = activity, BarColumn(), "{task.description}", TimeElapsedColumn()
-    screen = Console(file=cast(TextIO, stderr()))
-    with Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda remark: bar.update(task, description=remark)
+progress = activity

@@ -14,8 +14,10 @@ from typing import Any
 from graphviz_core.cli import SUCCESS
 from graphviz_core.cli.documents import open_document
 from graphviz_core.cli.signals import hang_up_as_terminate
+from graphviz_core.cli.streams import STATUS_LINE
 from graphviz_core.cli.terminal import print_warning
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.view.jobs import Job
 from graphviz_core.view.layout.dot import WORKER
 from graphviz_core.view.pages.samples import shipped
 from graphviz_core.view.place import Place
@@ -39,18 +41,20 @@ def run(args: Namespace) -> int:
     from graphviz_core.ui.browser_tab import LAUNCH
     from graphviz_core.ui.server import SCRIPT, routes
 
-    LAUNCH.document, LAUNCH.lessons = document, lessons
+    first_picture = Job(lambda: document.viewer.answer(Place().picture), "")
+    LAUNCH.document, LAUNCH.first_picture, LAUNCH.lessons = document, first_picture, lessons
 
     @asynccontextmanager
     async def lifespan(app: object) -> AsyncIterator[None]:
         """Once the server has started, the first picture is worked out while the browser loads the page."""
-        threading.Thread(target=document.viewer.answer, args=[Place().picture], daemon=True).start()
+        first_picture.wait(0)
         if not args.no_browser:
             threading.Thread(target=webbrowser.open, args=[f"http://{ADDRESS}:{port}"], daemon=True).start()
         yield
 
     config = tomllib.loads((shipped(".streamlit") / "config.toml").read_text("utf-8"))
     flags = _flattened(config) | {"server.port": port, "server.headless": True}
+    STATUS_LINE.close()
     hang_up_as_terminate()
     sys.setswitchinterval(SWITCH_INTERVAL)
     with suppress(KeyboardInterrupt):  # the server passes a signal on, once it has shut down

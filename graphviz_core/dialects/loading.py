@@ -12,6 +12,7 @@ from graphviz_core.files.unpacking import unpack_bytes, unpack_path
 from graphviz_core.ir.collector import collector_paused
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import printable
 
 
@@ -47,8 +48,10 @@ def load(
         source = Path(os.path.expanduser(source))  # noqa: PTH111 (pathlib raises for an unknown user)
     shown = name or (str(source) if isinstance(source, Path) else f"this {type(source).__name__} object")
     try:
-        unpacked = _unpacked(source, name or "")
-        model = dialect_named(recognize(unpacked)).read(unpacked, Opening(signature, freeze, as_saved, fetch))
+        with activity(f"Reading {Path(shown).name}"):
+            unpacked = _unpacked(source, name or "")
+            opening = Opening(signature, freeze, as_saved, fetch)
+            model = dialect_named(recognize(unpacked)).read(unpacked, opening)
     except OSError as error:
         raise FoldlensError(printable(f"Cannot open {shown}: {error.strerror or error}")) from None
     except RecursionError:

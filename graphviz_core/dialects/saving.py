@@ -17,10 +17,12 @@ from graphviz_core.files.writing import (
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_FILE_BYTES
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.progress import activity
 
 GZIP_LEVEL = 6  # the highest level takes several times as long, to save a few per cent
 
 
+@activity("Writing the graph")
 def save(model: Model, path: str | Path) -> None:
     """The name picks the format: .pb or .pbtxt, .onnx or .onnxtxt, or .fl, each also with .gz.
 
@@ -54,6 +56,7 @@ def _is_a_folder(path: str | Path, dialect: Dialect) -> bool:
     return dialect.folder_format is not None and names_a_folder(path)
 
 
+@activity("Writing the graph")
 def serialize(model: Model, name: str) -> bytes:
     """The model in the format that a file of this name holds."""
     data = _writer(name, model.dialect)(model)

@@ -1,5 +1,7 @@
 // The address bar and the browser's history, which show the tab's state. Python writes every query.
 
+import { followProgress } from "./progress.js";
+
 let shown = null; // the last address
 let visits = 0; // how often Back or Forward was pressed
 let listener = null; // the component that tells Python of that
@@ -22,6 +24,7 @@ export function mountAddress({ data }) {
 export function followHistory(component) {
   const { data } = component;
   listener = component;
+  followProgress(data.progress);
   if (data.tab !== shown?.tab) {
     const isRestart = shown !== null; // the server has forgotten this tab, but the address bar has not
     [shown, visits] = [data, 0];

@@ -3,6 +3,7 @@
 import { Answers } from "../view/canvas/answers.js";
 import { Viewer } from "../view/canvas/viewer.js";
 import { showAddress } from "./address.js";
+import { awaited } from "./progress.js";
 
 const REPORT_INTERVAL = 100; // browsers limit how often the address may change
 const GONE = "foldlens does not answer. Start it again, and this page will come back.";
@@ -15,7 +16,7 @@ async function post(url, request) {
 
 async function ask(url, questions) {
   try {
-    return (await post(`${url}/answers`, { questions }))?.answers ?? new Promise(() => {});
+    return (await awaited(post(`${url}/answers`, { questions })))?.answers ?? new Promise(() => {});
   } catch {
     return questions.map(() => ({ pending: GONE }));
   }

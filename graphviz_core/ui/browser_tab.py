@@ -3,7 +3,8 @@
 import gc
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,10 +12,12 @@ from pathlib import Path
 import streamlit as st
 
 from graphviz_core.ir.errors import FoldlensError, no_such
+from graphviz_core.ir.progress import Activity, activity
 from graphviz_core.session import ModelFile, Options
 from graphviz_core.ui import urls
 from graphviz_core.ui.state import MAIN_CANVAS, MODEL_CANVASES, State
 from graphviz_core.view.documents import Document
+from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.samples import FIRST_SAMPLE, samples
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.place import Place
@@ -31,6 +34,7 @@ class Launch:
     """What `foldlens view` was asked to open. Every new tab starts with it."""
 
     document: Document | None = None
+    first_picture: Job[Json] | None = None  # of that document; it is drawn while the browser starts
     lessons: Path | None = None  # a teacher's own
 
 
@@ -64,10 +68,26 @@ class BrowserTab:
         self._owns_run = False  # the documents that tabs start with are shared
         self._entry = self._serial = 0
         self._lock = threading.RLock()
+        self._activities: list[Activity] = []
 
     @property
     def page(self) -> str:
         return self.state.page
+
+    @contextmanager
+    def working(self, name: str = "") -> Iterator[None]:
+        """If it takes long, the page says what is being done."""
+        with activity(name) as work:
+            self._activities.append(work)
+            try:
+                yield
+            finally:
+                self._activities.remove(work)
+
+    @property
+    def progress(self) -> str:
+        """It takes no lock, since the slow work may hold that."""
+        return next(filter(None, [work.text for work in self._activities.copy()]), "")
 
     def change(self, change: Callable[[State], State], *, is_jump: bool = False) -> bool:
         """A jump is a step in the browser's history. A state that cannot be opened only sets `error`."""
@@ -76,7 +96,8 @@ class BrowserTab:
             try:
                 state = change(old)
                 if (state.source, state.options.flags()) != (old.source, old.options.flags()):
-                    self._open(state)
+                    with self.working("Opening"):
+                        self._open(state)
             except FoldlensError as refusal:
                 self.error = str(refusal)
                 return False

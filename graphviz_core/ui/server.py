@@ -14,10 +14,10 @@ from weakref import WeakValueDictionary
 import streamlit as st
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from graphviz_core.ui.browser_tab import Connection
+from graphviz_core.ui.browser_tab import LAUNCH, BrowserTab, Connection
 from graphviz_core.view import assets
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.place import Place
@@ -25,9 +25,11 @@ from graphviz_core.view.viewer import Viewer, refusal
 
 HERE = Path(__file__).parent
 SCRIPT = HERE / "script.py"
+OWN_MODULES = ("address.js", "bridge.js", "progress.js")
 PATIENCE = 0.05  # seconds to wait for a job before telling the canvas to ask again
 
 _connections: WeakValueDictionary[str, Connection] = WeakValueDictionary()  # by token
+_tabs: WeakValueDictionary[str, BrowserTab] = WeakValueDictionary()  # by id
 
 
 def routes() -> list[Route]:
@@ -37,6 +39,7 @@ def routes() -> list[Route]:
         Route(anywhere + "/modules/{version}/{name:path}", _module),
         Route(anywhere + "/canvas/{token}/answers", _endpoint(_answers), methods=["POST"]),
         Route(anywhere + "/canvas/{token}/place", _endpoint(_place), methods=["POST"]),
+        Route(anywhere + "/tab/{id}/progress", _progress),
     ]
 
 
@@ -44,6 +47,12 @@ def serve(connection: Connection) -> str:
     """Its URL, which works for as long as the tab keeps it."""
     _connections[connection.token] = connection
     return f"{_root()}/canvas/{connection.token}"
+
+
+def serve_progress(tab: BrowserTab) -> str:
+    """The URL that tells what the tab's work is doing."""
+    _tabs[tab.id] = tab
+    return f"{_root()}/tab/{tab.id}/progress"
 
 
 @cache
@@ -63,7 +72,7 @@ def _modules() -> dict[str, str]:
     sources |= {
         f"view/canvas/{name}": text for name, text in assets.modules().items() if name != "offline.js"
     }
-    sources |= {f"ui/{name}": (HERE / name).read_text("utf-8") for name in ("address.js", "bridge.js")}
+    sources |= {f"ui/{name}": (HERE / name).read_text("utf-8") for name in OWN_MODULES}
     return sources | {"main.js": "".join(f'export * from "./{name}";\n' for name in sources)}
 
 
@@ -85,6 +94,11 @@ async def _module(request: Request) -> Response:
     )
 
 
+async def _progress(request: Request) -> Response:
+    tab = _tabs.get(request.path_params["id"])
+    return PlainTextResponse(tab.progress if tab else "", headers={"Cache-Control": "no-store"})
+
+
 def _endpoint(handle: Callable[[Connection, Json], Json]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         connection = _connections.get(request.path_params["token"])
@@ -100,7 +114,11 @@ def _endpoint(handle: Callable[[Connection, Json], Json]) -> Callable[[Request],
 
 
 def _answers(connection: Connection, request: Json) -> Json:
-    return {"answers": [_answer(connection.viewer, question) for question in request["questions"]]}
+    viewer = connection.viewer
+    with connection.tab.working():
+        if LAUNCH.first_picture and LAUNCH.document and viewer is LAUNCH.document.viewer:
+            LAUNCH.first_picture.wait()  # so would the answer, but with no word of how far it has come
+        return {"answers": [_answer(viewer, question) for question in request["questions"]]}
 
 
 def _answer(viewer: Viewer, question: Json) -> Json:

@@ -5,17 +5,27 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, Generic, TypeVar
 
+from graphviz_core.ir.progress import Activity, awaiting, performing
+
 Result = TypeVar("Result")
 
 
 class Job(Generic[Result]):
     """It starts when it is first waited for."""
 
-    def __init__(self, work: Callable[[], Result], progress: str) -> None:
-        self.progress = progress
+    def __init__(self, work: Callable[[], Result], name: str) -> None:
+        self.activity = Activity(name.removesuffix("…"))
         self._work = work
         self._future: Future[Result] = Future()
         self._unstarted = threading.Lock()
+
+    @property
+    def progress(self) -> str:
+        return f"{self.activity.text}…"
+
+    @progress.setter
+    def progress(self, name: str) -> None:
+        self.activity.name = name.removesuffix("…")
 
     @property
     def has_succeeded(self) -> bool:
@@ -25,7 +35,8 @@ class Job(Generic[Result]):
         """Whether it has ended within that time."""
         if self._unstarted.acquire(blocking=False):
             threading.Thread(target=self._run, daemon=True).start()
-        return not wait([self._future], seconds).not_done
+        with awaiting(self.activity):
+            return not wait([self._future], seconds).not_done
 
     def result(self) -> Result:
         """Waits for it, and raises whatever the work raised."""
@@ -40,7 +51,8 @@ class Job(Generic[Result]):
 
     def _run(self) -> None:
         try:
-            self._future.set_result(self._work())
+            with performing(self.activity):
+                self._future.set_result(self._work())
         except Exception as error:
             self._future.set_exception(error)
 

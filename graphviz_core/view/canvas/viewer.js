@@ -108,12 +108,7 @@ export class Viewer {
     const reveals = !keepsCamera && Boolean(changes.node ?? changes.group);
     const notes = [];
     this.place = { ...this.place, ...changes };
-    const slow = setTimeout(
-      () => isWanted() && !this.notes.querySelector(".working") && this.setProgress("Drawing…"),
-      600,
-    );
     const { place, scene } = await this.#fetch(this.place, reveals, notes);
-    clearTimeout(slow);
     if (!isWanted()) return false;
     if (scene.refusal) return this.#refuse(scene.refusal);
     this.place = withoutUnseenFilter(place);
