@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
 
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.shapes.inputs import InputShapes
@@ -14,7 +18,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.rewriting.history import History
 from graphviz_core.rules.declaration import Rule
-from graphviz_core.session import Options, Session
+from graphviz_core.session import ModelFile, Options, Session
 
 
 def inspect(
@@ -23,9 +27,23 @@ def inspect(
     fetch: str | Iterable[str] = (),
     inputs: InputShapes | None = None,
     dims: Mapping[str, int] | None = None,
+    measure: bool = False,
+    feed: Mapping[str, ArrayLike] | None = None,
+    timings: str | PathLike[str] | None = None,
 ) -> Inspection:
-    """Shapes, costs and diagnostics. `inputs` gives whole shapes, and `dims` the values of symbols."""
-    return Session(model, Options(fetch=_names(fetch), inputs=inputs or {}, dims=dims or {})).inspect()
+    """Shapes, costs and diagnostics. `inputs` gives whole shapes, and `dims` the values of symbols.
+
+    `measure` runs the model in its real runtime, on the `feed` if there is one. `timings` is the path of
+    a profile. Either adds `measured_seconds` to each cost and total, and sets open sizes as in that run.
+    """
+    if measure and timings:
+        raise FoldlensError("Give `measure` or `timings`, and not both.")
+    if feed and not measure:
+        raise FoldlensError("A `feed` is what the model is measured on, so add `measure=True`.")
+    session = Session(model, Options(fetch=_names(fetch), inputs=inputs or {}, dims=dims or {}))
+    if timings:
+        session = session.with_profile(ModelFile(Path(timings).name, Path(timings)))
+    return (session.measured(feed) if measure else session).inspect()
 
 
 def fold(

@@ -6,14 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device, choose_device
+from graphviz_core.analysis.costs.timings import Timings
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.shapes.inference import Inference, infer
+from graphviz_core.analysis.shapes.inputs import input_nodes
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.dialects.loading import load
 from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.trace.history import Trace
 from graphviz_core.explain.trace.sources import adjusted, check_optimizer, in_a_row
+from graphviz_core.files.reading import gunzipped, read_file
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.recordings import Recording, Report
@@ -57,6 +63,7 @@ class Options:
     opset: int | None = None
     using: str | None = None  # `--with`: a real optimizer, in place of the profile
     level: str | None = None
+    timings: Timings | None = None  # they are shown only while the other options are those they were made for
 
     def flags(self) -> list[tuple[str, str | None]]:
         """Each option that is not at its default: the name of its flag, and its value if it takes one."""
@@ -81,7 +88,7 @@ class Options:
         return [f"--{flag}" if value is None else f"--{flag}={value}" for flag, value in self.flags()]
 
     def folds_like(self, other: "Options") -> bool:
-        """Whether the two differ in the device at most, which no rewrite depends on."""
+        """Whether the two differ at most in the device and the timings, which no rewrite depends on."""
         return replace(self, device=other.device).flags() == other.flags() and list(self.rules) == list(
             other.rules
         )
@@ -200,6 +207,58 @@ class Session:
 
     def inspect(self) -> Inspection:
         return Inspection(self.model, self.fetches)
+
+    @property
+    def timings(self) -> Timings | None:
+        """Those of the options, unless they were made for another model or for other sizes."""
+        timings = self.options.timings
+        return timings if timings and timings.subject == self._subject else None
+
+    def measured(
+        self, feed: Mapping[str, ArrayLike] | None = None, report: Report = lambda remark: None
+    ) -> "Session":
+        """With the times of some runs in the real runtime, and with open sizes set as they were in those."""
+        from graphviz_core.explain.timing.measuring import measure  # few commands need it
+
+        return self._timed(measure(self.model, self.fetches, feed or {}, report))
+
+    def with_profile(self, profile: ModelFile) -> "Session":
+        """The same from a runtime's profile."""
+        from graphviz_core.explain.timing.profiles import read_timings
+
+        try:
+            data = profile.content if isinstance(profile.content, bytes) else read_file(profile.content)
+            return self._timed(read_timings(gunzipped(data), profile.name, self.model, self._inference))
+        except (FoldlensError, OSError) as error:
+            reason = str(error.strerror if isinstance(error, OSError) else error).rstrip(".")
+            raise FoldlensError(f"Cannot take timings from {profile.name}: {reason}.") from None
+
+    def _timed(self, timings: Timings) -> "Session":
+        """The estimates must be for the same sizes as the times beside them."""
+        known, shapes, options = self._inference, timings.inputs, self.options
+        symbols = [each for each in known.symbols() if each.node in shapes and known.is_declared(each)]
+        dims = {each.text: shapes[each.node][each.axis] for each in symbols if each.axis is not None}
+        inputs = {name: shape for name, shape in shapes.items() if self._declared.get(name) is None}
+        options = replace(options, inputs={**options.inputs, **inputs}, dims={**options.dims, **dims})
+        sized = Session(self.loaded, options, self.source)
+        sized.options = replace(options, timings=replace(timings, subject=sized._subject))
+        return sized
+
+    @cached_property
+    def _inference(self) -> Inference:
+        return infer(self.model, self.fetches)
+
+    @property
+    def _subject(self) -> object:
+        """What a run depends on."""
+        options, file = self.options, self.source and (self.source.name, self.source.fingerprint)
+        opening = options.signature, options.freeze, options.as_saved, options.opset
+        return file, opening, self.fetches, self._declared
+
+    @cached_property
+    def _declared(self) -> dict[str, object]:
+        """The shape of each input, or `None` if it has no rank."""
+        return {node.name: getattr(node.attrs.get("shape"), "dims", None) for node in input_nodes(self.model)}
 
     def fold(self, progress: Callable[[int], None] | None = None) -> History:
         options = self.options

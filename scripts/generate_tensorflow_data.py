@@ -7,7 +7,12 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2
 from tensorflow.core.framework import op_def_pb2
-from tensorflow.core.protobuf import saved_model_pb2, tensor_bundle_pb2, trackable_object_graph_pb2
+from tensorflow.core.protobuf import (
+    config_pb2,
+    saved_model_pb2,
+    tensor_bundle_pb2,
+    trackable_object_graph_pb2,
+)
 from tensorflow.core.util import event_pb2, saved_tensor_slice_pb2
 from tensorflow.python.client import pywrap_tf_session
 
@@ -20,6 +25,7 @@ ROOT_PROTOS = (
     tensor_bundle_pb2,
     trackable_object_graph_pb2,
     saved_tensor_slice_pb2,
+    config_pb2,
 )
 LIST_FIELDS = {
     "string": "s",

@@ -45,6 +45,7 @@ def _view(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--lessons", metavar="DIR", help="a folder with lessons of your own")
     _add_device(parser)
+    _add_timing_options(parser)
     _add_model_options(parser)
     _add_folding_options(parser)
 
@@ -56,6 +57,7 @@ def _inspect(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--top", type=_count, default=10, metavar="N", help="rows per table (default: 10)")
     parser.add_argument("--all", action="store_true", help="list every node, and every diagnostic")
     _add_json(parser)
+    _add_timing_options(parser)
     _add_model_options(parser)
 
 
@@ -142,6 +144,7 @@ def _export(parser: argparse.ArgumentParser) -> None:
     )
     _add_device(parser)
     _add_json(parser)
+    _add_timing_options(parser)
     _add_model_options(parser)
     _add_folding_options(parser)
 
@@ -177,6 +180,18 @@ def _add_device(parser: argparse.ArgumentParser) -> None:
         help="what times are for: mobile, cpu (the default), server, gpu, accelerator, "
         "or your own GFLOP/s and GB/s, as in 2000,200",
     )
+
+
+def _add_timing_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("measured time, beside the estimate")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument(
+        "--measure", action="store_true", help="run the model in its real runtime, and time it"
+    )
+    either.add_argument(
+        "--timings", metavar="FILE", help="read an ONNX Runtime profile or a TensorFlow RunMetadata instead"
+    )
+    group.add_argument("--feed", metavar="FILE.npz", help="measure on these inputs, stored by name")
 
 
 def _add_verify(parser: argparse.ArgumentParser) -> None:

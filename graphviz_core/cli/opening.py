@@ -76,6 +76,20 @@ def open_session(args: Namespace) -> Session:
     return Session.open(source_of(args), options_of(args))
 
 
+def with_timings(session: Session, args: Namespace) -> Session:
+    """As `--measure` or `--timings` ask."""
+    if args.feed and not args.measure:
+        raise FoldlensError("--feed is what the model is measured on, so add --measure.")
+    if args.timings is not None:
+        return session.with_profile(source_at(args.timings))
+    if not args.measure:
+        return session
+    from graphviz_core.explain.verify.feeds import read_feed  # slow to import
+
+    with progress("Measuring") as show:
+        return session.measured(read_feed(args.feed) if args.feed else None, show)
+
+
 def fold_with_progress(session: Session) -> History:
     with progress("Folding") as show:
         history = session.fold(lambda steps: show(f"step {steps:,}"))

@@ -1,7 +1,8 @@
 """Tensor values, decoded when first used. A repeated value (a splat) is never expanded."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -20,12 +21,18 @@ class Tensor:
     """A constant. `source` is whatever the file held, so that saving can write it back untouched."""
 
     def __init__(
-        self, dtype: DType, shape: tuple[int, ...], decode: Callable[[], Array], source: object = None
+        self,
+        dtype: DType,
+        shape: tuple[int, ...],
+        decode: Callable[[], Array],
+        source: object = None,
+        stream: Callable[[], Iterable[Array]] | None = None,
     ) -> None:
         self.dtype = dtype
         self.shape = shape
         self.source = source
         self._decode = decode
+        self._stream = stream
 
     @staticmethod
     def of(value: npt.ArrayLike, dtype: DType | None = None) -> "Tensor":
@@ -46,7 +53,11 @@ class Tensor:
 
     def transient(self) -> "Tensor":
         """The same value, decoded for as long as the copy lives. Weights can so be read one at a time."""
-        return self if "array" in vars(self) else Tensor(self.dtype, self.shape, self._decode, self.source)
+        return self if "array" in vars(self) else copy.copy(self)
+
+    def pieces(self) -> Iterable[Array]:
+        """The elements in order: a few megabytes at a time if they lie in a file, and else all at once."""
+        return self._stream() if self._stream else [self.array]
 
     @property
     def size(self) -> int:

@@ -48,6 +48,8 @@ class OpenInputs:
     inference: Inference
     equations: Mapping[Expr, int]  # as when a dense layer fixes the size of a flattened image
     unranked: tuple[str, ...] = ()  # the inputs whose rank was chosen
+    batches: tuple[int | None, ...] = (BATCH, None, 1)  # for a first axis, best first; `None` is as any other
+    usual_sizes: tuple[int, ...] = USUAL_SIZES
 
     @staticmethod
     def of(
@@ -115,8 +117,8 @@ class OpenInputs:
                 and (not sizes or max(map(math.prod, self.shapes(sizes).values())) <= MAX_ELEMENTS)
             )
 
-        for batch in (BATCH, None, 1):
-            for candidates, most in (((*USUAL_SIZES, step), None), (range(1, LARGEST_SIZE + 1), 1)):
+        for batch in self.batches:
+            for candidates, most in (((*self.usual_sizes, step), None), (range(1, LARGEST_SIZE + 1), 1)):
                 spread = (
                     {s: batch if batch and s.axis == 0 else size for s in symbols} for size in candidates
                 )

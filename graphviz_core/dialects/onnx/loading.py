@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from onnx import FunctionProto, ModelProto, inliner
+from onnx import FunctionProto, GraphProto, ModelProto, inliner
 
 from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to, with_results
 from graphviz_core.dialects.dialect import Opening
@@ -47,7 +47,8 @@ def read(source: object, opening: Opening) -> Model:
         model = read_model(proto, neighbours)
         if proto.functions and not opening.as_saved:
             _require_finite(model)
-            model = read_model(_inlined(proto), neighbours)
+            calls = ModelProto(graph=GraphProto(node=proto.graph.node), functions=proto.functions)
+            model = replace(read_model(_inlined(proto), neighbours), contents=calls)  # a profile names these
     if opening.fetch:
         fetches = choose_fetches(model, opening.fetch)
         inputs = [node.name for node in model.main if node.op == INPUT]

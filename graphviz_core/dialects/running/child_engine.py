@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from graphviz_core.analysis.interpreter.execution import DEAD, Failure, Token
 from graphviz_core.dialects.running.child_process import ChildProcess
 from graphviz_core.dialects.running.engine import Outcome
+from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError
@@ -58,6 +59,25 @@ class ChildEngine(ABC):
             {name: program.stopped.get(ref.node) or tokens[ref] for name, ref in program.results.items()},
             {name: Tensor.of(array, program.variables[name].dtype) for name, array in written.items()},
         )
+
+    @abstractmethod
+    def read_profiles(self, program: Program, slot: int, profiles: list[bytes]) -> list[Run]: ...
+
+    def profile(
+        self, program: Program, feeds: Mapping[str, Tensor], seconds: float
+    ) -> tuple[str, list[Run]] | Failure:
+        """The runtime's version, and the kernels of several runs, each of which may take `seconds`."""
+        try:
+            slot, arrays = self._slot_of(program), needed_arrays(program.own(feeds), program)
+            answer = self._ask(SECONDS_TO_LOAD + 3 * seconds, "profile", slot, arrays, seconds)
+        except FoldlensError as trouble:
+            return Failure("", str(trouble), is_rejection=False)
+        if isinstance(answer, tuple):
+            failure = self._token(program, program.reachable[0], answer)
+            return (
+                failure if isinstance(failure, Failure) else Failure("", "A result is in an untaken branch")
+            )
+        return answer[0], self.read_profiles(program, slot, answer[1:])
 
     def blocked(self, program: Program) -> Collection[str]:
         return program.obstacles

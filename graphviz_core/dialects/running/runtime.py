@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import ClassVar, TypeAlias
 
-from graphviz_core.dialects.running.engine import Engine
+from graphviz_core.dialects.running.child_engine import ChildEngine
+from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -24,6 +25,7 @@ class Runtime(ABC):
     title: ClassVar[str]
     optimizer: ClassVar[str]  # for `--with`
     optimizer_title: ClassVar[str]
+    how_to_profile: ClassVar[str]  # for `--timings`, as a sentence with no full stop
     levels: ClassVar[Sequence[str]] = ()  # of the optimizer
     default_level: ClassVar[str | None] = None
 
@@ -64,12 +66,16 @@ class Runtime(ABC):
     # Running
 
     @abstractmethod
-    def engine(self) -> Engine:
+    def engine(self) -> ChildEngine:
         """With the optimizers off. The caller closes it."""
 
     @abstractmethod
     def record(self, model: Model, fetches: Sequence[str], level: str | None) -> Recording:
         """Its optimizer's run, which starts when the first graph is asked for. Raises `FoldlensError`."""
+
+    @abstractmethod
+    def read_profile(self, data: bytes, model: Model) -> list[Run]:
+        """One that was made anywhere, so this needs no runtime. Raises `FoldlensError` with the reason."""
 
     def grappler(self) -> Grappler:
         """Real Grappler's constant folding. Raises `FoldlensError` where there is none."""

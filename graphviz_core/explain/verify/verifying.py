@@ -26,13 +26,13 @@ def verify_history(
 ) -> Verification:
     report = progress or (lambda remark: None)
     given = checked_feed(history.model, feed or {})
-    fed = _fed_defaults(history.model, given)
+    fed = fed_defaults(history.model, given)
     model = runnable(history.model, history.fetches, fed)
     weights = Weights.stored_for(model)
     if history.checkpoints:  # a later graph may be frozen
         weights.borrow(model, history.result, Weights())
     weights.make_up_the_rest(model)
-    first, handles = _first_program(model, history.fetches, weights)
+    first, handles = first_program(model, history.fetches, weights)
     regrouped = {name for step in history.steps for name in step.regrouped if name != step.node}
 
     with open_bench(first, given, {}, engine) as bench:
@@ -50,7 +50,7 @@ def verify_history(
         last = program_at(len(history.steps))
         verification, changes = bench.verify(last, weights.made_up, report)
         verification = _with_blame(verification, changes, history, bench, program_at, report)
-    notes = [*verification.notes, *_about_weights(weights)]
+    notes = [*verification.notes, *about_weights(weights)]
     unchecked = verification.unchecked | handles | _gone(first, last)
     return replace(verification, unchecked=unchecked, notes=notes)
 
@@ -65,7 +65,7 @@ def verify_diff(
     """Compare two graphs on the fetches of the first, each with its own weights."""
     fetches = choose_fetches(diff.before, fetch)
     given = checked_feed(diff.before, feed or {})
-    fed, new_names = _fed_defaults(diff.before, given), {old: new for new, old in diff.partners.items()}
+    fed, new_names = fed_defaults(diff.before, given), {old: new for new, old in diff.partners.items()}
     moved = diff.outputs
     new_fetches = [
         *(new_names[name] for name in fetches if name in new_names),
@@ -80,7 +80,7 @@ def verify_diff(
     new.borrow(after, before, old)
     new.make_up_the_rest(after)
 
-    first, unchecked = _first_program(before, fetches, old)
+    first, unchecked = first_program(before, fetches, old)
     moved = {ref: Ref(diff.partners.get(there.node, there.node), there.port) for ref, there in moved.items()}
     rows = differing_rows(constants_of(before) | old.values, constants_of(after) | new.values)
     with open_bench(first, given, rows, engine) as bench:
@@ -92,7 +92,7 @@ def verify_diff(
         for name, reason in weights.unreadable.items():
             for result in set(fetches) & (before.main.downstream([name]) or set(fetches)):
                 unchecked.setdefault(result, f"the weights of {model.name} were not compared: {reason}")
-    notes = [*verification.notes, *dict.fromkeys(_about_weights(old) + _about_weights(new))]
+    notes = [*verification.notes, *dict.fromkeys(about_weights(old) + about_weights(new))]
     return replace(verification, unchecked=verification.unchecked | unchecked, notes=notes)
 
 
@@ -101,13 +101,13 @@ def _gone(first: Program, second: Program) -> dict[str, str]:
     return dict.fromkeys(gone, "it is not in the second graph")
 
 
-def _fed_defaults(model: Model, given: Mapping[str, Tensor]) -> list[str]:
+def fed_defaults(model: Model, given: Mapping[str, Tensor]) -> list[str]:
     """The inputs that the user gave a value or a shape, so that any default of theirs is out of use."""
     resized = [node.name for node in input_nodes(model) if getattr(node.attrs.get("shape"), "original", None)]
     return [*given, *resized]
 
 
-def _first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tuple[Program, dict[str, str]]:
+def first_program(model: Model, fetches: Sequence[str], weights: Weights) -> tuple[Program, dict[str, str]]:
     """And the fetches that give a handle, which is no value that could be compared."""
     opset = model.opset
     results = [ref for name in fetches for ref in results_of(model, name)]
@@ -138,7 +138,7 @@ def _second_program(model: Model, results: Mapping[Ref, Ref], weights: Weights, 
     )
 
 
-def _about_weights(weights: Weights) -> list[str]:
+def about_weights(weights: Weights) -> list[str]:
     if not weights.made_up:
         return []
     reason = next(iter(weights.unreadable.values()), "the file holds none")

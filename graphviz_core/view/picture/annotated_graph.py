@@ -16,6 +16,7 @@ from graphviz_core.explain.run.stages import Stages
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.models import StoredState
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.picture.measures import Amount, amounts_of, weight_of
@@ -36,6 +37,7 @@ class AnnotatedGraph:
     bodies: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)  # by caller, then function
     main_costs: GraphCosts | None = None  # these know which nodes are in branches
     known_paths: Mapping[str, str] | None = None
+    stored: StoredState | None = None  # the values of its variables
 
     @cached_property
     def paths(self) -> Mapping[str, str]:
@@ -122,6 +124,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         dict(tables.bodies),
         main,
         tables.paths,
+        stored=inspection.model.stored,
     )
 
 
@@ -133,6 +136,7 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: stages.outputs(name, step, function),
         lambda name: stages.cost(name, step, function),
         lambda name: _parameters_at(stages, name, step, function),
+        stored=stages.history.model.stored,
     )
 
 

@@ -23,7 +23,14 @@ def read_tensor(proto: TensorProto, neighbours: Neighbours) -> Tensor:
     dtype, shape = dtype_numbered(proto.data_type), _checked(proto.dims, proto)
     if proto.data_location == TensorProto.EXTERNAL:
         external = ExternalData.of(proto, neighbours)
-        return Tensor(dtype, shape, lambda: _decoded(_embedded(external)), external)
+        is_plain = dtype.itemsize and external.length == math.prod(shape) * dtype.itemsize > LARGE_BYTES
+
+        def stream() -> Iterator[Array]:
+            return (np.frombuffer(chunk, dtype.numpy) for chunk in external.chunks())
+
+        return Tensor(
+            dtype, shape, lambda: _decoded(_embedded(external)), external, stream if is_plain else None
+        )
     return Tensor(dtype, shape, lambda: _decoded(proto), proto)
 
 

@@ -14,7 +14,9 @@ from graphviz_core.dialects.onnx.files.external import ExternalData
 from graphviz_core.dialects.onnx.files.formats import encode
 from graphviz_core.dialects.onnx.files.tensors import LARGE_BYTES, DataFileWriter, tensor_proto
 from graphviz_core.dialects.onnx.files.writing import write_model
+from graphviz_core.dialects.onnx.onnxruntime.profiles import read_profile
 from graphviz_core.dialects.running.child_engine import ChildEngine
+from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.ir.dtypes import VARIANT, DType
 from graphviz_core.ir.errors import FoldlensError
@@ -53,6 +55,10 @@ class OnnxRuntimeEngine(ChildEngine):
         if isinstance(answer, list):
             return handle_to(Box(list(map(Tensor.of, answer))), dtype if dtype.kind == "handle" else VARIANT)
         return Tensor.of(answer)
+
+    def read_profiles(self, program: Program, slot: int, profiles: list[bytes]) -> list[Run]:
+        given = ModelProto.FromString(Path(self._folders[slot].name, MODEL_FILE).read_bytes())
+        return [run for profile in profiles for run in read_profile(profile, program.model, given, given)]
 
     def close(self) -> None:
         super().close()

@@ -3,6 +3,8 @@
 import os
 import re
 import threading
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,21 +32,39 @@ class Program:
     def run(self, feeds: dict[str, Any], seconds: float) -> Answer:
         if self.refusal:
             return dict.fromkeys(self.outputs, self.refusal), {}
-        session = self._session() if self.is_random else self.session  # which starts from the seeds again
+        is_spent = self.is_random or self.session is None  # a new session starts from the seeds again
+        session = self._session() if is_spent else self.session
+        try:
+            values = self._run(session, feeds, seconds)
+        except Exception as error:
+            return dict.fromkeys(self.outputs, _failure(error, "rejected")), {}
+        return dict(zip(self.outputs, map(_plain, values), strict=True)), {}
+
+    def profile(self, feeds: dict[str, Any], seconds: float, rounds: Iterable[None]) -> Any:
+        if self.refusal:
+            return self.refusal
+        self.session = None  # so that the weights are held only once
+        try:
+            session = self._session(is_profiled=True)
+            for _ in rounds:
+                self._run(session, feeds, seconds)
+        except Exception as error:
+            return _failure(error, "rejected")
+        return [onnxruntime.__version__, Path(session.end_profiling()).read_bytes()]
+
+    def _run(self, session: Any, feeds: dict[str, Any], seconds: float) -> Any:
         options = onnxruntime.RunOptions()
         deadline = threading.Timer(seconds, setattr, (options, "terminate", True))
         deadline.start()
         try:
             given = {self.inputs[name]: _for_the_runtime(array) for name, array in feeds.items()}
-            values = session.run(list(self.outputs.values()), given, options)
-        except Exception as error:
-            return dict.fromkeys(self.outputs, _failure(error, "rejected")), {}
+            return session.run(list(self.outputs.values()), given, options)
         finally:
             deadline.cancel()
-        return dict(zip(self.outputs, map(_plain, values), strict=True)), {}
 
-    def _session(self) -> Any:
+    def _session(self, *, is_profiled: bool = False) -> Any:
         options = onnxruntime.SessionOptions()
+        options.enable_profiling, options.profile_file_prefix = is_profiled, self.path
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # The plan reuses buffers by the sizes' names, which a file need not keep true.
@@ -67,7 +87,7 @@ def optimize(path: str, target: str, log: str, data_file: str, level: str, disab
     options.optimized_model_filepath = target
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", data_file)
     options.add_session_config_entry("session.disable_prepacking", "1")  # nothing will be run
-    with open(log, "wb") as file:  # noqa: PTH123
+    with Path(log).open("wb") as file:
         os.dup2(file.fileno(), 2)
     try:
         onnxruntime.InferenceSession(

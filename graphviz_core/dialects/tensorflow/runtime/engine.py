@@ -5,11 +5,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from graphviz_core.analysis.interpreter.execution import Failure
 from graphviz_core.dialects.running.child_engine import ChildEngine, needed_arrays
 from graphviz_core.dialects.running.child_process import ChildProcess
 from graphviz_core.dialects.running.engine import Outcome
+from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.dialects.running.program import Program
 from graphviz_core.dialects.saving import serialize
+from graphviz_core.dialects.tensorflow.runtime.profiles import read_profile
 from graphviz_core.ir.calls import users
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -29,16 +32,28 @@ class TensorFlowEngine(ChildEngine):
     _has_onednn = False
 
     def run(self, program: Program, feeds: Mapping[str, Tensor], seconds: float) -> Outcome:
+        self._choose_kernels(program)
+        return super().run(program, feeds, seconds)
+
+    def profile(
+        self, program: Program, feeds: Mapping[str, Tensor], seconds: float
+    ) -> tuple[str, list[Run]] | Failure:
+        self._choose_kernels(program)
+        return super().profile(program, feeds, seconds)
+
+    def read_profiles(self, program: Program, slot: int, profiles: list[bytes]) -> list[Run]:
+        return [read_profile(profile, program.model) for profile in profiles]
+
+    def encode(self, program: Program, slot: int) -> tuple[object, ...]:
+        graph = serialize(_for_tensorflow(program.model, program.needed), "graph.pb")
+        return graph, needed_arrays(program.variables, program), list(map(str, program.reachable))
+
+    def _choose_kernels(self, program: Program) -> None:
         """Some of Grappler's fusions have no plain kernel. From the first of them on, oneDNN is used."""
         if not self._has_onednn and any(map(_needs_onednn, program.model.main)):
             self.close()
             self._child = ChildProcess(self.title, self.loader, ENVIRONMENT | {"TF_ENABLE_ONEDNN_OPTS": "1"})
             self._has_onednn = True
-        return super().run(program, feeds, seconds)
-
-    def encode(self, program: Program, slot: int) -> tuple[object, ...]:
-        graph = serialize(_for_tensorflow(program.model, program.needed), "graph.pb")
-        return graph, needed_arrays(program.variables, program), list(map(str, program.reachable))
 
 
 def _needs_onednn(node: Node) -> bool:

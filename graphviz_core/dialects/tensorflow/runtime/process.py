@@ -1,6 +1,7 @@
 """Loading a GraphDef into TensorFlow, and running it unoptimized. Only `running/child.py` runs this file."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ NOT_THE_GRAPHS_FAULT = (
 class Program:
     def __init__(self, encoded: bytes, variables: dict[str, Any], tensors: list[str]) -> None:
         proto = v1.GraphDef.FromString(encoded)
-        nodes = [*proto.node, *(node for function in proto.library.function for node in function.node_def)]
+        nodes = _nodes_of(proto)
         for node in nodes:
             if node.op in ("PartitionedCall", "StatefulPartitionedCall"):  # a call optimizes its function
                 node.attr["config"].s = node.attr["executor_type"].s = b""
@@ -56,6 +57,32 @@ class Program:
         return results, {
             name: value for name, value in now.items() if not _is_same(value, self.variables[name])
         }
+
+    def profile(self, feeds: dict[str, Any], seconds: float, rounds: Iterable[None]) -> Any:
+        """A loop's body is timed only if the loop is lowered, as it is in a graph that TensorFlow made."""
+        proto = self.graph.as_graph_def()
+        for node in _nodes_of(proto):
+            if node.op.removeprefix("Stateless") in ("While", "If", "Case"):
+                node.attr["_lower_using_switch_merge"].b = True
+        options = v1.RunOptions(timeout_in_ms=round(seconds * 1000), trace_level=v1.RunOptions.SOFTWARE_TRACE)
+        answer = [tf.__version__]
+        try:
+            with tf.Graph().as_default(), v1.Session(config=CONFIG) as runtime:
+                tf.graph_util.import_graph_def(proto, name="")
+                initial_values = {tensor.name: value for tensor, value in self.initial_values.items()}
+                runtime.run([reset.name for reset in self.resets], initial_values)
+                targets = [
+                    tensor.rpartition(":")[0] for tensor in self.tensors
+                ]  # a branch may leave one dead
+                for _ in rounds:
+                    metadata = v1.RunMetadata()
+                    runtime.run(
+                        targets, {f"{name}:0": value for name, value in feeds.items()}, options, metadata
+                    )
+                    answer.append(metadata.SerializeToString())
+        except (tf.errors.OpError, ValueError) as error:
+            return _failure(error)
+        return answer
 
     def _run(self, tensors: list[str], feeds: dict[str, Any], seconds: float) -> dict[str, Any]:
         if self.draws_random_numbers:
@@ -92,6 +119,13 @@ class Refused:
 
     def run(self, feeds: dict[str, Any], seconds: float) -> Answer:
         return self.results, {}
+
+    def profile(self, feeds: dict[str, Any], seconds: float, rounds: Iterable[None]) -> Any:
+        return next(iter(self.results.values()))
+
+
+def _nodes_of(proto: Any) -> list[Any]:
+    return [*proto.node, *(node for function in proto.library.function for node in function.node_def)]
 
 
 def _plain(value: Any) -> Any:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from graphviz_core.dialects.running.engine import Engine
+from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.dialects.running.runtime import Grappler, Runtime
 from graphviz_core.dialects.tensorflow.grappler.running import record_grappler, run_grappler
 from graphviz_core.dialects.tensorflow.housekeeping import FILLS_A_TABLE
 from graphviz_core.dialects.tensorflow.runtime.confinement import is_confined
 from graphviz_core.dialects.tensorflow.runtime.engine import TensorFlowEngine
 from graphviz_core.dialects.tensorflow.runtime.preparing import prepared
+from graphviz_core.dialects.tensorflow.runtime.profiles import read_profile
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -19,6 +20,7 @@ from graphviz_core.ir.recordings import Recording
 class TensorFlowRuntime(Runtime):
     name, title = TensorFlowEngine.name, TensorFlowEngine.title
     optimizer, optimizer_title = "grappler", "Grappler"
+    how_to_profile = "Run it with `RunOptions(trace_level=FULL_TRACE)`, and save the `run_metadata`"
 
     def knows(self, op: str) -> bool:
         return signature_of(op) is not None
@@ -40,11 +42,14 @@ class TensorFlowRuntime(Runtime):
         # A batch norm leaves these to its gradient, in whatever state suits the two.
         return [node.output(n) for n, label in enumerate(labels) if not label.startswith("reserve_space")]
 
-    def engine(self) -> Engine:
+    def engine(self) -> TensorFlowEngine:
         return TensorFlowEngine()
 
     def record(self, model: Model, fetches: Sequence[str], level: str | None) -> Recording:
         return record_grappler(model, fetches)
+
+    def read_profile(self, data: bytes, model: Model) -> list[Run]:
+        return [read_profile(data, model)]
 
     def grappler(self) -> Grappler:
         self.require()

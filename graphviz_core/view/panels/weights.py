@@ -1,0 +1,135 @@
+"""What a constant or a variable holds: its range, its zeros, its NaNs and a histogram."""
+
+from weakref import WeakKeyDictionary
+
+from graphviz_core.analysis.distribution import Distribution, distribution
+from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import Fact
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import format_bytes, format_element, format_value, only_if, plural
+from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels.blocks import Section
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
+from graphviz_core.view.picture.labels import tensor_text
+
+FEWEST_ELEMENTS = 8  # of a tensor that is too long to take in as it is written
+FIRST_ELEMENTS = 24
+MOST_WEIGHTS = 6  # of one reader
+LONGEST_CHAIN = 4  # of nodes from a weight to its reader
+NO_CHECKPOINT = "No checkpoint was opened with this graph, so the values of its variables are unknown."
+
+_known: WeakKeyDictionary[Tensor, Distribution] = WeakKeyDictionary()
+
+
+def is_weight(annotated: AnnotatedGraph, node: Node) -> bool:
+    has_value = isinstance(node.attrs.get("value"), Tensor) and not node.inputs
+    return has_value or annotated.opset.traits(node).variable
+
+
+def value_section(annotated: AnnotatedGraph, weight: Node) -> Section:
+    try:
+        tensor = _value_of(annotated, weight)
+        statistics = _statistics(tensor)
+        whole = tensor.transient()
+        first = Tensor.of(next(iter(whole.pieces())), tensor.dtype) if tensor.size > FIRST_ELEMENTS else whole
+        return [
+            blocks.heading("Value", f"{plural(tensor.size, 'element')}, {format_bytes(whole.nbytes)}"),
+            blocks.code([("plain", format_value(first, FIRST_ELEMENTS))]),
+            *statistics,
+        ]
+    except FoldlensError as error:
+        return [blocks.heading("Value"), _trouble(error)]
+
+
+def input_sections(annotated: AnnotatedGraph, reader: Node) -> list[Section]:
+    """One for each weight that the node reads, in the form in which it is stored."""
+    weights: dict[str, str] = {}
+    for label, ref in zip(annotated.input_labels(reader), reader.inputs, strict=True):
+        if weight := _weight_behind(annotated, ref.node):
+            weights.setdefault(weight.name, label)
+    sections: list[Section] = []
+    for name, label in list(weights.items())[:MOST_WEIGHTS]:
+        try:
+            tensor = _value_of(annotated, annotated.graph[name])
+            stored_as = tensor_text(Fact(tensor.dtype, tensor.shape))
+            statistics = _statistics(tensor)
+            sections += only_if(statistics, [blocks.heading(f"Values of {label}", stored_as), *statistics])
+        except FoldlensError as error:
+            return [
+                *sections,
+                [blocks.heading(f"Values of {label}"), _trouble(error)],
+            ]  # the rest would repeat it
+    return sections
+
+
+def _weight_behind(annotated: AnnotatedGraph, name: str) -> Node | None:
+    for _ in range(LONGEST_CHAIN):
+        node = annotated.graph.get(name)
+        if node is None or is_weight(annotated, node):
+            return node
+        traits = annotated.opset.traits(node)
+        if not node.inputs or not (traits.identity or traits.unpacks or traits.reads_variable):
+            return None
+        name = node.inputs[0].node
+    return None
+
+
+def _value_of(annotated: AnnotatedGraph, weight: Node) -> Tensor:
+    if isinstance(value := weight.attrs.get("value"), Tensor):
+        return value
+    if annotated.stored is None:
+        raise FoldlensError(NO_CHECKPOINT)
+    return annotated.stored.value_of(weight)
+
+
+def _trouble(error: FoldlensError) -> Json:
+    reason = str(error)
+    return (
+        blocks.text(reason) if reason == NO_CHECKPOINT else blocks.text(f"Cannot be read: {reason}", "error")
+    )
+
+
+def _statistics(tensor: Tensor) -> Section:
+    if tensor.size < FEWEST_ELEMENTS or tensor.dtype.kind in ("string", "handle", "unknown"):
+        return []
+    if tensor not in _known:
+        _known[tensor] = distribution(tensor)
+    found, section = _known[tensor], []
+    rows = [blocks.row("zeros", _share(found.zeros, tensor.size))]
+    if spread := found.spread:
+        low, high = format_element(spread.low), format_element(spread.high)
+        moments = f"{format_element(spread.mean)} ± {format_element(spread.deviation)}"
+        if spread.low == spread.high:
+            rows.insert(
+                0, blocks.row("every finite value" if found.nans or found.infinities else "every value", low)
+            )
+        else:
+            section.append({"type": "histogram", "counts": spread.counts, "low": low, "high": high})
+            rows.insert(0, blocks.row("mean ± std.", moments))
+    faults = {"NaN": found.nans, "infinite": found.infinities}
+    if tensor.dtype.is_inexact and not any(faults.values()):
+        rows.append(blocks.row("NaN or infinite", "none"))
+    return [
+        *section,
+        blocks.rows(rows),
+        *(
+            blocks.text(f"{kind}: {_share(count, tensor.size)}", "warning")
+            for kind, count in faults.items()
+            if count
+        ),
+        *only_if(tensor.dtype.kind == "complex", blocks.text("These figures are of the magnitudes.")),
+    ]
+
+
+def _share(count: int, size: int) -> str:
+    if count in (0, size):
+        return "all" if count else "none"
+    share = (
+        "under 0.1%"
+        if count < size / 1000
+        else "over 99.9%"
+        if count > 0.999 * size
+        else f"{count / size:.1%}"
+    )
+    return f"{count:,} ({share})"
