@@ -1,4 +1,4 @@
-"""Check that TensorFlow runs a folded ResNet-50, and that probabilities come out."""
+"""Check that TensorFlow runs a folded classifier, and that probabilities come out of the named node."""
 
 import sys
 from pathlib import Path
@@ -7,9 +7,10 @@ import numpy as np
 import tensorflow as tf
 
 graph = tf.compat.v1.GraphDef.FromString(Path(sys.argv[1]).read_bytes())
-(image,) = (node.name for node in graph.node if node.op == "Placeholder")
+(image,) = (node for node in graph.node if node.op == "Placeholder")
 with tf.Graph().as_default(), tf.compat.v1.Session() as runner:
     tf.import_graph_def(graph, name="")
-    probabilities = runner.run("Identity:0", {f"{image}:0": np.ones([1, 224, 224, 3])})
+    shape = [max(dim.size, 1) for dim in image.attr["shape"].shape.dim]
+    probabilities = runner.run(f"{sys.argv[2]}:0", {f"{image.name}:0": np.ones(shape)})
 np.testing.assert_allclose(probabilities.sum(), 1, rtol=1e-4)
 print(f"TensorFlow runs the folded graph of {len(graph.node)} nodes.")

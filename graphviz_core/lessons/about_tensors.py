@@ -84,7 +84,7 @@ def final_input(test: Experiment, place: str, node: str, answer: str) -> Iterato
         if value is not None and value.size == len(claimed) == 1 and value.dtype.kind != "string":
             found = _more_or_less(value.array.item(), claimed[0])
         failed = condition(False, f"its input {place} is {answer}", found)
-        yield Objection(f"After folding, `{node}` is a `{left.op}`.", [failed])
+        yield Objection(f"`{node}` ends as a `{left.op}` with other inputs.", [failed])
 
 
 def gives(test: Experiment, node: str, answer: str, when: str, input: str, value: str) -> Iterator[Objection]:

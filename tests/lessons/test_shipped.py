@@ -132,7 +132,7 @@ def test_without_merging_the_scale_would_go_into_the_weights():
     assert [left.result.main[name].op for name in ("big", "b")] == ["MatMul", "MatMul"]
 
 
-def test_the_challenge_on_passes_takes_a_second_round():
+def test_the_challenge_on_passes_makes_them_run_again():
     solution = parse(read_lesson(SHIPPED / "15-order-of-passes.md").challenge.solution)
     passes = [name for name, _ in groupby(step.pass_name for step in fold(solution, profile="deploy").steps)]
     assert passes[-3:] == ["fusing", "constant-folding", "merging"]

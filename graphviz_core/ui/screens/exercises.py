@@ -12,6 +12,7 @@ from graphviz_core.ui.editor import editor, show_mistake
 from graphviz_core.ui.widgets import plain
 from graphviz_core.view.pages.lesson_progress import LessonProgress
 
+MOST_CONDITIONS = 5  # a fusion that fires has met dozens, and the first say the most
 EXAMPLES = {"shape": "A shape, such as [2, 5]", "count": "A number, or a product", "value": "A number"}
 
 
@@ -100,4 +101,7 @@ def _show_outcome(progress: LessonProgress) -> None:
 
 
 def _evidence(objections: list[Objection]) -> str:
-    return "".join(workbench.paragraph(found.text) + workbench.checklist(found.crux) for found in objections)
+    return "".join(
+        workbench.paragraph(found.text) + workbench.checklist(found.crux[:MOST_CONDITIONS])
+        for found in objections
+    )

@@ -121,6 +121,9 @@ def answer_picture(lesson: Lesson, prediction: Prediction, answered: Collection[
     if hidden := claim.form.hides:
         measure = "output" if hidden == "bytes" else "ops"
         return Picture(QuestionViewer(lesson, answered), 0, claim.node, measure, hidden != "cost")
+    pending = [(each.claim.form, each.claim.node) for each in lesson.predictions if each not in answered]
+    if "place" in claim.blanks and (claim.form, claim.node) in pending:
+        return Picture(QuestionViewer(lesson, answered))  # the step would show its other inputs too
     test = lesson.experiment(claim.profile)
     step = test.fateful_step(claim.node) if claim.node and claim.blanks.get("when") != "before" else None
     viewer = ModelViewer.of(test.history)

@@ -80,3 +80,12 @@ def test_a_teachers_words_stay_text_in_a_handout(tmp_path):
     write_lesson(tmp_path, text=TEXT.replace("# Tiles", "# <u>Tiles"), graph=f"# </pre><u>\n{GRAPH}")
     page = handout(read_lesson(tmp_path / "tiles.md"))
     assert "<h1>&lt;u&gt;Tiles</h1>" in page and "<u>" not in page
+
+
+def test_a_fused_node_is_not_shown_while_another_of_its_inputs_is_still_asked_for():
+    progress = LessonProgress(read_lesson(SHIPPED / "13-batch-norm.md"))
+    weight, bias = progress.lesson.predictions
+    assert progress.answer(weight, "15") == []
+    assert not progress.picture(1).viewer.has_steps
+    assert progress.answer(bias, "-5/2") == []
+    assert progress.picture(1).step == progress.picture(2).step == 1
