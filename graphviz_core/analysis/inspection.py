@@ -151,6 +151,8 @@ def _cost_json(cost: NodeCost, device: Device) -> dict[str, Any]:
         "unknown_bytes": cost.unknown_bytes,
         "bound": cost.bound(device),
         "per_iteration": cost.per_iteration,
+        "iterations": cost.iterations if isinstance(cost.iterations, int) else _text(cost.iterations),
+        "total_ops": cost.total.ops,
     }
 
 

@@ -51,7 +51,8 @@ class Report:
             traits = self.inspection.model.opset.traits
             self._nodes("Nodes", [node.name for node in self.graph if not traits(node).implicit])
         else:
-            self._nodes("Costliest nodes", self._costliest(self.inspection.costs))
+            in_all = {name: cost.total for name, cost in self.inspection.costs.items()}
+            self._nodes("Costliest nodes", self._costliest(in_all))
         self._groups("Costliest scopes", "Scope", _telling_scopes(self.inspection.by_scope))
         self._groups("Costliest ops", "Op", self.inspection.by_op)
         self._alive_at_the_peak()
@@ -109,7 +110,9 @@ class Report:
         is_narrow = console().width < WIDE
         for name in names:
             op, shapes, bound = self.graph[name].op, self._outputs(name), costs[name].bound(self.device) or ""
-            ops, moved, seconds, share = self._cells(costs[name])
+            ops, moved, seconds, share = self._cells(costs[name].total)
+            if (iterations := costs[name].iterations) is not None:
+                op += f" ×{iterations:,}" if isinstance(iterations, int) else f" ×({iterations})"
             if is_narrow:  # two lines for each node
                 rows.append(
                     [_stacked(name, f"{op} {shapes}"), _stacked(ops, moved), _stacked(seconds, bound), share]
@@ -161,7 +164,7 @@ class Report:
             options = " ".join(f"--dim {symbol.text}=N" for symbol in symbols[:4])
             lines.append(f"Set the open sizes of the inputs with {options}{' …' * (len(symbols) > 4)}")
         if totals.per_iteration:
-            lines.append(f"{PER_ITERATION} A loop counts for one iteration.")
+            lines.append(f"{PER_ITERATION} A loop of unknown length counts for one iteration.")
         if totals.skips_branches:
             lines.append("Of two branches, a total counts only the costlier.")
         for line in ["", *lines] if lines else []:

@@ -1,16 +1,17 @@
-"""The costs of all nodes of a graph, with loops marked and functions costed through their bodies."""
+"""The costs of all nodes of a graph, with loops counted and functions costed through their bodies."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
 from graphviz_core.analysis.costs.parameters import has_unknown_parameters, parameters_of
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.loops.runs import ONCE, GraphRuns, Runs
+from graphviz_core.analysis.loops.values import Evaluator
 from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.analysis.structure.branches import heaviest_path
-from graphviz_core.analysis.structure.frames import TOP
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.graphs import Graph
@@ -23,18 +24,24 @@ MAX_SCOPE_DEPTH = 64
 class _Shared:
     """What the main graph and the bodies of its functions have in common."""
 
+    evaluator: Evaluator
     costs: dict[Hashable, NodeCost] = field(default_factory=dict)  # a network repeats its layers
     graphs: set[Graph] = field(default_factory=set)  # a function's weights count once, however often it runs
 
 
 class GraphCosts:
-    def __init__(self, inference: Inference, shared: _Shared | None = None) -> None:
+    """`calls` says how often the graph runs, if it is a function's body."""
+
+    def __init__(self, inference: Inference, shared: _Shared | None = None, calls: Runs = ONCE) -> None:
         self.inference = inference
-        self._shared = shared or _Shared()
+        self._shared = shared or _Shared(Evaluator(inference.opset))
         self._owns_weights = inference.graph not in self._shared.graphs
         self._shared.graphs.add(inference.graph)
+        self._calls = calls
+        self._runs = GraphRuns(inference, self._shared.evaluator)
+        self._own: dict[str, NodeCost] = {}  # of one run of each node, which for a loop is all of it
         self.bodies: dict[str, dict[str, GraphCosts]] = {  # by caller, then by function
-            caller: {name: GraphCosts(body, self._shared) for name, body in bodies.items()}
+            caller: {name: self._body(inference.graph[caller], name, body) for name, body in bodies.items()}
             for caller, bodies in inference.bodies.items()
         }
         self.nodes = {node.name: self._cost(node) for node in inference.graph}
@@ -60,7 +67,7 @@ class GraphCosts:
     def add_up(self, names: Iterable[str]) -> Totals:
         """The totals of any nodes. Of two branches among them, only the costlier counts."""
         names = list(names)
-        counted = heaviest_path(names, self.inference.places, self._weigh)
+        counted = heaviest_path(names, self.inference.places, partial(_weigh, self.nodes))
         parameters = self.parameters
         totals = Totals.of(
             [self.nodes[name] for name in names],
@@ -108,9 +115,14 @@ class GraphCosts:
                 groups["/".join(parts[:depth])].append(name)
         return {scope: self.add_up(names) for scope, names in groups.items()}
 
-    def _weigh(self, names: Sequence[str]) -> tuple[int, int]:
-        costs = [self.nodes[name] for name in names]
-        return sum(cost.ops or 0 for cost in costs), sum(cost.bytes or 0 for cost in costs)
+    def runs_of(self, name: str) -> Runs:
+        """In one run of the model."""
+        return self._calls * self._runs.of_node(name)
+
+    def _body(self, caller: Node, function: str, body: Inference) -> "GraphCosts":
+        return GraphCosts(
+            body, self._shared, self.runs_of(caller.name) * self._runs.of_function(caller, function)
+        )
 
     def _cost(self, node: Node) -> NodeCost:
         known = self.inference
@@ -118,21 +130,34 @@ class GraphCosts:
         key = _memo_key(node, inputs, outputs, known.opset.hints)
         if (cost := self._shared.costs.get(key)) is None:
             cost = self._shared.costs[key] = node_cost(known.opset, node, inputs, outputs)
-        if node.name in self.bodies:
-            cost = self._through_bodies(node, cost)
-        return replace(cost, per_iteration=True) if known.places.get(node.name, TOP).loops else cost
+        runs = self.runs_of(node.name)
+        if node.name not in self.bodies:
+            self._own[node.name] = cost
+            return cost.in_loop(runs)
+        whole = self._own[node.name] = self._through_bodies(node, cost, partial(self._runs.of_function, node))
+        iterations = self._runs.of_loop(node)
+        once = self._through_bodies(node, cost, lambda function: ONCE) if iterations.in_loop else whole
+        return once.in_loop(runs * iterations, whole.times(runs))
 
-    def _through_bodies(self, node: Node, own: NodeCost) -> NodeCost:
-        bodies = {name: body.totals for name, body in self.bodies[node.name].items()}
-        every = [cost for body in self.bodies[node.name].values() for cost in body.nodes.values()]
-        traits = self.inference.opset.traits(node)
-        repeats = not (traits.choice or traits.call or traits.remote_call)
-        if traits.choice:
-            costliest = max(bodies, key=lambda name: (bodies[name].ops, bodies[name].bytes))
+    @cached_property
+    def _one_call(self) -> tuple[list[NodeCost], list[NodeCost]]:
+        """Its nodes' costs, and those that count, for one run of this graph and not of the model."""
+        costs = {name: cost.times(self._runs.of_node(name)) for name, cost in self._own.items()}
+        counted = heaviest_path(costs, self.inference.places, partial(_weigh, costs))
+        return list(costs.values()), [costs[name] for name in counted]
+
+    def _through_bodies(self, node: Node, own: NodeCost, runs: Callable[[str], Runs]) -> NodeCost:
+        bodies = self.bodies[node.name]
+        every = [cost.times(runs(name)) for name, body in bodies.items() for cost in body._one_call[0]]
+        if self.inference.opset.traits(node).choice:
+            costliest = max(bodies, key=lambda name: _weight(bodies[name]._one_call[1]))
             bodies, rule = {costliest: bodies[costliest]}, "its costliest branch"
+        elif self._runs.of_loop(node).in_loop:
+            rule = "the nodes of its functions, in each iteration"
         else:
-            rule = "one iteration of its functions" if repeats else "the nodes of its function"
-        summed = Totals.of(every, [cost for totals in bodies.values() for cost in totals.counted], 0)
+            rule = "the nodes of its function"
+        counted = [cost.times(runs(name)) for name, body in bodies.items() for cost in body._one_call[1]]
+        summed = Totals.of(every, counted, 0)
         return NodeCost(
             ops=summed.ops,
             formula=summed.formula,
@@ -144,10 +169,18 @@ class GraphCosts:
             bytes_formula=summed.bytes_formula,
             unknown_bytes=summed.unknown_bytes,
             output_bytes=own.output_bytes,
-            per_iteration=repeats or summed.per_iteration,
+            per_iteration=summed.per_iteration,
             unmodelled=frozenset(summed.unmodelled),
             parts=tuple(summed.counted),
         )
+
+
+def _weigh(costs: Mapping[str, NodeCost], names: Sequence[str]) -> tuple[int, int]:
+    return _weight([costs[name].total for name in names])
+
+
+def _weight(costs: Sequence[NodeCost]) -> tuple[int, int]:
+    return sum(cost.ops or 0 for cost in costs), sum(cost.bytes or 0 for cost in costs)
 
 
 def _memo_key(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact], hints: frozenset[str]) -> Hashable:

@@ -14,6 +14,7 @@ from graphviz_core.analysis.costs.traffic import (
     traffic,
     without_scratch,
 )
+from graphviz_core.analysis.loops.runs import Runs
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.nodes import Node
@@ -40,9 +41,42 @@ class NodeCost:
     unknown_bytes: bool = False  # the bytes rest on an open size
     output_bytes: int | None = None  # the size of its outputs, whether or not it copies them
     moves_data: bool = True
-    per_iteration: bool = False  # it is in a loop, or it runs one
+    per_iteration: bool = False  # the figures hold one iteration of a loop that it is in, or that it runs
+    iterations: Size | None = None  # how many of those there are in a run of the model, if that is known
+    repeated: "NodeCost | None" = None  # the same figures for all of them
     unmodelled: frozenset[str] = frozenset()  # ops with no count: its own, or those in its functions
     parts: tuple["NodeCost", ...] = ()  # of a node that runs functions: the nodes that were added up
+    repeats: int = 1  # how often each of those runs
+
+    @property
+    def total(self) -> "NodeCost":
+        """For one run of the model. It is still `per_iteration` if the length of some loop is unknown."""
+        return self.repeated or self
+
+    def times(self, runs: Runs) -> "NodeCost":
+        if not runs.in_loop:
+            return self
+        least, is_open = minimum_size(runs.counted), isinstance(runs.counted, Expr)
+        return replace(
+            self,
+            ops=self.ops and self.ops * least,
+            formula=self.formula and self.formula * runs.counted,
+            unknown_shapes=self.unknown_shapes or (is_open and bool(self.ops or self.bytes)),
+            bytes_read=self.bytes_read and self.bytes_read * least,
+            bytes_written=self.bytes_written and self.bytes_written * least,
+            bytes_formula=self.bytes_formula and self.bytes_formula * runs.counted,
+            unknown_bytes=self.unknown_bytes or (is_open and bool(self.bytes)),
+            per_iteration=self.per_iteration or not runs.is_known,
+            repeats=self.repeats * least,
+        )
+
+    def in_loop(self, runs: Runs, total: "NodeCost | None" = None) -> "NodeCost":
+        """As one of so many iterations."""
+        if not runs.in_loop:
+            return self
+        return replace(
+            self, per_iteration=True, iterations=runs.iterations, repeated=total or self.times(runs)
+        )
 
     @property
     def bytes(self) -> int | None:
@@ -58,7 +92,7 @@ class NodeCost:
         if self.ops is None or self.bytes is None:
             return None
         if self.parts:
-            return sum(part.seconds(device) or 0.0 for part in self.parts)
+            return self.repeats * sum(part.seconds(device) or 0.0 for part in self.parts)
         return device.seconds(self.ops, self.bytes)
 
     def bound(self, device: Device = DEFAULT_DEVICE) -> Bound | None:

@@ -22,7 +22,7 @@ class Totals:
     parameters: int
     unknown_shapes: bool
     unknown_bytes: bool  # some bytes rest on an open size, or cannot be counted
-    per_iteration: bool  # it holds one iteration of some loop
+    per_iteration: bool  # it holds just one iteration of some loop, whose length is unknown
     skips_branches: bool  # the cheaper side of some branch is left out
     unmodelled: tuple[str, ...]  # ops with no count
     counted: Sequence[NodeCost] = field(repr=False, compare=False)
@@ -31,7 +31,9 @@ class Totals:
 
     @staticmethod
     def of(costs: Sequence[NodeCost], counted: Sequence[NodeCost], parameters: int) -> "Totals":
-        """`counted` are those of the `costs` that run together."""
+        """`counted` are those of the `costs` that run together. Every known iteration of a loop counts."""
+        counted = [cost.total for cost in counted]
+        every = [cost.total for cost in costs]
         return Totals(
             nodes=len(costs),
             ops=sum(cost.ops or 0 for cost in counted),
@@ -39,8 +41,8 @@ class Totals:
             bytes_written=sum(cost.bytes_written or 0 for cost in counted),
             output_bytes=sum(cost.output_bytes or 0 for cost in counted),
             parameters=parameters,
-            unknown_shapes=any(cost.unknown_shapes for cost in costs),
-            unknown_bytes=any(cost.unknown_bytes or cost.bytes_read is None for cost in costs),
+            unknown_shapes=any(cost.unknown_shapes for cost in every),
+            unknown_bytes=any(cost.unknown_bytes or cost.bytes_read is None for cost in every),
             per_iteration=any(cost.per_iteration for cost in counted),
             skips_branches=len(counted) < len(costs),
             unmodelled=tuple(sorted({op for cost in costs for op in cost.unmodelled})),

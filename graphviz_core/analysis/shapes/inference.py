@@ -1,6 +1,6 @@
 """Shape inference over a whole model: walks of its main graph, and of the functions that it calls."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING, Knowledge
@@ -38,6 +38,7 @@ class Inference:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     bodies: dict[str, dict[str, "Inference"]] = field(default_factory=dict)  # by caller, then by function
     cycles: list[list[str]] = field(default_factory=list)  # those that are not loops
+    passing_symbols: Set[Symbol] = frozenset()  # they may differ from one iteration of a loop to the next
 
     def fact(self, ref: Ref) -> Fact:
         outputs = self.outputs.get(ref.node, ())
@@ -171,7 +172,15 @@ class Solver:
         }
         order, places, cycles = schedule.order, schedule.places, schedule.cycles
         return Inference(
-            schedule.graph, self.opset, order, places, outputs, _diagnostics(walk), bodies, cycles
+            schedule.graph,
+            self.opset,
+            order,
+            places,
+            outputs,
+            _diagnostics(walk),
+            bodies,
+            cycles,
+            self.symbols.passing,
         )
 
 

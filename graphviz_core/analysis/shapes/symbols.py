@@ -32,6 +32,7 @@ class Symbols:
         self._anonymous = 0
         self._by_given_name: dict[str, Expr] = {}
         self._depths: dict[Symbol, int] = {}
+        self.passing: set[Symbol] = set()  # those that last for one iteration of some loop
         self.of_inputs: dict[str, Symbol] = {}  # by name, those that the user has since fixed included
         self._name_inputs([node for node in graph if opset.traits(node).input])
 
@@ -42,6 +43,8 @@ class Symbols:
             self._anonymous += 1
             symbol = Symbol(f"n{self._anonymous}", node)
             self._sizes[node, place], self._depths[symbol] = Expr.of(symbol), depth
+            if depth:
+                self.passing.add(symbol)
         return self._sizes[node, place]
 
     def depth(self, symbol: Symbol) -> int:

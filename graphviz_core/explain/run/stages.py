@@ -1,11 +1,14 @@
 """The shapes and costs of any node at any step, with all that foldlens can infer."""
 
 import itertools
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
+from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.loops.runs import ONCE, Runs
 from graphviz_core.analysis.shapes.inference import Solver
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING
 from graphviz_core.explain.why.origins import Origins
@@ -24,7 +27,7 @@ class Effect:
     ops: int = 0
     bytes: int = 0  # read and written on each run
     constant_bytes: int = 0
-    is_exact: bool = True  # false if it rests on an open size, or leaves out an unknown cost
+    is_exact: bool = True  # false if it rests on an open size, or leaves out an unknown cost or iteration
 
     def __add__(self, other: "Effect") -> "Effect":
         return Effect(
@@ -80,7 +83,8 @@ class Stages:
             return self.inspection.costs[name]  # at most it has been rewired to the same values
         if node not in self._costs:
             inputs = [self.fact(ref, step, function) for ref in node.inputs]
-            self._costs[node] = node_cost(self._opset, node, inputs, self.outputs(name, step, function))
+            cost = node_cost(self._opset, node, inputs, self.outputs(name, step, function))
+            self._costs[node] = cost.in_loop(self._runs(name, function))
         return self._costs[node]
 
     def effect(self, first: int, last: int | None = None) -> Effect:
@@ -110,7 +114,7 @@ class Stages:
     @cached_property
     def ops_left(self) -> list[int]:
         """The same for operations. Unlike a graph's totals, this adds up both sides of a branch."""
-        start = sum(cost.ops or 0 for cost in self.inspection.costs.values())
+        start = sum(cost.total.ops or 0 for cost in self.inspection.costs.values())
         pairs = zip(self.history.steps, self._effects, strict=True)
         return list(
             itertools.accumulate(
@@ -138,8 +142,33 @@ class Stages:
         nodes = sign * self._opset.count_nodes([node])
         if value := self._opset.constant_value(node):
             return Effect(nodes, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
-        cost = self.cost(node.name, step, function)
-        return Effect(nodes, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, cost.is_exact)
+        cost = self.cost(node.name, step, function).total
+        is_exact = cost.is_exact and not (cost.per_iteration and (cost.ops or cost.bytes))
+        return Effect(nodes, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, is_exact)
+
+    def _runs(self, name: str, function: str | None) -> Runs:
+        """A new node runs as often as the one at which its rule fired."""
+        name = self._made_at.get((function, name), name)
+        runs = [body.runs_of(name) for body in self._bodies.get(function, ())]
+        return sum(runs[1:], runs[0]) if runs else ONCE
+
+    @cached_property
+    def _made_at(self) -> dict[tuple[str | None, str], str]:
+        origins: dict[tuple[str | None, str], str] = {}
+        for step in self.history.steps:
+            origin = origins.get((step.function, step.node), step.node)
+            origins.update(((step.function, name), origin) for name in step.added)
+        return origins
+
+    @cached_property
+    def _bodies(self) -> dict[str | None, list[GraphCosts]]:
+        """The costs of each function, at each place where it is called."""
+        found: list[tuple[str | None, GraphCosts]] = [(None, self.inspection.graph_costs)]
+        by_function = defaultdict(list)
+        for function, costs in found:
+            by_function[function].append(costs)
+            found += [pair for bodies in costs.bodies.values() for pair in bodies.items()]
+        return by_function
 
     def _follow_to(self, last: int) -> None:
         while self._steps_followed < last:

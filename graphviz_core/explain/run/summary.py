@@ -67,7 +67,8 @@ def summarize_run(stages: Stages) -> RunSummary:
 
 def _size(inspection: Inspection) -> GraphSize:
     totals = inspection.graph_costs.totals
-    return GraphSize(totals.nodes, totals.ops, not totals.unknown_shapes and not totals.unmodelled)
+    is_exact = not (totals.unknown_shapes or totals.unmodelled or totals.per_iteration)
+    return GraphSize(totals.nodes, totals.ops, is_exact)
 
 
 def _size_json(size: GraphSize) -> dict[str, Any]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from graphviz_core.ir.facts import Fact, NotKnown
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import FunctionRef
+from graphviz_core.ir.nodes import FunctionRef, Ref
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
@@ -89,6 +90,32 @@ class Choice(RunsFunctions):
             return [selector] * len(self.dtypes)
         branch = self.branches[self.taken(Fact.constant(selector))]
         return self._one_for_each_output(branch, caller.call(branch, arguments))
+
+
+class Carried(NamedTuple):
+    """A variable of a loop."""
+
+    start: Ref | Fact
+    result: int | None  # of the body, which is its next value; none for the number of the iteration
+    port: int | None  # of the loop, which gives its last value
+
+
+class Repetition(NamedTuple):
+    """What decides how often a loop runs."""
+
+    body: str
+    carried: Sequence[Carried] = ()  # for the first arguments of its functions
+    limit: Size | None = None  # on the number of iterations
+    test: str | None = None  # the function that must give true before each iteration
+    flag: int | None = None  # the variable that must be true then
+
+
+class Repeater(RunsFunctions):
+    """Runs one function again and again."""
+
+    def repetition(self, *inputs: Any, **_: Any) -> Repetition:
+        """Facts in, as for `shape`. Raises `NotKnown` if there is a limit that is not known."""
+        raise NotImplementedError
 
 
 def invariant(

@@ -5,6 +5,7 @@ import io
 from collections.abc import Container, Sequence
 
 from graphviz_core.analysis.costs.devices import Device
+from graphviz_core.ir.sizes import Size
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
 
@@ -22,6 +23,8 @@ COLUMNS = (
     "runs",
     "device",
     "parameters",
+    "iterations",
+    "total_ops",
 )
 
 
@@ -39,11 +42,15 @@ def cost_table(
             annotated.op_title(annotated.graph[name]),
             " ".join(map(repr, annotated.outputs(name))),
         ]
-        formula = "" if cost.formula is None else _as_text(str(cost.formula))
-        figures = [cost.ops, formula, cost.bytes, cost.seconds(device), cost.output_bytes]
+        figures = [cost.ops, _formula(cost.formula), cost.bytes, cost.seconds(device), cost.output_bytes]
         remarks = [cost.is_exact, cost.per_iteration, name in running, device.option]
-        writer.writerow([*map(_as_text, texts), *figures, *remarks, annotated.parameters(name)])
+        in_all = [_formula(cost.iterations), cost.total.ops]
+        writer.writerow([*map(_as_text, texts), *figures, *remarks, annotated.parameters(name), *in_all])
     return file.getvalue()
+
+
+def _formula(size: Size | None) -> str:
+    return "" if size is None else _as_text(str(size))
 
 
 def _as_text(text: str) -> str:

@@ -11,7 +11,7 @@ from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import FunctionRef, Node, OpaqueAttr, StoredShape
 from graphviz_core.ir.polynomials import Expr, Symbol
 from graphviz_core.ir.tensors import Tensor, compact
-from graphviz_core.ir.wording import format_bytes, format_element, format_value, only_if, plural
+from graphviz_core.ir.wording import format_bytes, format_element, format_ops, format_value, only_if, plural
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
@@ -98,16 +98,26 @@ def _cost(annotated: AnnotatedGraph, name: str, device: Device) -> Section:
     section = [blocks.heading("Cost", _caveat(cost))]
     if cost.ops or cost.bytes:
         section.append(blocks.stats(*figures))
-    if isinstance(cost.formula, Expr):
-        section.append(blocks.code([("plain", f"{cost.formula} FLOP")]))
+    if isinstance(cost.total.formula, Expr):
+        section.append(blocks.code([("plain", f"{cost.total.formula} FLOP")]))
+    if cost.repeated:
+        section.append(blocks.rows(_iterations(cost)))
     rule = [f"{cost.rule[0].upper()}{cost.rule[1:]}."] if cost.rule else []
     limit = only_if(bound is not None, f"It is {bound}-bound.")
     return [*section, blocks.text(" ".join(filter(None, [*rule, cost.note, *limit])))]
 
 
 def _caveat(cost: NodeCost) -> str:
-    caveats = {"with open sizes at 1": not cost.is_exact, "per iteration": cost.per_iteration}
+    caveats = {"with open sizes at 1": not cost.total.is_exact, "per iteration": cost.total.per_iteration}
     return ", ".join(words for words, applies in caveats.items() if applies)
+
+
+def _iterations(cost: NodeCost) -> list[Json]:
+    if cost.iterations is None:
+        return [blocks.row("iterations", "not fixed by the graph")]
+    count = f"{cost.iterations:,}" if isinstance(cost.iterations, int) else str(cost.iterations)
+    each = f"{cost.formula} FLOP" if isinstance(cost.formula, Expr) else format_ops(cost.ops or 0)
+    return [blocks.row("iterations", count), *only_if(bool(cost.ops), blocks.row("in each", each))]
 
 
 def _value(tensor: Tensor) -> Section:

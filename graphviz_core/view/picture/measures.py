@@ -35,7 +35,7 @@ _OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
 
 def weight_of(cost: NodeCost, parameters: int | None, measure: str, device: Device) -> float:
     """What a node is ranked by. It is much quicker than an amount."""
-    return (parameters if measure == "parameters" else _OF_A_NODE[measure](cost, device)) or 0
+    return (parameters if measure == "parameters" else _OF_A_NODE[measure](cost.total, device)) or 0
 
 
 def on_device(measure: str, device: Device) -> str:

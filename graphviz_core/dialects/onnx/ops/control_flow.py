@@ -25,7 +25,7 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, KernelError, ShapeError, Unsupported, axis_in
 from graphviz_core.ops.handles import Box, box_of, handle_to
-from graphviz_core.ops.meanings.calls import Caller, Choice, Missing, RunsFunctions
+from graphviz_core.ops.meanings.calls import Caller, Carried, Choice, Missing, Repeater, Repetition
 from graphviz_core.ops.meanings.joining import agreed, join, opened
 from graphviz_core.ops.meanings.moving import integer
 
@@ -58,7 +58,7 @@ class If(Choice):
         return [join(context, *results) for results in zip(*outcomes, strict=True)]
 
 
-class Repeats(RunsFunctions):
+class Repeats(Repeater):
     """Its body's last results are stacked, or listed, over the iterations."""
 
     @property
@@ -142,6 +142,18 @@ class Loop(Repeats):
         stacks = [self.stacked_fact(context, port, iteration, length, 0) for port in ports]
         return [*iteration.after(length), *stacks]
 
+    def repetition(self, *inputs: Fact | None) -> Repetition:
+        limit = _padded(inputs)[0]
+        if (most := limit and limit.as_size()) is None and limit:
+            raise NotKnown
+        _, condition, *others = _padded(self.arguments(self.node.inputs))
+        number, goes_on = map(Fact.constant, self._counters(0))
+        states = [
+            Carried(start, port + 1, port) for port, start in enumerate(self.own_and_captured(others)[0])
+        ]
+        carried = [Carried(number, None, None), Carried(condition or goes_on, 0, None), *states]
+        return Repetition(self.body.name, carried, None if most is None else maximum(most, 0), flag=1)
+
     def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
         limit, goes_on, *others = _padded(self.arguments(inputs))
         state, captured = self.own_and_captured(others)
@@ -212,6 +224,12 @@ class Scan(Repeats):
         stacks = [self.stacked_fact(context, port, iteration, length, axis) for port, axis in axes]
         return [*iteration.after(length), *stacks]
 
+    def repetition(self, *inputs: Fact) -> Repetition:
+        scanned = self._parts(inputs)[1]
+        axes = zip(scanned, self._each("scan_input_axes", len(scanned)), strict=True)
+        lengths = (x.dims[axis_in(axis, x.rank)] for x, axis in axes if x.rank)
+        return Repetition(self.body.name, limit=next(lengths, None))
+
     def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
         state, scanned, captured = self._parts(inputs)
         tensors = [x for x in scanned if isinstance(x, Tensor)]
@@ -269,6 +287,9 @@ class SequenceMap(Repeats):
             replace(Elements(length, iteration.steady(result)).fact(dtype), saved=result.saved)
             for result, dtype in zip(iteration.results, self.dtypes, strict=True)
         ]
+
+    def repetition(self, sequence: Fact, *others: Fact) -> Repetition:
+        return Repetition(self.body.name, limit=Elements.of(sequence).length)
 
     def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
         own, captured = self.own_and_captured(inputs)

@@ -11,7 +11,16 @@ from graphviz_core.ir.nodes import FunctionRef, StoredShape
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.context import ShapeContext
 from graphviz_core.ops.declaration import Inferred, Op, ShapeError
-from graphviz_core.ops.meanings.calls import Call, Caller, Choice, Missing, RunsFunctions, invariant
+from graphviz_core.ops.meanings.calls import (
+    Call,
+    Caller,
+    Carried,
+    Choice,
+    Missing,
+    Repeater,
+    Repetition,
+    invariant,
+)
 from graphviz_core.ops.meanings.joining import with_stored
 
 
@@ -56,7 +65,7 @@ class Case(Conditional):
 
 
 @op(*WHILE_OPS, family="control")
-class While(RunsFunctions):
+class While(Repeater):
     def shape(self, context: ShapeContext, *initial: Fact) -> Inferred:
         try:
             state = invariant(
@@ -68,6 +77,10 @@ class While(RunsFunctions):
                 return [fact.shape for fact in initial]  # Grappler takes them to be fixed
             return _with_output_shapes(context, self, [None] * len(self.dtypes))
         return _with_output_shapes(context, self, state)
+
+    def repetition(self, *initial: Fact) -> Repetition:
+        carried = [Carried(start, slot, slot) for slot, start in enumerate(self.node.inputs)]
+        return Repetition(self.attrs["body"].name, carried, test=self.attrs["cond"].name)
 
     def execute(self, caller: Caller[Missing], inputs: list[Tensor | Missing]) -> list[Tensor | Missing]:
         while True:

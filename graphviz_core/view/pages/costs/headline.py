@@ -55,7 +55,7 @@ def caveats(inspection: Inspection) -> list[str]:
             totals.is_exact and inspection.memory.is_exact
         ),
         UNKNOWN_PARAMETERS: totals.unknown_parameters,
-        "A loop counts for one iteration.": totals.per_iteration,
+        "A loop of unknown length counts for one iteration.": totals.per_iteration,
         "Of two branches, a total counts the costlier.": totals.skips_branches,
         f"The cost of {printable(', '.join(unmodelled))} is unknown.": unmodelled,
         f"Left out: {plural(unneeded, 'node')} that the results do not need.": unneeded,
