@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 # An attribute is an int, float, bool, str, DType, Tensor, StoredShape, FunctionRef or
@@ -38,6 +39,9 @@ class Ref(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.node}:{self.port}"
+
+
+_node_of = attrgetter("node")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +86,7 @@ class Node:
     @property
     def producers(self) -> list[str]:
         """The nodes that this one waits for, by data or control. A name may repeat."""
-        return [ref.node for ref in self.inputs] + list(self.control_inputs)
+        return [*map(_node_of, self.inputs), *self.control_inputs]
 
     @property
     def input_names(self) -> list[str]:

@@ -23,6 +23,9 @@ class Symbol:
     node: str = field(default="", compare=False)
     axis: int | None = field(default=None, compare=False)  # set if it is an axis of an input
 
+    def __hash__(self) -> int:
+        return hash(self.text)
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -35,6 +38,9 @@ class Call:
     text: str
     function: str = field(compare=False)
     arguments: tuple[Size, ...] = field(compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
 
 Atom: TypeAlias = Symbol | Call
@@ -61,8 +67,10 @@ class Expr(Open):
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.text = _render(terms)
-        self.atoms = frozenset(inner for monomial in terms for atom in monomial for inner in _atoms_in(atom))
-        self.symbols = frozenset(atom for atom in self.atoms if isinstance(atom, Symbol))
+        self.atoms = frozenset(
+            [inner for monomial in terms for atom in monomial for inner in _atoms_in(atom)]
+        )
+        self.symbols = frozenset([atom for atom in self.atoms if isinstance(atom, Symbol)])
 
     @staticmethod
     def of(atom: Atom) -> Expr:
@@ -86,14 +94,15 @@ class Expr(Open):
             return NotImplemented
         if other == 1:
             return self
-        if isinstance(other, Expr):
-            shorter, longer = sorted((self, other), key=lambda factor: len(factor.terms))
-            if len(shorter.terms) > 1 and len(shorter.terms) * len(longer.terms) > MAX_EXPANDED_TERMS:
-                return longer * Expr.of(Call(f"({shorter})", "()", (shorter,)))
+        if isinstance(other, int):
+            return collect([(monomial, coefficient * other) for monomial, coefficient in self.terms.items()])
+        shorter, longer = sorted((self, other), key=lambda factor: len(factor.terms))
+        if len(shorter.terms) > 1 and len(shorter.terms) * len(longer.terms) > MAX_EXPANDED_TERMS:
+            return longer * Expr.of(Call(f"({shorter})", "()", (shorter,)))
         return collect(
             (tuple(sorted(left + right, key=_text)), a * b)
             for left, a in self.terms.items()
-            for right, b in terms_of(other).items()
+            for right, b in other.terms.items()
         )
 
     __radd__ = __add__
@@ -103,7 +112,10 @@ class Expr(Open):
         return self * -1
 
     def __sub__(self, other: Size) -> Size:
-        return self + -other
+        if not isinstance(other, Expr):
+            return self + -other
+        negated = [(monomial, -coefficient) for monomial, coefficient in other.terms.items()]
+        return collect([*self.terms.items(), *negated])
 
     def __rsub__(self, other: Size) -> Size:
         return other + -self

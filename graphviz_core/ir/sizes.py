@@ -96,10 +96,15 @@ def settled_broadcast(a: Size, b: Size, *, may_be_empty: bool = False) -> tuple[
 
 def equal(a: Size, b: Size) -> bool | None:
     """Whether two sizes are equal for all values of their symbols, for none, or neither (`None`)."""
-    if a == b:
-        return True
+    if isinstance(a, int) and isinstance(b, int):
+        return a == b
+    return a == b or (False if _always_differ(a, b) else None)
+
+
+@lru_cache(maxsize=4096)
+def _always_differ(a: Size, b: Size) -> bool:
     gap = a - b
-    return False if is_nonnegative(gap - 1) or is_nonnegative(-gap - 1) else None
+    return is_nonnegative(gap - 1) or is_nonnegative(-gap - 1)
 
 
 def is_nonnegative(size: Size) -> bool:
@@ -107,6 +112,7 @@ def is_nonnegative(size: Size) -> bool:
     return size >= 0 if isinstance(size, int) else _prove_nonnegative(size, MAX_PROOF_DEPTH)
 
 
+@lru_cache(maxsize=4096)
 def is_positive(size: Size) -> bool:
     """True if that can be proved."""
     return is_nonnegative(size - 1)
@@ -134,13 +140,15 @@ def substitute(size: Size, values: Mapping[Symbol, Size] | Mapping[Atom, Size]) 
 
 
 def _extreme(function: str, sizes: Iterable[Size], beats: Callable[[Size, Size], bool]) -> Size:
-    candidates: set[Size] = set()
+    groups: list[set[Size]] = []  # the arguments of one call have been compared already
     for size in sizes:
         atom = atom_of(size)
-        candidates.update(atom.arguments if isinstance(atom, Call) and atom.function == function else [size])
+        groups.append(set(atom.arguments) if isinstance(atom, Call) and atom.function == function else {size})
+    candidates = set[Size]().union(*groups)
     # The longest goes first, so that of two spellings of one size the shorter stays.
     for size in sorted(candidates, key=lambda size: (len(str(size)), str(size)), reverse=True):
-        if any(beats(other, size) for other in candidates - {size}):
+        rivals = candidates - next(group for group in groups if size in group)
+        if any(beats(other, size) for other in rivals):
             candidates.remove(size)
     kept = sorted(candidates, key=str)
     if len(kept) == 1:
@@ -156,9 +164,10 @@ def _absorbs(winner: Size, loser: Size) -> bool:
     """Whether broadcasting the two gives `winner`."""
     if isinstance(loser, int):
         return loser == 1 or (isinstance(winner, int) and winner != 1)
-    return _is_one_only_with(winner, loser) or (is_nonnegative(winner - loser) and is_positive(loser))
+    return _is_one_only_with(winner, loser) or (is_positive(loser) and is_nonnegative(winner - loser))
 
 
+@lru_cache(maxsize=4096)
 def _is_one_only_with(size: Size, other: Size) -> bool:
     """Whether `size` is never 1, or only when `other` is too, as a product is with its factors."""
     terms = terms_of(size)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
 
 from graphviz_core.ir.dtypes import DType
@@ -45,21 +45,25 @@ class DialectHooks(ABC):
     def __init__(self, implementations: Iterable[Implementation], builders: Builders) -> None:
         self.builders = builders
         self._by_op: dict[str, list[Implementation]] = {}
+        self._interfaces: dict[str, set[type]] = {}  # by op, with their base classes
         for each in implementations:
             for op in each.ops.split():
                 self._by_op.setdefault(op, []).append(each)
+                self._interfaces.setdefault(op, set()).update(each.interface.__mro__)
 
     # Interfaces
 
     def implements(self, op: str, *interfaces: type[Interface]) -> bool:
-        return any(issubclass(each.interface, interfaces) for each in self._by_op.get(op, ()))
+        return op in self._interfaces and not self._interfaces[op].isdisjoint(interfaces)
 
     def ops_with(self, *interfaces: type[Interface]) -> tuple[str, ...]:
         return tuple(op for interface in interfaces for op in self._by_op if self.implements(op, interface))
 
     def read(self, node: Node, wanted: type[Interface], check: "Check") -> Interface:
         interface, _, read = next(each for each in self._by_op[node.op] if issubclass(each.interface, wanted))
-        return read(node, check) if read else interface(*check.operands(node)[: len(fields(interface))])
+        return (
+            read(node, check) if read else interface(*check.operands(node)[: len(interface.__match_args__)])
+        )
 
     @abstractmethod
     def build(

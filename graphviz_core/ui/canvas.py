@@ -73,7 +73,9 @@ def follow_history(tab: BrowserTab) -> None:
             tab.visits = visited["count"]
 
     with st.container(key="unseen-history"):
-        _mount("followHistory", "history", tab.address() | {"progress": server.serve_progress(tab)}, visit=visit)
+        _mount(
+            "followHistory", "history", tab.address() | {"progress": server.serve_progress(tab)}, visit=visit
+        )
 
 
 def show_address(tab: BrowserTab) -> None:

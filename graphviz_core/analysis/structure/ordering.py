@@ -1,5 +1,7 @@
 """Putting the nodes of a graph in an order in which they can run."""
 
+import heapq
+from collections import Counter
 from typing import NamedTuple
 
 from graphviz_core.ir.graphs import Graph
@@ -27,10 +29,35 @@ def forward_producers(graph: Graph, node: Node, opset: OpSet) -> list[str]:
 
 def run_order(graph: Graph, opset: OpSet) -> Ordering:
     """As close to the file's order as the edges allow."""
-    if _is_sorted(graph, opset):
-        return Ordering(list(graph), [])
+    nodes = _sorted(graph, opset)
+    return Ordering(nodes, []) if len(nodes) == len(graph) else _with_cycles(graph, opset)
 
-    import networkx as nx  # slow to import, and most files are sorted already
+
+def _sorted(graph: Graph, opset: OpSet) -> list[Node]:
+    """Always the first node that is ready. Those on a cycle, or after one, never are."""
+    nodes = list(graph)
+    done: dict[str, Node] = {}
+    waiting_for: dict[str, list[int]] = {}
+    lacking: Counter[int] = Counter()  # by position, the producers that are still to come
+    for position, node in enumerate(nodes):
+        if not all(map(done.__contains__, node.producers)):
+            for name in forward_producers(graph, node, opset):
+                if name not in done:
+                    waiting_for.setdefault(name, []).append(position)
+                    lacking[position] += 1
+        ready = [] if position in lacking else [position]
+        while ready:
+            node = nodes[heapq.heappop(ready)]
+            done[node.name] = node
+            for user in waiting_for.pop(node.name, ()):
+                lacking[user] -= 1
+                if not lacking[user]:
+                    heapq.heappush(ready, user)
+    return list(done.values())
+
+
+def _with_cycles(graph: Graph, opset: OpSet) -> Ordering:
+    import networkx as nx  # slow to import
 
     nodes = list(graph)
     position = {node.name: index for index, node in enumerate(nodes)}
@@ -41,22 +68,10 @@ def run_order(graph: Graph, opset: OpSet) -> Ordering:
         for index, node in enumerate(nodes)
         for name in forward_producers(graph, node, opset)
     )
-    try:
-        return Ordering([nodes[index] for index in nx.lexicographical_topological_sort(forward)], [])
-    except nx.NetworkXUnfeasible:
-        components = nx.condensation(forward)
+    components = nx.condensation(forward)
     groups = [sorted(components.nodes[component]["members"]) for component in nx.topological_sort(components)]
     cycles = [group for group in groups if len(group) > 1 or forward.has_edge(group[0], group[0])]
     return Ordering(
         [nodes[index] for group in groups for index in group],
         [[nodes[index].name for index in cycle] for cycle in cycles],
     )
-
-
-def _is_sorted(graph: Graph, opset: OpSet) -> bool:
-    seen: set[str] = set()
-    for node in graph:
-        if not seen.issuperset(node.producers) and not seen.issuperset(forward_producers(graph, node, opset)):
-            return False
-        seen.add(node.name)
-    return True

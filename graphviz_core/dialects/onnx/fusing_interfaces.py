@@ -1,6 +1,7 @@
 """Which of ONNX's ops have the interfaces that fusions ask for, and how the fused nodes are made."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 from graphviz_core.dialects.onnx.interfaces import parameter, required
@@ -13,7 +14,9 @@ from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Attribute, Operand
 from graphviz_core.rules.fusing import interfaces as has
+from graphviz_core.rules.fusing.formulas import Match
 from graphviz_core.rules.fusing.interfaces import Channels
+from graphviz_core.rules.fusing.search import Build, fuse
 from graphviz_core.rules.fusing.weights import weight_shape
 from graphviz_core.rules.hooks import Builders, Implementation
 from graphviz_core.rules.intents import Become, NewConstant, Source
@@ -33,6 +36,24 @@ def require_opset(needed: int, feature: str, check: Check) -> None:
     check.require(
         version >= needed, template, found, lacks="opset", feature=feature, version=version, needed=needed
     )
+
+
+def fuse_since(
+    needed: int, op: str, node: Node, formulas: Sequence[str], build: Build, check: Check
+) -> Become:
+    """As `fuse`, into an op that older opsets lack.
+
+    An explanation names the opset last, once all else is known to hold. Folding saves itself the search.
+    """
+    if not check.recording:
+        require_opset(needed, op, check)
+
+    def checked(match: Match, check: Check) -> Become:
+        fused = build(match, check)
+        require_opset(needed, op, check)
+        return fused
+
+    return fuse(node, formulas, checked, check)
 
 
 # Layers

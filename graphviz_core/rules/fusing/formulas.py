@@ -6,10 +6,10 @@ else an op. A sum matches in either order, and a product however its factors and
 
 import ast
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -78,11 +78,11 @@ def _factors(tree: ast.expr, power: int) -> Iterator[tuple[Term, int]]:
             yield _term(tree), power
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Match:
-    letters: Mapping[str, Parameter] = field(default_factory=dict)
-    nodes: tuple[Node, ...] = ()  # the last to run is first
-    numbers: tuple[Tensor, ...] = ()  # the constants that stood for the formula's numbers
+    letters: Mapping[str, Parameter]
+    nodes: tuple[Node, ...]  # the last to run is first
+    numbers: tuple[Tensor, ...]  # the constants that stood for the formula's numbers
 
     def __getitem__(self, letter: str) -> Operand:
         operand = self.letters[letter]
@@ -90,13 +90,16 @@ class Match:
         return operand
 
     def with_node(self, node: Node) -> "Match":
-        return self if self.has(node) else replace(self, nodes=(*self.nodes, node))
+        return self if self.has(node) else Match(self.letters, (*self.nodes, node), self.numbers)
 
     def with_number(self, number: Tensor) -> "Match":
-        return replace(self, numbers=(*self.numbers, number))
+        return Match(self.letters, self.nodes, (*self.numbers, number))
+
+    def with_letter(self, letter: str, value: Parameter) -> "Match":
+        return Match({**self.letters, letter: value}, self.nodes, self.numbers)
 
     def has(self, node: Node) -> bool:
-        return any(each.name == node.name for each in self.nodes)
+        return node in self.nodes
 
 
 class Mismatch(NamedTuple):
@@ -111,16 +114,19 @@ class Matcher:
     def __init__(self, check: Check) -> None:
         self._check = Check(check.context)  # a dead end is no condition of the rule
         self.furthest: Mismatch | None = None
+        # The search comes back to the same few nodes many times.
+        self._factors_of = cache(partial(_factors_of, self._check))
+        self._arguments_of = cache(partial(_arguments_of, self._check))
 
     def matches(self, formula: str, node: Node) -> Iterator[Match]:
         term = parse_formula(formula)
         assert isinstance(term, Call | Product)
-        return self._node(term, node, Match())
+        return self._node(term, node, Match({}, (), ()))
 
     def _value(self, term: Term, value: Parameter, match: Match) -> Iterator[Match]:
         if isinstance(term, str):
             if term not in match.letters:
-                yield replace(match, letters={**match.letters, term: value})
+                yield match.with_letter(term, value)
             elif _is_same(match.letters[term], value):
                 yield match
         elif isinstance(term, float):
@@ -130,12 +136,13 @@ class Matcher:
             yield from self._node(term, value.producer, match)
 
     def _node(self, term: Call | Product, node: Node, match: Match) -> Iterator[Match]:
-        ways: Iterator[Match]
+        ways: Iterable[Match]
         if isinstance(term, Product):
             factors = self._factors_of(node)
-            ways = self._product(term, factors, match.with_node(node), MAX_NESTING) if factors else iter(())
+            ways = self._product(term, factors, match.with_node(node), MAX_NESTING) if factors else ()
+        elif not (arguments := self._arguments_of(node, term.function)):
+            ways = ()
         else:
-            arguments = self._arguments_of(node, term.function)
             orders = [arguments, arguments[::-1]] if term.function in COMMUTATIVE else [arguments]
             ways = (way for each in orders for way in self._all(term.arguments, each, match.with_node(node)))
         has_matched = False
@@ -160,29 +167,33 @@ class Matcher:
             return
         (value, power), *rest = factors
         if (number := _number(value)) and 0 < abs(number.array.item()) < math.inf:
-            remainder = term._replace(coefficient=term.coefficient / float(number.array.item()) ** power)
+            remainder = Product(
+                term.text, term.coefficient / float(number.array.item()) ** power, term.factors
+            )
             yield from self._product(remainder, rest, match.with_number(number), room)
         for index in map(term.factors.index, dict.fromkeys(term.factors)):
-            remainder = term._replace(factors=term.factors[:index] + term.factors[index + 1 :])
             factor, wanted_power = term.factors[index]
             for way in self._value(factor, value, match) if power == wanted_power else ():
+                remainder = term._replace(factors=term.factors[:index] + term.factors[index + 1 :])
                 yield from self._product(remainder, rest, way, room)
         if isinstance(value, Operand) and room and (inner := self._factors_of(value.producer)):
             spread = [*((each, power * inner_power) for each, inner_power in inner), *rest]
             yield from self._product(term, spread, match.with_node(value.producer), room - 1)
 
-    def _factors_of(self, node: Node) -> Factors:
-        for interface, powers in PRODUCTS.items():
-            if self._check.implements(node, interface):
-                return powers(*self._check.operands(node))
-        return []
 
-    def _arguments_of(self, node: Node, function: str) -> list[Parameter]:
-        if function not in INTERFACES:
-            return [*self._check.operands(node)] if node.op == function else []
-        with suppress(Miss):
-            return list(vars(self._check.match(node, INTERFACES[function])).values())
-        return []
+def _factors_of(check: Check, node: Node) -> Factors:
+    for interface, powers in PRODUCTS.items():
+        if check.implements(node, interface):
+            return powers(*check.operands(node))
+    return []
+
+
+def _arguments_of(check: Check, node: Node, function: str) -> list[Parameter]:
+    if function not in INTERFACES:
+        return [*check.operands(node)] if node.op == function else []
+    with suppress(Miss):
+        return list(vars(check.match(node, INTERFACES[function])).values())
+    return []
 
 
 def _power(base: Operand, exponent: Operand) -> Factors:

@@ -4,6 +4,7 @@ A rule is tried at the most telling node of its formula, such as the Erf of a Ge
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check, Miss
@@ -16,10 +17,10 @@ MAX_ENDS = 10  # the nodes that are tried as the last of a formula
 FEWEST_TELLING = 3  # nodes that must match for a mismatch to count as a near miss
 PART_OF = "it is part of {formula}"
 
+Build: TypeAlias = Callable[[Match, Check], Become]
 
-def fuse(
-    node: Node, formulas: Sequence[str], build: Callable[[Match, Check], Become], check: Check
-) -> Become:
+
+def fuse(node: Node, formulas: Sequence[str], build: Build, check: Check) -> Become:
     """The largest match for which `build`, which states conditions of its own, gives a node."""
     matcher, ends = Matcher(check), _ends(node, check)
     found = [(each, match) for end in ends for each in formulas for match in matcher.matches(each, end)]

@@ -1,6 +1,6 @@
 """Rules that put an activation back into one of ONNX's ops."""
 
-from graphviz_core.dialects.onnx.fusing_interfaces import require_opset
+from graphviz_core.dialects.onnx.fusing_interfaces import fuse_since
 from graphviz_core.dialects.onnx.rules.declaration import onnx_rule
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.check import Check
@@ -53,10 +53,9 @@ def fuse_gelu(node: Node, check: Check) -> Rewrite:
     formulas, approximate = (GELU, "none") if node.op == "Erf" else (TANH_GELU, "tanh")
 
     def gelu(match: Match, check: Check) -> Become:
-        require_opset(20, "Gelu", check)
         return Become("Gelu", [match["x"]], {"approximate": approximate})
 
-    return fuse(node, formulas, gelu, check)
+    return fuse_since(20, "Gelu", node, formulas, gelu, check)
 
 
 @onnx_rule(
@@ -100,10 +99,9 @@ def fuse_hard_swish(node: Node, check: Check) -> Rewrite:
         alpha, beta = node.attrs["alpha"], node.attrs["beta"]
         template, found = "its alpha is 1/6 and its beta 1/2", "they are {alpha:g} and {beta:g}"
         check.require(is_close(alpha, 1 / 6) and beta == 0.5, template, found, alpha=alpha, beta=beta)
-        require_opset(14, "HardSwish", check)
         return Become("HardSwish", [match["x"]], {})
 
-    return fuse(node, ["x * HardSigmoid(x)"], hard_swish, check)
+    return fuse_since(14, "HardSwish", node, ["x * HardSigmoid(x)"], hard_swish, check)
 
 
 @onnx_rule(
@@ -119,10 +117,9 @@ def fuse_mish(node: Node, check: Check) -> Rewrite:
     """It is one op since opset 18."""
 
     def mish(match: Match, check: Check) -> Become:
-        require_opset(18, "Mish", check)
         return Become("Mish", [match["x"]], {})
 
-    return fuse(node, ["x * Tanh(Softplus(x))"], mish, check)
+    return fuse_since(18, "Mish", node, ["x * Tanh(Softplus(x))"], mish, check)
 
 
 @onnx_rule(

@@ -1,8 +1,9 @@
 """Rules that put a normalization back into one op."""
 
 import math
+from functools import partial
 
-from graphviz_core.dialects.onnx.fusing_interfaces import require_opset
+from graphviz_core.dialects.onnx.fusing_interfaces import fuse_since
 from graphviz_core.dialects.onnx.rules.declaration import onnx_rule
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
@@ -10,7 +11,7 @@ from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ops.declaration import axis_in
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.fusing.formulas import Match
-from graphviz_core.rules.fusing.search import fuse, one_number
+from graphviz_core.rules.fusing.search import one_number
 from graphviz_core.rules.intents import Become, NewConstant, Rewrite, Source
 
 MEAN = "ReduceMean(x, axes)"
@@ -45,9 +46,8 @@ RMS_GRAPH = """
 )
 def fuse_layer_norm(node: Node, check: Check) -> Rewrite:
     """Taking off the mean of the last axes and dividing by their deviation is one op since opset 17."""
-    return fuse(
-        node, LAYER_NORM, lambda match, check: _normalization("LayerNormalization", 17, match, check), check
-    )
+    op = "LayerNormalization"
+    return fuse_since(17, op, node, LAYER_NORM, partial(_normalization, op), check)
 
 
 @onnx_rule(
@@ -61,12 +61,11 @@ def fuse_layer_norm(node: Node, check: Check) -> Rewrite:
 )
 def fuse_rms_norm(node: Node, check: Check) -> Rewrite:
     """Dividing by the root mean square of the last axes is one op since opset 23."""
-    return fuse(
-        node, RMS_NORM, lambda match, check: _normalization("RMSNormalization", 23, match, check), check
-    )
+    op = "RMSNormalization"
+    return fuse_since(23, op, node, RMS_NORM, partial(_normalization, op), check)
 
 
-def _normalization(op: str, since: int, match: Match, check: Check) -> Become:
+def _normalization(op: str, match: Match, check: Check) -> Become:
     x, last = match["x"], match.nodes[0]
     dims = check.ranked(x)
     axes = sorted(axis_in(axis, len(dims)) for axis in check.integers(match.letters["axes"]))
@@ -78,7 +77,6 @@ def _normalization(op: str, since: int, match: Match, check: Check) -> Become:
     weights: dict[str, Source] = {}
     for letter in sorted({"w", "b"} & set(match.letters), reverse=True):
         weights[letter] = _over(shape, match, letter, check)
-    require_opset(since, op, check)
     ones = NewConstant(f"{check.prefix}{last.name}_scale", Tensor.splat(1, shape, check.dtype(last)), [])
     return Become(op, [x, *({"w": ones} | weights).values()], {"axis": -len(axes), "epsilon": epsilon})
 
