@@ -206,7 +206,7 @@ class Session:
         )
 
     def inspect(self) -> Inspection:
-        return Inspection(self.model, self.fetches)
+        return Inspection(self.model, self.fetches).timed(self.timings)
 
     @property
     def timings(self) -> Timings | None:

@@ -9,6 +9,8 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.costs.memory import Memory, measure_memory
 from graphviz_core.analysis.costs.node_costs import NodeCost
+from graphviz_core.analysis.costs.pace import Pace
+from graphviz_core.analysis.costs.timings import Timings
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.layers.summary import Layer, summarize
 from graphviz_core.analysis.shapes.inference import infer
@@ -27,6 +29,19 @@ class Inspection:
         self.model = model
         self.fetches = choose_fetches(model, fetch)
         self.inference = infer(model, self.fetches)
+        self.timings: Timings | None = None
+
+    def timed(self, timings: Timings | None) -> "Inspection":
+        """The same with these measured times, which must be for the model's present sizes."""
+        if timings is self.timings:
+            return self
+        other = Inspection.__new__(Inspection)  # it shares the shapes, and adds the costs up anew
+        other.model, other.fetches, other.inference = self.model, self.fetches, self.inference
+        other.timings = timings
+        return other
+
+    def pace(self, device: Device = DEFAULT_DEVICE) -> Pace:
+        return Pace.of(self.costs.values() if self.timings else (), device)
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -41,7 +56,10 @@ class Inspection:
 
     @cached_property
     def graph_costs(self) -> GraphCosts:
-        return GraphCosts(self.inference)
+        costs = GraphCosts(self.inference)
+        if self.timings:
+            costs.add_times(self.timings.seconds)
+        return costs
 
     @property
     def costs(self) -> dict[str, NodeCost]:
@@ -80,7 +98,7 @@ class Inspection:
     def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
         symbols = self.inference.symbols()
         cost_json = cache(partial(_cost_json, device=device))  # alike nodes share one cost
-        return {
+        document = {
             "dialect": self.model.dialect.name,
             "nodes": [
                 self._node_json(node) | {"cost": {**cost_json(self.costs[node.name])}}
@@ -112,6 +130,24 @@ class Inspection:
             "by_op": {op: _totals_json(totals, device) for op, totals in self.by_op.items()},
             "memory": _memory_json(self.memory),
         }
+        if self.timings:
+            self._add_times(document, self.timings, self.pace(device))
+        return document
+
+    def _add_times(self, document: dict[str, Any], timings: Timings, pace: Pace) -> None:
+        document["timings"] = _timings_json(timings, pace)
+        groups = [
+            *((node, self.graph_costs.add_up([node["name"]])) for node in document["nodes"]),
+            *zip(document["layers"], (layer.totals for layer in self.layers), strict=True),
+            *((document["by_scope"][scope], totals) for scope, totals in self.by_scope.items()),
+            *((document["by_op"][op], totals) for op, totals in self.by_op.items()),
+            (document["totals"], self.totals),
+            (document["fetched"], self.fetched),
+        ]
+        for entry, totals in groups:
+            entry |= {"measured_seconds": totals.measured_seconds, "slowdown": pace.slowdown(totals)}
+        for node in document["nodes"]:  # beside the estimate too
+            node["cost"]["measured_seconds"] = node["measured_seconds"]
 
     def _node_json(self, node: Node) -> dict[str, Any]:
         return {
@@ -181,6 +217,21 @@ def _graph_totals_json(totals: Totals, device: Device) -> dict[str, Any]:
         "formula": _text(totals.formula),
         "bytes_formula": _text(totals.bytes_formula),
         "peak_bytes": totals.peak_bytes,
+    }
+
+
+def _timings_json(timings: Timings, pace: Pace) -> dict[str, Any]:
+    return {
+        "runtime": timings.runtime,
+        "machine": timings.machine,
+        "file": timings.file,
+        "runs": timings.runs,
+        "inputs": {name: list(shape) for name, shape in timings.inputs.items()},
+        "seconds": timings.whole_seconds,
+        "unplaced_seconds": timings.unplaced_seconds,
+        "unplaced": dict(timings.unplaced),
+        "ratio": pace.ratio,
+        "notes": list(timings.notes),
     }
 
 

@@ -1,8 +1,7 @@
 """Printing for people and for scripts. Text from a file stays text: it never steers the terminal."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO, cast
 
 from rich import box

@@ -5,7 +5,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -95,13 +95,13 @@ class BrowserTab:
             old = self.state
             try:
                 state = change(old)
-                if (state.source, state.options.flags()) != (old.source, old.options.flags()):
+                if _opening(state) != _opening(old):
                     with self.working("Opening"):
                         self._open(state)
             except FoldlensError as refusal:
                 self.error = str(refusal)
                 return False
-            self.state = state
+            self.state = self._with_a_known_measure(state)
             self._entry += state != old and (is_jump or state.page != old.page)
             return True
 
@@ -142,7 +142,8 @@ class BrowserTab:
                 self.change(lambda _: self._start)
                 self.error, self._awaited = UPLOAD_AGAIN, (query, self.state)
             elif self.change(lambda state: self._opened(query, state)):
-                self.state, faults = urls.read_view(query, self.state)
+                state, faults = urls.read_view(query, self.state)
+                self.state = self._with_a_known_measure(state)
                 self.error = " ".join(faults) or None
             else:  # with another file or other options, the link's step would be another rewrite
                 self.error = f"This link cannot be followed. {self.error}"
@@ -184,6 +185,11 @@ class BrowserTab:
                 "steps": self.document.viewer.step_count,
             }
 
+    def _with_a_known_measure(self, state: State) -> State:
+        """Once measured times no longer hold, the estimate takes their place."""
+        is_stale = state.measure == "measured" and not self.document.session.timings
+        return replace(state, measure="seconds") if is_stale else state
+
     def _opened(self, query: urls.Query, state: State) -> State:
         source = self._start.source
         if self.upload and "upload" in query:
@@ -218,6 +224,11 @@ def current() -> BrowserTab:
         st.session_state.tab = fresh
     tab: BrowserTab = st.session_state.tab
     return tab
+
+
+def _opening(state: State) -> object:
+    """What its document depends on."""
+    return state.source, state.options.flags(), state.options.timings
 
 
 def _shared_document(source: ModelFile) -> Document | None:

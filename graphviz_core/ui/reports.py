@@ -90,7 +90,7 @@ def _styled(table: Table) -> "Styler":
     figures = {name: [amount.value for amount in amounts] for name, (_, amounts) in table.amounts.items()}
     figures |= {name: [share and 100 * share for share in shares] for name, shares in table.shares.items()}
     numbers = {name: pd.Series(values, dtype=float) for name, values in figures.items()}
-    styler = pd.DataFrame({**table.texts, **table.counts, **numbers}).style
+    styler = pd.DataFrame({**table.texts, **table.counts, **numbers, **table.remarks}).style
     styler.format("{:,}", subset=list(table.counts))
     for name, (measure, amounts) in table.amounts.items():
         for exact in (True, False):

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlencode
 
 from graphviz_core.ir.wording import clipped, only_if
 from graphviz_core.session import ModelFile, Options
+from graphviz_core.ui import kept_timings
 from graphviz_core.ui.state import MAIN_CANVAS, PAGES, State
 from graphviz_core.view.pages.samples import samples
 from graphviz_core.view.picture.annotated_graph import Json
@@ -39,12 +40,13 @@ def unparse(query: Query) -> str:
 
 def query_of(state: State, start: State) -> Query:
     """`start` is what an empty query gives."""
-    page, source = PAGES[state.page], state.source
+    page, source, timings = PAGES[state.page], state.source, state.options.timings
     place = state.place(page.canvas) if page.canvas else Place()
     query: dict[str, Sequence[str]] = {
         "sample": only_if(source is not start.source and source in samples().values(), source.name),
         "upload": only_if(source.fingerprint, source.fingerprint),
         **_write_options(state.options, _base_options(source, start)),
+        "timings": [kept_timings.keep(timings)] if timings and timings is not start.options.timings else [],
         "page": only_if(state.page != "graph" and not (place.shows_step and place.step), state.page),
         "measure": only_if(state.measure != start.measure, state.measure),
         **_write_place(place.at_rest),
@@ -64,7 +66,8 @@ def read_options(query: Query, source: ModelFile, start: State) -> Options:
         for value in flags.get(flag, ())
         if value not in (default, "false" if default == "0" else "")
     ]
-    plain = Options(rules=start.options.rules)
+    timings = kept_timings.find(_Reader(query).text("timings")) or _base_options(source, start).timings
+    plain = Options(rules=start.options.rules, timings=timings)
     return reduce(lambda options, pair: options.with_flag(*pair), pairs, plain)
 
 
@@ -72,6 +75,9 @@ def read_view(query: Query, state: State) -> tuple[State, list[str]]:
     """The state at the query's page and place, and a sentence for each value that had to be ignored."""
     reader = _Reader(query)
     reader.one_of("page", PAGES)
+    reader.faults += only_if(
+        reader.text("timings") and not kept_timings.find(reader.text("timings")), kept_timings.GONE
+    )
     place = reader.place()
     state = replace(state.turned_to(_page(query)), measure=reader.one_of("measure", MEASURES) or "ops")
     page = PAGES[state.page]

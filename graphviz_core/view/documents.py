@@ -31,13 +31,27 @@ class Document:
     @staticmethod
     def open(source: ModelFile, options: Options) -> "Document":
         """Raises `FoldlensError` if the file cannot be read or an option does not fit it."""
-        return _document(source, Session.open(source, options))
+        return Document.of(source, Session.open(source, options))
+
+    @staticmethod
+    def of(source: ModelFile, session: Session) -> "Document":
+        model, options = session.model, session.options
+        model.dialect.profile(
+            options.profile, options.disable, options.rules
+        )  # refuses an unknown name at once
+        session.recording  # noqa: B018 (and so does an optimizer that cannot be run)
+        viewer = ModelViewer(
+            model, session.fetches, session.rewrite, source.about, session.frozen, options.device
+        )
+        if session.timings:
+            viewer.inspection = session.inspect()
+        return Document(source, session, viewer)
 
     def reopened(self, options: Options) -> "Document":
         session = self.session.with_options(options)
-        if options.folds_like(self.options):
+        if options.folds_like(self.options) and session.timings is self.session.timings:
             return Document(self.source, session, self.viewer.on(options.device))
-        return _document(self.source, session)
+        return Document.of(self.source, session)
 
     @property
     def options(self) -> Options:
@@ -78,14 +92,6 @@ class Document:
         """The command line that opens the same view."""
         files = self.source, *self.source.later
         paths = [str(each.content) if isinstance(each.content, Path) else each.name for each in files]
-        return shlex.join(["foldlens", "view", *paths, *self.options.argv()])
-
-
-def _document(source: ModelFile, session: Session) -> Document:
-    model, options = session.model, session.options
-    model.dialect.profile(options.profile, options.disable, options.rules)  # refuses an unknown name at once
-    session.recording  # noqa: B018 (and so does an optimizer that cannot be run)
-    viewer = ModelViewer(
-        model, session.fetches, session.rewrite, source.about, session.frozen, options.device
-    )
-    return Document(source, session, viewer)
+        timings = self.session.timings
+        timing = [f"--timings={timings.file}" if timings.file else "--measure"] if timings else []
+        return shlex.join(["foldlens", "view", *paths, *self.options.argv(), *timing])

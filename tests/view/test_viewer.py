@@ -70,7 +70,7 @@ def test_a_constant_has_statistics_of_its_finite_values():
         block for section in panel["sections"] for block in section if block["type"] == "histogram"
     ]
     assert (sum(histogram["counts"]), histogram["low"], histogram["high"]) == (9, "0", "6")
-    assert all(words in words_of(panel) for words in ("mean 2 ", "zeros 20.0%", "infinite 10.0%"))
+    assert all(words in words_of(panel) for words in ("std. 2 ± 1.826", "zeros 2 (20.0%)", "NaN: 1 (10.0%)"))
 
 
 def test_a_remedy_from_the_panel_makes_the_node_fold():

@@ -47,6 +47,7 @@ class NodeCost:
     unmodelled: frozenset[str] = frozenset()  # ops with no count: its own, or those in its functions
     parts: tuple["NodeCost", ...] = ()  # of a node that runs functions: the nodes that were added up
     repeats: int = 1  # how often each of those runs
+    measured_seconds: float | None = None  # in a real run of the model, so with all iterations
 
     @property
     def total(self) -> "NodeCost":

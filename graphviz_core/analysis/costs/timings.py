@@ -42,11 +42,16 @@ class Timings:
     def sizes(self) -> str:
         return _listed([f"{name} {format_shape(shape)}" for name, shape in self.inputs.items()])
 
+    @property
+    def how_often(self) -> str:
+        return f"the median of {self.runs:,} runs" if self.runs > 1 else "one run"
+
     def sentences(self, untimed: int = 0) -> list[str]:
         """What was measured and how, and then what to keep in mind. `untimed` is a number of nodes."""
-        runs = f"the median of {self.runs:,} runs" if self.runs > 1 else "one run"
         where = f"on {self.machine}" if self.file is None else f"from {self.file}"
-        method = f"Measured by {self.runtime}, {where}: {runs}{self.sizes and f', with {self.sizes}'}."
+        method = (
+            f"Measured by {self.runtime}, {where}: {self.how_often}{self.sizes and f', with {self.sizes}'}."
+        )
         lost, ops = self.unplaced_seconds, sorted(self.unplaced, key=self.unplaced.__getitem__, reverse=True)
         share = lost / (self.whole_seconds or 1)
         unplaced = f"{format_seconds(lost)} ({share:.1%}) could not be placed on any node: {_listed(ops)}."

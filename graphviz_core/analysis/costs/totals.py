@@ -28,12 +28,16 @@ class Totals:
     counted: Sequence[NodeCost] = field(repr=False, compare=False)
     peak_bytes: int | None = None  # only for a whole graph
     unknown_parameters: bool = False  # some variable has no known shape
+    measured_seconds: float | None = None  # of the nodes that were timed, if any was
+    timed: int = 0  # how many were
+    untimed: int = 0  # and how many were not, although they do some work
 
     @staticmethod
     def of(costs: Sequence[NodeCost], counted: Sequence[NodeCost], parameters: int) -> "Totals":
         """`counted` are those of the `costs` that run together. Every known iteration of a loop counts."""
         counted = [cost.total for cost in counted]
         every = [cost.total for cost in costs]
+        times = [cost.measured_seconds for cost in costs if cost.measured_seconds is not None]
         return Totals(
             nodes=len(costs),
             ops=sum(cost.ops or 0 for cost in counted),
@@ -47,6 +51,9 @@ class Totals:
             skips_branches=len(counted) < len(costs),
             unmodelled=tuple(sorted({op for cost in costs for op in cost.unmodelled})),
             counted=counted,
+            measured_seconds=sum(times) if times else None,
+            timed=len(times),
+            untimed=sum(cost.measured_seconds is None and cost.moves_data for cost in costs) if times else 0,
         )
 
     @property

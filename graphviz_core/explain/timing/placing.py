@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from statistics import median
+from statistics import median_low
 from typing import TypeVar
 
 from graphviz_core.analysis.costs.timings import Site, Timings
@@ -81,7 +81,10 @@ def _fused_into(last: Node, graph: Graph, outer: Site, taken: Collection[Site | 
 
 
 def _medians(runs: Iterable[Iterable[tuple[Key, float]]]) -> Mapping[Key, float]:
-    """Of each run's sum. What most runs skip, as they do a rare branch, has no time."""
+    """Of each run's sum. What most runs skip, as they do a rare branch, has no time.
+
+    Of two middle values it is the lower, since a disturbance only ever adds time.
+    """
     sums: list[dict[Key, float]] = []
     for run in runs:
         sums.append(defaultdict(float))
@@ -89,4 +92,4 @@ def _medians(runs: Iterable[Iterable[tuple[Key, float]]]) -> Mapping[Key, float]
             sums[-1][key] += seconds
     counts = Counter(key for each in sums for key in each)
     usual = [key for key, count in counts.items() if 2 * count >= len(sums)]
-    return {key: median(each[key] for each in sums if key in each) for key in usual}
+    return {key: median_low(each[key] for each in sums if key in each) for key in usual}

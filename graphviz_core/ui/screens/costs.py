@@ -12,14 +12,16 @@ from streamlit.delta_generator import DeltaGenerator
 from graphviz_core.analysis.costs.devices import DEVICES, GIGA
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.wording import format_bytes, plural, printable, short_name
+from graphviz_core.ir.wording import format_bytes, format_seconds, plural, printable, short_name
 from graphviz_core.ui.browser_tab import BrowserTab
+from graphviz_core.ui.measuring import measuring_controls
 from graphviz_core.ui.reports import filter_field, load_styles, result_if_ready, show_table
 from graphviz_core.ui.widgets import bound, plain
 from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.costs import charts, headline, tables
 from graphviz_core.view.pages.costs.sheet import CostSheet, Entry, Kind
 from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.picture.measures import SLOW_MEANS
 from graphviz_core.view.viewer import ModelViewer
 
 OWN_DEVICE = "custom"
@@ -27,8 +29,9 @@ RATES = {"GFLOP/s": "ops_per_second", "GB/s": "bytes_per_second"}
 WHOLE_GRAPH = "."  # as a scope; with no choice, the page starts inside the scopes that only wrap the model
 MOST_SIZES = 4  # the bar's Sizes menu has the rest
 UPPER_HEIGHT, LOWER_HEIGHT = 386, 270
-WIDTHS = {"Op": 84, "Nodes": 56, "Operations": 100, "Bytes": 82, "Parameters": 100, "Share": 96}
-NAME_WIDTH, TIME_WIDTH = 236, 98
+WIDTHS = {"Op": 84, "Nodes": 52, "Operations": 92, "Bytes": 76, "Parameters": 100, "Share": 88}
+WIDTHS |= {"Measured": 84, "Slower": 60}
+NAME_WIDTH, TIME_WIDTH = 200, 92
 
 
 @dataclass
@@ -47,13 +50,15 @@ def show(tab: BrowserTab) -> None:
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
         _size_fields(tab)
         _device_fields(tab)
+        measuring_controls(tab)
         st.space("stretch")
-        measure = _measure_choice(tab)
+        measure = _measure_choice(tab, tables.measures_of(sheet))
     scope = tab.state.choice("scope", sheet.home.name)
     trail = sheet.trail("" if scope == WHOLE_GRAPH else scope)
     with st.container(key="card-totals"):
         figures = st.empty()
         _totals(figures, sheet, cache.folded.result() if cache.folded.has_succeeded else None)
+        _about_timings(tab, sheet)
         remarks = st.container(horizontal=True, vertical_alignment="center")
     left, right = st.columns([2, 3])
     with left, st.container(key="card-treemap", height="stretch"):
@@ -80,8 +85,8 @@ def _cache(tab: BrowserTab) -> CostsCache:
     cache: CostsCache | None = st.session_state.get("costs-cache")
     if cache is None or cache.viewer is not viewer:
         folded = Job(lambda: headline.inspect_result(viewer.history), "Folding…")
-        if cache and cache.viewer.inspection is viewer.inspection:
-            folded = cache.folded  # only the device is another
+        if cache and cache.viewer.model is viewer.model:
+            folded = cache.folded  # only the device or the timings are others
         cache = CostsCache(viewer, CostSheet(viewer.inspection, viewer.device), folded)
         st.session_state["costs-cache"] = cache
     return cache
@@ -127,14 +132,14 @@ def _device_fields(tab: BrowserTab) -> None:
         )
 
 
-def _measure_choice(tab: BrowserTab) -> str:
+def _measure_choice(tab: BrowserTab, measures: list[str]) -> str:
     def choose(measure: str) -> None:
         tab.change(lambda state: replace(state, measure=measure))
 
-    measure = tab.state.measure if tab.state.measure in tables.HEADINGS else "ops"
+    measure = tab.state.measure if tab.state.measure in measures else "ops"
     widget = bound("costs-measure", measure, choose)
     st.segmented_control(
-        "Rank by", list(tables.HEADINGS), format_func=tables.HEADINGS.__getitem__, required=True, **widget
+        "Rank by", measures, format_func=tables.HEADINGS.__getitem__, required=True, **widget
     )
     return measure
 
@@ -150,7 +155,19 @@ def _totals(place: DeltaGenerator, sheet: CostSheet, folded: Inspection | None) 
                 f"{after[name].text} after folding <em>{escape(headline.change(before, after[name]))}</em>"
             )
         cells.append(f"<div>{name}<b>{before.text}</b><span>{later}</span></div>")
+    if timings := sheet.inspection.timings:
+        whole, runs = format_seconds(timings.whole_seconds), escape(timings.how_often)
+        cells.insert(3, f"<div>Measured time<b>{whole}</b><span>{runs}</span></div>")
     place.html(f"<div class='figures'>{''.join(cells)}</div>")
+
+
+def _about_timings(tab: BrowserTab, sheet: CostSheet) -> None:
+    inspection, earlier = sheet.inspection, tab.state.options.timings
+    if inspection.timings:
+        _remark(" ".join([*inspection.timings.sentences(inspection.fetched.untimed), SLOW_MEANS]))
+    elif earlier:
+        sizes = earlier.sizes and f" They were taken with {earlier.sizes}."
+        _remark(f"The measured times are hidden, since the sizes or the options have changed.{sizes}")
 
 
 def _treemap(tab: BrowserTab, sheet: CostSheet, trail: list[Entry], measure: str) -> None:
@@ -266,7 +283,7 @@ def _head(key: str, title: str) -> DeltaGenerator:
 
 
 def _remark(words: str) -> None:
-    st.html(f"<p class='remark'>{escape(words)}</p>")
+    st.html(f"<p class='remark'>{escape(printable(words))}</p>")
 
 
 def _legend(colours: Mapping[str, str], words: str) -> None:

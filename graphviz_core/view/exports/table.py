@@ -23,6 +23,7 @@ COLUMNS = (
     "runs",
     "device",
     "parameters",
+    "measured_seconds",
     "iterations",
     "total_ops",
 )
@@ -45,7 +46,16 @@ def cost_table(
         figures = [cost.ops, _formula(cost.formula), cost.bytes, cost.seconds(device), cost.output_bytes]
         remarks = [cost.is_exact, cost.per_iteration, name in running, device.option]
         in_all = [_formula(cost.iterations), cost.total.ops]
-        writer.writerow([*map(_as_text, texts), *figures, *remarks, annotated.parameters(name), *in_all])
+        writer.writerow(
+            [
+                *map(_as_text, texts),
+                *figures,
+                *remarks,
+                annotated.parameters(name),
+                cost.measured_seconds,
+                *in_all,
+            ]
+        )
     return file.getvalue()
 
 

@@ -15,6 +15,7 @@ class Table:
     counts: dict[str, Sequence[int]] = field(default_factory=dict)
     amounts: dict[str, tuple[str, Sequence[Amount]]] = field(default_factory=dict)  # each with its measure
     shares: dict[str, Sequence[float | None]] = field(default_factory=dict)  # from 0 to 1
+    remarks: dict[str, Sequence[str]] = field(default_factory=dict)
 
 
 def elided(name: str, limit: int) -> str:

@@ -2,25 +2,26 @@
 
 from itertools import zip_longest
 
-import numpy as np
-
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.node_costs import NodeCost
-from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import FunctionRef, Node, OpaqueAttr, StoredShape
 from graphviz_core.ir.polynomials import Expr, Symbol
-from graphviz_core.ir.tensors import Tensor, compact
-from graphviz_core.ir.wording import format_bytes, format_element, format_ops, format_value, only_if, plural
-from graphviz_core.view.panels import blocks
+from graphviz_core.ir.tensors import Tensor
+from graphviz_core.ir.wording import (
+    format_bytes,
+    format_element,
+    format_ops,
+    format_seconds,
+    format_value,
+    only_if,
+)
+from graphviz_core.view.panels import blocks, weights
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import amounts_of
 from graphviz_core.view.picture.palette import header_colour
-
-HISTOGRAM_BINS = 28
-MOST_SAMPLED = 1_000_000  # elements; the statistics of a larger constant come from an even sample
 
 
 def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Device = DEFAULT_DEVICE) -> Json:
@@ -29,9 +30,11 @@ def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Dev
     return blocks.panel(
         _head(annotated, node, when),
         _outputs(annotated, node),
-        _value(node.attrs["value"])
-        if isinstance(node.attrs.get("value"), Tensor) and not node.inputs
+        weights.value_section(annotated, node)
+        if weights.is_weight(annotated, node)
         else _cost(annotated, name, device),
+        _measured(annotated, name, device),
+        *weights.input_sections(annotated, node),
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
         blocks.titled_rows("Attributes", _attributes(annotated, node)),
@@ -120,37 +123,25 @@ def _iterations(cost: NodeCost) -> list[Json]:
     return [blocks.row("iterations", count), *only_if(bool(cost.ops), blocks.row("in each", each))]
 
 
-def _value(tensor: Tensor) -> Section:
-    try:
-        stored, size = compact(tensor.array), format_bytes(tensor.nbytes)
-    except FoldlensError as error:
-        return [blocks.heading("Value"), blocks.text(str(error), "error")]
-    section = [
-        blocks.heading("Value", f"{plural(tensor.size, 'element')}, {size}"),
-        blocks.code([("plain", format_value(tensor, 24))]),
+def _measured(annotated: AnnotatedGraph, name: str, device: Device) -> Section:
+    cost = annotated.cost(name)
+    if not annotated.pace or (cost.measured_seconds is None and not cost.moves_data):
+        return []
+    if cost.measured_seconds is None:
+        return [
+            blocks.heading("Measured"),
+            blocks.text("Unknown: the runtime fused it, folded it or did not run it."),
+        ]
+    pace = annotated.pace(device)
+    figures = [
+        (format_seconds(cost.measured_seconds), "in one run"),
+        (f"{cost.measured_seconds / (pace.run_seconds or 1):.1%}", "of all nodes"),
     ]
-    if stored.size < 8 or not (tensor.dtype.is_float or tensor.dtype.is_integer):
-        return section
-    stride = -(-stored.size // MOST_SAMPLED)
-    with np.errstate(all="ignore"):
-        section += _statistics(stored.flat[::stride].astype(np.float64))
-    return section + only_if(stride > 1, blocks.text(f"From one element in {stride:,}."))
-
-
-def _statistics(values: "np.ndarray[tuple[int, ...], np.dtype[np.float64]]") -> Section:
-    finite = values[np.isfinite(values)]
-    counts = {"zeros": int(np.count_nonzero(values == 0)), "NaN or infinite": values.size - finite.size}
-    shares = [blocks.row(label, f"{count / values.size:.1%}") for label, count in counts.items() if count]
-    if not finite.size:
-        return [blocks.rows(shares)]
-    low, high = finite.min(), finite.max()
-    places = np.nan_to_num((finite / 2 - low / 2) / (high / 2 - low / 2)) * (HISTOGRAM_BINS - 1)
-    heights = np.bincount(places.round().astype(int), minlength=HISTOGRAM_BINS).tolist()
-    moments = {"mean": finite.mean(), "std. deviation": finite.std()}
-    return [
-        {"type": "histogram", "counts": heights, "low": format_element(low), "high": format_element(high)},
-        blocks.rows([*(blocks.row(label, format_element(x)) for label, x in moments.items()), *shares]),
-    ]
+    section = [blocks.heading("Measured"), blocks.stats(*figures)]
+    if slowdown := pace.slowdown(annotated.add_up([name])):
+        words = f"That is {slowdown:,.0f} times what its estimate and the rest of the run suggest."
+        section.append(blocks.text(words, "warning"))
+    return section
 
 
 def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
 from graphviz_core.analysis.costs.node_costs import NodeCost
+from graphviz_core.analysis.costs.pace import Pace
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.run.stages import Stages
@@ -38,6 +39,7 @@ class AnnotatedGraph:
     main_costs: GraphCosts | None = None  # these know which nodes are in branches
     known_paths: Mapping[str, str] | None = None
     stored: StoredState | None = None  # the values of its variables
+    pace: Callable[[Device], Pace] | None = None  # if it has measured times
 
     @cached_property
     def paths(self) -> Mapping[str, str]:
@@ -67,7 +69,7 @@ class AnnotatedGraph:
 
     def amounts(self, names: Sequence[str], device: Device, rows: Sequence[str] = ()) -> dict[str, Amount]:
         """By measure. `rows` are the weights drawn on a card, which add only their parameters to it."""
-        amounts = amounts_of(self.add_up(names), device)
+        amounts = amounts_of(self.add_up(names), device, self.pace(device) if self.pace else None)
         if rows:
             amounts["parameters"] = amounts_of(self.add_up([*names, *rows]), device)["parameters"]
         return amounts
@@ -125,6 +127,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         main,
         tables.paths,
         stored=inspection.model.stored,
+        pace=cache(inspection.pace) if inspection.timings else None,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.node_costs import NodeCost
+from graphviz_core.analysis.costs.pace import SLOW, Pace
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.ir.wording import format_bytes, format_count, format_ops, format_seconds
 
@@ -22,7 +23,9 @@ MEASURES = {
     "seconds": Measure("Time", format_seconds, "? time"),
     "output": Measure("Output", format_bytes, "? bytes"),
     "parameters": Measure("Parameters", lambda count: f"{format_count(count)} params", "? params"),
+    "measured": Measure("Measured", format_seconds, "not timed"),
 }
+SLOW_MEANS = f"▲ marks what took {SLOW} or more times what its estimate and the rest of the run suggest."
 
 
 _OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
@@ -35,7 +38,13 @@ _OF_A_NODE: dict[str, Callable[[NodeCost, Device], float | None]] = {
 
 def weight_of(cost: NodeCost, parameters: int | None, measure: str, device: Device) -> float:
     """What a node is ranked by. It is much quicker than an amount."""
-    return (parameters if measure == "parameters" else _OF_A_NODE[measure](cost.total, device)) or 0
+    if measure in _OF_A_NODE:
+        return _OF_A_NODE[measure](cost.total, device) or 0
+    return (parameters if measure == "parameters" else cost.measured_seconds) or 0
+
+
+def slowdown_text(slowdown: float | None) -> str:
+    return f"▲{slowdown:,.0f}×" if slowdown else ""
 
 
 def on_device(measure: str, device: Device) -> str:
@@ -47,6 +56,7 @@ def on_device(measure: str, device: Device) -> str:
 class Amount:
     value: float | None  # `None` if nothing is known
     exact: bool  # else it is a lower bound: a size is open, a part is unknown or a loop repeats it
+    slowdown: float | None = None  # of a measured time that stands out
 
     @staticmethod
     def total(parts: "Sequence[Amount]") -> "Amount":
@@ -56,10 +66,13 @@ class Amount:
     def text(self, measure: str) -> str:
         if self.value is None:
             return MEASURES[measure].unknown
-        return ("" if self.exact else "≥ ") + MEASURES[measure].format(self.value)
+        parts = "" if self.exact else "≥", MEASURES[measure].format(self.value), slowdown_text(self.slowdown)
+        return " ".join(filter(None, parts))
 
 
-def amounts_of(totals: Totals, device: Device = DEFAULT_DEVICE) -> dict[str, Amount]:
+def amounts_of(
+    totals: Totals, device: Device = DEFAULT_DEVICE, pace: Pace | None = None
+) -> dict[str, Amount]:
     def amount(value: float, *, is_partial: bool, is_open: bool) -> Amount:
         return Amount(None if is_partial and not value else value, not (is_partial or is_open))
 
@@ -75,4 +88,7 @@ def amounts_of(totals: Totals, device: Device = DEFAULT_DEVICE) -> dict[str, Amo
         "seconds": amount(totals.seconds(device), is_partial=uncounted, is_open=open_ops or open_bytes),
         "output": amount(totals.output_bytes, is_partial=unsized, is_open=not totals.is_exact),
         "parameters": amount(totals.parameters, is_partial=totals.unknown_parameters, is_open=False),
+        "measured": Amount(
+            totals.measured_seconds, not totals.untimed, pace.slowdown(totals) if pace else None
+        ),
     }

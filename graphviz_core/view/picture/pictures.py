@@ -79,7 +79,11 @@ class Pictures:
             "aside": aside,
             "focus": focus,
             "roles": [self._role_chip(role) for role in ROLES if self._role_counts[role]],
-            "measures": [[key, measure.label] for key, measure in MEASURES.items()],
+            "measures": [
+                [key, measure.label]
+                for key, measure in MEASURES.items()
+                if key != "measured" or self.sides[0].pace
+            ],
         }
 
     def group(self, item_id: str, aside: Sequence[str] | None, focus: Json | None) -> tuple[Drawing, Item]:

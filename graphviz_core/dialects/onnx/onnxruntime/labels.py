@@ -130,7 +130,8 @@ class _Lister:
                 entry.parts = self._entries(self._functions[op].node, inlined, makers, outer)
             else:
                 twin = next(inlined, NodeProto())
-                if node := next(filter(None, map(makers.get, twin.output)), None):
+                node = next(filter(None, map(makers.get, twin.output)), None)
+                if node and twin.op_type == proto.op_type:
                     entry.site = (*outer, node.name)
                     entry.parts = self._parts(node, entry.site)
                     entry.subgraphs = self._subgraphs(node, proto, twin, entry.site)

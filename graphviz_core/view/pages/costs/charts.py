@@ -12,7 +12,7 @@ from operator import itemgetter
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import format_bytes, plural, printable
 from graphviz_core.view.pages.costs.sheet import CostSheet, Entry
-from graphviz_core.view.pages.costs.tables import HEADINGS, label
+from graphviz_core.view.pages.costs.tables import HEADINGS, label, measures_of
 from graphviz_core.view.pages.costs.treemap import HEIGHT, WIDTH, Tile, treemap
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.picture.measures import Amount
@@ -39,7 +39,7 @@ def treemap_chart(sheet: CostSheet, scope: Entry, measure: str) -> Json | None:
             "y2": {"field": "y2"},
             "fill": {"field": "fill", "scale": None},
             "stroke": {"value": "var(--surface)"},
-            "tooltip": _tooltip("Name", *HEADINGS.values(), "Share"),
+            "tooltip": _tooltip("Name", *_headings(sheet), "Share"),
         },
     }
     lines = [
@@ -141,7 +141,7 @@ def roofline_chart(sheet: CostSheet, scope: Entry) -> Json | None:
         "encoding": {
             "size": _number("weight", scale={"range": [30, 900], "zero": True}, legend=None),
             "fill": {"field": "fill", "scale": None},
-            "tooltip": _tooltip("Name", "Op", *HEADINGS.values(), "Bound by"),
+            "tooltip": _tooltip("Name", "Op", *_headings(sheet), "Bound by"),
         },
     }
     line = {"data": {"values": roof}, "mark": {"type": "line", "color": "var(--wire)", "strokeWidth": 1.5}}
@@ -263,4 +263,8 @@ def _tooltip(*fields: str) -> list[Json]:
 
 def _amount_texts(sheet: CostSheet, entry: Entry) -> Json:
     amounts = sheet.amounts(entry)
-    return {heading: amounts[measure].text(measure) for measure, heading in HEADINGS.items()}
+    return {HEADINGS[measure]: amounts[measure].text(measure) for measure in measures_of(sheet)}
+
+
+def _headings(sheet: CostSheet) -> list[str]:
+    return [HEADINGS[measure] for measure in measures_of(sheet)]

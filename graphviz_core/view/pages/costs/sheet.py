@@ -34,6 +34,7 @@ class CostSheet:
     def __init__(self, inspection: Inspection, device: Device) -> None:
         self.inspection = inspection
         self.device = device
+        self.pace = inspection.pace(device)
         self.graph = inspection.model.main
         needed = self.graph.needed_by(inspection.fetches)
         names = [node.name for node in inspection.inference.order if node.name in needed]
@@ -119,7 +120,7 @@ class CostSheet:
         return [child for child in self.children(scope) if child.kind == "scope"]
 
     def _add_up(self, entry: Entry) -> dict[str, Amount]:
-        return amounts_of(self.inspection.graph_costs.add_up(entry.members), self.device)
+        return amounts_of(self.inspection.graph_costs.add_up(entry.members), self.device, self.pace)
 
 
 def _children(scope: Entry, path: Callable[[str], str]) -> list[Entry]:

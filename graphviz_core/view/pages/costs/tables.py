@@ -8,14 +8,24 @@ from graphviz_core.ir.wording import printable
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
 from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.picture.labels import tensor_text
-from graphviz_core.view.picture.measures import Amount, on_device
+from graphviz_core.view.picture.measures import Amount, on_device, slowdown_text
 
-HEADINGS = {"ops": "Operations", "bytes": "Bytes", "seconds": "Time", "parameters": "Parameters"}
+HEADINGS = {
+    "ops": "Operations",
+    "bytes": "Bytes",
+    "seconds": "Time",
+    "parameters": "Parameters",
+    "measured": "Measured",
+}
 KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
 
 
 def heading(measure: str, device: Device) -> str:
     return HEADINGS[measure] + on_device(measure, device)
+
+
+def measures_of(sheet: CostSheet) -> list[str]:
+    return [measure for measure in HEADINGS if measure != "measured" or sheet.inspection.timings]
 
 
 def label(entry: Entry, scope: Entry) -> str:
@@ -26,11 +36,16 @@ def label(entry: Entry, scope: Entry) -> str:
 
 def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: Entry, measure: str) -> Table:
     amounts = list(map(sheet.amounts, entries))
+    # Measured times need the room of these two.
+    left_out = {"bytes", "parameters"} - {measure} if sheet.inspection.timings else set()
+    columns = [key for key in measures_of(sheet) if key not in left_out]
     table = Table(
         {KINDS[kind]: [elided(label(entry, scope), 42) for entry in entries]},
-        amounts={heading(key, sheet.device): (key, [row[key] for row in amounts]) for key in HEADINGS},
+        amounts={heading(key, sheet.device): (key, [row[key] for row in amounts]) for key in columns},
         shares={"Share": [sheet.share(entry, measure) for entry in entries]},
     )
+    if sheet.inspection.timings:
+        table.remarks["Slower"] = [slowdown_text(row["measured"].slowdown) for row in amounts]
     if kind == "node":
         table.texts["Op"] = [printable(sheet.graph[entry.name].op) for entry in entries]
     else:
