@@ -1,4 +1,4 @@
-"""Graphs of any size in three extreme forms. Each repeats one block, which has something to fold."""
+"""Graphs of any size in extreme forms. Each repeats one block, which has something to fold."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -20,6 +20,12 @@ scaled = Mul(x, four)
 sizes = Shape(scaled)
 same = Reshape(scaled, sizes)
 y = Relu(same)
+""").main
+LINK = parse("""
+x = float32[8, 16]
+ok = bool[()]
+check = Assert(ok, [x])
+y = Identity(x, after=[check])
 """).main
 
 
@@ -48,7 +54,32 @@ def fan_out(nodes: int, scope: str) -> Iterator[Node]:
     yield Node("sum", "AddN", results, attrs={"T": BLOCK["y"].attrs["T"], "N": len(results)})
 
 
-FORMS: dict[str, Callable[[int, str], Iterator[Node]]] = {"deep": deep, "wide": wide, "fan-out": fan_out}
+def guarded(nodes: int, scope: str) -> Iterator[Node]:
+    """One chain, in which each Identity waits for an Assert."""
+    yield from (LINK["x"], LINK["ok"])
+    last = "x"
+    for index in range(nodes // 2 - 1):
+        yield from _block(f"{scope}_{index}", LINK, x=last, ok="ok")
+        last = f"{scope}_{index}/y"
+
+
+def nested(nodes: int, scope: str) -> Iterator[Node]:
+    """One chain, with each block in the scope of the one before it. Its names grow with its length."""
+    yield BLOCK["x"]
+    last = "x"
+    for depth in range(1, nodes // (len(BLOCK) - 1) + 1):
+        path = "/".join([scope] * depth)
+        yield from _block(path, x=last)
+        last = f"{path}/y"
+
+
+FORMS: dict[str, Callable[[int, str], Iterator[Node]]] = {
+    "deep": deep,
+    "wide": wide,
+    "fan-out": fan_out,
+    "guarded": guarded,
+    "nested": nested,
+}
 
 
 def generate(form: str, nodes: int, folder: Path, scope: str = "block") -> GraphFile:
@@ -59,11 +90,14 @@ def generate(form: str, nodes: int, folder: Path, scope: str = "block") -> Graph
     return GraphFile(form, path, len(graph))
 
 
-def _block(scope: str, **outside: str) -> Iterator[Node]:
+def _block(scope: str, block: Graph = BLOCK, **outside: str) -> Iterator[Node]:
     """`outside` names the nodes to read in place of some of its own."""
-    names = {name: f"{scope}/{name}" for name in BLOCK.nodes} | outside
-    for node in BLOCK:
+    names = {name: f"{scope}/{name}" for name in block.nodes} | outside
+    for node in block:
         if node.name not in outside:
             yield replace(
-                node, name=names[node.name], inputs=tuple(Ref(names[ref.node]) for ref in node.inputs)
+                node,
+                name=names[node.name],
+                inputs=tuple(Ref(names[ref.node]) for ref in node.inputs),
+                control_inputs=tuple(names[name] for name in node.control_inputs),
             )

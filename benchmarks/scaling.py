@@ -1,4 +1,4 @@
-"""How the time and the memory of `inspect` and `fold` grow with the number of nodes."""
+"""How the time and the memory of `inspect`, `fold` and `export` grow with the number of nodes."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
@@ -9,6 +9,7 @@ from benchmarks.processes import FOLDLENS, run_in_turns
 from benchmarks.ratios import Ratio
 
 ALLOWANCE = 1.2  # ten times the nodes may cost twelve times as much
+NESTED_SIZES = (120, 1200)  # scopes 20 and 200 deep
 
 
 def measure(plan: Plan) -> Iterator[Ratio]:
@@ -17,13 +18,16 @@ def measure(plan: Plan) -> Iterator[Ratio]:
         if 9 * small.nodes <= large.nodes <= 11 * small.nodes:
             yield from _growth([small, large], plan)
     for form in FORMS:
-        yield from _growth(
-            [generate(form, nodes, plan.folder) for nodes in sorted(plan.generated_sizes)], plan
-        )
+        is_nested = form == "nested"
+        sizes = NESTED_SIZES if is_nested else sorted(plan.generated_sizes)
+        yield from _growth([generate(form, nodes, plan.folder) for nodes in sizes], plan, exports=is_nested)
 
 
-def _growth(graphs: Sequence[GraphFile], plan: Plan) -> Iterator[Ratio]:
-    for command, options in (("inspect", []), ("fold", ["-o", str(plan.folder / "folded.pb")])):
+def _growth(graphs: Sequence[GraphFile], plan: Plan, *, exports: bool = False) -> Iterator[Ratio]:
+    tasks = {"inspect": [], "fold": ["-o", str(plan.folder / "folded.pb")]}
+    if exports:
+        tasks["export"] = ["-o", str(plan.folder / "page.html")]
+    for command, options in tasks.items():
         commands = [[FOLDLENS, command, *graph.arguments, *options] for graph in graphs]
         runs = zip(graphs, run_in_turns(commands, plan.repeats), strict=True)
         for (small, less), (large, more) in pairwise(runs):

@@ -24,6 +24,7 @@ from graphviz_core.rules.interfaces import (
 )
 from graphviz_core.rules.quirks import Quirk
 from graphviz_core.rules.shared.lookahead import last_digits_decide
+from graphviz_core.rules.shared.passing import MAX_HANDED_ON
 from graphviz_core.rules.shared.queries import (
     flushed,
     has_denormals,
@@ -50,7 +51,14 @@ def fold_node(node: Node, check: Check) -> Rewrite:
     """A node whose inputs are all constants gives the same result on every run, so a constant replaces it."""
     inputs = foldable_inputs(node, check, several_outputs=False)
     (value,) = _evaluate(node, inputs, check)
-    return Constant(value, dropped="inherit")
+    return Constant(value, dropped="inherit" if _inherits_controls(node, check) else "wait")
+
+
+def _inherits_controls(node: Node, check: Check) -> bool:
+    """Grappler's constants always do. Ours wait for the inputs themselves, where those wait for many."""
+    return not check.context.exact or all(
+        len(operand.producer.control_inputs) <= MAX_HANDED_ON for operand in check.operands(node)
+    )
 
 
 @shared_rule(
@@ -81,7 +89,9 @@ def constants_for_outputs(node: Node, values: Mapping[int, Tensor], check: Check
     keeper = check.context.opset.identities_op if node.name in check.context.fetches else None
     in_use = bool(waiting or keeper) or any(check.readers(node, port) for port in values)
     check.require(in_use, "a live output is in use")
-    gates = [name for operand in check.operands(node) for name in operand.producer.control_inputs]
+    gates = [operand.producer.name for operand in check.operands(node)]
+    if _inherits_controls(node, check):
+        gates = [name for gate in gates for name in check.graph[gate].control_inputs]
     constants = {
         port: new_constant(f"{check.prefix}{node.name}-folded-{port}", value, [*node.control_inputs, *gates])
         for port, value in values.items()

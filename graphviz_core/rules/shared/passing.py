@@ -7,6 +7,7 @@ from graphviz_core.rules.intents import Redirect, Remove, Rewrite
 from graphviz_core.rules.interfaces import Identity
 
 MAX_REWIRED_INPUTS = 256  # rewriting a wider reader once for each of its inputs would take quadratic time
+MAX_HANDED_ON = 32  # control inputs; along a chain, each link would otherwise get those of all before it
 
 
 @shared_rule(
@@ -38,6 +39,8 @@ def bypass_identity(node: Node, check: Check) -> Rewrite:
     if waits:
         can_wait = not any(opset.traits(user).merge for user in users) and min(len(users), len(waits)) <= 2
         check.require(can_wait, "its users can take over its control inputs")
+    if len(waits) > MAX_HANDED_ON and any(check.implements(user, Identity) for user in users):
+        check.fail("it hands at most {limit} control inputs on to another Identity", limit=MAX_HANDED_ON)
     require_narrow(users, check)
     return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
 
