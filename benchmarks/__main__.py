@@ -33,7 +33,7 @@ def main() -> int:
         except FoldlensError as refusal:
             print(f"benchmarks: error: {refusal}", file=sys.stderr)
             return 2
-        plan = Plan(graphs, Path(folder), args.repeats, args.nodes, args.uploads)
+        plan = Plan(graphs, Path(folder), args.repeats, args.nodes, args.uploads, args.patience)
         for name in args.only:
             try:
                 for ratio in MEASURES[name](plan):
@@ -55,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         choices=MEASURES,
         default=list(MEASURES),
-        help="the measures to take; fold needs TensorFlow, and launch, interact, uploads and tabs Chromium",
+        help="the measures to take; fold needs the peers, and launch, interact, uploads and tabs Chromium",
     )
     parser.add_argument("--repeats", type=at_least(1), default=3, help="runs to take each median of (3)")
     parser.add_argument(
@@ -70,6 +70,13 @@ def _parser() -> argparse.ArgumentParser:
         help="the sizes of the generated graphs, for scale (4200 42000 420000)",
     )
     parser.add_argument("--uploads", type=at_least(5), default=50, help="how many, for uploads (50)")
+    parser.add_argument(
+        "--patience",
+        type=at_least(1),
+        default=60,
+        metavar="SECONDS",
+        help="after which another ONNX simplifier is stopped, for fold (60)",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON, with every sample")
     return parser
 

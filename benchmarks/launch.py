@@ -15,5 +15,5 @@ def measure(plan: Plan) -> Iterator[Ratio]:
             for _ in range(plan.repeats):
                 empty.append(launch_seconds(browser, EMPTY_APP))
                 ours.append(launch_seconds(browser, foldlens_app(graph)))
-            target = 5 if graph.is_large else 2.5
+            target = 3 if graph.is_large else 2
             yield Ratio("Launch to a drawn graph", graph.name, "an empty app", "seconds", ours, empty, target)

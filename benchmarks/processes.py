@@ -19,15 +19,26 @@ class Usage:
 
     seconds: list[float] = field(default_factory=list)
     peak_bytes: list[float] = field(default_factory=list)
+    was_stopped: bool = False
 
 
-def run_in_turns(commands: Sequence[Sequence[str]], repeats: int) -> list[Usage]:
-    """They take turns, so that a busy spell of the machine slows them alike."""
+def run_in_turns(
+    commands: Sequence[Sequence[str]], repeats: int, limits: Sequence[float | None] = ()
+) -> list[Usage]:
+    """They take turns, so that a busy spell of the machine slows them alike.
+
+    One that reaches its limit, in seconds, is stopped and not run again.
+    """
     usages = [Usage() for _ in commands]
     for _ in range(repeats):
-        for command, usage in zip(commands, usages, strict=True):
+        for command, usage, limit in zip(commands, usages, limits or [None] * len(commands), strict=True):
+            if usage.was_stopped:
+                continue
             ran = subprocess.run(
-                [sys.executable, "-P", STOPWATCH, *command], capture_output=True, text=True, errors="replace"
+                [sys.executable, "-P", STOPWATCH, str(limit or 0), *command],
+                capture_output=True,
+                text=True,
+                errors="replace",
             )
             if ran.returncode:
                 last_words = ran.stderr.strip().rpartition("\n")[2]
@@ -37,4 +48,5 @@ def run_in_turns(commands: Sequence[Sequence[str]], repeats: int) -> list[Usage]
             seconds, peak_bytes = map(float, ran.stdout.split())
             usage.seconds.append(seconds)
             usage.peak_bytes.append(peak_bytes)
+            usage.was_stopped = limit is not None and seconds >= limit
     return usages

@@ -49,6 +49,18 @@ def test_a_peak_is_that_of_the_command_and_not_of_its_parent():
     assert small < 100 * MIB < large < len(ballast)
 
 
+def test_a_command_that_reaches_its_limit_is_stopped_and_not_run_again():
+    commands = [[sys.executable, "-c", code] for code in ("pass", "import signal; signal.pause()")]
+    quick, endless = run_in_turns(commands, 2, [None, 0.2])
+    assert [(len(usage.seconds), usage.was_stopped) for usage in (quick, endless)] == [(2, False), (1, True)]
+
+
+def test_an_onnx_model_stays_one(tmp_path):
+    (tmp_path / "net.fl").write_text('dialect("onnx")\nx = float32[2]\ny = Neg(x)')
+    (graph,) = open_graphs([tmp_path / "net.fl"], [], tmp_path)
+    assert (graph.dialect, graph.path.suffix, graph.nodes) == ("onnx", ".onnx", 1)
+
+
 def test_a_command_that_fails_gives_no_figure():
     with pytest.raises(fl.FoldlensError, match=r"status 1\. broken"):
         run_in_turns([[sys.executable, "-c", "raise SystemExit('broken')"]], 1)
