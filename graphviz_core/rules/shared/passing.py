@@ -39,10 +39,16 @@ def bypass_identity(node: Node, check: Check) -> Rewrite:
     if waits:
         can_wait = not any(opset.traits(user).merge for user in users) and min(len(users), len(waits)) <= 2
         check.require(can_wait, "its users can take over its control inputs")
-    if len(waits) > MAX_HANDED_ON and any(check.implements(user, Identity) for user in users):
-        check.fail("it hands at most {limit} control inputs on to another Identity", limit=MAX_HANDED_ON)
+    if len(waits) > MAX_HANDED_ON and any(_adds_to_the_pile(user, check) for user in users):
+        check.fail("it hands at most {limit} control inputs on along a chain", limit=MAX_HANDED_ON)
     require_narrow(users, check)
     return [Redirect({0: x}, after=waits, controls=[x, *waits]), Remove([node.name])]
+
+
+def _adds_to_the_pile(user: Node, check: Check) -> bool:
+    """It is the next link: an Identity that has control inputs of its own, and would be bypassed in turn."""
+    is_link = bool(user.control_inputs) and check.implements(user, Identity)
+    return is_link and user.name not in check.context.fetches
 
 
 def require_narrow(users: list[Node], check: Check) -> None:
