@@ -30,6 +30,7 @@ class OpSet(ABC):
     names_values: ClassVar[bool] = False  # users know a tensor by its own name, and a constant as an argument
     hints: ClassVar[frozenset[str]] = frozenset({SAVED_SHAPES})  # attributes that change no result
     derived: ClassVar[frozenset[str]] = frozenset()  # attributes of our own making, which no file holds
+    wrapper_scopes: ClassVar[tuple[str, ...]] = ()  # what an exporter names the calls around a model
     constant_op: ClassVar[str]
     input_op: ClassVar[str]
     identity_op: ClassVar[str]

@@ -34,7 +34,6 @@ from graphviz_core.view.panels.summary import group_panel, summary_panel
 from graphviz_core.view.panels.trace import trace_panel, traced_fate_panel, unfused_panel
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate, annotate_step
 from graphviz_core.view.picture.pictures import Pictures
-from graphviz_core.view.picture.roles import find_roles
 from graphviz_core.view.picture.search import Index
 from graphviz_core.view.picture.stepping import Stepping
 
@@ -190,12 +189,7 @@ class ModelViewer(Viewer):
 
     @cached_property
     def pictures(self) -> Pictures:
-        annotated = annotate(self.inspection)
-        main = Graph.of(self.inspection.inference.order) if annotated.bodies else annotated.graph
-        needed = self.model.main.needed_by(self.inspection.fetches)
-        return Pictures(
-            [annotated], roles=find_roles(main, self.model.dialect.housekeeping(self.model) - needed)
-        )
+        return Pictures([annotate(self.inspection)], roles=self.inspection.hierarchy.roles)
 
     def _fold(self) -> Stepping:
         def report(done: int | str) -> None:

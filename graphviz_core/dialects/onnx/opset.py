@@ -88,6 +88,7 @@ class OnnxOps(OpSet):
     has_control_edges, names_values = False, True
     identities_op = IDENTITIES
     derived = DERIVED
+    wrapper_scopes = ("PartitionedCall", "StatefulPartitionedCall")  # a converter keeps these in names
     constant_op, input_op, identity_op, stack_op = "Constant", INPUT, "Identity", "SequenceConstruct"
 
     def __init__(self, functions: Mapping[str, Function], versions: Mapping[str, int]) -> None:

@@ -20,12 +20,17 @@ MODULE_LISTS = {
     "pkg.torch.onnx.name_scopes": re.compile(r"'([^']*)'"),  # ['', 'net', 'net.fc', 'linear']
     "namespace": re.compile(r"(?:^|/)([^/:]*): "),  # : Model/net: Net/net.fc: Linear/linear: aten.linear
 }
+PARAMETER = re.compile(r"(\w[\w.]*)\.(?:weight|bias|running_mean|running_var)")
+MODULE = re.compile(r"\w+(?:\.\d+)?")  # `layers.0.fc` is `layers.0` and `fc`
+FEWEST_MODULES = 2
 OUTERMOST = ("", "_empty_nn_module_stack_from_metadata_hook")  # the second is for a node in no module
 
 
 def find_paths(nodes: Sequence[Node], opset: OpSet) -> dict[str, str]:
     """`nodes` are in run order."""
     stated = {node.name: scope for node in nodes if (scope := _stated_scope(node, opset)) is not None}
+    if not any(stated.values()):
+        stated |= _scopes_of_weights(nodes, opset)
     scopes = _with_inferred(nodes, stated, opset) if any(stated.values()) else {}
     return {node.name: "/".join([*scopes.get(node.name, ()), _own_name(node)]) for node in nodes}
 
@@ -47,6 +52,18 @@ def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
             return scope
     name = next((name for name in (node.name, *record.outputs[:1]) if "/" in name), None)
     return None if name is None else _parts(name)[:-1]
+
+
+def _scopes_of_weights(nodes: Sequence[Node], opset: OpSet) -> dict[str, Scope]:
+    """PyTorch names a weight after its module, even where it names no node. Few such names say too little."""
+    weights = {node.name: _own_name(node) for node in nodes if not node.inputs and opset.traits(node).implicit}
+    scopes = {
+        node.name: tuple(MODULE.findall(found[1]))
+        for node in nodes
+        for ref in node.inputs[::-1]
+        if (found := PARAMETER.fullmatch(weights.get(ref.node, "")))
+    }
+    return scopes if len(set(scopes.values())) >= FEWEST_MODULES else {}
 
 
 def _parts(name: str) -> Scope:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 class TensorFlowOps(OpSet):
     has_control_edges = True
     hints = frozenset({SAVED_SHAPES, "_class", "_input_shapes"})
+    wrapper_scopes = ("PartitionedCall", "StatefulPartitionedCall", "Func")
     constant_op, input_op, identity_op, stack_op = "Const", "Placeholder", "Identity", "Pack"
     argument_op, result_op = "_Arg", "_Retval"
 

@@ -111,9 +111,14 @@ function paintHeader(brush, card, height, look) {
 function paintNode(brush, card, look) {
   const { x, y, w } = card;
   paintHeader(brush, card, BAND, look);
-  brush.text(card.label, x + PAD, y + 34, { font: FONTS.name, colour: "text", room: w - 2 * PAD });
+  paintLabel(brush, card, x + PAD, y + 34, { font: FONTS.name, room: w - 2 * PAD });
   paintTensorLine(brush, card, y + 52, look);
   card.rows.forEach((row, index) => paintRow(brush, card, row, y + CARD_HEAD + index * ROW_HEIGHT, look));
+}
+
+/** Its short form keeps the words that tell it from its neighbours. */
+function paintLabel(brush, { label, short }, x, y, { font, room }) {
+  brush.text(brush.measure(label, font) > room ? short : label, x, y, { font, colour: "text", room });
 }
 
 /** Fewer lines, in place of smaller text. */
@@ -160,18 +165,36 @@ function fewerElements(brush, text, { font, room }) {
 
 function paintGroup(brush, card, look) {
   const { x, y, w } = card;
-  brush.path(new Path2D(`M${x + 13},${y + 15}l4,4l-4,4`), { stroke: "muted", width: 1.5 });
+  brush.path(new Path2D(`M${x + 13},${y + 11}l4,4l-4,4`), { stroke: "muted", width: 1.5 });
+  const spare = w - 56 - brush.measure(card.label, FONTS.title) - brush.measure(card.count, FONTS.strong);
+  const count = spare > 0 ? [[null, card.count]] : [];
   let right = x + w - 8;
-  for (const [status, text] of card.tallies.length ? card.tallies.toReversed() : [[null, card.count]]) {
+  for (const [status, text] of card.tallies.length ? card.tallies.toReversed() : count) {
     const width = brush.measure(text, FONTS.strong) + 14;
-    const pill = { x: right - width, y: y + 10, w: width, h: 18 };
+    const pill = { x: right - width, y: y + 6, w: width, h: 18 };
     brush.box(pill, 9, { fill: status ?? "wash" });
     const colour = status ? `on-${status}` : "muted";
-    brush.text(text, pill.x + 7, y + 19.5, { font: FONTS.strong, colour });
+    brush.text(text, pill.x + 7, y + 15.5, { font: FONTS.strong, colour });
     right -= width + 4;
   }
-  brush.text(card.label, x + 26, y + 19, { font: FONTS.title, colour: "text", room: right - x - 28 });
-  paintTensorLine(brush, card, y + 43, look);
+  paintLabel(brush, card, x + 26, y + 15, { font: FONTS.title, room: right - x - 28 });
+  const small = { font: FONTS.small, colour: "muted" };
+  const parameters = look.measure === "parameters" ? null : card.costs.parameters?.text;
+  const taken = brush.text(parameters, x + w - PAD, y + 34, { ...small, align: "right" });
+  const room = w - 2.5 * PAD - taken;
+  brush.text(fewerKinds(brush, card.contents, room), x + PAD, y + 34, { ...small, room });
+  paintTensorLine(brush, card, y + 51, look);
+}
+
+/** `2× Conv, Relu` becomes `2× Conv…`. */
+function fewerKinds(brush, contents, room) {
+  const kinds = contents.split(", ");
+  let shown = contents;
+  while (kinds.length > 1 && brush.measure(shown, FONTS.small) > room) {
+    kinds.pop();
+    shown = `${kinds.join(", ")}…`;
+  }
+  return shown;
 }
 
 function paintTensorLine(brush, card, y, look) {

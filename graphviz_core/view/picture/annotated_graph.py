@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 from graphviz_core.analysis.costs.devices import Device
@@ -13,6 +13,7 @@ from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.pace import Pace
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.layers.hierarchy import Hierarchy
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
@@ -37,14 +38,11 @@ class AnnotatedGraph:
     diagnostics: Mapping[str, list[Diagnostic]] = field(default_factory=dict)
     bodies: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)  # by caller, then function
     main_costs: GraphCosts | None = None  # these know which nodes are in branches
-    known_paths: Mapping[str, str] | None = None
+    paths: Mapping[str, str] = field(default_factory=dict)  # the place of each node among the layers
+    title: str = ""  # what the author called the model
+    output_groups: Collection[str] = ()  # the nodes that only hand a call's results out
     stored: StoredState | None = None  # the values of its variables
     pace: Callable[[Device], Pace] | None = None  # if it has measured times
-
-    @cached_property
-    def paths(self) -> Mapping[str, str]:
-        """The place of each node among the scopes, unless its name is that."""
-        return self.opset.paths(self.graph) if self.known_paths is None else self.known_paths
 
     def path(self, name: str) -> str:
         return self.paths.get(name, name)
@@ -105,8 +103,8 @@ class AnnotatedGraph:
 
 def annotate(inspection: Inspection) -> AnnotatedGraph:
     """The model as it was loaded."""
-    main = inspection.graph_costs
-    tables = _Tables(main)
+    main, hierarchy = inspection.graph_costs, inspection.hierarchy
+    tables = _Tables(main, hierarchy.paths)
     for found in inspection.diagnostics:
         tables.diagnostics[found.node].append(found)
     pending = [("", main)]
@@ -126,6 +124,8 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         dict(tables.bodies),
         main,
         tables.paths,
+        "/".join(hierarchy.wrappers),
+        {name for output in hierarchy.outputs for name in output.nodes},
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )
@@ -139,6 +139,7 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: stages.outputs(name, step, function),
         lambda name: stages.cost(name, step, function),
         lambda name: _parameters_at(stages, name, step, function),
+        paths={} if function else stages.inspection.hierarchy.paths,
         stored=stages.history.model.stored,
     )
 
@@ -157,11 +158,11 @@ def _parameters_at(stages: Stages, name: str, step: int, function: str | None) -
 class _Tables:
     """What is known of each node of the main graph, and of the bodies that are added to it."""
 
-    def __init__(self, main: GraphCosts) -> None:
+    def __init__(self, main: GraphCosts, paths: Mapping[str, str]) -> None:
         self.opset = main.inference.opset
         self.nodes = {node.name: node for node in main.inference.order}
         self.outputs, self.costs = dict(main.inference.outputs), dict(main.nodes)
-        self.paths = {name: path for name in self.nodes if (path := main.path(name)) != name}
+        self.paths = dict(paths)
         self.parameters: dict[str, int | None] = {}  # of the nodes of bodies
         self.diagnostics: dict[str, list[Diagnostic]] = defaultdict(list)
         self.bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
@@ -170,6 +171,7 @@ class _Tables:
         known, weights = body.inference, self._constants_read_by(caller)
         prefix, scope = f"{caller}/{title}/", f"{self.paths.get(caller, caller)}/{title}/"
         names = self.bodies[caller][title] = []
+        paths = Hierarchy(known).paths
         for node in known.order:
             name, traits = prefix + node.name, self.opset.traits(node)
             is_passed = traits.implicit and traits.argument  # each branch is passed all that either reads
@@ -181,8 +183,7 @@ class _Tables:
                 self.nodes[name] = replace(weights[node.name], name=name)
             self.outputs[name], self.costs[name] = known.outputs[node.name], body.nodes[node.name]
             self.parameters[name] = body.parameters_in(node.name)
-            if (path := scope + body.path(node.name)) != name:
-                self.paths[name] = path
+            self.paths[name] = scope + paths[node.name]
         for found in known.diagnostics:
             self.diagnostics[prefix + found.node].append(found)
 

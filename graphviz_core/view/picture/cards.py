@@ -1,8 +1,11 @@
 """What a card says about a node or a group."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from graphviz_core.analysis.layers.dataflow import HEAVY_FAMILIES
+from graphviz_core.analysis.layers.titles import listed, op_list
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.wording import plural, printable
@@ -24,6 +27,9 @@ NARROWEST = 150
 HEIGHT = 64  # of a card with no rows
 ROW_HEIGHT = 20
 STRIP_ROOM = 3  # under the last row
+LONGEST_LABEL = 26  # letters
+LONGEST_CONTENTS = 24
+OUTPUT: Json = {"op": "output", "colour": header_colour("input"), "rows": []}
 MARKS = {"removed": "−", "changed": "~", "added": "+"}
 
 
@@ -68,18 +74,32 @@ def node_card(annotated: AnnotatedGraph, outline: Outline, item: Item, statuses:
 
 
 def group_card(
-    annotated: AnnotatedGraph, names: Sequence[str], statuses: Mapping[str, str], *, first: bool
+    annotated: AnnotatedGraph, item: Item, names: Sequence[str], statuses: Mapping[str, str], *, first: bool
 ) -> Json:
     """`names` are all that the group holds on either side; `first` says that this is the earlier side."""
     counts = Counter(statuses[name] for name in names if name in statuses)
     count = annotated.count_nodes(names)
     shown_here = [status for status in MARKS if status != ("added" if first else "removed")]
-    return {
+    is_output = item.members[-1] in annotated.output_groups
+    return (OUTPUT if is_output else {}) | {
         "count": plural(count, "node") if count else plural(len(names), "value"),
+        "contents": printable(_contents(annotated, item)),
         "tallies": [
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
     }
+
+
+def _contents(annotated: AnnotatedGraph, item: Item) -> str:
+    """The kinds of layer in a group, as `3× block`, or else its most telling ops."""
+    nodes = list(filter(None, map(annotated.graph.get, item.members)))
+    heavy = (annotated.path(node.name) for node in nodes if annotated.family(node) in HEAVY_FAMILIES)
+    inside = (path.removeprefix(item.prefix).partition("/") for path in heavy if item.prefix or item.parts)
+    layers = dict.fromkeys(layer for layer, slash, _ in inside if slash)
+    if len(layers) < 2:
+        return op_list(nodes, annotated.opset, LONGEST_CONTENTS)
+    kinds = Counter(re.sub(r"^[\d_]+|[\W_]*\d+[a-z]?(?<!\dd)$", "", layer) or "layer" for layer in layers)
+    return listed(list(kinds.items()), LONGEST_CONTENTS)
 
 
 def tensor_line(fact: Fact) -> Json:
@@ -105,6 +125,8 @@ def _row(annotated: AnnotatedGraph, label: str, ref: Ref) -> Json:
     graph, opset, fact = annotated.graph, annotated.opset, annotated.fact(ref)
     value = value_text(fact)
     chain = [graph[name] for name in weight_chain(graph, opset, ref.node)]
+    if not chain or opset.traits(chain[-1]).variable:
+        value = f"var {value}"
     if unpacker := next((node for node in chain if opset.traits(node).unpacks), None):
         stored = annotated.fact(unpacker.inputs[0]).dtype
         if stored == fact.dtype:

@@ -1,6 +1,7 @@
 """A picture of one graph, or of a before and after that share one layout, with some groups open."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,19 +19,20 @@ from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
 from graphviz_core.view.picture.measures import MEASURES, Amount, on_device
 from graphviz_core.view.picture.outline import Item, Outline
+from graphviz_core.view.picture.shortening import shortened
 from graphviz_core.view.picture.palette import HEADERS
-from graphviz_core.view.picture.roles import GRADIENTS
+from graphviz_core.analysis.layers.roles import GRADIENTS
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.78
 SCALE_FOR_EVERYTHING = 0.68  # and a picture with nothing closed is worth somewhat smaller text
-SMALLEST_SHARE = 0.1  # of the nodes; a smaller group stays closed at first
-BULK_SHARE, SCALE_FOR_THE_BULK = 0.7, 0.58  # a group that is most of the graph is worth smaller text
+ENOUGH_LAYERS = 7  # for a first view, unless one of them is the bulk
+SMALLEST_SHARE = 0.2  # of the nodes; a smaller group stays closed at first
+BULK_SHARE, SCALE_FOR_THE_BULK = 0.6, 0.62  # a group that is most of the graph is worth smaller text
 FIRST_VIEW_CARDS = 36
 FIRST_VIEW_TRIES = 10
 LARGE_GRAPH = 10_000  # nodes; each try reads every edge
 FEW_CARDS = 20
-TOO_FEW_CARDS = 5  # for a first view, however tall the next one is
 
 
 @dataclass
@@ -66,12 +68,12 @@ class Drawing:
         self.statuses = statuses or {}
         self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
-        paths = {} if flat else {name: path for side in sides[::-1] for name, path in side.paths.items()}
+        graph = _union(sides, names)
         self.outline = Outline(
-            _union(sides, names),
+            graph,
             sides[0].opset,
             bodies=bodies,
-            paths=paths,
+            paths={} if flat else _paths(graph, sides),
             roles=roles,
             pinned=pinned,
             flat=flat,
@@ -108,20 +110,20 @@ class Drawing:
         best = self._arrange([])
         refused: set[Item] = set()
         for _ in range(FIRST_VIEW_TRIES if len(self.outline.graph) < LARGE_GRAPH else 3):
-            closed = [item for item in best.boxes if item.parent and item not in {*best.opened, *refused}]
-            groups = [item for item in closed if self.outline.opens(item) and not item.beside]
+            closed = [item for item in best.boxes if item.parent and item not in best.opened]
+            layers = [item for item in closed if not (item.beside or self._is_end(item))]
+            groups = [item for item in layers if self.outline.opens(item) and item not in refused]
             if not groups:
                 break
             largest = max(groups, key=self._weight)
             alike = [item for item in groups if _pattern(item) == _pattern(largest)]  # layers open together
-            share = self._weight(largest) / len(self.outline.graph)
-            is_bare = len(best.boxes) - len(best.opened) < TOO_FEW_CARDS
-            if share < SMALLEST_SHARE and not is_bare:
+            share = self._weight(largest) / sum(map(self._weight, layers))
+            if share < (SMALLEST_SHARE if len(layers) < ENOUGH_LAYERS else BULK_SHARE):
                 break
-            opened = [*best.opened, *([largest] if is_bare else alike)]
-            if is_bare or self._count(opened) <= FIRST_VIEW_CARDS:
+            opened, is_alone = [*best.opened, *alike], len(layers) == 1
+            if is_alone or self._count(opened) <= FIRST_VIEW_CARDS:
                 trial = self._arrange(opened)
-                if is_bare or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
+                if is_alone or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
                     best = trial
             refused.update(alike)
         return best
@@ -146,6 +148,10 @@ class Drawing:
         ]
         return min(max(map(cards.width_for, contents), default=0), self._widest_card)
 
+    def _is_end(self, item: Item) -> bool:
+        last = item.members[-1]
+        return last in self.sides[0].output_groups or self.outline.opset.traits(self.outline.graph[last]).input
+
     def _weight(self, item: Item) -> int:
         bodies = self.sides[0].bodies.get(item.node or "", {})
         return len(self.outline.nodes_in(item)) + sum(map(len, bodies.values()))
@@ -153,12 +159,12 @@ class Drawing:
     def _all_groups(self) -> list[Item]:
         """Every group, if the graph is small enough that they might all be open at once."""
         outline = self.outline
-        if len(outline.graph) - len(outline.row_of) > FIRST_VIEW_CARDS:
+        if len(outline.graph) - len(outline.row_of) - len(self.sides[0].output_groups) > FEW_CARDS:
             return []
         items = [child for top in (outline.root, *outline.lanes) for child in outline.children(top)]
         for item in items:
             items += outline.children(item) if outline.opens(item) else []
-        return list(filter(outline.opens, items))
+        return [item for item in items if outline.opens(item) and not self._is_end(item)]
 
     def _count(self, opened: Iterable[Item]) -> int:
         return sum(len(self.outline.children(item)) for item in (self.outline.root, *opened))
@@ -222,7 +228,7 @@ class Drawing:
         if item.node in annotated.graph.nodes:
             return cards.node_card(annotated, self.outline, item, self.statuses)
         if item.node is None and any(name in annotated.graph for name in names):
-            return cards.group_card(annotated, names, self.statuses, first=side == 0)
+            return cards.group_card(annotated, item, names, self.statuses, first=side == 0)
         return {"ghost": "removed" if side else "not there yet"}
 
     def amounts(self, item: Item, device: Device, side: int = 0) -> dict[str, Amount]:
@@ -265,9 +271,11 @@ class Drawing:
             arrangement.links, self.sides, side, arrangement.root.width, large_text=self._has_large_text
         )
         pane: Json = {"cards": [], "frames": [], "edges": edges, "totals": self._totals(side, device)}
+        short = _short_labels(arrangement.boxes)
         for item, box in arrangement.boxes.items():
             content = self._card(item, side)
             card = content | {"id": item.id, "label": printable(item.label), "problem": problems.get(item)}
+            card["short"] = printable(short[item])
             card |= {"x": round(box.x), "y": round(box.y), "w": round(box.width), "h": round(box.height)}
             card["opens"] = bool(item.parent) and self.outline.opens(item)
             card["costs"] = {
@@ -313,6 +321,16 @@ class Drawing:
         return worst
 
 
+def _short_labels(items: Iterable[Item]) -> dict[Item, str]:
+    siblings = defaultdict(list)
+    for item in items:
+        siblings[item.parent].append(item)
+    labels: dict[Item, str] = {}
+    for group in siblings.values():
+        labels |= zip(group, shortened([item.label for item in group], cards.LONGEST_LABEL), strict=True)
+    return labels
+
+
 def _pattern(item: Item) -> list[str]:
     """Equal for `layer.0/attention` and `layer.1/attention`."""
     return [re.sub(r"\d+", "", outer.label) for outer in item.trail()]
@@ -340,6 +358,16 @@ def _union(sides: Sequence[AnnotatedGraph], names: Iterable[str] | None) -> Grap
     versions = (list(filter(None, (side.graph.get(name) for side in sides))) for name in wanted)
     union = Graph.of(_merged(found[0], found[-1]) for found in versions if found)
     return Graph.of(run_order(union, sides[0].opset).nodes)
+
+
+def _paths(graph: Graph, sides: Sequence[AnnotatedGraph]) -> Mapping[str, str]:
+    """A node that a rewrite made lies in the layer of its first reader."""
+    paths = {name: path for side in sides[::-1] for name, path in side.paths.items()}
+    for name in reversed([name for name in graph.nodes if name not in paths]):
+        readers = (paths[user.name] for user in graph.consumers(name) if user.name in paths)
+        scope, slash, _ = next(readers, "").rpartition("/")
+        paths[name] = scope + slash + name.rpartition("/")[2]
+    return paths
 
 
 def _merged(first: Node, last: Node) -> Node:

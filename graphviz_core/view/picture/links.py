@@ -11,7 +11,7 @@ from graphviz_core.view.layout.paths import svg_arrow, svg_path
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import wire_text
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.view.picture.roles import OPTIMISER
+from graphviz_core.analysis.layers.roles import OPTIMISER
 
 MOST_WIRES = 16  # into or out of one card; past that it gets a stub instead
 MOST_CONTROL_WIRES = 6
@@ -60,7 +60,8 @@ def find_links(
                 for ref in node.inputs:
                     if (tail := owner.get(ref.node, head)) is not head:
                         tensors(tail, head, side)[ref] = None
-                for source in node.control_inputs:
+                is_closed_output = name in annotated.output_groups and not head.node  # it waits for all
+                for source in () if is_closed_output else node.control_inputs:
                     if (tail := owner.get(source, head)) is not head:
                         tensors(tail, head, side)
     return list(links.values())

@@ -1,17 +1,15 @@
-"""The tree of scopes, groups and functions that a graph is drawn from. It grows as it is opened."""
+"""The tree of layers, groups and functions that a graph is drawn from. It grows as it is opened."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
-from graphviz_core.view.picture.grouping import Grouper, Part
-from graphviz_core.view.picture.roles import GRADIENTS, OPTIMISER, differentiated
+from graphviz_core.view.picture.grouping import Bunch, Grouper
+from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER, differentiated
 from graphviz_core.view.picture.weights import find_rows
-
-WRAPPER_SHARE = 0.6  # of the nodes, for a model's only scope to be taken for a wrapper
 
 
 @dataclass(eq=False)
@@ -23,7 +21,7 @@ class Item:
     members: list[str]  # the nodes that have cards of their own, in run order
     node: str | None = None
     prefix: str = ""  # of the paths of what it holds
-    parts: list[Part] | None = None  # set if the group is of our making, not a name scope
+    parts: list[Bunch] | None = None  # set if the group is of our making, not a layer
     is_series: bool = False
     parent: "Item | None" = field(default=None, repr=False)
     beside: "Item | None" = None  # in a lane: the part of the model that it belongs to
@@ -52,7 +50,7 @@ class Outline:
         self.graph = graph
         self.opset = opset
         self._paths = paths or {}
-        self.row_of = find_rows(graph, opset, pinned, roles or {})
+        self.row_of = find_rows(graph, opset, pinned, roles or {}, with_variables=not flat)
         self.constants_of: dict[str, list[str]] = defaultdict(list)
         for constant, reader in self.row_of.items():
             self.constants_of[reader].append(constant)
@@ -71,8 +69,7 @@ class Outline:
         model = by_role.pop(None, [])
         self._has_lanes = bool(model and by_role)
         self.root = Item("", "", model or cards)
-        self.wrapper = "" if flat else self._wrapper(self.root.members)
-        self.root.prefix = self.wrapper
+        self.root.prefix = "" if flat else self._shared_prefix(self.root.members)
         if flat:
             self._adopt(self.root, [self._leaf(name, "") for name in self.root.members])
         self.lanes = self._lanes(by_role) if self._has_lanes else []
@@ -139,9 +136,7 @@ class Outline:
         return self._scope_items(items[0]) if len(items) == 1 else items
 
     def _scope_items(self, group: Item) -> list[Item]:
-        prefix = (
-            group.prefix if group.parts or group is self.root else self._wrapper(group.members, group.prefix)
-        )
+        prefix = group.prefix if group.parts else self._shared_prefix(group.members)
         parts = group.parts or self._split(group.members, prefix)
         grouper = Grouper(parts, self.graph, self.opset, self.position)
         if group is self.root:
@@ -150,18 +145,14 @@ class Outline:
             parts = grouper.detail(may_fold_series=not group.is_series)
         return [self._item(part, prefix) for part in parts]
 
-    def _item(self, part: Part, prefix: str) -> Item:
+    def _item(self, part: Bunch, prefix: str) -> Item:
         if len(part.members) == 1:
             return self._leaf(part.members[0], prefix)
         if part.parts:
             return Item(
                 "", part.label, part.members, prefix=prefix, parts=part.parts, is_series=part.is_series
             )
-        scope = f"{part.scope}/"
-        if prefix.startswith(scope):  # it is what a wrapper holds beside the scope that it wraps
-            inner = self._wrapper(part.members, scope)
-            return Item("", inner.rstrip("/").rpartition("/")[2], part.members, prefix=inner)
-        return Item("", part.label, part.members, prefix=scope)
+        return Item("", part.label, part.members, prefix=f"{part.scope}/")
 
     def _lanes(self, by_role: Mapping[str | None, list[str]]) -> list[Item]:
         """Gradients and updates, grouped by the part of the model that they belong to."""
@@ -195,7 +186,8 @@ class Outline:
             if item := by_scope.get(origin) or by_scope.get(origin.rpartition("/")[0]):
                 partners[name] = item
         for name in updates:
-            if read := [ref.node for ref in self.graph[name].inputs if ref.node in model]:
+            cards = (self.row_of.get(ref.node, ref.node) for ref in self.graph[name].inputs)
+            if read := [card for card in cards if card in model]:
                 partners[name] = model[read[0]]
         for name in gradients:
             if found := [partners[source] for source in self.graph[name].producers if source in partners]:
@@ -206,31 +198,16 @@ class Outline:
                 partners[name] = found[0]
         return partners
 
-    def _split(self, members: Sequence[str], prefix: str) -> list[Part]:
-        """By the next part of the path. A node that shares its name with a scope belongs in that scope."""
+    def _split(self, members: Sequence[str], prefix: str) -> list[Bunch]:
+        """By the next part of the path. Unlike the names of nodes, their paths may repeat."""
         scopes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for name in members:
             path = self._path(name)
-            end = path.find("/", len(prefix) if path.startswith(prefix) else 0)
-            is_apart = end < 0 and path != name  # unlike names, paths may repeat
-            scopes[path if end < 0 else path[:end], name * is_apart].append(name)
-        return [
-            Part(
-                scope.removeprefix(prefix) or "/",
-                names,
-                scope,
-                is_bare=len(names) == 1 and self._path(names[0]) == scope,
-            )
-            for (scope, _), names in scopes.items()
-        ]
+            end = path.find("/", len(prefix))
+            scopes[(path, name) if end < 0 else (path[:end], "")].append(name)
+        return [Bunch(scope.removeprefix(prefix), names, scope) for (scope, _), names in scopes.items()]
 
-    def _wrapper(self, members: Sequence[str], prefix: str = "") -> str:
-        """The path of scopes that only wrap the rest: each is the one scope among a few lone nodes."""
-        while True:
-            scopes = [part for part in self._split(members, prefix) if len(part.members) > 1]
-            if len(scopes) != 1 or len(scopes[0].members) < WRAPPER_SHARE * len(members):
-                return prefix
-            members = scopes[0].members
-            paths = [f"{self._path(name)}/" for name in members]
-            levels = zip(min(paths).split("/")[:-1], max(paths).split("/")[:-1], strict=False)
-            prefix = "".join(f"{low}/" for low, _ in takewhile(lambda pair: pair[0] == pair[1], levels))
+    def _shared_prefix(self, members: Sequence[str]) -> str:
+        """The path of the innermost layer that holds them all."""
+        shared = os.path.commonprefix(list(map(self._path, members)))  # noqa: RUF071 (these are not files)
+        return shared[: shared.rfind("/") + 1]

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.ir.errors import FoldlensError
@@ -14,9 +14,10 @@ from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.view.picture.roles import GRADIENTS, HOUSEKEEPING, OPTIMISER, ROLES
+from graphviz_core.analysis.layers.roles import GRADIENTS, HOUSEKEEPING, OPTIMISER, ROLES
 
 NEIGHBOURS = 18
+SCALE_FOR_LANES = 0.66
 REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}
 
 
@@ -94,7 +95,14 @@ class Pictures:
         return drawing, item
 
     def _aside(self, asked: Sequence[str] | None) -> list[str]:
-        return [role for role in ROLES if role in ([HOUSEKEEPING] if asked is None else asked)]
+        return [role for role in ROLES if role in (self._first_aside if asked is None else asked)]
+
+    @cached_property
+    def _first_aside(self) -> Sequence[str]:
+        """Lanes keep a model in one column, so they are set aside too where that would be hard to read."""
+        has_lanes = self._role_counts[GRADIENTS] and len(self.sides) == 1
+        is_too_tall = has_lanes and self.drawing([HOUSEKEEPING]).first_view.scale < SCALE_FOR_LANES
+        return ROLES if is_too_tall else [HOUSEKEEPING]
 
     def _role_chip(self, role: str) -> Json:
         hint = f"Show or set aside the {role}: {plural(self._role_counts[role], 'node')}"
@@ -110,8 +118,7 @@ class Pictures:
         hidden = {name for name, role in self.roles.items() if role in aside}
         every = (name for side in self.sides for name in side.graph.nodes)
         kept = [name for name in every if name not in hidden] if hidden else None
-        lanes = {name: role for name, role in self.roles.items() if role in (GRADIENTS, OPTIMISER)}
-        return Drawing(self.sides, names=kept, statuses=self.statuses, roles=lanes)
+        return Drawing(self.sides, names=kept, statuses=self.statuses, roles=self.roles)
 
     def _focused(self, aside: Sequence[str], focus: Json) -> list[str]:
         graphs = [side.graph for side in self.sides]
@@ -141,7 +148,7 @@ class Pictures:
         shown = plural(outline.opset.count_nodes(map(outline.graph.__getitem__, names)), "node")
         if not focus:
             hidden = sum(self._role_counts[role] for role in aside)
-            parts = [outline.wrapper.rstrip("/"), shown, f"{hidden:,} set aside" if hidden else ""]
+            parts = [self.sides[0].title, shown, f"{hidden:,} set aside" if hidden else ""]
             return printable(" · ".join(filter(None, parts)))
         if "path" in focus:
             return f"The path of blame · {shown}"

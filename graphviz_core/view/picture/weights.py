@@ -1,7 +1,7 @@
 """Which constants are drawn as rows on the cards that read them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
@@ -12,7 +12,7 @@ LONGEST_CHAIN = 3  # of nodes from a stored weight to its reader
 
 
 def find_rows(
-    graph: Graph, opset: OpSet, pinned: Collection[str], roles: Mapping[str, str]
+    graph: Graph, opset: OpSet, pinned: Collection[str], roles: Mapping[str, str], *, with_variables: bool
 ) -> dict[str, str]:
     """For each node that is a row, the first card that reads it. `graph` is in run order.
 
@@ -25,18 +25,38 @@ def find_rows(
                 readers.setdefault(ref.node, {})[node.name] = None
     row_of: dict[str, str] = {}
     rows: Counter[str] = Counter()
+    variables = set()  # and the nodes that read them out
     for node in graph:
-        if node.name in pinned or node.name not in readers or not _may_be_row(node, opset):
+        is_read_out = with_variables and _is_read_out(node, graph, opset, variables)
+        if node.name in pinned or not all(ref.node in row_of for ref in node.inputs):
             continue
-        first, *others = readers[node.name]
-        fits = opset.names_values or (not others and rows[first] < MAX_ROWS)
-        if fits and all(ref.node in row_of for ref in node.inputs):
-            row_of[node.name] = first
-            rows[first] += 1
+        if is_read_out and (node.name in readers or node.inputs):
+            variables.add(node.name)
+            row_of[node.name] = ""
+        elif node.name in readers and _may_be_row(node, opset):
+            first, *others = readers[node.name]
+            if opset.names_values or (not others and rows[first] < MAX_ROWS):
+                row_of[node.name] = first
+                rows[first] += 1
     position = {name: index for index, name in enumerate(graph.nodes)}
     for name in reversed(row_of):
-        row_of[name] = min((row_of.get(reader, reader) for reader in readers[name]), key=position.__getitem__)
-    return row_of
+        cards = filter(None, (row_of.get(reader, reader) for reader in readers.get(name, ())))
+        row_of[name] = min(cards, key=position.__getitem__, default="")
+    for name, card in row_of.items():  # a read that is only waited for stays with its variable
+        row_of[name] = card or next((row_of[ref.node] for ref in graph[name].inputs), "")
+    return {name: card for name, card in row_of.items() if card}
+
+
+def _is_read_out(node: Node, graph: Graph, opset: OpSet, variables: Container[str]) -> bool:
+    """Whether it is a variable that has a node to read it, as a layer's has, or is that node."""
+
+    def reads(reader: Node) -> bool:
+        traits = opset.traits(reader)
+        return traits.identity or traits.reads_variable or (traits.gathers_variable and reader is not node)
+
+    if node.inputs:
+        return node.inputs[0].node in variables and reads(node)
+    return opset.traits(node).variable and any(map(reads, graph.consumers(node.name)))
 
 
 def weight_chain(graph: Graph, opset: OpSet, name: str, longest: int = LONGEST_CHAIN) -> list[str]:

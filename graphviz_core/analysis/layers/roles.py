@@ -60,5 +60,9 @@ def _claim_what_only_training_reads(
 
 def differentiated(name: str) -> str:
     """The name in the model that a gradient's node is named after, if there is one."""
-    origin, *own = re.split(r"_grad(?:_\d+)?(?:/|$)", _GRADIENT_SCOPE.split(name)[-1])
+    origin, *own = re.split(r"_grad(?:_\d+)?(?:/|$)", without_gradient_scope(name))
     return origin if own or "gradient_tape" in name else ""
+
+
+def without_gradient_scope(name: str) -> str:
+    return _GRADIENT_SCOPE.split(name)[-1]

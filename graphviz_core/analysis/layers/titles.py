@@ -1,0 +1,82 @@
+"""Telling an author's names from an exporter's, and naming a group for what it holds."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from graphviz_core.analysis.layers.dataflow import Dataflow
+from graphviz_core.analysis.layers.parts import Part
+from graphviz_core.ir.nodes import Node
+from graphviz_core.ops.opset import OpSet
+
+LONGEST_TITLE = 18  # letters
+BOOKKEEPING = "sizes and masks"
+
+# An op of an earlier family says more about the group that it is in.
+TELLING = (
+    "convolution", "matrix", "signal", "image", "text", "pooling", "normalization", "training", "io",
+    "activation", "random", "sparse", "reduction", "elementwise", "array",
+)  # fmt: skip
+
+
+def is_generated(part: Part, flow: Dataflow) -> bool:
+    """As `Conv_12`, `node_add_3` and `228` are, `add_1` for an AddV2, and the scope `Fill` around a Fill."""
+    stem, op = (re.sub(r"[\W\d_]", "", text).lower() for text in (part.name, flow.nodes[part.nodes[-1]].op))
+    if stem == op.removesuffix("v"):
+        return True
+    return not part.parts and (not stem or stem.endswith(op) or part.name.startswith("node_"))
+
+
+def kind_of(part: Part) -> str:
+    """Its label without the number that tells it from others like it."""
+    return re.sub(r"[_.@ -]\d+$", "", part.label)
+
+
+def unnamed_parts(parts: Sequence[Part], flow: Dataflow) -> set[Part]:
+    """Nodes with generated names, and layers that were only numbered, as `dense` to `dense_7` are."""
+    numbered = [part for part in parts if part.origin == "scope" and _may_be_numbered(part)]
+    kinds = Counter(map(kind_of, numbered))
+    from_zero = {kind_of(part) for part in numbered if part.label.endswith("_0")}  # an author's own series
+    layers = {part for part in numbered if kinds[kind_of(part)] > 1 and kind_of(part) not in from_zero}
+    return layers | {part for part in parts if is_generated(part, flow)}
+
+
+def _may_be_numbered(part: Part) -> bool:
+    return part.label.removeprefix(kind_of(part))[:1] in ("", "_")
+
+
+def title(parts: Sequence[Part], flow: Dataflow) -> str:
+    """By its heavy op, or else its largest scope, or else what it does to the data that flows through."""
+    inside = {name for part in parts for name in part.nodes}
+    data = [name for part in parts for name in part.nodes if not flow.is_bookkeeping(name)]
+    if heavy := [name for name in data if name in flow.heavy]:
+        return flow.nodes[heavy[0]].op.rpartition(".")[2]
+    if scopes := [part for part in parts if part.parts and not is_generated(part, flow)]:
+        kinds = set(map(kind_of, scopes))
+        if len(kinds) == 1 and len(scopes) > 1:
+            return f"{len(scopes)}× {kinds.pop()}"
+        return f"around {max(scopes, key=lambda part: len(part.nodes)).label}"
+    sources = (source for name in data for source in flow.producers[name] if source not in inside)
+    if len(data) < len(inside) and all(map(flow.is_bookkeeping, sources)):
+        return BOOKKEEPING
+    return op_list(map(flow.nodes.__getitem__, data), flow.opset).removesuffix("…")
+
+
+def op_list(nodes: Iterable[Node], opset: OpSet, longest: int = LONGEST_TITLE) -> str:
+    """The most telling ops, as many as fit: `2× Conv, Relu`."""
+    counts: Counter[str] = Counter()
+    rank = {}
+    for node in nodes:
+        op, family = node.op.rpartition(".")[2], opset.traits(node).family
+        counts[op] += 1
+        rank[op] = TELLING.index(family) if family in TELLING else len(TELLING)
+    ops = sorted(counts, key=lambda op: (rank[op], -counts[op]))
+    return listed([(op, counts[op] if rank[op] < 2 or len(ops) == 1 else 1) for op in ops], longest)
+
+
+def listed(counts: Sequence[tuple[str, int]], longest: int) -> str:
+    words = [f"{count}× {word}" if count > 1 else word for word, count in counts]
+    shown = words[:1]
+    while len(shown) < len(words) and len(", ".join(words[: len(shown) + 1])) <= longest:
+        shown.append(words[len(shown)])
+    return ", ".join(shown) + "…" * (len(shown) < len(words))
