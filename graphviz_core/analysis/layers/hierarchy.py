@@ -43,6 +43,8 @@ class Hierarchy:
             if ref.node in paths and opset.traits(flow.nodes[ref.node]).input
         }
         parts, self.wrappers = unwrapped(scope_tree(paths, self._scope, flow), flow)
+        for output in self.outputs:  # Keras names a result after its layer
+            output.label += " (output)" * any(part.label == output.label for part in parts)
         self.root = Part("", "scope", list(flow.nodes), parts)
         pending = [self.root]
         for group in pending:
@@ -90,21 +92,23 @@ class Hierarchy:
     def _holds_layers(self, group: Part, parts: Sequence[Part]) -> bool:
         """The nodes of a single layer are left as they are."""
         layers = sum(bool(part.parts and count_heavy([part], self.flow)) for part in parts)
-        is_deep = count_heavy(parts, self.flow) > MOST_HEAVY_IN_A_LAYER
-        return group is self.root or group.origin == "stem" or layers > 1 or is_deep
+        heavy = count_heavy(parts, self.flow)
+        is_large = heavy > MOST_HEAVY_IN_A_LAYER or (not heavy and len(parts) > 2 * FEW)
+        return group is self.root or group.origin == "stem" or layers > 1 or is_large
 
     def _by_structure(self, parts: list[Part], *, is_large: bool) -> list[Part]:
         flow = self.flow
         if len(parts) > CROWD:
             nameless = unnamed_parts(parts, flow) | {part for part in parts if not part.parts}
-            if 2 * count_heavy(nameless, flow) > count_heavy(parts, flow):
+            if 2 * count_heavy(nameless, flow) > max(count_heavy(parts, flow), MOST_HEAVY_IN_A_LAYER // 2):
                 return find_blocks(parts, flow)
-        if any(part.parts for part in parts) and (is_large or len(parts) > FEW):
-            fewest = 2 if len(parts) > FEW else 3
-            parts = with_groups(parts, group_glue(parts, flow, fewest=fewest, with_scopes=False), flow)
-        if len(parts) > CROWD and count_heavy(parts, flow):
-            parts = with_groups(parts, group_glue(parts, flow, fewest=3, with_scopes=True), flow)
-        return parts
+        if not any(part.parts for part in parts) or not (is_large or len(parts) > FEW):
+            return parts
+        fewest = 2 if len(parts) > FEW else 3
+        fewer = with_groups(parts, group_glue(parts, flow, fewest=fewest, with_scopes=False), flow)
+        if len(fewer) > 2 * FEW and count_heavy(parts, flow):
+            return with_groups(parts, group_glue(parts, flow, fewest=fewest, with_scopes=True), flow)
+        return fewer
 
     def _is_end(self, part: Part) -> bool:
         """Inputs and results stay in sight, and so does a weight that nothing reads."""

@@ -24,7 +24,8 @@ def find_blocks(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     layers = _layers(_sizes_last(parts, edges, flow), edges, unnamed, flow)
     cuts = _cuts(_crossings(layers, edges, flow))
     blocks = _joined_repeats([layers[start:stop] for start, stop in pairwise(cuts)], flow)
-    runs = layers if len(blocks) < 2 else [list(chain.from_iterable(block)) for block in blocks]
+    is_mostly_one = 2 * max(map(len, blocks)) > len(layers)  # as a U-Net is, under its longest shortcut
+    runs = layers if is_mostly_one else [list(chain.from_iterable(block)) for block in blocks]
     if len(runs) < 2:
         return list(parts)
     return _stages([_block(run, edges, unnamed, flow) for run in runs], flow)
@@ -113,12 +114,16 @@ def _block(run: Run, edges: Edges, unnamed: set[Part], flow: Dataflow) -> Part:
     if len(run) == 1:
         return run[0]
     heavy = [part for part in run if count_heavy([part], flow)]
-    meetings = [part for part in run if part.parts and part not in unnamed and len(edges.sources[part]) > 1]
+    meetings = [part for part in run if part.parts and part not in unnamed and _is_meeting(part, edges, flow)]
     if len(heavy) == 1 and (heavy[0].parts or heavy[0] not in unnamed):
         return grouped(heavy[0].label, "structure", run, flow)
     if len(heavy) > 1:
         return grouped(meetings[-1].label if meetings else "block", "structure", run, flow)
     return grouped(title(run, flow), "structure", run, flow)
+
+
+def _is_meeting(part: Part, edges: Edges, flow: Dataflow) -> bool:
+    return len(part.nodes) == 1 and sum(not flow.is_bookkeeping(each.nodes[-1]) for each in edges.sources[part]) > 1
 
 
 def _stages(blocks: list[Part], flow: Dataflow) -> list[Part]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import Part
@@ -19,12 +20,24 @@ TELLING = (
 )  # fmt: skip
 
 
+def is_generated_name(name: str, op: str) -> bool:
+    """As `Conv_12`, `node_add_3` and `228` are, or `add_1` for an AddV2."""
+    stem = _letters(name)
+    return not stem or stem.endswith(_letters(op)) or _names_the_op(name, op) or name.startswith("node_")
+
+
 def is_generated(part: Part, flow: Dataflow) -> bool:
-    """As `Conv_12`, `node_add_3` and `228` are, `add_1` for an AddV2, and the scope `Fill` around a Fill."""
-    stem, op = (re.sub(r"[\W\d_]", "", text).lower() for text in (part.name, flow.nodes[part.nodes[-1]].op))
-    if stem == op.removesuffix("v"):
-        return True
-    return not part.parts and (not stem or stem.endswith(op) or part.name.startswith("node_"))
+    """A scope's name is, if it is only the scope that an op makes for its arguments."""
+    return (_names_the_op if part.parts else is_generated_name)(part.name, flow.nodes[part.nodes[-1]].op)
+
+
+def _names_the_op(name: str, op: str) -> bool:
+    return _letters(name) in (_letters(op), _letters(op).removesuffix("v"))
+
+
+@lru_cache(maxsize=4096)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]", "", text).lower()
 
 
 def kind_of(part: Part) -> str:
@@ -48,18 +61,20 @@ def _may_be_numbered(part: Part) -> bool:
 def title(parts: Sequence[Part], flow: Dataflow) -> str:
     """By its heavy op, or else its largest scope, or else what it does to the data that flows through."""
     inside = {name for part in parts for name in part.nodes}
-    data = [name for part in parts for name in part.nodes if not flow.is_bookkeeping(name)]
+    working = (name for part in parts for name in part.nodes if not flow.is_bookkeeping(name))
+    data = [name for name in working if not flow.opset.traits(flow.nodes[name]).identity]
     if heavy := [name for name in data if name in flow.heavy]:
         return flow.nodes[heavy[0]].op.rpartition(".")[2]
-    if scopes := [part for part in parts if part.parts and not is_generated(part, flow)]:
+    if scopes := [part for part in parts if part.origin == "scope" and not is_generated(part, flow)]:
         kinds = set(map(kind_of, scopes))
         if len(kinds) == 1 and len(scopes) > 1:
             return f"{len(scopes)}× {kinds.pop()}"
         return f"around {max(scopes, key=lambda part: len(part.nodes)).label}"
     sources = (source for name in data for source in flow.producers[name] if source not in inside)
-    if len(data) < len(inside) and all(map(flow.is_bookkeeping, sources)):
+    if any(map(flow.is_bookkeeping, inside)) and all(map(flow.is_bookkeeping, sources)):
         return BOOKKEEPING
-    return op_list(map(flow.nodes.__getitem__, data), flow.opset).removesuffix("…")
+    kinds_of_node = {flow.nodes[name].op: flow.nodes[name] for name in data or sorted(inside)}
+    return op_list(kinds_of_node.values(), flow.opset).removesuffix("…")
 
 
 def op_list(nodes: Iterable[Node], opset: OpSet, longest: int = LONGEST_TITLE) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -21,8 +22,6 @@ MODULE_LISTS = {
     "namespace": re.compile(r"(?:^|/)([^/:]*): "),  # : Model/net: Net/net.fc: Linear/linear: aten.linear
 }
 PARAMETER = re.compile(r"(\w[\w.]*)\.(?:weight|bias|running_mean|running_var)")
-MODULE = re.compile(r"\w+(?:\.\d+)?")  # `layers.0.fc` is `layers.0` and `fc`
-FEWEST_MODULES = 2
 OUTERMOST = ("", "_empty_nn_module_stack_from_metadata_hook")  # the second is for a node in no module
 
 
@@ -55,15 +54,31 @@ def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
 
 
 def _scopes_of_weights(nodes: Sequence[Node], opset: OpSet) -> dict[str, Scope]:
-    """PyTorch names a weight after its module, even where it names no node. Few such names say too little."""
-    weights = {node.name: _own_name(node) for node in nodes if not node.inputs and opset.traits(node).implicit}
-    scopes = {
-        node.name: tuple(MODULE.findall(found[1]))
-        for node in nodes
-        for ref in node.inputs[::-1]
-        if (found := PARAMETER.fullmatch(weights.get(ref.node, "")))
-    }
-    return scopes if len(set(scopes.values())) >= FEWEST_MODULES else {}
+    """PyTorch names a weight after its module, even where it names no node.
+
+    A node that is alone in reading a module's result, as an activation is, lies beside that module.
+    """
+    weights = {node.name: _own_name(node) for node in nodes if not node.inputs and not opset.traits(node).input}
+    reads = Counter(ref.node for node in nodes if not opset.traits(node).reads_only_shape for ref in node.inputs)
+    modules: dict[str, Scope] = {}
+    followers: dict[str, Scope] = {}
+    for node in nodes:
+        named = filter(None, (PARAMETER.fullmatch(weights.get(ref.node, "")) for ref in node.inputs))
+        if found := next(named, None):
+            modules[node.name] = _modules(found[1])
+        elif node.inputs and reads[source := node.inputs[0].node] == 1 and not opset.traits(node).implicit:
+            outer = modules[source][:-1] if source in modules else followers.get(source)
+            if outer and all(ref.node in weights for ref in node.inputs[1:]):
+                followers[node.name] = outer
+    return modules | followers if len(set(modules.values())) > 1 else {}
+
+
+def _modules(path: str) -> Scope:
+    """`net.0.fc` lies in `net`, `net.0` and `fc`."""
+    names: list[str] = []
+    for name in path.split("."):
+        names.append(f"{names[-1]}.{name}" if names and name.isdecimal() else name)
+    return tuple(names)
 
 
 def _parts(name: str) -> Scope:

@@ -30,6 +30,7 @@ ENOUGH_LAYERS = 7  # for a first view, unless one of them is the bulk
 SMALLEST_SHARE = 0.2  # of the nodes; a smaller group stays closed at first
 BULK_SHARE, SCALE_FOR_THE_BULK = 0.6, 0.62  # a group that is most of the graph is worth smaller text
 FIRST_VIEW_CARDS = 36
+MOST_OPEN_AT_FIRST = 2  # layers of a small graph; more are shown as cards, each with its figures
 FIRST_VIEW_TRIES = 10
 LARGE_GRAPH = 10_000  # nodes; each try reads every edge
 FEW_CARDS = 20
@@ -121,7 +122,7 @@ class Drawing:
             if share < (SMALLEST_SHARE if len(layers) < ENOUGH_LAYERS else BULK_SHARE):
                 break
             opened, is_alone = [*best.opened, *alike], len(layers) == 1
-            if is_alone or self._count(opened) <= FIRST_VIEW_CARDS:
+            if is_alone or (self._holds_layers(largest) and self._count(opened) <= FIRST_VIEW_CARDS):
                 trial = self._arrange(opened)
                 if is_alone or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
                     best = trial
@@ -148,6 +149,12 @@ class Drawing:
         ]
         return min(max(map(cards.width_for, contents), default=0), self._widest_card)
 
+    def _holds_layers(self, item: Item) -> bool:
+        """The card of a single layer says more than its nodes would."""
+        inner = [child for child in self.outline.children(item) if not child.node]
+        is_loop = item.node and self.outline.opset.traits(self.outline.graph[item.node]).loop
+        return not is_loop and len(inner) > 1 and 2 * sum(map(self._weight, inner)) > self._weight(item)
+
     def _is_end(self, item: Item) -> bool:
         last = item.members[-1]
         return last in self.sides[0].output_groups or self.outline.opset.traits(self.outline.graph[last]).input
@@ -162,6 +169,8 @@ class Drawing:
         if len(outline.graph) - len(outline.row_of) - len(self.sides[0].output_groups) > FEW_CARDS:
             return []
         items = [child for top in (outline.root, *outline.lanes) for child in outline.children(top)]
+        if sum(outline.opens(item) and not self._is_end(item) for item in items) > MOST_OPEN_AT_FIRST:
+            return []
         for item in items:
             items += outline.children(item) if outline.opens(item) else []
         return [item for item in items if outline.opens(item) and not self._is_end(item)]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from graphviz_core.analysis.layers.titles import is_generated_name
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.picture.grouping import Bunch, Grouper
@@ -118,7 +119,11 @@ class Outline:
                 child.id = f"{len(parent.trail())}:{child.members[0]}"
 
     def _leaf(self, name: str, prefix: str) -> Item:
-        return Item(f"node:{name}", self._path(name).removeprefix(prefix) or name, [name], node=name)
+        """A node that is a layer by itself goes by the layer's name, if its own only repeats its op."""
+        label = self._path(name).removeprefix(prefix) or name
+        layer, _, own = label.rpartition("/")
+        is_layer = layer and name in self._paths and is_generated_name(own, self.graph[name].op)
+        return Item(f"node:{name}", layer if is_layer else label, [name], node=name)
 
     def _path(self, name: str) -> str:
         return self._paths.get(name, name)

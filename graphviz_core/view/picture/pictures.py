@@ -17,7 +17,7 @@ from graphviz_core.view.picture.outline import Item
 from graphviz_core.analysis.layers.roles import GRADIENTS, HOUSEKEEPING, OPTIMISER, ROLES
 
 NEIGHBOURS = 18
-SCALE_FOR_LANES = 0.66
+SCALE_FOR_LANES = 0.64
 REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}
 
 
@@ -115,7 +115,7 @@ class Pictures:
             pinned = focus.get("path") or [focus.get("node")]
             is_flat = "path" in focus or focus.get("reach") == "around"
             return Drawing(self.sides, names=names, statuses=self.statuses, pinned=pinned, flat=is_flat)
-        hidden = {name for name, role in self.roles.items() if role in aside}
+        hidden = set(self.sides[0].with_bodies(name for name, role in self.roles.items() if role in aside))
         every = (name for side in self.sides for name in side.graph.nodes)
         kept = [name for name in every if name not in hidden] if hidden else None
         return Drawing(self.sides, names=kept, statuses=self.statuses, roles=self.roles)

@@ -40,7 +40,7 @@ class CostSheet:
         names = [node.name for node in inspection.inference.order if node.name in needed]
         self.root = Entry("scope", "", names)
         self._weights = cache(self._weigh)
-        self.path = inspection.graph_costs.path
+        self.path = inspection.hierarchy.paths.__getitem__
         self.children = cache(partial(_children, path=self.path))
         self._scope_amounts = cache(self._add_up)
         self.home = self.unwrapped(self.root)
@@ -59,7 +59,12 @@ class CostSheet:
 
     def trail(self, scope: str) -> list[Entry]:
         """From the whole graph down to this scope, or to as much of it as there is."""
-        return self._descend(self.root, scope)
+        trail = self._descend(self.root, scope)
+        if trail[-1].name != scope:  # a link may name a scope as the file does
+            stated = self.inspection.graph_costs.path
+            if paths := [self.path(name) for name in self.root.members if stated(name).startswith(scope)]:
+                return self._descend(self.root, os.path.commonprefix(paths))  # noqa: RUF071 (these are no files)
+        return trail
 
     def unwrapped(self, scope: Entry) -> Entry:
         """The innermost scope that holds all that this one costs."""
