@@ -1,8 +1,10 @@
 """A model: a main graph, a library of functions and the signatures."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -96,6 +98,39 @@ class Model:
     def tensor_name(self, ref: Ref) -> str:
         """What a user calls a tensor of the main graph."""
         return self.opset.value_name(self.main[ref.node], ref.port) if self.opset.names_values else ref.short
+
+    @property
+    def open_signatures(self) -> list[Signature]:
+        return [self.signatures[self.signature]] if self.signature else list(self.signatures.values())
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
+        """The names of nodes without an exporter's wrappers, wherever that still names one node."""
+        is_wrapper, shortened = self.opset.is_wrapper, defaultdict(list)
+        for name in self.main.nodes:
+            if is_wrapper(name.partition("/")[0]):
+                shortened["/".join(filterfalse(is_wrapper, name.split("/")))].append(name)
+        return {names[0]: short for short, names in shortened.items() if len(names) == 1 and short not in self.main}
+
+    def short_name(self, name: str) -> str:
+        return self.short_names.get(name) or name
+
+    def interface_name(self, ref: Ref) -> str:
+        """What callers know an input or an output by."""
+        return next((key for key, named in self._interface() if named == ref), None) or self.tensor_name(ref)
+
+    def find_tensor(self, text: str) -> Ref:
+        """The tensor that a user means, by any name that is shown for it. Its node may be missing."""
+        ref = self.dialect.find_tensor(self.main, text)
+        if ref.node in self.main:
+            return ref
+        keyed = {named for key, named in self._interface() if key == text}
+        shortened = (Ref(name, ref.port) for name, short in self.short_names.items() if short == ref.node)
+        return keyed.pop() if len(keyed) == 1 else next(shortened, ref)
+
+    def _interface(self) -> Iterator[tuple[str, Ref]]:
+        for signature in self.open_signatures:
+            yield from (*signature.inputs.items(), *signature.outputs.items())
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {len(self.main):,} nodes, {len(self.functions):,} functions>"

@@ -194,6 +194,10 @@ class OpSet(ABC):
     def count_nodes(self, nodes: Iterable[Node]) -> int:
         return sum(not self.traits(node).uncounted for node in nodes)
 
+    def is_wrapper(self, name: str) -> bool:
+        """Whether it is the name of a scope or a node that an exporter put around a call."""
+        return name.rstrip("_:0123456789") in self.wrapper_scopes
+
     def paths(self, graph: Graph) -> Mapping[str, str]:
         """The place of each node among the scopes, as `encoder/layer.0/MatMul`, unless its name is that."""
         return {}

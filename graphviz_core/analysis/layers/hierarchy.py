@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import FEW, Part, count_heavy, grouped, in_run_order, with_groups
 from graphviz_core.analysis.layers.roles import find_roles, without_gradient_scope
-from graphviz_core.analysis.layers.scopes import is_wrapper, scope_of, scope_tree, unwrapped
+from graphviz_core.analysis.layers.scopes import scope_of, scope_tree, unwrapped
 from graphviz_core.analysis.layers.stems import drop_prefixes, group_by_stem
 from graphviz_core.analysis.layers.strays import adopt_strays, group_glue
 from graphviz_core.analysis.layers.structure import find_blocks
@@ -57,8 +57,7 @@ class Hierarchy:
         """Of the main graph."""
         housekeeping = model.dialect.housekeeping(model)
         aside = housekeeping - model.main.needed_by(fetches) if housekeeping else ()
-        shown = [model.signatures[model.signature]] if model.signature else list(model.signatures.values())
-        return Hierarchy(known, find_roles(Graph.of(known.order), aside), shown)
+        return Hierarchy(known, find_roles(Graph.of(known.order), aside), model.open_signatures)
 
     @cached_property
     def paths(self) -> dict[str, str]:
@@ -142,7 +141,7 @@ class Hierarchy:
             return False
         node, (prefix, _, own) = flow.nodes[name], name.rpartition("/")
         traits = flow.opset.traits(node)
-        is_unnamed = is_wrapper(own, flow.opset) or is_generated(Part(own, "node", [name]), flow)
+        is_unnamed = flow.opset.is_wrapper(own) or is_generated(Part(own, "node", [name]), flow)
         only_waits = bool(node.control_inputs) and not node.inputs and traits.family == "control"
         return (traits.identity or traits.identity_of_each or only_waits) and is_unnamed and not self._scope(prefix)
 

@@ -16,14 +16,9 @@ WRAPPER_SHARE = 0.85  # of the heavy nodes, for a scope to be taken for the mode
 Scope: TypeAlias = tuple[str, ...]
 
 
-def is_wrapper(name: str, opset: OpSet) -> bool:
-    """Whether it is a scope or a node that an exporter put around a call."""
-    return re.sub(r"[_:]\d+$", "", name) in opset.wrapper_scopes
-
-
 def scope_of(prefix: str, opset: OpSet) -> Scope:
     """`a/a/wrapper/b` is `a`, `b`."""
-    names = (name for name, _ in groupby(prefix.split("/")) if name and not is_wrapper(name, opset))
+    names = (name for name, _ in groupby(prefix.split("/")) if name and not opset.is_wrapper(name))
     return tuple(names)[:MAX_DEPTH]
 
 
@@ -42,7 +37,7 @@ def scope_tree(paths: Mapping[str, str], scope: Callable[[str], Scope], flow: Da
                 outer.parts.append(groups[names[:depth]])
             outer = groups[names[:depth]]
             outer.nodes.append(name)
-        is_unnamed = not own or is_wrapper(own, flow.opset)
+        is_unnamed = not own or flow.opset.is_wrapper(own)
         outer.parts.append(Part(flow.nodes[name].op if is_unnamed else own, "node", [name]))
     for group in groups.values():
         group.parts = in_run_order(group.parts, flow)

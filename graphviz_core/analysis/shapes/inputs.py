@@ -42,7 +42,7 @@ def with_sizes(
 
 
 def _input_named(model: Model, name: str) -> Node:
-    node = model.main.get(model.dialect.find_tensor(model.main, name).node)
+    node = model.main.get(model.find_tensor(name).node)
     if node is None or not model.opset.traits(node).input:
         raise no_such("input", name, [node.name for node in input_nodes(model)])
     return node

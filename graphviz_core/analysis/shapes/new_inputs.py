@@ -35,7 +35,7 @@ def with_inputs(
 
 
 def _tensor_named(model: Model, name: str) -> Ref:
-    ref = model.dialect.find_tensor(model.main, name)
+    ref = model.find_tensor(name)
     if ref.node not in model.main:
         inputs = [node.name for node in input_nodes(model)]
         raise no_such("input", name, [*inputs, *(other for other in model.main.nodes if other not in inputs)])

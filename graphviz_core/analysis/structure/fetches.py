@@ -21,7 +21,7 @@ def choose_fetches(model: Model, asked: Iterable[str] = (), without: Iterable[st
 
 
 def _nodes_named(model: Model, asked: Iterable[str]) -> list[str]:
-    names = [model.dialect.find_tensor(model.main, name).node for name in asked]
+    names = [model.find_tensor(name).node for name in asked]
     for name in names:
         if name not in model.main:
             hint = f" Only the signature {model.signature!r} is open; --as-saved opens every node."
@@ -33,8 +33,7 @@ def default_fetches(model: Model) -> tuple[str, ...]:
     """The open signature's outputs. Otherwise those of every signature, and the sinks that are results."""
     if declared := [ref.node for ref in model.outputs if ref.node in model.main]:
         return tuple(dict.fromkeys(declared))
-    signatures = [model.signatures[model.signature]] if model.signature else model.signatures.values()
-    outputs = [ref.node for s in signatures for ref in s.outputs.values() if ref.node in model.main]
+    outputs = [ref.node for s in model.open_signatures for ref in s.outputs.values() if ref.node in model.main]
     return tuple(
         dict.fromkeys(outputs if model.signature and outputs else outputs + model.dialect.result_sinks(model))
     )

@@ -170,7 +170,7 @@ class Why:
     def _locate(self, asked: str) -> tuple[str | None, str]:
         """A node of a function is named `function/node`."""
         prefixes = {function: "" if function is None else f"{function}/" for function in self.history.records}
-        for name in (asked, self._dialect.find_tensor(self.history.model.main, asked).node):
+        for name in (asked, self.history.model.find_tensor(asked).node):
             for function, prefix in prefixes.items():
                 own = name.removeprefix(prefix)
                 if name.startswith(prefix) and self.history.timeline(function).ever_had(own):

@@ -22,10 +22,10 @@ function scopedName(name) {
   return el("span.scoped", { title: name }, el("bdi", {}, parts));
 }
 
-/** Names in a ranking tend to end alike and differ in their outer scopes, so these lose their middle. */
-function rankedName(name) {
-  const cut = name.lastIndexOf("/");
-  const parts = cut < 0 ? [name] : [name.slice(0, cut), name.slice(cut)];
+/** The layers around it are paler, and are the first to be cut. */
+function rankedName(name, short) {
+  const cut = short.lastIndexOf("/");
+  const parts = cut < 0 ? [short] : [short.slice(0, cut), short.slice(cut)];
   return el(
     "span.ranked-name",
     { title: name },
@@ -118,13 +118,13 @@ const BLOCKS = {
   },
 
   ranking: ({ items }, act) =>
-    items.map(({ name, detail, value, share, percent, action }, index) =>
+    items.map(({ name, short, detail, value, share, percent, action }, index) =>
       actor(
         ".ranked",
         action,
         act,
         el("span.muted", {}, String(index + 1)),
-        rankedName(name),
+        rankedName(name, short),
         el("b", {}, value),
         el("code.muted", {}, detail),
         el(".meter", {}, sized(el(`i.heat-${Math.max(1, Math.ceil(share * 4))}`), "width", share)),

@@ -10,6 +10,8 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
 from graphviz_core.view.panels import blocks
+from graphviz_core.ir.nodes import Ref
+from graphviz_core.view.panels.rankings import costliest_layers, costliest_nodes
 from graphviz_core.view.panels.blocks import Section, Tone
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
@@ -18,7 +20,6 @@ from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of, on
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.pictures import Pictures
 
-RANKED = 12
 MOST_PROBLEMS = 8
 
 
@@ -34,14 +35,14 @@ def summary_panel(
     whole = amounts_of(inspection.fetched, device)[measure]
     needed = inspection.model.main.needed_by(inspection.fetches)
     if ranking == "scopes":
-        ranked = _costliest_groups(drawing, needed, measure, device, whole)
+        ranked = costliest_layers(drawing, needed, measure, device, whole)
     else:
         running = [name for name in inspection.costs if name in needed]
-        ranked = _costliest_nodes(annotated, running, measure, device, whole, drawing.outline.wrapper)
-    options = [(kind.capitalize(), {"ranking": kind}) for kind in ("nodes", "scopes")]
+        ranked = costliest_nodes(annotated, running, measure, device, whole)
+    options = [("Nodes", {"ranking": "nodes"}), ("Layers", {"ranking": "scopes"})]
     switch = blocks.choice(options, int(ranking == "scopes"))
     folding = blocks.buttons(("What folds", {"tab": "whole"}), ("What does not, and why", {"tab": "missed"}))
-    inputs = [node.name for node in inspection.model.main if annotated.opset.traits(node).input]
+    inputs = [node.output() for node in inspection.model.main if annotated.opset.traits(node).input]
     model = inspection.model
     versions = model.dialect.versions(model)
     return blocks.panel(
@@ -53,8 +54,8 @@ def summary_panel(
             switch,
             ranked,
         ],
-        blocks.titled_rows("Inputs", _with_shapes(annotated, inputs)),
-        blocks.titled_rows("Outputs", _outputs(inspection, annotated)),
+        blocks.titled_rows("Inputs", _ends(inspection, inputs)),
+        blocks.titled_rows("Outputs", _ends(inspection, inspection.fetched_tensors)),
         [blocks.heading(model.dialect.title), blocks.text(" · ".join(versions))] if versions else [],
     )
 
@@ -74,7 +75,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     ]
     nodes = map(annotated.graph.__getitem__, names)
     ops = Counter(node.op for node in nodes if not annotated.opset.traits(node).uncounted).most_common()
-    ranked = _costliest_nodes(annotated, names, "ops", DEFAULT_DEVICE, amounts["ops"], item.prefix, most=6)
+    ranked = costliest_nodes(annotated, names, "ops", DEFAULT_DEVICE, amounts["ops"], item.prefix, most=6)
     return blocks.panel(
         [
             blocks.title(item.label, badge=plural(annotated.count_nodes(names), "node"), note=scope),
@@ -138,121 +139,6 @@ def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
     return section if found else []
 
 
-def _with_shapes(annotated: AnnotatedGraph, names: Sequence[str]) -> list[Json]:
-    return [blocks.link(name, value=_first_output(annotated, name)) for name in names]
-
-
-def _outputs(inspection: Inspection, annotated: AnnotatedGraph) -> list[Json]:
-    if not annotated.opset.names_values:
-        return _with_shapes(annotated, inspection.fetches)
-    return [
-        blocks.row(
-            name=inspection.model.tensor_name(ref),
-            value=tensor_text(annotated.fact(ref)),
-            action={"node": ref.node},
-        )
-        for ref in inspection.fetched_tensors
-    ]
-
-
-def _first_output(annotated: AnnotatedGraph, name: str) -> str:
-    return next(map(tensor_text, annotated.outputs(name)), "")
-
-
-def _costliest_nodes(
-    annotated: AnnotatedGraph,
-    names: Sequence[str],
-    measure: str,
-    device: Device,
-    whole: Amount,
-    prefix: str,
-    most: int = RANKED,
-) -> Json:
-    top = heapq.nlargest(most, names, key=lambda name: annotated.weight(name, measure, device))
-    costly = [
-        _ranked_name(annotated, name).removeprefix(prefix)
-        for name in top
-        if annotated.weight(name, measure, device)
-    ]
-    shared = _shared_scope(costly) if len(costly) > 1 else ""
-    entries = [
-        (
-            _ranked_name(annotated, name).removeprefix(prefix).removeprefix(shared),
-            _ranked_detail(annotated, name),
-            annotated.amounts([name], device)[measure],
-            {"node": name},
-        )
-        for name in top
-    ]
-    return _ranking(entries, measure, whole)
-
-
-def _ranked_name(annotated: AnnotatedGraph, name: str) -> str:
-    """Where the name does not tell the scope, as `node_addmm_35` does not, the scope and the op say more."""
-    path = annotated.path(name)
-    return (
-        f"{path.rpartition('/')[0]}/{annotated.graph[name].op.rpartition('.')[2]}"
-        if "/" in path and "/" not in name
-        else path
-    )
-
-
-def _ranked_detail(annotated: AnnotatedGraph, name: str) -> str:
-    op = annotated.graph[name].op.rpartition(".")[2]
-    is_told = op[:3].lower() in _ranked_name(annotated, name).rpartition("/")[2].lower()
-    return printable(f"{'' if is_told else op} {_first_output(annotated, name)}".strip())
-
-
-def _shared_scope(names: Sequence[str]) -> str:
-    """What all the names start with, and so would crowd out what tells them apart. One scope is left."""
-    levels = zip(*(name.split("/")[:-2] for name in names), strict=False)
-    return "".join(f"{level[0]}/" for level in takewhile(lambda level: len(set(level)) == 1, levels))
-
-
-def _costliest_groups(
-    drawing: Drawing, running: Container[str], measure: str, device: Device, whole: Amount
-) -> Json:
-    """The outermost groups, and the parts of any that is most of the model by itself."""
-    outline = drawing.outline
-    pending = [item for top in (outline.root, *outline.lanes) for item in outline.children(top)]
-    entries = []
-    for item in pending:
-        if item.node:
-            continue
-        names = [name for name in outline.nodes_in(item) if name in running]
-        amount = drawing.sides[0].amounts(names, device)[measure]
-        children = outline.children(item)
-        is_most = (amount.value or 0) > 0.7 * (whole.value or 0) and any(not child.node for child in children)
-        if item.is_series or is_most:
-            pending += children
-        if not item.is_series:
-            name = "/".join(part.label for part in item.trail() if part.label and not part.is_series)
-            entries.append(
-                (
-                    name,
-                    plural(drawing.sides[0].count_nodes(names), "node"),
-                    amount,
-                    {"group": item.id},
-                )
-            )
-    return _ranking(heapq.nlargest(RANKED, entries, key=lambda entry: entry[2].value or 0), measure, whole)
-
-
-def _ranking(entries: Sequence[tuple[str, str, Amount, Json]], measure: str, whole: Amount) -> Json:
-    items = [
-        {
-            "name": printable(name),
-            "detail": detail,
-            "value": amount.text(measure),
-            "share": amount.value / (entries[0][2].value or 1),
-            "percent": f"{amount.value / max(whole.value or 0, amount.value):.1%}",
-            "action": action,
-        }
-        for name, detail, amount, action in entries
-        if amount.value
-    ]
-    return (
-        {"type": "ranking", "items": items}
-        if items
-        else blocks.text("Nothing here has a known cost of this kind.")
-    )
+def _ends(inspection: Inspection, refs: Sequence[Ref]) -> list[Json]:
+    name, fact = inspection.model.interface_name, inspection.inference.fact
+    return [blocks.row(name=name(ref), value=tensor_text(fact(ref)) * bool(inspection.inference.outputs[ref.node]), action={"node": ref.node}) for ref in refs]
