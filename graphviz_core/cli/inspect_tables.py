@@ -12,6 +12,7 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.cli.layer_table import print_layers
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Ref
@@ -47,14 +48,14 @@ class Report:
     def print(self, *, every_node: bool) -> None:
         self._summary()
         self._ends()
+        print_layers(self.inspection, lambda totals: self._figures(totals)[0], every_layer=every_node)
         if every_node:
             traits = self.inspection.model.opset.traits
             self._nodes("Nodes", [node.name for node in self.graph if not traits(node).implicit])
         else:
             in_all = {name: cost.total for name, cost in self.inspection.costs.items()}
             self._nodes("Costliest nodes", self._costliest(in_all))
-        self._groups("Costliest scopes", "Scope", _telling_scopes(self.inspection.by_scope))
-        self._groups("Costliest ops", "Op", self.inspection.by_op)
+        self._ops(self.inspection.by_op)
         self._alive_at_the_peak()
         self._diagnostics(None if every_node else self.top)
         self._legend()
@@ -89,19 +90,14 @@ class Report:
             _print_figure("Not counted", ", ".join(totals.unmodelled))
 
     def _ends(self) -> None:
-        inputs = [node.name for node in self.graph if self.inspection.model.opset.traits(node).input]
-        if self.inspection.model.opset.names_values:
-            self._values("Inputs", list(map(Ref, inputs)))
-            self._values("Outputs", self.inspection.fetched_tensors)
-            return
-        for heading, names in (("Inputs", inputs), ("Outputs", self.inspection.fetches)):
-            rows = [(name, self.graph[name].op, self._outputs(name)) for name in names[: self.top]]
-            _print_section(heading, ("Node", "Op", "Shape"), rows, len(names) - len(rows))
-
-    def _values(self, heading: str, refs: Sequence[Ref]) -> None:
-        model, fact = self.inspection.model, self.inspection.inference.fact
-        rows = [(model.tensor_name(ref), _shape(fact(ref))) for ref in refs[: self.top]]
-        _print_section(heading, ("Value", "Shape"), rows, len(refs) - len(rows))
+        model, known = self.inspection.model, self.inspection.inference
+        inputs = [node.output() for node in self.graph if model.opset.traits(node).input]
+        for heading, refs in (("Inputs", inputs), ("Outputs", self.inspection.fetched_tensors)):
+            rows = [
+                (model.interface_name(ref), _shape(known.fact(ref)) if known.outputs[ref.node] else "no value")
+                for ref in refs[: self.top]
+            ]
+            _print_section(heading, ("Name", "Shape"), rows, len(refs) - len(rows))
 
     def _nodes(self, heading: str, names: Sequence[str]) -> None:
         costs = self.inspection.costs
@@ -113,19 +109,20 @@ class Report:
             ops, moved, seconds, share = self._cells(costs[name].total)
             if (iterations := costs[name].iterations) is not None:
                 op += f" ×{iterations:,}" if isinstance(iterations, int) else f" ×({iterations})"
+            short = self.inspection.model.short_name(name)
             if is_narrow:  # two lines for each node
                 rows.append(
-                    [_stacked(name, f"{op} {shapes}"), _stacked(ops, moved), _stacked(seconds, bound), share]
+                    [_stacked(short, f"{op} {shapes}"), _stacked(ops, moved), _stacked(seconds, bound), share]
                 )
             else:
-                rows.append((name, op, shapes, ops, moved, seconds, share, bound))
+                rows.append((short, op, shapes, ops, moved, seconds, share, bound))
         _print_section(heading, ("Node", "Cost", "Time", "Share") if is_narrow else columns, rows)
 
-    def _groups(self, heading: str, kind: str, groups: Mapping[str, Totals]) -> None:
+    def _ops(self, groups: Mapping[str, Totals]) -> None:
         rows = [
             (name, f"{groups[name].nodes:,}", *self._cells(groups[name])) for name in self._costliest(groups)
         ]
-        _print_section(heading, (kind, "Nodes", *COST_COLUMNS), rows)
+        _print_section("Costliest ops", ("Op", "Nodes", *COST_COLUMNS), rows)
 
     def _alive_at_the_peak(self) -> None:
         memory, rows = self.inspection.memory, []
@@ -133,7 +130,7 @@ class Report:
             fact = self.inspection.inference.fact(tensor)
             rows.append(
                 (
-                    self.inspection.model.tensor_name(tensor),
+                    self.inspection.model.tensor_name(tensor, short=True),
                     str(fact),
                     _marked(format_bytes, count, is_exact=not is_open(fact)),
                 )
@@ -142,7 +139,7 @@ class Report:
         if memory.function_bytes:
             inside = _marked(format_bytes, memory.function_bytes, is_exact=memory.is_exact)
             rows.append(("(inside its functions)", "", inside))
-        heading = f"Alive at the peak, while {memory.peak_node} runs"
+        heading = f"Alive at the peak, while {self.inspection.model.short_name(memory.peak_node or '')} runs"
         _print_section(heading, ("Tensor", "Shape", "Bytes"), rows, left_out)
 
     def _diagnostics(self, limit: int | None) -> None:
@@ -152,7 +149,7 @@ class Report:
         print_heading(f"Diagnostics: {summary or 'none'}")
         for diagnostic in found[:limit]:
             severity = text(diagnostic.severity, "red" if diagnostic.severity == "error" else "yellow")
-            print_line(severity, "  ", text(diagnostic.node, "bold"), ": ", diagnostic.message)
+            print_line(severity, "  ", text(self.inspection.model.short_name(diagnostic.node), "bold"), ": ", diagnostic.message)
         _print_rest(len(found) - len(found[:limit]))
 
     def _legend(self) -> None:
@@ -192,18 +189,6 @@ class Report:
         facts = self.inspection.inference.outputs[name]
         shown = list(map(_shape, facts[:OUTPUTS_SHOWN]))
         return ", ".join(shown + only_if(len(facts) > OUTPUTS_SHOWN, "…"))
-
-
-def _telling_scopes(scopes: Mapping[str, Totals]) -> dict[str, Totals]:
-    """Leaves out a scope that only wraps another: it would be the same row twice."""
-    wrappers = {
-        outer
-        for scope, totals in scopes.items()
-        if (outer := scope.rpartition("/")[0]) in scopes
-        and (scopes[outer].ops, scopes[outer].bytes) == (totals.ops, totals.bytes)
-        and "/" in scope
-    }
-    return {scope: totals for scope, totals in scopes.items() if scope not in wrappers}
 
 
 def _shape(fact: Fact) -> str:

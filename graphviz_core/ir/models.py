@@ -95,9 +95,11 @@ class Model:
         """Of the main graph, as its file would count them."""
         return self.opset.count_nodes(self.main)
 
-    def tensor_name(self, ref: Ref) -> str:
+    def tensor_name(self, ref: Ref, *, short: bool = False) -> str:
         """What a user calls a tensor of the main graph."""
-        return self.opset.value_name(self.main[ref.node], ref.port) if self.opset.names_values else ref.short
+        if self.opset.names_values:
+            return self.opset.value_name(self.main[ref.node], ref.port)
+        return (Ref(self.short_name(ref.node), ref.port) if short else ref).short
 
     @property
     def open_signatures(self) -> list[Signature]:
@@ -117,7 +119,7 @@ class Model:
 
     def interface_name(self, ref: Ref) -> str:
         """What callers know an input or an output by."""
-        return next((key for key, named in self._interface() if named == ref), None) or self.tensor_name(ref)
+        return next((key for key, named in self._interface() if named == ref), None) or self.tensor_name(ref, short=True)
 
     def find_tensor(self, text: str) -> Ref:
         """The tensor that a user means, by any name that is shown for it. Its node may be missing."""
