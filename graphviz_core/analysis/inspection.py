@@ -12,6 +12,7 @@ from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.pace import Pace
 from graphviz_core.analysis.costs.timings import Timings
 from graphviz_core.analysis.costs.totals import Totals
+from graphviz_core.analysis.layers.hierarchy import Hierarchy
 from graphviz_core.analysis.layers.summary import Layer, summarize
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.analysis.structure.fetches import choose_fetches
@@ -50,7 +51,8 @@ class Inspection:
     @property
     def fetched_tensors(self) -> list[Ref]:
         """The model's outputs among the fetches, and the first output of each other fetch."""
-        declared = [ref for ref in self.model.outputs if ref.node in self.fetches]
+        signed = (ref for signature in self.model.open_signatures for ref in signature.outputs.values())
+        declared = [ref for ref in self.model.outputs or dict.fromkeys(signed) if ref.node in self.fetches]
         named = {ref.node for ref in declared}
         return declared + [Ref(name) for name in self.fetches if name not in named]
 
@@ -82,10 +84,14 @@ class Inspection:
         return self.graph_costs.by_scope
 
     @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy.of(self.model, self.inference, self.fetches)
+
+    @cached_property
     def layers(self) -> list[Layer]:
         """The model as its author thinks of it. Each layer comes before those that it holds."""
-        paths = {node.name: self.graph_costs.path(node.name) for node in self.inference.order}
-        return summarize(self.inference, paths, self.graph_costs.add_up)
+        costs = self.graph_costs
+        return summarize(self.hierarchy, lambda name: costs.parameters_in(name) != 0, costs.add_up)
 
     @property
     def by_op(self) -> dict[str, Totals]:
@@ -209,7 +215,12 @@ def _totals_json(totals: Totals, device: Device) -> dict[str, Any]:
 
 def _layer_json(layer: Layer, device: Device) -> dict[str, Any]:
     shape = layer.output and _fact_json(layer.output)["shape"]
-    return {"path": list(layer.path), "shape": shape, **_totals_json(layer.totals, device)}
+    return {
+        "path": list(layer.path),
+        "shape": shape,
+        "inferred": layer.is_inferred,
+        **_totals_json(layer.totals, device),
+    }
 
 
 def _graph_totals_json(totals: Totals, device: Device) -> dict[str, Any]:

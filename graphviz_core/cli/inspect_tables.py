@@ -15,7 +15,6 @@ from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.cli.layer_table import print_layers
 from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.wording import (
     UNKNOWN,
@@ -94,7 +93,10 @@ class Report:
         inputs = [node.output() for node in self.graph if model.opset.traits(node).input]
         for heading, refs in (("Inputs", inputs), ("Outputs", self.inspection.fetched_tensors)):
             rows = [
-                (model.interface_name(ref), _shape(known.fact(ref)) if known.outputs[ref.node] else "no value")
+                (
+                    model.interface_name(ref),
+                    _shape(known.fact(ref)) if known.outputs[ref.node] else "no value",
+                )
                 for ref in refs[: self.top]
             ]
             _print_section(heading, ("Name", "Shape"), rows, len(refs) - len(rows))
@@ -149,7 +151,13 @@ class Report:
         print_heading(f"Diagnostics: {summary or 'none'}")
         for diagnostic in found[:limit]:
             severity = text(diagnostic.severity, "red" if diagnostic.severity == "error" else "yellow")
-            print_line(severity, "  ", text(self.inspection.model.short_name(diagnostic.node), "bold"), ": ", diagnostic.message)
+            print_line(
+                severity,
+                "  ",
+                text(self.inspection.model.short_name(diagnostic.node), "bold"),
+                ": ",
+                diagnostic.message,
+            )
         _print_rest(len(found) - len(found[:limit]))
 
     def _legend(self) -> None:

@@ -27,7 +27,10 @@ def print_layers(inspection: Inspection, operations: Callable[[Totals], str], *,
         share = f"{min(totals.ops / whole.ops, 1):.1%}" if totals.ops and whole.ops else ""
         return [name, shape, parameters, operations(totals), share]
 
-    rows = [row(_name(layer), format_shape(layer.output.shape) if layer.output else "", layer.totals) for layer in shown]
+    rows = [
+        row(_name(layer), format_shape(layer.output.shape) if layer.output else "", layer.totals)
+        for layer in shown
+    ]
     placed = {name for layer in layers if len(layer.path) == 1 for name in layer.nodes}
     rest = inspection.graph_costs.add_up(name for name in inspection.costs if name not in placed)
     if rest.ops or rest.known_parameters != 0 or rest.unmodelled:

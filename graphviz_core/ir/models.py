@@ -112,14 +112,20 @@ class Model:
         for name in self.main.nodes:
             if is_wrapper(name.partition("/")[0]):
                 shortened["/".join(filterfalse(is_wrapper, name.split("/")))].append(name)
-        return {names[0]: short for short, names in shortened.items() if len(names) == 1 and short not in self.main}
+        return {
+            names[0]: short
+            for short, names in shortened.items()
+            if len(names) == 1 and short not in self.main
+        }
 
     def short_name(self, name: str) -> str:
         return self.short_names.get(name) or name
 
     def interface_name(self, ref: Ref) -> str:
         """What callers know an input or an output by."""
-        return next((key for key, named in self._interface() if named == ref), None) or self.tensor_name(ref, short=True)
+        return next((key for key, named in self._interface() if named == ref), None) or self.tensor_name(
+            ref, short=True
+        )
 
     def find_tensor(self, text: str) -> Ref:
         """The tensor that a user means, by any name that is shown for it. Its node may be missing."""

@@ -19,7 +19,6 @@ from graphviz_core.explain.verify import verify_history
 from graphviz_core.explain.why.fate import Why
 from graphviz_core.explain.why.missed import missed_folds
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import printable
 from graphviz_core.rewriting.driver import fold

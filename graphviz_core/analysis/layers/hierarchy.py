@@ -1,6 +1,6 @@
 """The place of every node among the author's stages, blocks and layers."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
@@ -13,10 +13,8 @@ from graphviz_core.analysis.layers.strays import adopt_strays, group_glue
 from graphviz_core.analysis.layers.structure import find_blocks
 from graphviz_core.analysis.layers.titles import is_generated, unnamed_parts
 from graphviz_core.analysis.shapes.inference import Inference
-from graphviz_core.ir.models import Model, Signature
 from graphviz_core.ir.graphs import Graph
-from graphviz_core.ir.nodes import Node, Ref
-from graphviz_core.ops.opset import OpSet
+from graphviz_core.ir.models import Model, Signature
 
 LARGE = 60  # nodes
 CROWD = 20  # so many parts are grouped even where no name says how
@@ -30,7 +28,9 @@ class Hierarchy:
         """A node with a role is no part of the model."""
         opset, stated = known.opset, known.opset.paths(known.graph)
         self.roles = roles or {}
-        self.flow = flow = Dataflow([node for node in known.order if node.name not in self.roles], opset, known.fact)
+        self.flow = flow = Dataflow(
+            [node for node in known.order if node.name not in self.roles], opset, known.fact
+        )
         self._stated = stated
         self._scope = cache(partial(scope_of, opset=opset))
         self.outputs = self._outputs(signatures)  # groups of the nodes that only hand results out
@@ -143,7 +143,11 @@ class Hierarchy:
         traits = flow.opset.traits(node)
         is_unnamed = flow.opset.is_wrapper(own) or is_generated(Part(own, "node", [name]), flow)
         only_waits = bool(node.control_inputs) and not node.inputs and traits.family == "control"
-        return (traits.identity or traits.identity_of_each or only_waits) and is_unnamed and not self._scope(prefix)
+        return (
+            (traits.identity or traits.identity_of_each or only_waits)
+            and is_unnamed
+            and not self._scope(prefix)
+        )
 
 
 def _tell_apart(parts: Sequence[Part]) -> None:

@@ -1,6 +1,5 @@
 """The scopes that a file states, without those that only wrap the model."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import TypeAlias

@@ -2,9 +2,9 @@
 
 import os
 import re
-from itertools import groupby
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import FEW, Part, grouped

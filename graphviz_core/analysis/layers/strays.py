@@ -7,7 +7,6 @@ from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import Edges, Part, grouped
 from graphviz_core.analysis.layers.titles import is_generated, kind_of, title, unnamed_parts
 
-
 FEWEST_NAMESAKES = 5
 
 
@@ -47,7 +46,9 @@ def group_glue(parts: Sequence[Part], flow: Dataflow, *, fewest: int, with_scope
     glue = dict.fromkeys(part for part in light if with_scopes or not part.parts or is_generated(part, flow))
     depth: dict[Part, int] = {}
     for part in parts:
-        depth[part] = max((depth.get(each, 0) + (each not in glue) for each in edges.sources[part]), default=0)
+        depth[part] = max(
+            (depth.get(each, 0) + (each not in glue) for each in edges.sources[part]), default=0
+        )
     for part in reversed(glue):  # sizes are worked out for their first reader, however early they could be
         if edges.readers[part] and (not depth[part] or flow.is_bookkeeping(part.nodes[-1])):
             depth[part] = max(depth[part], min(depth[reader] for reader in edges.readers[part]))

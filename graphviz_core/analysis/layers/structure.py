@@ -123,7 +123,10 @@ def _block(run: Run, edges: Edges, unnamed: set[Part], flow: Dataflow) -> Part:
 
 
 def _is_meeting(part: Part, edges: Edges, flow: Dataflow) -> bool:
-    return len(part.nodes) == 1 and sum(not flow.is_bookkeeping(each.nodes[-1]) for each in edges.sources[part]) > 1
+    return (
+        len(part.nodes) == 1
+        and sum(not flow.is_bookkeeping(each.nodes[-1]) for each in edges.sources[part]) > 1
+    )
 
 
 def _stages(blocks: list[Part], flow: Dataflow) -> list[Part]:

@@ -59,7 +59,9 @@ def summarize(
             if part not in hierarchy.outputs and (part.parts or part.nodes[0] in weighty):
                 nodes = [name for node in part.nodes for name in (*weights[node], node)]
                 output = _output(part.nodes, flow)
-                layer = Layer((*outer, part.name), part.label, part.origin == "structure", nodes, output, add_up)
+                layer = Layer(
+                    (*outer, part.name), part.label, part.origin == "structure", nodes, output, add_up
+                )
                 layer.children = layers_in(part, layer.path) if part.parts and holds_layers(part) else []
                 layers.append(layer)
         return layers

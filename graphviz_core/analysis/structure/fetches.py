@@ -33,7 +33,9 @@ def default_fetches(model: Model) -> tuple[str, ...]:
     """The open signature's outputs. Otherwise those of every signature, and the sinks that are results."""
     if declared := [ref.node for ref in model.outputs if ref.node in model.main]:
         return tuple(dict.fromkeys(declared))
-    outputs = [ref.node for s in model.open_signatures for ref in s.outputs.values() if ref.node in model.main]
+    outputs = [
+        ref.node for s in model.open_signatures for ref in s.outputs.values() if ref.node in model.main
+    ]
     return tuple(
         dict.fromkeys(outputs if model.signature and outputs else outputs + model.dialect.result_sinks(model))
     )

@@ -58,8 +58,12 @@ def _scopes_of_weights(nodes: Sequence[Node], opset: OpSet) -> dict[str, Scope]:
 
     A node that is alone in reading a module's result, as an activation is, lies beside that module.
     """
-    weights = {node.name: _own_name(node) for node in nodes if not node.inputs and not opset.traits(node).input}
-    reads = Counter(ref.node for node in nodes if not opset.traits(node).reads_only_shape for ref in node.inputs)
+    weights = {
+        node.name: _own_name(node) for node in nodes if not node.inputs and not opset.traits(node).input
+    }
+    reads = Counter(
+        ref.node for node in nodes if not opset.traits(node).reads_only_shape for ref in node.inputs
+    )
     modules: dict[str, Scope] = {}
     followers: dict[str, Scope] = {}
     for node in nodes:

@@ -76,9 +76,17 @@ def costliest_layers(
             pending += outline.children(item)
         if not item.is_series:
             name = "/".join(part.label for part in item.trail() if part.label and not part.is_series)
-            detail = _op_and_shape(annotated, item.node) if item.node else plural(annotated.count_nodes(names), "node")
-            entries.append(Ranked(name, detail, amount, {"node": item.node} if item.node else {"group": item.id}))
-    return _ranking(heapq.nlargest(RANKED, entries, key=lambda entry: entry.amount.value or 0), measure, whole)
+            detail = (
+                _op_and_shape(annotated, item.node)
+                if item.node
+                else plural(annotated.count_nodes(names), "node")
+            )
+            entries.append(
+                Ranked(name, detail, amount, {"node": item.node} if item.node else {"group": item.id})
+            )
+    return _ranking(
+        heapq.nlargest(RANKED, entries, key=lambda entry: entry.amount.value or 0), measure, whole
+    )
 
 
 def _ranking(entries: Sequence[Ranked], measure: str, whole: Amount) -> Json:

@@ -1,22 +1,20 @@
 """The panel of a whole model, and of one group: totals, problems and what costs most."""
 
-import heapq
 from collections import Counter
-from collections.abc import Container, Sequence
-from itertools import takewhile
+from collections.abc import Sequence
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural, printable
-from graphviz_core.view.panels import blocks
 from graphviz_core.ir.nodes import Ref
-from graphviz_core.view.panels.rankings import costliest_layers, costliest_nodes
+from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural
+from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section, Tone
+from graphviz_core.view.panels.rankings import costliest_layers, costliest_nodes
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
-from graphviz_core.view.picture.measures import MEASURES, Amount, amounts_of, on_device
+from graphviz_core.view.picture.measures import MEASURES, amounts_of, on_device
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.pictures import Pictures
 
@@ -141,4 +139,11 @@ def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
 
 def _ends(inspection: Inspection, refs: Sequence[Ref]) -> list[Json]:
     name, fact = inspection.model.interface_name, inspection.inference.fact
-    return [blocks.row(name=name(ref), value=tensor_text(fact(ref)) * bool(inspection.inference.outputs[ref.node]), action={"node": ref.node}) for ref in refs]
+    return [
+        blocks.row(
+            name=name(ref),
+            value=tensor_text(fact(ref)) * bool(inspection.inference.outputs[ref.node]),
+            action={"node": ref.node},
+        )
+        for ref in refs
+    ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.layers.roles import GRADIENTS
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
@@ -19,9 +20,8 @@ from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
 from graphviz_core.view.picture.measures import MEASURES, Amount, on_device
 from graphviz_core.view.picture.outline import Item, Outline
-from graphviz_core.view.picture.shortening import shortened
 from graphviz_core.view.picture.palette import HEADERS
-from graphviz_core.analysis.layers.roles import GRADIENTS
+from graphviz_core.view.picture.shortening import shortened
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.78
@@ -157,7 +157,9 @@ class Drawing:
 
     def _is_end(self, item: Item) -> bool:
         last = item.members[-1]
-        return last in self.sides[0].output_groups or self.outline.opset.traits(self.outline.graph[last]).input
+        return (
+            last in self.sides[0].output_groups or self.outline.opset.traits(self.outline.graph[last]).input
+        )
 
     def _weight(self, item: Item) -> int:
         bodies = self.sides[0].bodies.get(item.node or "", {})

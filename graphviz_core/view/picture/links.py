@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from graphviz_core.analysis.layers.roles import OPTIMISER
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.layout.boxes import Box, Point, Wire
@@ -11,7 +12,6 @@ from graphviz_core.view.layout.paths import svg_arrow, svg_path
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import wire_text
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.analysis.layers.roles import OPTIMISER
 
 MOST_WIRES = 16  # into or out of one card; past that it gets a stub instead
 MOST_CONTROL_WIRES = 6

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER, differentiated
 from graphviz_core.analysis.layers.titles import is_generated_name
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.view.picture.grouping import Bunch, Grouper
-from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER, differentiated
 from graphviz_core.view.picture.weights import find_rows
 
 

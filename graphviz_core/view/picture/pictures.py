@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.layers.roles import GRADIENTS, HOUSEKEEPING, ROLES
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
@@ -14,7 +15,6 @@ from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
-from graphviz_core.analysis.layers.roles import GRADIENTS, HOUSEKEEPING, OPTIMISER, ROLES
 
 NEIGHBOURS = 18
 SCALE_FOR_LANES = 0.64

@@ -23,7 +23,11 @@ def _cut(words: list[str], counts: Counter[str], longest: int) -> str:
     for index in order[:-1]:
         if length <= longest:
             break
-        length -= len(words[index]) - 1 + [*kept[max(index - 1, 0) : index], *kept[index + 1 : index + 2]].count(GAP)
+        length -= (
+            len(words[index])
+            - 1
+            + [*kept[max(index - 1, 0) : index], *kept[index + 1 : index + 2]].count(GAP)
+        )
         kept[index] = GAP
     return re.sub(f"[_.]?{GAP}+", GAP, "".join(kept))
 
