@@ -19,7 +19,7 @@ Run: TypeAlias = list[Part]
 
 
 def find_blocks(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
-    """What takes the place of these siblings. A group is a stretch of the run order, so none is in a cycle."""
+    """What takes the place of these siblings. Each group is one stretch of the run order."""
     edges, unnamed = Edges(parts, flow), unnamed_parts(parts, flow)
     layers = _layers(_sizes_last(parts, edges, flow), edges, unnamed, flow)
     cuts = _cuts(_crossings(layers, edges, flow))

@@ -74,6 +74,8 @@ def title(parts: Sequence[Part], flow: Dataflow) -> str:
     if any(map(flow.is_bookkeeping, inside)) and all(map(flow.is_bookkeeping, sources)):
         return BOOKKEEPING
     kinds_of_node = {flow.nodes[name].op: flow.nodes[name] for name in data or sorted(inside)}
+    if len(kinds_of_node) == 1 and len(data) > 1:
+        return op_list(map(flow.nodes.__getitem__, data), flow.opset)
     return op_list(kinds_of_node.values(), flow.opset).removesuffix("…")
 
 

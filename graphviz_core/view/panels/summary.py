@@ -138,11 +138,11 @@ def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
 
 
 def _ends(inspection: Inspection, refs: Sequence[Ref]) -> list[Json]:
-    name, fact = inspection.model.interface_name, inspection.inference.fact
+    known = inspection.inference
     return [
         blocks.row(
-            name=name(ref),
-            value=tensor_text(fact(ref)) * bool(inspection.inference.outputs[ref.node]),
+            name=inspection.model.interface_name(ref),
+            value=tensor_text(known.fact(ref)) if known.outputs[ref.node] else "",
             action={"node": ref.node},
         )
         for ref in refs
