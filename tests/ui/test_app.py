@@ -78,7 +78,7 @@ def test_review_a_model_and_send_it_on(app, context, tmp_path):
     menu.get_by_role("button", name="Apply").click()
     expect(app.panel).to_contain_text("f32 [8,")
     expect(app.panel).not_to_contain_text("≥")
-    app.press("Scopes")
+    app.press("Layers")
     app.panel.locator("button.ranked").filter(has_text="nodes").first.click()
     expect(app.panel).to_contain_text("Costliest nodes")
 

@@ -39,7 +39,7 @@ def test_a_ranking_leaves_out_the_scope_that_all_its_nodes_share():
     viewer = viewer_of("x = float32[4]; net.a.one.Neg = Neg(x); net.a.two.Abs = Abs(net.a.one.Neg)")
     panel = viewer.answer({"kind": "summary", "measure": "ops", "ranking": "nodes"})
     (ranking,) = [block for section in panel["sections"] for block in section if block["type"] == "ranking"]
-    assert [item["name"] for item in ranking["items"]] == ["one/Neg", "two/Abs"]
+    assert [item["name"] for item in ranking["items"]] == ["one", "two"]
 
 
 def test_a_closed_viewer_stops_folding():

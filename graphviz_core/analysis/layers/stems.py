@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
-from graphviz_core.analysis.layers.parts import FEW, Part, grouped
+from graphviz_core.analysis.layers.parts import FEW, Edges, Part, grouped
 from graphviz_core.analysis.layers.titles import is_generated, kind_of
 
+MOST_OVERLAP = 16  # groups that run at once; more are no stages, and would be slow to check
 SEPARATORS = "_.-"
 NUMBERED = re.compile(r"(?P<word>\D*[^\W\d_]\D*)(?P<number>\d+)(?P<letter>[a-z]?)(?=[_.-]|$)")
 DIMENSIONS = re.compile(r"(?<=[a-z])[123]d(?=[_.-]|$)")  # the end of `conv2d`
@@ -28,20 +29,40 @@ def group_by_stem(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     """The groups among some siblings. The labels of their parts lose the stem."""
     named = [part for part in parts if part.parts or not is_generated(part, flow)]
     lettered = _lettered_words(named)
-    members = defaultdict(list)
+    members: dict[str, list[Part]] = defaultdict(list)
     for part in named:
         if stem := _numbered_stem(part.label, lettered):
             members[stem].append(part)
     if len(parts) > FEW:
         numbered = {part for found in members.values() if _differ_in_kind(found) for part in found}
         members |= _runs_of_one_word(parts, set(named) - numbered)
+    members = {stem: found for stem, found in members.items() if _differ_in_kind(found) and len(found) < len(parts)}
     groups = []
-    for stem, found in members.items():
-        if _differ_in_kind(found) and len(found) < len(parts):
-            groups.append(grouped(stem, "stem", found, flow))
-            for part in found:
-                part.label = _without(stem, part.label)
+    for stem, found in _unbroken(members, parts, flow).items():
+        groups.append(grouped(stem, "stem", found, flow))
+        for part in found:
+            part.label = _without(stem, part.label)
     return groups
+
+
+def _unbroken(members: Mapping[str, list[Part]], parts: Sequence[Part], flow: Dataflow) -> dict[str, list[Part]]:
+    """The groups that no path leaves, for a named part, only to come back."""
+    index = {part: number for number, part in enumerate(parts)}
+    spans = {stem: parts[index[found[0]] : index[found[-1]]] for stem, found in members.items()}
+    if not members or sum(map(len, spans.values())) > MOST_OVERLAP * len(parts):
+        return {}
+    edges = Edges(parts, flow)
+
+    def is_broken(inside: set[Part], span: Sequence[Part]) -> bool:
+        after, astray = set(inside), set()
+        for part in span:
+            if part not in inside and not after.isdisjoint(edges.sources[part]):
+                after.add(part)
+                if not is_generated(part, flow) or not astray.isdisjoint(edges.sources[part]):
+                    astray.add(part)
+        return any(not astray.isdisjoint(edges.sources[part]) for part in inside)
+
+    return {stem: found for stem, found in members.items() if not is_broken(set(found), spans[stem])}
 
 
 def _lettered_words(parts: Sequence[Part]) -> set[str]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from graphviz_core.analysis.layers.titles import op_list
+from graphviz_core.analysis.layers.titles import is_generated_name, op_list
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
 
@@ -125,11 +125,14 @@ class Grouper:
         return [self._group(self._title(run), run) for run in runs]
 
     def _title(self, parts: Sequence[Bunch]) -> str:
-        """By the layers in it or, if there are none, by what its nodes mostly do."""
-        layers = [part for part in parts if len(part.members) > 1]
-        if layers:
-            return _span(layers) if len(layers) > 1 else f"around {layers[0].label}"
+        """By the names that an author chose or, if there are none, by what the nodes mostly do."""
+        named = [part for part in parts if not self._is_unnamed_node(part)]
+        if named:
+            return _span(named) if len(named) > 1 else f"around {named[0].label}"
         return op_list((self.graph[part.members[0]] for part in parts), self.opset)
+
+    def _is_unnamed_node(self, part: Bunch) -> bool:
+        return len(part.members) == 1 and is_generated_name(part.label, self.graph[part.members[0]].op)
 
 
 def _span(parts: Sequence[Bunch]) -> str:

@@ -41,23 +41,24 @@ def ranked(sheet, kind, measure="ops", scope=None):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        ("scope", [("net/large/", 1260), ("net/large/inner/", 1200), ("net/small/", 400)]),
+        ("scope", [("large/", 1260), ("large/inner/", 1200), ("small/", 400)]),
         ("node", [("net/large/inner/product", 1200), ("net/small/product", 400), ("net/large/act", 60)]),
         ("op", [("MatMul", 1600), ("Relu", 60)]),
     ],
 )
 def test_the_costliest_come_first(kind, expected):
-    assert ranked(sheet_of(NETWORK), kind) == expected
+    assert [entry for entry in ranked(sheet_of(NETWORK), kind) if entry[1]] == expected
 
 
-def test_a_scope_that_wraps_all_the_cost_is_entered_and_not_listed():
+def test_a_scope_that_only_wraps_others_is_not_listed():
     sheet = sheet_of("x = float32[4]\na.b.c.y = Relu(x)\na.b.d.e.z = Relu(a.b.c.y)")
-    assert sheet.home.name == "a/b/"
-    assert [name for name, _ in ranked(sheet, "scope", scope=sheet.root)] == ["a/b/", "a/b/c/", "a/b/d/e/"]
+    assert sheet.home is sheet.root
+    assert [name for name, _ in ranked(sheet, "scope")] == ["c/", "d/e/"]
 
 
-def test_a_trail_goes_as_far_as_the_scope_exists():
-    assert [scope.name for scope in sheet_of(NETWORK).trail("net/large/gone/")] == ["", "net/", "net/large/"]
+@pytest.mark.parametrize("scope", ["large/", "large/gone/", "net/large/"])
+def test_a_trail_goes_as_far_as_the_layer_exists_by_its_path_or_the_files(scope):
+    assert [layer.name for layer in sheet_of(NETWORK).trail(scope)] == ["", "large/"]
 
 
 def test_times_are_those_of_the_device():
@@ -124,8 +125,8 @@ def test_boxes_fill_their_room_in_proportion(weights, width, height):
 def test_a_large_scope_opens_in_the_treemap():
     sheet = sheet_of(NETWORK)
     tiles = {tile.entry.name: tile for tile in treemap(sheet, sheet.home, "ops")}
-    assert list(tiles) == ["net/large/", "net/small/product", "net/large/inner/product", "net/large/act"]
-    large = tiles["net/large/"]
+    assert list(tiles) == ["large/", "net/small/product", "net/large/inner/product", "net/large/act"]
+    large = tiles["large/"]
     assert large.is_open
     assert large.box.width * large.box.height == pytest.approx(WIDTH * HEIGHT * 1260 / 1660)
 

@@ -6,7 +6,8 @@ from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
-from graphviz_core.view.pages.tables import Table, elided
+from graphviz_core.view.pages.tables import Table
+from graphviz_core.view.picture.shortening import shortened
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import Amount, on_device, slowdown_text
 
@@ -17,7 +18,7 @@ HEADINGS = {
     "parameters": "Parameters",
     "measured": "Measured",
 }
-KINDS: dict[Kind, str] = {"scope": "Scope", "node": "Node", "op": "Op type"}
+KINDS: dict[Kind, str] = {"scope": "Layer", "node": "Node", "op": "Op type"}
 
 
 def heading(measure: str, device: Device) -> str:
@@ -40,7 +41,7 @@ def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: En
     left_out = {"bytes", "parameters"} - {measure} if sheet.inspection.timings else set()
     columns = [key for key in measures_of(sheet) if key not in left_out]
     table = Table(
-        {KINDS[kind]: [elided(label(entry, scope), 42) for entry in entries]},
+        {KINDS[kind]: shortened([label(entry, scope) for entry in entries], 42)},
         amounts={heading(key, sheet.device): (key, [row[key] for row in amounts]) for key in columns},
         shares={"Share": [sheet.share(entry, measure) for entry in entries]},
     )
@@ -58,12 +59,12 @@ def alive_table(sheet: CostSheet) -> Table:
     """A row for each of the first tensors in `memory.alive`."""
     inspection = sheet.inspection
     alive = inspection.memory.alive[:MOST_ROWS]
-    names = [inspection.model.tensor_name(live.tensor).removeprefix(sheet.home.name) for live in alive]
+    names = [inspection.model.tensor_name(live.tensor, short=True) for live in alive]
     facts = [inspection.inference.fact(live.tensor) for live in alive]
     sizes = [Amount(live.bytes, not is_open(fact)) for live, fact in zip(alive, facts, strict=True)]
     return Table(
         {
-            "Tensor": [elided(printable(name), 28) for name in names],
+            "Tensor": shortened(list(map(printable, names)), 28),
             "Shape": [printable(tensor_text(fact)) for fact in facts],
         },
         amounts={"Size": ("bytes", sizes)},
