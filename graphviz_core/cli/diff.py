@@ -11,7 +11,6 @@ from graphviz_core.cli.terminal import (
     print_line,
     print_more,
     print_table,
-    progress,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
@@ -21,6 +20,7 @@ from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import clipped, format_ops
 from graphviz_core.session import ModelFile, Options, Session
 
@@ -46,10 +46,10 @@ def run(args: Namespace) -> int:
     fetches = before.fetches if args.fetch or args.no_fetch else ()
     attribution = verification = None
     if args.explain:
-        with progress("Folding the first graph"):
+        with activity("Folding the first graph"):
             attribution = attribute(diff, fetches, _replays(args.profile, before))
     if args.verify or feed:
-        with progress("Verifying") as show:
+        with activity("Verifying") as show:
             verification = verify_diff(diff, fetches, feed, show, args.engine)
 
     if args.json:

@@ -13,7 +13,6 @@ from graphviz_core.cli.terminal import (
     print_line,
     print_more,
     print_table,
-    progress,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
@@ -27,6 +26,7 @@ from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
 from graphviz_core.explain.verify import verify_history
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
 from graphviz_core.notation import format_node
 from graphviz_core.ops.opset import OpSet
@@ -44,10 +44,10 @@ def run(args: Namespace) -> int:
     history = fold_with_progress(session)
     verification = comparison = None
     if args.verify or feed:
-        with progress("Verifying") as show:
+        with activity("Verifying") as show:
             verification = verify_history(history, feed, show, args.engine)
     if args.against_tensorflow:
-        with progress("Running real Grappler"):
+        with activity("Running real Grappler"):
             comparison = compare_with_tensorflow(history)
     missing = write_result(history, args.output)
 

@@ -4,13 +4,12 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from rich.markup import escape
-
 from graphviz_core.analysis.costs.devices import choose_device
-from graphviz_core.cli.terminal import print_warning, progress
+from graphviz_core.cli.terminal import print_warning
 from graphviz_core.explain.trace.history import Trace
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.wording import plural, printable
+from graphviz_core.ir.progress import activity
+from graphviz_core.ir.wording import plural
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.own_rules import load_rules
 from graphviz_core.rules.declaration import Rule
@@ -86,12 +85,12 @@ def with_timings(session: Session, args: Namespace) -> Session:
         return session
     from graphviz_core.explain.verify.feeds import read_feed  # slow to import
 
-    with progress("Measuring") as show:
+    with activity("Measuring") as show:
         return session.measured(read_feed(args.feed) if args.feed else None, show)
 
 
 def fold_with_progress(session: Session) -> History:
-    with progress("Folding") as show:
+    with activity("Folding") as show:
         history = session.fold(lambda steps: show(f"step {steps:,}"))
     for warning in history.warnings:
         print_warning(warning)
@@ -99,8 +98,8 @@ def fold_with_progress(session: Session) -> History:
 
 
 def trace_with_progress(session: Session) -> Trace:
-    with progress("Tracing") as show:
-        trace = session.trace(lambda remark: show(escape(printable(remark))))
+    with activity("Tracing") as show:
+        trace = session.trace(show)
     for warning in trace.warnings:
         print_warning(warning)
     if trace.recording.other_runs:

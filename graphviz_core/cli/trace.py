@@ -12,7 +12,6 @@ from graphviz_core.cli.terminal import (
     print_json,
     print_line,
     print_table,
-    progress,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
@@ -22,6 +21,7 @@ from graphviz_core.explain.run.summary import RunSummary, summarize_run
 from graphviz_core.explain.trace.history import Trace, TracedStep
 from graphviz_core.explain.trace.summary import PassReport, summarize_passes, switch_for, trace_json
 from graphviz_core.explain.verify import verify_history
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_ops, only_if, plural, short_name
 
 KINDS_SHOWN = 4  # of change in each pass, without --all
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     trace = trace_with_progress(open_for_output(args))
     verification = None
     if args.verify or feed:
-        with progress("Verifying") as show:
+        with activity("Verifying") as show:
             verification = verify_history(trace, feed, show, args.engine)
     missing = write_result(trace, args.output)
 

@@ -14,7 +14,6 @@ from graphviz_core.cli.terminal import (
     print_line,
     print_more,
     print_table,
-    progress,
     text,
 )
 from graphviz_core.explain.run.stages import Stages
@@ -26,6 +25,7 @@ from graphviz_core.explain.why.fate import Event, Why
 from graphviz_core.explain.why.missed import NONE_MISSED, MissedFold, missed_folds
 from graphviz_core.explain.why.remedy import Remedies
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_value, only_if, plural, short_name
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rules.conditions import Condition
@@ -52,7 +52,7 @@ def run(args: Namespace) -> int:
         return SUCCESS
 
     why = Why(stages, args.node, session.frozen)
-    with progress("Trying remedies"):
+    with activity("Trying remedies"):
         remedies = why.remedies
     if args.json:
         print_json(why.to_json())

@@ -7,6 +7,7 @@ from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.run.passes import PassSummary, pass_totals
 from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
+from graphviz_core.ir.progress import activity
 from graphviz_core.rewriting.timeline import Step
 
 
@@ -47,6 +48,7 @@ class RunSummary:
         }
 
 
+@activity("Adding up the steps")
 def summarize_run(stages: Stages) -> RunSummary:
     history = stages.history
     # Branches and calls do not just add up, and a real optimizer may change shapes beyond a step's own nodes.

@@ -6,6 +6,7 @@ from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.summary import RunSummary, saving_json
 from graphviz_core.explain.trace.history import Trace, TracedPass
 from graphviz_core.explain.verify import Verification
+from graphviz_core.ir.progress import activity
 
 
 class PassReport(NamedTuple):
@@ -19,6 +20,7 @@ class PassReport(NamedTuple):
         return self.real.name + f", round {self.real.round}" * (self.real.round > 1)
 
 
+@activity("Adding up the passes")
 def summarize_passes(trace: Trace, stages: Stages) -> list[PassReport]:
     return [
         PassReport(

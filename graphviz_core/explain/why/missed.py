@@ -10,6 +10,7 @@ from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.why.causes import Cause, CauseFinder
 from graphviz_core.explain.why.fusions import cause_of, missed_fusions, outermost
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.progress import activity
 from graphviz_core.rewriting.attempts import Attempt
 from graphviz_core.rewriting.history import History
 
@@ -40,6 +41,7 @@ class MissedFold:
         }
 
 
+@activity("Looking for missed folds")
 def missed_folds(stages: Stages) -> list[MissedFold]:
     """Nodes that compute on the value of an input are not missed: nothing could fold them."""
     finder = CauseFinder(stages)
