@@ -1,5 +1,6 @@
 """The `foldlens` command."""
 
+import atexit
 import gc
 import importlib
 import sys
@@ -16,6 +17,7 @@ OWN_FAULT = 70  # EX_SOFTWARE in sysexits.h
 # A graph is millions of objects that all stay alive. At Python's default of 700, looking for garbage
 # among them takes a third of the time.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+atexit.register(gc.freeze)  # and taking them apart one by one, just before the process ends, a tenth
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -62,7 +62,8 @@ def load(
     title = name or (source.absolute().name if isinstance(source, Path) else model.name)
     path = source.resolve() if isinstance(source, Path) else None
     diagnostics = (*model.diagnostics, *model.dialect.check(model))
-    model = replace(model, name=title, path=path, diagnostics=diagnostics)
+    checked, model = model, replace(model, name=title, path=path, diagnostics=diagnostics)
+    model.opset.start_from(checked.opset)
     return model if opset is None else model.dialect.converted(model, opset)
 
 

@@ -23,7 +23,7 @@ class Fault(NamedTuple):
     fatal: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Binding:
     """A signature applied to one set of attributes, which many nodes may share."""
 
@@ -36,6 +36,8 @@ class Binding:
 
     def fault(self, node: Node, dtypes: Sequence[DType] = ()) -> Fault | None:
         """The worst that is wrong with a node whose inputs have these dtypes, as far as they are known."""
+        if not self.faults and len(node.inputs) == len(dtypes) and dtypes == self.input_dtypes:
+            return None
         worst = self.faults[0] if self.faults else None
         if worst and worst.fatal:
             return worst

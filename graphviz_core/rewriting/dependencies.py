@@ -42,7 +42,7 @@ class Dependencies:
         """The attempts at this node depend on what has just been read."""
         reads = self._reads
         reads.nodes.discard(subject.name)  # these go without saying, and are most of what is read
-        for ref in subject.inputs:
+        for ref in subject.inputs if reads.nodes else ():
             reads.nodes.discard(ref.node)
         while reads.nodes:
             self._of_node[reads.nodes.pop()].add(subject.name)

@@ -14,7 +14,7 @@ from graphviz_core.rewriting.record import Record
 from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rewriting.validity import InvalidRewrite, commit_checked
 from graphviz_core.rewriting.working_graph import WorkingGraph
-from graphviz_core.rewriting.worklist import Worklist, worklists_for
+from graphviz_core.rewriting.worklist import Order, Worklist, worklists_for
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule
 from graphviz_core.rules.intents import Rewrite
@@ -59,14 +59,14 @@ class GraphRewriter:
         self._opset = record.contexts[first].opset
         self._constants = {node.name for node in self.graph if self._opset.traits(node).constant}
         self._constants.update(record.contexts[first].constant_arguments)
-        self._position = {node.name: index for index, node in enumerate(order)}
+        self._order = Order(node.name for node in order)
         self._dependencies = Dependencies(self.graph)
         self._facts = list(dict.fromkeys(record.facts.values()))
         self._passes = [
             _ActivePass(
                 each,
                 Check(self._dependencies.watching(record.contexts[each])),
-                [Worklist(phase, self._position) for phase in each.phases],
+                [Worklist(phase, self._order) for phase in each.phases],
             )
             for each in profile.passes
         ]
@@ -95,7 +95,7 @@ class GraphRewriter:
     def _run_phase(self, active: _ActivePass, worklist: Worklist) -> None:
         for name in worklist.take(self.graph):
             if node := self.graph.nodes.get(name):
-                rules = worklist.rules_for(node.op, self._reads_only_constants(node))
+                rules = worklist.rules_for(node.op, self._reads_only_constants(node), name in self._constants)
                 if changes := self._try_rules(active, rules, node):
                     self._tidy_after(active, changes)
 
@@ -140,7 +140,7 @@ class GraphRewriter:
     def _take_in(self, step: int, name: str) -> None:
         node = self.graph.nodes.get(name)
         self.record.timeline.record(step, name, node)
-        self._position.setdefault(name, len(self._position))
+        self._order.add(name)
         if node and self._opset.traits(node).constant:
             self._constants.add(name)
         else:
@@ -157,7 +157,14 @@ class GraphRewriter:
         is_removal = rule.kind == "prunes"
         cause = self._orphaned_by.get(node.name) if is_removal else None
         self._orphaned_by.update(dict.fromkeys(_former_producers(changes), cause if is_removal else index))
-        nodes, before = self.graph.nodes, changes.before
+        added, removed, changed = [], [], []
+        for name, old in changes.before.items():
+            if old is None:
+                added.append(name)
+            if name not in self.graph.nodes:
+                removed.append(name)
+            elif old:
+                changed.append(name)
         return Step(
             index=index,
             rule=rule.name,
@@ -165,9 +172,9 @@ class GraphRewriter:
             pass_name=active.definition.name,
             node=node.name,
             caution=active.check.caution,
-            added=tuple([name for name, old in before.items() if old is None]),
-            removed=tuple([name for name in before if name not in nodes]),
-            changed=tuple([name for name, old in before.items() if old and name in nodes]),
+            added=tuple(added),
+            removed=tuple(removed),
+            changed=tuple(changed),
             regrouped=tuple(changes.regrouped),
             round=self._round,
             function=self.function,
@@ -178,8 +185,9 @@ class GraphRewriter:
         for name in names:
             if node := self.graph.nodes.get(name):
                 on_constants = self._reads_only_constants(node)
-                for worklist in self._worklists_for(node.op, on_constants):
-                    worklist.add(name)
+                for worklist in self._worklists_for(node.op, on_constants, name in self._constants):
+                    if name not in worklist.pending:  # most are still waiting for the later passes
+                        worklist.add(name)
 
     def _reads_only_constants(self, node: Node) -> bool:
         for name, _ in node.inputs:  # a loop, since this is asked more often than anything else

@@ -22,8 +22,15 @@ class Phase:
     traversal: Traversal
     rules: tuple[Rule, ...]  # at each node, the first that matches fires
 
-    def rules_for(self, op: str, on_constants: bool) -> list[Rule]:
-        return [rule for rule in self.rules if rule.is_for(op) and (on_constants or not rule.needs_constants)]
+    def rules_for(self, op: str, on_constants: bool, is_constant: bool) -> list[Rule]:
+        """Those that may fire at a node that reads only constants, or is one, or neither."""
+        return [
+            rule
+            for rule in self.rules
+            if rule.is_for(op)
+            and (on_constants or not rule.needs_constants)
+            and rule.at_constants in (None, is_constant)
+        ]
 
 
 @dataclass(frozen=True, eq=False)

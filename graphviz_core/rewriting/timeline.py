@@ -1,13 +1,15 @@
 """The record of a folding run. Each node keeps its versions, so no step copies the graph."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from dataclasses import dataclass
 from operator import itemgetter
 
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 from graphviz_core.rules.declaration import HOUSEKEEPING_KINDS, ROUNDING, Kind
+
+_step_of = itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +73,23 @@ class Timeline:
                 self._later_consumers.setdefault(producer, {})[name] = None
 
     def node_at(self, name: str, step: int) -> Node | None:
-        versions = self._versions.get(name, ())
-        written = bisect_right(versions, step, key=itemgetter(0))
-        return versions[written - 1][1] if written else self.original.get(name)
+        versions = self._versions.get(name)
+        if versions is None or step < versions[0][0]:
+            return self.original.nodes.get(name)
+        return versions[bisect_right(versions, step, key=_step_of) - 1][1]
+
+    def changes(self) -> Iterator[tuple[int, Node | None, Node | None]]:
+        """Each step that touched a node, with that node before and after. They come node by node."""
+        for name, versions in self._versions.items():
+            old = self.original.get(name)
+            for step, new in versions:
+                yield step, old, new
+                old = new
+
+    def nodes_at(self, step: int) -> dict[str, Node]:
+        nodes: dict[str, Node | None] = dict(self.original.nodes)
+        nodes.update((name, self.node_at(name, step)) for name in self._versions)
+        return {name: node for name, node in nodes.items() if node}
 
     def steps_touching(self, name: str) -> list[int]:
         return [step for step, _ in self._versions.get(name, ())]
@@ -106,10 +122,13 @@ class _NodesAtStep(Mapping[str, Node]):
         return node
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self.timeline.names() if self.timeline.node_at(name, self.step))
+        return iter(self.timeline.nodes_at(self.step))
 
     def __len__(self) -> int:
-        return sum(1 for _ in self)
+        return len(self.timeline.nodes_at(self.step))
+
+    def values(self) -> ValuesView[Node]:
+        return self.timeline.nodes_at(self.step).values()
 
 
 class _GraphAtStep(Graph):

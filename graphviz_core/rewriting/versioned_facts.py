@@ -1,9 +1,7 @@
 """The facts of one inference, carried through the steps that follow it."""
 
-from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from operator import itemgetter
 
 from graphviz_core.analysis.shapes.inference import Inference, Solver
 from graphviz_core.analysis.shapes.memo import fact_key
@@ -26,9 +24,11 @@ class VersionedFacts:
         self._versions: dict[str, list[tuple[int, tuple[Fact, ...]]]] = {}
 
     def outputs(self, name: str, step: int) -> tuple[Fact, ...]:
-        versions = self._versions.get(name)
-        written = bisect_right(versions, step, key=itemgetter(0)) if versions else 0
-        return versions[written - 1][1] if versions and written else self.inference.outputs.get(name, ())
+        if name in self._versions:
+            for written, outputs in reversed(self._versions[name]):
+                if written <= step:
+                    return outputs
+        return self.inference.outputs.get(name, ())
 
     def fact(self, ref: Ref, step: int) -> Fact:
         outputs = self.outputs(ref.node, step)

@@ -2,25 +2,38 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from graphviz_core.rewriting.passes import Phase
 from graphviz_core.rewriting.working_graph import WorkingGraph
 
 
+class Order:
+    """The names of the original nodes, and then those of new ones as they come."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+        self.position = {name: index for index, name in enumerate(self.names)}
+
+    def add(self, name: str) -> None:
+        if name not in self.position:
+            self.position[name] = len(self.names)
+            self.names.append(name)
+
+
 class Worklist:
-    def __init__(self, phase: Phase, position: Mapping[str, int]) -> None:
+    def __init__(self, phase: Phase, order: Order) -> None:
         self.phase = phase
         self.pending: set[str] = set()
-        self._position = position
+        self._names, self._position = order.names, order.position
         self.rules_for = cache(phase.rules_for)
-        self._ahead: list[tuple[int, str]] = []  # a heap of what the sweep under way will still reach
+        self._ahead: list[int] = []  # a heap of the positions that the sweep under way will still reach
         self._reached: int | None = None
 
     def add(self, name: str) -> None:
         if self._reached is not None and name not in self.pending and self._position[name] > self._reached:
-            heapq.heappush(self._ahead, (self._position[name], name))
+            heapq.heappush(self._ahead, self._position[name])
         self.pending.add(name)
 
     def take(self, graph: WorkingGraph) -> Iterable[str]:
@@ -37,9 +50,10 @@ class Worklist:
 
     def _sweep(self) -> Iterator[str]:
         """In order. A node that is added meanwhile is reached if it lies ahead, and else waits."""
-        self._ahead = sorted((self._position[name], name) for name in self.pending)
+        self._ahead = sorted(map(self._position.__getitem__, self.pending))
         while self._ahead:
-            self._reached, name = heapq.heappop(self._ahead)
+            self._reached = heapq.heappop(self._ahead)
+            name = self._names[self._reached]
             self.pending.discard(name)
             yield name
         self._reached = None
@@ -58,6 +72,8 @@ class Worklist:
                 self.pending = set()
 
 
-def worklists_for(worklists: Iterable[Worklist], op: str, on_constants: bool) -> list[Worklist]:
+def worklists_for(
+    worklists: Iterable[Worklist], op: str, on_constants: bool, is_constant: bool
+) -> list[Worklist]:
     """Those whose phase has a rule to try at such a node."""
-    return [worklist for worklist in worklists if worklist.rules_for(op, on_constants)]
+    return [worklist for worklist in worklists if worklist.rules_for(op, on_constants, is_constant)]

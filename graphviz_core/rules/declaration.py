@@ -44,6 +44,7 @@ class Rule:
     lookalikes: tuple[str, ...]  # ops that people expect it to handle, so "why not?" says that it does not
     concerns: Callable[[Node, OpSet], bool] | None  # with no `ops`, where "why not?" brings it up
     needs_constants: bool  # it fires only if every input is a constant, so folding tries it nowhere else
+    at_constants: bool | None  # it fires only at a constant, or never at one; the same goes for that
     title: str
     caution: str | None  # how it can change results, where the profile lets it
     rounds: bool  # it changes rounding, which is then its caution and that of each of its steps
@@ -76,6 +77,7 @@ def rule(
     lookalikes: Iterable[str] = (),
     concerns: Callable[[Node, OpSet], bool] | None = None,
     needs_constants: bool = False,
+    at_constants: bool | None = None,
     title: str = "",
     caution: str | None = None,
     rounds: bool = False,
@@ -94,6 +96,7 @@ def rule(
             lookalikes=tuple(lookalikes),
             concerns=concerns,
             needs_constants=needs_constants,
+            at_constants=at_constants,
             title=title or name,
             caution=ROUNDING if rounds else caution,
             rounds=rounds,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
@@ -17,17 +17,23 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
+from graphviz_core.ir.numbering import numbering
+from graphviz_core.ops.conformance import Binding
+from graphviz_core.ops.opset import OpSet
 
 MAX_SCOPE_DEPTH = 64
 
 
-@dataclass
 class _Shared:
     """What the main graph and the bodies of its functions have in common."""
 
-    evaluator: Evaluator
-    costs: dict[Hashable, NodeCost] = field(default_factory=dict)  # a network repeats its layers
-    graphs: set[Graph] = field(default_factory=set)  # a function's weights count once, however often it runs
+    def __init__(self, opset: OpSet) -> None:
+        self.evaluator = Evaluator(opset)
+        self.graphs: set[Graph] = set()  # a function's weights count once, however often it runs
+        self.costs: dict[Hashable, NodeCost] = {}  # a network repeats its layers
+        self.settings = numbering(partial(_settings, opset.hints))
+        self.operand = numbering(_operand)
+        self.result = numbering(_outline)
 
 
 class GraphCosts:
@@ -35,7 +41,7 @@ class GraphCosts:
 
     def __init__(self, inference: Inference, shared: _Shared | None = None, calls: Runs = ONCE) -> None:
         self.inference = inference
-        self._shared = shared or _Shared(Evaluator(inference.opset))
+        self._shared = shared or _Shared(inference.opset)
         self._owns_weights = inference.graph not in self._shared.graphs
         self._shared.graphs.add(inference.graph)
         self._calls = calls
@@ -128,6 +134,15 @@ class GraphCosts:
         """In one run of the model."""
         return self._calls * self._runs.of_node(name)
 
+    def alone(self, node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact]) -> NodeCost:
+        """As `node_cost`, for any node. Those that differ only in weights and hints cost the same."""
+        shared, opset = self._shared, self.inference.opset
+        settings = shared.settings(opset.binding(node))
+        key = node.op, settings, *map(shared.operand, inputs), None, *map(shared.result, outputs)
+        if (cost := shared.costs.get(key)) is None:
+            cost = shared.costs[key] = node_cost(opset, node, inputs, outputs)
+        return cost
+
     def _body(self, caller: Node, function: str, body: Inference) -> "GraphCosts":
         return GraphCosts(
             body, self._shared, self.runs_of(caller.name) * self._runs.of_function(caller, function)
@@ -135,10 +150,7 @@ class GraphCosts:
 
     def _cost(self, node: Node) -> NodeCost:
         known = self.inference
-        inputs, outputs = known.inputs(node), known.outputs[node.name]
-        key = _memo_key(node, inputs, outputs, known.opset.hints)
-        if (cost := self._shared.costs.get(key)) is None:
-            cost = self._shared.costs[key] = node_cost(known.opset, node, inputs, outputs)
+        cost = self.alone(node, known.inputs(node), known.outputs[node.name])
         runs = self.runs_of(node.name)
         if node.name not in self.bodies:
             self._own[node.name] = cost
@@ -192,11 +204,14 @@ def _weight(costs: Sequence[NodeCost]) -> tuple[int, int]:
     return sum(cost.ops or 0 for cost in costs), sum(cost.bytes or 0 for cost in costs)
 
 
-def _memo_key(node: Node, inputs: Sequence[Fact], outputs: Sequence[Fact], hints: frozenset[str]) -> Hashable:
-    """Equal for nodes that cost the same. Weights and hints make no difference."""
-    attrs = tuple([item for item in node.attrs.items() if item[0] != "value" and item[0] not in hints])
-    shapes = tuple([_outline(fact) for fact in (*inputs, *outputs)])
-    return node.op, attrs, shapes, tuple([_integers(fact) for fact in inputs])
+def _settings(hints: frozenset[str], binding: Binding | None) -> Hashable:
+    """An unknown op has no binding, and no cost whatever its attributes."""
+    attrs = binding.given.items() if binding else ()
+    return tuple([item for item in attrs if item[0] != "value" and item[0] not in hints])
+
+
+def _operand(fact: Fact) -> Hashable:
+    return _outline(fact), _integers(fact)
 
 
 def _outline(fact: Fact) -> Hashable:

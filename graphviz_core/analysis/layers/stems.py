@@ -36,7 +36,9 @@ def group_by_stem(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     if len(parts) > FEW:
         numbered = {part for found in members.values() if _differ_in_kind(found) for part in found}
         members |= _runs_of_one_word(parts, set(named) - numbered)
-    members = {stem: found for stem, found in members.items() if _differ_in_kind(found) and len(found) < len(parts)}
+    members = {
+        stem: found for stem, found in members.items() if _differ_in_kind(found) and len(found) < len(parts)
+    }
     groups = []
     for stem, found in _unbroken(members, parts, flow).items():
         groups.append(grouped(stem, "stem", found, flow))
@@ -45,7 +47,9 @@ def group_by_stem(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     return groups
 
 
-def _unbroken(members: Mapping[str, list[Part]], parts: Sequence[Part], flow: Dataflow) -> dict[str, list[Part]]:
+def _unbroken(
+    members: Mapping[str, list[Part]], parts: Sequence[Part], flow: Dataflow
+) -> dict[str, list[Part]]:
     """The groups that no path leaves, for a named part, only to come back."""
     index = {part: number for number, part in enumerate(parts)}
     spans = {stem: parts[index[found[0]] : index[found[-1]]] for stem, found in members.items()}

@@ -111,7 +111,7 @@ def _label(arguments: Sequence[Argument], slot: int) -> str:
     return f"{argument.name}[{slot - len(arguments) + 1}]" if argument.is_list else argument.name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class OnnxBinding(Binding):
     """A node's inputs are described by its attributes, so all its faults are known from those."""
 

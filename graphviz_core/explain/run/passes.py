@@ -38,4 +38,4 @@ def pass_totals(stages: Stages) -> list[PassSummary]:
 
 
 def _summary(name: str, steps: list[Step], stages: Stages) -> PassSummary:
-    return PassSummary(name, steps, sum((stages.effect(step.index) for step in steps), Effect()))
+    return PassSummary(name, steps, stages.effect_of(steps))

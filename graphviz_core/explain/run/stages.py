@@ -2,11 +2,12 @@
 
 import itertools
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
-from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
+from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.loops.runs import ONCE, Runs
 from graphviz_core.analysis.shapes.inference import Solver
@@ -19,8 +20,7 @@ from graphviz_core.rewriting.timeline import Step
 from graphviz_core.rewriting.versioned_facts import VersionedFacts
 
 
-@dataclass(frozen=True, slots=True)
-class Effect:
+class Effect(NamedTuple):
     """A change in size and cost, so a saving is negative. Costs are taken at the minimum shape."""
 
     nodes: int = 0
@@ -29,14 +29,12 @@ class Effect:
     constant_bytes: int = 0
     is_exact: bool = True  # false if it rests on an open size, or leaves out an unknown cost or iteration
 
-    def __add__(self, other: "Effect") -> "Effect":
-        return Effect(
-            self.nodes + other.nodes,
-            self.ops + other.ops,
-            self.bytes + other.bytes,
-            self.constant_bytes + other.constant_bytes,
-            self.is_exact and other.is_exact,
-        )
+    @staticmethod
+    def total(effects: Sequence["Effect"]) -> "Effect":
+        if len(effects) < 2:
+            return effects[0] if effects else Effect()
+        nodes, ops, moved, constant_bytes, exact = zip(*effects, strict=True)
+        return Effect(sum(nodes), sum(ops), sum(moved), sum(constant_bytes), all(exact))
 
 
 class Stages:
@@ -71,8 +69,10 @@ class Stages:
 
     def cost(self, name: str, step: int, function: str | None = None) -> NodeCost:
         node = self.history.timeline(function).node_at(name, step)
-        if node is None:
-            return NodeCost()
+        return self._cost(node, step, function) if node else NodeCost()
+
+    def _cost(self, node: Node, step: int, function: str | None) -> NodeCost:
+        name = node.name
         original = self.history.model.main.get(name) if function is None else None
         if (
             original
@@ -83,13 +83,16 @@ class Stages:
             return self.inspection.costs[name]  # at most it has been rewired to the same values
         if node not in self._costs:
             inputs = [self.fact(ref, step, function) for ref in node.inputs]
-            cost = node_cost(self._opset, node, inputs, self.outputs(name, step, function))
+            cost = self.inspection.graph_costs.alone(node, inputs, self.outputs(name, step, function))
             self._costs[node] = cost.in_loop(self._runs(name, function))
         return self._costs[node]
 
     def effect(self, first: int, last: int | None = None) -> Effect:
         """Of one step, or of a run of steps with both ends included."""
-        return sum(self._effects[first - 1 : last or first], Effect())
+        return Effect.total(self._effects[first - 1 : last or first])
+
+    def effect_of(self, steps: Iterable[Step]) -> Effect:
+        return Effect.total([self._effects[step.index - 1] for step in steps])
 
     @cached_property
     def origins(self) -> Origins:
@@ -98,18 +101,12 @@ class Stages:
     @cached_property
     def nodes_left(self) -> list[int]:
         """In the main graph, after 0, 1, 2… steps."""
-        timeline, count = self.history.timeline(), self._opset.count_nodes
-
-        def change(step: Step) -> int:
-            names = () if step.function else (*step.added, *step.removed, *step.changed)
-            old, new = (
-                [timeline.node_at(name, index) for name in names] for index in (step.index - 1, step.index)
-            )
-            return count(filter(None, new)) - count(filter(None, old))
-
-        return list(
-            itertools.accumulate(map(change, self.history.steps), initial=count(self.history.model.main))
-        )
+        changes, traits = [0] * (len(self.history.steps) + 1), self._opset.traits
+        changes[0] = self._opset.count_nodes(self.history.model.main)
+        for step, old, new in self.history.timeline().changes():
+            was_counted, is_counted = old and not traits(old).uncounted, new and not traits(new).uncounted
+            changes[step] += bool(is_counted) - bool(was_counted)
+        return list(itertools.accumulate(changes))
 
     @cached_property
     def ops_left(self) -> list[int]:
@@ -124,25 +121,26 @@ class Stages:
 
     @cached_property
     def _effects(self) -> list[Effect]:
-        return [self._effect_of(step) for step in self.history.steps]
+        return [self._measure(step) for step in self.history.steps]
 
-    def _effect_of(self, step: Step) -> Effect:
+    def _measure(self, step: Step) -> Effect:
         timeline = self.history.timeline(step.function)
-        effect = Effect()
+        shares = []
         for name in (*step.added, *step.removed, *step.changed):
             old, new = timeline.node_at(name, step.index - 1), timeline.node_at(name, step.index)
             if old and new and old.op == new.op and name not in step.regrouped:
                 continue  # it only reads the same values from elsewhere
-            for node, index, sign in ((old, step.index - 1, -1), (new, step.index, 1)):
-                if node:
-                    effect += self._share(node, index, step.function, sign)
-        return effect
+            if old:
+                shares.append(self._share(old, step.index - 1, step.function, -1))
+            if new:
+                shares.append(self._share(new, step.index, step.function, 1))
+        return Effect.total(shares)
 
     def _share(self, node: Node, step: int, function: str | None, sign: int) -> Effect:
-        nodes = sign * self._opset.count_nodes([node])
+        nodes = 0 if self._opset.traits(node).uncounted else sign
         if value := self._opset.constant_value(node):
             return Effect(nodes, constant_bytes=sign * value.size * (value.dtype.itemsize or 0))
-        cost = self.cost(node.name, step, function).total
+        cost = self._cost(node, step, function).total
         is_exact = cost.is_exact and not (cost.per_iteration and (cost.ops or cost.bytes))
         return Effect(nodes, sign * (cost.ops or 0), sign * (cost.bytes or 0), 0, is_exact)
 

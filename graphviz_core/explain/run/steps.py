@@ -137,7 +137,7 @@ def summarize_rules(stages: Stages, pass_name: str | None = None) -> list[RuleSu
     """What each rule achieved, in one pass or in all. The one that removed most nodes is first."""
     steps = stages.history.steps
     fired: defaultdict[str, list[Step]] = defaultdict(list)
-    effects: defaultdict[str, Effect] = defaultdict(Effect)
+    caused: defaultdict[str, list[Step]] = defaultdict(list)
     for step in steps:
         if step.rule is None or pass_name not in (None, step.pass_name):
             continue
@@ -145,9 +145,11 @@ def summarize_rules(stages: Stages, pass_name: str | None = None) -> list[RuleSu
         if cause is None or pass_name not in (None, cause.pass_name):  # so that a pass's rules add up to it
             fired[step.rule].append(step)
             cause = step
-        effects[cause.rule or step.rule] += stages.effect(step.index)
+        caused[cause.rule or step.rule].append(step)
     summaries = [
-        RuleSummary(rule, len(own), sum(step.caution is not None for step in own), effects[rule])
+        RuleSummary(
+            rule, len(own), sum(step.caution is not None for step in own), stages.effect_of(caused[rule])
+        )
         for rule, own in fired.items()
     ]
     return sorted(summaries, key=lambda summary: (summary.effect.nodes, -summary.steps))

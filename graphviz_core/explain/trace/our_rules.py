@@ -30,7 +30,7 @@ def rule_behind(change: Change, graph: WorkingGraph, context: RuleContext, profi
     """Each rule that fires at the change's node is carried out, compared and undone."""
     node, (under,) = graph.get(change.node), profile.passes
     only_removes = not change.redirect and change.nodes.get(change.node) is None
-    for rule in under.phases[0].rules_for(node.op, on_constants=True) if node else ():
+    for rule in (each for each in under.rules() if node and each.is_for(node.op)):
         assert node is not None
         rewrite = try_rule(rule, node, Check(context), under.guard)
         if rewrite is None or only_removes != (rule.kind == "prunes"):

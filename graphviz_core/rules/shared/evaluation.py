@@ -103,6 +103,7 @@ def constants_for_outputs(node: Node, values: Mapping[int, Tensor], check: Check
 @shared_rule(
     "known-element",
     kind="infers",
+    at_constants=False,
     title="Use the known part of a shape",
     example="x = float32[None, 8]; width = GatherV2(Shape(x), 1, 0)",
     near_miss="x = float32[None, 8]; rows = GatherV2(Shape(x), 0, 0)",

@@ -13,6 +13,7 @@ MAX_ANCESTORS = 200  # that one search looks at
     "reuse-sizes",
     kind="merges",
     concerns=lambda node, opset: opset.traits(node).family == "shape",
+    at_constants=False,
     title="Reuse sizes that the graph already has",
     example="x = float32[None, 3]; a = Shape(x); b = Shape(Relu(x)); y = Pack([a, b])",
     near_miss="x = float32[None, 3]; z = float32[None, 3]; a = Shape(x); b = Shape(z); y = Pack([a, b])",

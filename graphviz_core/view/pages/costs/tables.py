@@ -7,9 +7,9 @@ from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.ir.wording import printable
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
 from graphviz_core.view.pages.tables import Table
-from graphviz_core.view.picture.shortening import shortened
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import Amount, on_device, slowdown_text
+from graphviz_core.view.picture.shortening import shortened
 
 HEADINGS = {
     "ops": "Operations",
