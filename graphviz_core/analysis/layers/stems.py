@@ -28,6 +28,7 @@ def drop_prefixes(parts: Sequence[Part], prefixes: Sequence[str]) -> None:
 def group_by_stem(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     """The groups among some siblings. The labels of their parts lose the stem."""
     named = [part for part in parts if part.parts or not is_generated(part, flow)]
+    _drop_shared_stem(named)
     lettered = _lettered_words(named)
     members: dict[str, list[Part]] = defaultdict(list)
     for part in named:
@@ -45,6 +46,13 @@ def group_by_stem(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
         for part in found:
             part.label = _without(stem, part.label)
     return groups
+
+
+def _drop_shared_stem(parts: Sequence[Part]) -> None:
+    stems = {_numbered_stem(part.label, {}) for part in parts}
+    if len(stems) == 1 and (stem := stems.pop()) and _differ_in_kind(parts):
+        for part in parts:
+            part.label = _without(stem, part.label)
 
 
 def _unbroken(
@@ -69,19 +77,20 @@ def _unbroken(
     return {stem: found for stem, found in members.items() if not is_broken(set(found), spans[stem])}
 
 
-def _lettered_words(parts: Sequence[Part]) -> set[str]:
-    """The words whose numbers go on with letters, as `block` does in `block2a` and `block2b`."""
-    letters = defaultdict(set)
+def _lettered_words(parts: Sequence[Part]) -> dict[str, bool]:
+    """The words whose numbers go on with letters, as in `block2a`, and whether they have several numbers."""
+    letters, numbers = defaultdict(set), defaultdict(set)
     for part in parts:
         if (found := NUMBERED.match(part.label)) and found["letter"]:
             letters[found["word"]].add(found["letter"])
-    return {word for word, found in letters.items() if len(found) > 1}
+            numbers[found["word"]].add(found["number"])
+    return {word: len(numbers[word]) > 1 for word, found in letters.items() if len(found) > 1}
 
 
-def _numbered_stem(label: str, lettered: set[str]) -> str | None:
+def _numbered_stem(label: str, lettered: Mapping[str, bool]) -> str | None:
     found = NUMBERED.match(label)
     if found and found["word"] in lettered:
-        return found["word"] + found["number"]
+        return found["word"] + found["number"] if lettered[found["word"]] else found[0]
     found = NUMBERED.match(DIMENSIONS.sub("xx", label))
     return found and label[: found.end()]
 

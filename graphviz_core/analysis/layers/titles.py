@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
@@ -14,6 +14,7 @@ LONGEST_TITLE = 18  # letters
 BOOKKEEPING = "sizes and masks"
 
 # An op of an earlier family says more about the group that it is in.
+HEAVY = -1
 TELLING = (
     "convolution", "matrix", "signal", "image", "text", "pooling", "normalization", "training", "io",
     "activation", "random", "sparse", "reduction", "elementwise", "array",
@@ -23,7 +24,12 @@ TELLING = (
 def is_generated_name(name: str, op: str) -> bool:
     """As `Conv_12`, `node_add_3` and `228` are, or `add_1` for an AddV2."""
     stem = _letters(name)
-    return not stem or stem.endswith(_letters(op)) or _names_the_op(name, op) or name.startswith("node_")
+    return (
+        not stem
+        or stem.removesuffix("d").endswith(_letters(op).removesuffix("d"))
+        or _names_the_op(name, op)
+        or name.startswith("node_")
+    )
 
 
 def is_generated(part: Part, flow: Dataflow) -> bool:
@@ -79,16 +85,19 @@ def title(parts: Sequence[Part], flow: Dataflow) -> str:
     return op_list(kinds_of_node.values(), flow.opset).removesuffix("…")
 
 
-def op_list(nodes: Iterable[Node], opset: OpSet, longest: int = LONGEST_TITLE) -> str:
+def op_list(
+    nodes: Iterable[Node], opset: OpSet, heavy: Container[str] = (), longest: int = LONGEST_TITLE
+) -> str:
     """The most telling ops, as many as fit: `2× Conv, Relu`."""
-    counts: Counter[str] = Counter()
-    rank = {}
+    counts: Counter[tuple[int, str]] = Counter()
     for node in nodes:
-        op, family = node.op.rpartition(".")[2], opset.traits(node).family
-        counts[op] += 1
-        rank[op] = TELLING.index(family) if family in TELLING else len(TELLING)
-    ops = sorted(counts, key=lambda op: (rank[op], -counts[op]))
-    return listed([(op, counts[op] if rank[op] < 2 or len(ops) == 1 else 1) for op in ops], longest)
+        family = opset.traits(node).family
+        rank = TELLING.index(family) if family in TELLING else len(TELLING)
+        counts[HEAVY if node.name in heavy else rank, node.op.rpartition(".")[2]] += 1
+    words: dict[str, int] = {}
+    for rank, op in sorted(counts, key=lambda key: (key[0], -counts[key])):
+        words.setdefault(op, counts[rank, op] if rank == HEAVY or len(counts) == 1 else 1)
+    return listed(list(words.items()), longest)
 
 
 def listed(counts: Sequence[tuple[str, int]], longest: int) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
-SCREEN_WIDTH, SCREEN_HEIGHT = 1200, 820  # the room that a picture should make the most of
+SCREEN_WIDTH, SCREEN_HEIGHT = 1080, 750  # the room that a picture should make the most of
 ROW_GAP = 38
 MAX_COLUMNS = 5
 MAX_TURNING_WIRES = 4

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Container, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from graphviz_core.analysis.costs.devices import Device
@@ -50,10 +51,15 @@ def costliest_nodes(
 
 
 def _telling_name(annotated: AnnotatedGraph, name: str, prefix: str) -> str:
-    """Its layer alone, if its own name only repeats its op."""
+    """The layer that is built around it alone. Else its path, less a name that only repeats its op."""
     path = annotated.path(name).removeprefix(prefix)
-    layer, _, own = path.rpartition("/")
-    return layer if layer and is_generated_name(own, annotated.graph[name].op) else path
+    *layers, own = path.split("/")
+    if name in annotated.heavy:
+        others = [annotated.path(other).removeprefix(prefix) for other in annotated.heavy if other != name]
+        for layer in accumulate(f"{layer}/" for layer in layers):
+            if not any(other.startswith(layer) for other in others):
+                return layer.removesuffix("/")
+    return "/".join(layers) if layers and is_generated_name(own, annotated.graph[name].op) else path
 
 
 def _op_and_shape(annotated: AnnotatedGraph, name: str) -> str:

@@ -104,7 +104,7 @@ def _totals(inspection: Inspection) -> Section:
     if totals.unknown_parameters:
         section.append(blocks.text(UNKNOWN_PARAMETERS))
     if totals.per_iteration:
-        section.append(blocks.text("Each loop is counted for one iteration."))
+        section.append(blocks.text("A loop of unknown length counts for one iteration."))
     if totals.unmodelled:
         section.append(blocks.text(f"Not counted: {', '.join(totals.unmodelled)}."))
     return section

@@ -41,6 +41,7 @@ class AnnotatedGraph:
     paths: Mapping[str, str] = field(default_factory=dict)  # the place of each node among the layers
     title: str = ""  # what the author called the model
     output_groups: Collection[str] = ()  # the nodes that only hand a call's results out
+    heavy: Collection[str] = ()  # the nodes that layers are built around
     stored: StoredState | None = None  # the values of its variables
     pace: Callable[[Device], Pace] | None = None  # if it has measured times
 
@@ -104,7 +105,7 @@ class AnnotatedGraph:
 def annotate(inspection: Inspection) -> AnnotatedGraph:
     """The model as it was loaded."""
     main, hierarchy = inspection.graph_costs, inspection.hierarchy
-    tables = _Tables(main, hierarchy.paths)
+    tables = _Tables(main, hierarchy)
     for found in inspection.diagnostics:
         tables.diagnostics[found.node].append(found)
     pending = [("", main)]
@@ -126,6 +127,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         tables.paths,
         "/".join(hierarchy.wrappers),
         {name for output in hierarchy.outputs for name in output.nodes},
+        tables.heavy,
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )
@@ -140,6 +142,7 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: stages.cost(name, step, function),
         lambda name: _parameters_at(stages, name, step, function),
         paths={} if function else stages.inspection.hierarchy.paths,
+        heavy=() if function else stages.inspection.hierarchy.flow.heavy,
         stored=stages.history.model.stored,
     )
 
@@ -158,11 +161,11 @@ def _parameters_at(stages: Stages, name: str, step: int, function: str | None) -
 class _Tables:
     """What is known of each node of the main graph, and of the bodies that are added to it."""
 
-    def __init__(self, main: GraphCosts, paths: Mapping[str, str]) -> None:
+    def __init__(self, main: GraphCosts, hierarchy: Hierarchy) -> None:
         self.opset = main.inference.opset
         self.nodes = {node.name: node for node in main.inference.order}
         self.outputs, self.costs = dict(main.inference.outputs), dict(main.nodes)
-        self.paths = dict(paths)
+        self.paths, self.heavy = dict(hierarchy.paths), set(hierarchy.flow.heavy)
         self.parameters: dict[str, int | None] = {}  # of the nodes of bodies
         self.diagnostics: dict[str, list[Diagnostic]] = defaultdict(list)
         self.bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
@@ -171,7 +174,8 @@ class _Tables:
         known, weights = body.inference, self._constants_read_by(caller)
         prefix, scope = f"{caller}/{title}/", f"{self.paths.get(caller, caller)}/{title}/"
         names = self.bodies[caller][title] = []
-        paths = Hierarchy(known).paths
+        hierarchy = Hierarchy(known)
+        self.heavy |= {prefix + name for name in hierarchy.flow.heavy}
         for node in known.order:
             name, traits = prefix + node.name, self.opset.traits(node)
             is_passed = traits.implicit and traits.argument  # each branch is passed all that either reads
@@ -183,7 +187,7 @@ class _Tables:
                 self.nodes[name] = replace(weights[node.name], name=name)
             self.outputs[name], self.costs[name] = known.outputs[node.name], body.nodes[node.name]
             self.parameters[name] = body.parameters_in(node.name)
-            self.paths[name] = scope + paths[node.name]
+            self.paths[name] = scope + hierarchy.paths[node.name]
         for found in known.diagnostics:
             self.diagnostics[prefix + found.node].append(found)
 

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from graphviz_core.analysis.layers.dataflow import HEAVY_FAMILIES
 from graphviz_core.analysis.layers.titles import listed, op_list
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
@@ -30,6 +29,7 @@ STRIP_ROOM = 3  # under the last row
 LONGEST_LABEL = 26  # letters
 LONGEST_CONTENTS = 24
 OUTPUT: Json = {"op": "output", "colour": header_colour("input"), "rows": []}
+NUMBERING = re.compile(r"^[\d_]+|(?:[\W_]*\d+)+[a-ce-z]?$")  # of `2_conv` and `block2a`, but not `conv2d`
 MARKS = {"removed": "−", "changed": "~", "added": "+"}
 
 
@@ -93,12 +93,13 @@ def group_card(
 def _contents(annotated: AnnotatedGraph, item: Item) -> str:
     """The kinds of layer in a group, as `3× block`, or else its most telling ops."""
     nodes = list(filter(None, map(annotated.graph.get, item.members)))
-    heavy = (annotated.path(node.name) for node in nodes if annotated.family(node) in HEAVY_FAMILIES)
-    inside = (path.removeprefix(item.prefix).partition("/") for path in heavy if item.prefix or item.parts)
-    layers = dict.fromkeys(layer for layer, slash, _ in inside if slash)
-    if len(layers) < 2:
-        return op_list(nodes, annotated.opset, LONGEST_CONTENTS)
-    kinds = Counter(re.sub(r"^[\d_]+|[\W_]*\d+[a-z]?(?<!\dd)$", "", layer) or "layer" for layer in layers)
+    inside = [(*annotated.path(node.name).removeprefix(item.prefix).partition("/"), node) for node in nodes]
+    in_layers = [(layer, node) for layer, slash, _, node in inside if slash and not item.beside]
+    heavy = [layer for layer, node in in_layers if node.name in annotated.heavy]
+    layers = dict.fromkeys([*heavy, *(layer for layer, _ in in_layers)])
+    if len(layers) < 2 or (len(set(heavy)) < 2 and len(in_layers) < len(nodes)):
+        return op_list(nodes, annotated.opset, annotated.heavy, LONGEST_CONTENTS)
+    kinds = Counter(NUMBERING.sub("", layer) or "layer" for layer in layers)
     return listed(list(kinds.items()), LONGEST_CONTENTS)
 
 

@@ -24,11 +24,11 @@ from graphviz_core.view.picture.palette import HEADERS
 from graphviz_core.view.picture.shortening import shortened
 
 MAX_CARDS = 400
-READABLE_SCALE = 0.78
-SCALE_FOR_EVERYTHING = 0.68  # and a picture with nothing closed is worth somewhat smaller text
+READABLE_SCALE = 0.74
+SCALE_FOR_EVERYTHING = 0.64  # and a picture with nothing closed is worth somewhat smaller text
 ENOUGH_LAYERS = 7  # for a first view, unless one of them is the bulk
 SMALLEST_SHARE = 0.2  # of the nodes; a smaller group stays closed at first
-BULK_SHARE, SCALE_FOR_THE_BULK = 0.6, 0.62  # a group that is most of the graph is worth smaller text
+BULK_SHARE, SCALE_FOR_THE_BULK = 0.6, 0.6  # a group that is most of the graph is worth smaller text
 FIRST_VIEW_CARDS = 36
 MOST_OPEN_AT_FIRST = 2  # layers of a small graph; more are shown as cards, each with its figures
 FIRST_VIEW_TRIES = 10

@@ -17,7 +17,7 @@ from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
 
 NEIGHBOURS = 18
-SCALE_FOR_LANES = 0.64
+SCALE_FOR_LANES = 0.58
 REACHES = {"around": "Around", "inputs": "Inputs of", "consumers": "Consumers of"}
 
 
