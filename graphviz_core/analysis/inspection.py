@@ -20,6 +20,7 @@ from graphviz_core.ir.errors import Diagnostic
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.sizes import Size
 
 
@@ -57,6 +58,7 @@ class Inspection:
         return declared + [Ref(name) for name in self.fetches if name not in named]
 
     @cached_property
+    @activity("Counting costs")
     def graph_costs(self) -> GraphCosts:
         costs = GraphCosts(self.inference)
         if self.timings:
@@ -88,6 +90,7 @@ class Inspection:
         return Hierarchy.of(self.model, self.inference, self.fetches)
 
     @cached_property
+    @activity("Finding layers")
     def layers(self) -> list[Layer]:
         """The model as its author thinks of it. Each layer comes before those that it holds."""
         costs = self.graph_costs
@@ -98,9 +101,11 @@ class Inspection:
         return self.graph_costs.by_op
 
     @cached_property
+    @activity("Following memory")
     def memory(self) -> Memory:
         return measure_memory(self.graph_costs, self.fetches)
 
+    @activity("Listing the nodes")
     def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
         symbols = self.inference.symbols()
         cost_json = cache(partial(_cost_json, device=device))  # alike nodes share one cost

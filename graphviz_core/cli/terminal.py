@@ -68,6 +68,3 @@ def print_more(count: int, noun: str) -> None:
     """The note under a table that was cut short."""
     if count > 0:
         print_line(text(f"… and {plural(count, f'more {noun}')}; --all lists them.", "dim"))
-
-
-progress = activity

@@ -15,6 +15,7 @@ from graphviz_core.ui.browser_tab import LAUNCH, BrowserTab
 from graphviz_core.ui.uploads import uploader
 from graphviz_core.ui.widgets import close_menu, menu_key, plain
 from graphviz_core.view.pages.samples import samples
+from graphviz_core.view.panels.run import tracing_label
 
 LONGEST_NAME = 26
 MOST_FIELDS = 12
@@ -29,7 +30,8 @@ def apply_options(tab: BrowserTab, change: Callable[[Options], Options]) -> bool
     if before.place().shows_step and not tab.state.place().shows_step:
         added = [flag for flag in tab.state.options.argv() if flag not in before.options.argv()]
         how = f" with {shlex.join(added)}" if added else ""
-        st.session_state.news = f"Folded again{how}. The steps have new numbers, so this is the whole run."
+        done = "Traced" if tab.document.session.recording else "Folded again"
+        st.session_state.news = f"{done}{how}. The steps have new numbers, so this is the whole run."
     return is_applied
 
 
@@ -122,8 +124,8 @@ def options_menu(tab: BrowserTab) -> None:
 def _options_form(tab: BrowserTab) -> Options:
     options, model = tab.state.options, tab.document.session.loaded
     runtime = model.dialect.runtime
-    names = [*model.dialect.profiles, runtime.optimizer_title]
-    chosen = runtime.optimizer_title if options.using else options.profile
+    names = [*model.dialect.profiles, tracing_label(model)]
+    chosen = tracing_label(model) if options.using else options.profile
     profile = st.radio("Profile", names, names.index(chosen), horizontal=True, disabled=bool(model.recording))
     rules = sorted([*model.dialect.rules, *(rule.name for rule in options.rules)])
     disable = st.multiselect("Rules turned off", rules, options.disable, placeholder="None", select_all=False)
@@ -139,7 +141,7 @@ def _options_form(tab: BrowserTab) -> Options:
     devices = list(dict.fromkeys([*DEVICES.values(), options.device]))
     device = st.selectbox("Device, for times", devices, devices.index(options.device))
     options = replace(options, disable=disable, fetch=fetch, device=device)
-    is_real = profile == runtime.optimizer_title
+    is_real = profile == tracing_label(model)
     options = (
         options.with_flag("with", runtime.optimizer) if is_real else options.with_flag("profile", profile)
     )

@@ -20,7 +20,7 @@ from graphviz_core.explain.why.fate import Why
 from graphviz_core.explain.why.missed import missed_folds
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.progress import activity
 from graphviz_core.rewriting.driver import fold
 from graphviz_core.rewriting.history import History
 from graphviz_core.view.jobs import Job, Pending
@@ -82,6 +82,7 @@ class Viewer(ABC):
     def _pictures(self, whole: bool) -> Pictures:
         return self.pictures
 
+    @activity("Drawing")
     def _answer_graph(
         self,
         whole: bool = False,
@@ -143,15 +144,15 @@ class ModelViewer(Viewer):
         self.about = about
         self._fetch = tuple(fetch)
         self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
-        self._folding = Job(self._fold, "Folding…")
+        self._folding = Job(self._fold, "Folding")
         self._frozen = frozen
         self._closed = threading.Event()
         self._why = lru_cache(maxsize=16)(self._ask_why)
         self._remedies = lru_cache(maxsize=16)(self._remedy_job)
-        self._missed = Job(lambda: _missed_panel(self.stages), "Looking for missed folds…")
-        self._verifying = Job(self._verify, "Running the graph before and after…")
+        self._missed = Job(lambda: _missed_panel(self.stages), "Looking for missed folds")
+        self._verifying = Job(self._verify, "Verifying")
         self._comparing = Job(
-            lambda: comparison_panel(compare_with_tensorflow(self.history)), "Running TensorFlow…"
+            lambda: comparison_panel(compare_with_tensorflow(self.history)), "Running TensorFlow"
         )
 
     @staticmethod
@@ -194,8 +195,9 @@ class ModelViewer(Viewer):
         def report(done: int | str) -> None:
             if self._closed.is_set():
                 raise FoldlensError("Folding was stopped, because another graph was opened.")
-            self._folding.progress = (
-                f"{printable(done)}…" if isinstance(done, str) else f"Folding: {done:,} steps so far"
+            work = self._folding.activity
+            work.name, work.remark = (
+                ("Tracing", done) if isinstance(done, str) else ("Folding", f"step {done:,}")
             )
 
         return Stepping(Stages(self._folder(report), self.inspection), self.pictures.roles)
@@ -253,13 +255,10 @@ class ModelViewer(Viewer):
 
     def _remedy_job(self, name: str) -> Job[Json]:
         why = self._why(name)
-        return Job(lambda: remedies_panel(why.remedies), "Trying remedies…")
+        return Job(lambda: remedies_panel(why.remedies), "Trying remedies")
 
     def _verify(self) -> Json:
-        def report(words: str) -> None:
-            self._verifying.progress = f"Verifying: {words}"
-
-        verification = verify_history(history := self.history, progress=report)
+        verification = verify_history(history := self.history, progress=self._verifying.activity)
         return verification_panel(
             verification, switch_for(history, verification) if isinstance(history, Trace) else None
         )

@@ -58,7 +58,7 @@ def test_so_does_the_exported_page(context, folder, monkeypatch):
 @pytest.mark.onnxruntime
 def test_the_real_optimizer_stands_beside_the_profiles(app):
     app.open("?sample=cnn.onnx&page=rewrites&tab=whole")
-    app.press("ONNX Runtime")
+    app.press("Trace ONNX Runtime")
     expect(app.panel).to_contain_text("ConvActivationFusion")
     assert "with=onnxruntime" in app.page.url
     app.press("basic")

@@ -26,6 +26,7 @@ export class Stage {
     this.panes = [new Pane(this), new Pane(this)];
     this.headings = this.panes.map(() => el(".pane-heading"));
     this.sides = this.panes.map((pane, side) => el(".side", {}, this.headings[side], pane.element));
+    for (const element of [...this.headings, this.sides[1]]) element.hidden = true; // until a scene needs them
     this.minimap = new Minimap(this.theme, (position) => this.#moveTo({ position }));
     const onclick = () => this.#showPanel(!this.element.matches(".with-panel"));
     this.panelSwitch = el("button.chip.on.panel-switch", { onclick, ariaPressed: "false" }, "Details");

@@ -58,13 +58,18 @@ def passes_section(passes: list[PassSummary]) -> Section:
     return section
 
 
-def rewriter_choice(model: Model, chosen: str) -> Section:
-    """Our profiles, and beside them the real optimizer."""
+def tracing_label(model: Model) -> str:
+    """With a verb, since a profile may be named after the optimizer that it copies."""
+    return f"Trace {model.dialect.runtime.optimizer_title}"
+
+
+def rewriter_choice(model: Model, profile: str | None) -> Section:
+    """Our profiles, and beside them the real optimizer, which is chosen if no profile is."""
     runtime = model.dialect.runtime
     items = {name: {"apply": [f"--profile={name}"]} for name in model.dialect.profiles}
     if runtime.is_installed:
-        items[runtime.optimizer_title] = {"apply": [f"--with={runtime.optimizer}"]}
-    choice = blocks.choice(items.items(), list(items).index(chosen))
+        items[tracing_label(model)] = {"apply": [f"--with={runtime.optimizer}"]}
+    choice = blocks.choice(items.items(), list(items).index(profile or tracing_label(model)))
     missing = f"To step through {runtime.optimizer_title} itself: {runtime.how_to_install}"
     return [choice] if runtime.is_installed else [choice, blocks.text(missing)]
 

@@ -23,7 +23,7 @@ def trace_panel(trace: Trace, stages: Stages) -> Json:
     sizes = f"{stages.nodes_left[0]:,} → {plural(stages.nodes_left[-1], 'node')}"
     head = [blocks.title(sizes, badge=recording.optimizer)]
     if recording.is_live:
-        head += rewriter_choice(trace.model, recording.optimizer)
+        head += rewriter_choice(trace.model, None)
     if recording.level:
         levels = [(level, {"apply": [f"--level={level}"]}) for level in runtime.levels]
         head.append(blocks.choice(levels, runtime.levels.index(recording.level)))
