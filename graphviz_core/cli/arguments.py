@@ -113,6 +113,23 @@ def _diff(parser: argparse.ArgumentParser) -> None:
         "--explain", action="store_true", help="name a folding rule that can make each change"
     )
     parser.add_argument("--all", action="store_true", help="list every change, not only the first ones")
+    parser.add_argument(
+        "--max-increase",
+        action="append",
+        default=[],
+        metavar="NAME=LIMIT",
+        help="a limit on the growth of ops, parameters, bytes or peak_bytes, such as ops=10%% or "
+        "peak_bytes=64MiB; repeatable. The exit status is then 1 only if a limit is exceeded or "
+        "cannot be judged, the interface breaks, or --verify fails",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="REPORT",
+        help="write a comment for a pull request (.md) or a page that works offline (.html); repeatable",
+    )
     _add_verify(parser)
     _add_json(parser)
     _add_model_options(parser)

@@ -1,6 +1,7 @@
 """`foldlens diff`: compare any two graphs."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphviz_core.cli import FINDING, SUCCESS
@@ -15,35 +16,37 @@ from graphviz_core.cli.terminal import (
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
 from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, profiles_to_try
-from graphviz_core.explain.diff.changes import Change, Diff
-from graphviz_core.explain.diff.pairing import sized_alike
+from graphviz_core.explain.diff.changes import Diff
+from graphviz_core.explain.diff.gate import Gate, Limit
+from graphviz_core.explain.diff.pairing import input_sizes, sized_alike
+from graphviz_core.explain.diff.review import NUMBERS, Review, Section, Tone
 from graphviz_core.explain.verify import verify_diff
+from graphviz_core.files.writing import cannot_write, writable_target, write_together
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.progress import activity
-from graphviz_core.ir.wording import clipped, format_ops
-from graphviz_core.session import ModelFile, Options, Session
+from graphviz_core.session import ModelFile, Options, Session, read
+from graphviz_core.view.exports.comment import comment
 
-SHOWN = 12  # changes of each kind, without --all
-KINDS = {
-    "folded": "Folded into constants",
-    "simplified": "Simplified to another op",
-    "edited": "Edited in attributes or values",
-    "rewired": "Rewired",
-    "reshaped": "The same but for their shape",
-    "pruned": "Pruned",
-    "added": "Added",
-}
+SHOWN = 12  # rows of each table, without --all
+STYLES: dict[Tone, str] = {"plain": "", "good": "green", "warning": "yellow", "bad": "red"}
+REPORTS = (".md", ".html")
 
 
 def run(args: Namespace) -> int:
+    limits = list(map(Limit.parse, args.max_increase))
+    for output in args.output:
+        if not output.lower().endswith(REPORTS):
+            raise cannot_write(output, f"the name of a report must end in {' or '.join(REPORTS)}")
+        writable_target(output)
     feed = read_feed_option(args)
     if not args.explain and (args.profile or args.disable or args.rules or args.stop_after is not None):
         raise FoldlensError("diff folds a graph only to explain the changes. Add --explain.")
     options = options_of(args)
-    before = Session.open(source_at(args.before), options)
-    diff = Diff(before.model, _open_after(source_at(args.after), options))
-    fetches = before.fetches if args.fetch or args.no_fetch else ()
+    with activity("Comparing"):
+        before, after = _open_both(source_at(args.before), source_at(args.after), options)
+        fetches = before.fetches if args.fetch or args.no_fetch else ()
+        diff = Diff(before.model, after, fetches)
     attribution = verification = None
     if args.explain:
         with activity("Folding the first graph"):
@@ -51,20 +54,29 @@ def run(args: Namespace) -> int:
     if args.verify or feed:
         with activity("Verifying") as show:
             verification = verify_diff(diff, fetches, feed, show, args.engine)
+    gate = Gate(diff, limits, verification) if limits else None
+    review = Review(diff, gate, verification, attribution)
 
+    if args.output:
+        with activity("Writing the report"):
+            write_together({name: [_report(review, name, args.all).encode()] for name in args.output})
     if args.json:
-        findings = {
-            "explained": attribution.explained if attribution else {},
-            "unexplained": attribution.unexplained if attribution else [],
-            "profile": attribution and attribution.profile,
-            "verify": verification and verification.to_json(),
-        }
-        print_json(diff.to_json() | findings)
+        print_json(review.to_json())
     else:
-        _print_diff(diff, attribution, None if args.all else SHOWN)
-        if verification:
-            print_verification(verification)
+        _print_review(review, None if args.all else SHOWN, args.output)
+    if gate:
+        return SUCCESS if gate.ok else FINDING
     return FINDING if diff or (verification and not verification.ok) else SUCCESS
+
+
+def _open_both(first: ModelFile, second: ModelFile, options: Options) -> tuple[Session, Model]:
+    loaded, after = read(first, options), _open_after(second, options)
+    dims = options.dims
+    if dims:  # a size that only the second graph leaves open is for that one
+        own, others = input_sizes(loaded), input_sizes(after)
+        dims = {name: size for name, size in dims.items() if name in own or name not in others}
+    before = Session(loaded, replace(options, dims=dims), first)
+    return before, sized_alike(after, options.inputs, options.dims, options.fetch)
 
 
 def _open_after(source: ModelFile, options: Options) -> Model:
@@ -78,7 +90,7 @@ def _open_after(source: ModelFile, options: Options) -> Model:
             or (model := Session.open(source, replace(plain, signature=None)).model).signatures
         ):
             raise
-    return sized_alike(model, options.inputs, options.dims, options.fetch)
+    return model
 
 
 def _replays(profile: str | None, before: Session) -> list[Replay]:
@@ -89,41 +101,42 @@ def _replays(profile: str | None, before: Session) -> list[Replay]:
     ]
 
 
-def _print_diff(diff: Diff, attribution: Attribution | None, limit: int | None) -> None:
-    print_line(text(diff.before.name, "bold"), " → ", text(diff.after.name, "bold"))
-    totals = [inspection.graph_costs.totals for inspection in diff.inspections]
-    ops = [
-        ("~" if total.unknown_shapes or total.unmodelled else "") + format_ops(total.ops) for total in totals
-    ]
-    renamed = f", {len(diff.renamed):,} renamed" if diff.renamed else ""
-    print_line(
-        f"  Nodes       {totals[0].nodes:,} → {totals[1].nodes:,}  ({diff.unchanged:,} unchanged{renamed})"
-    )
-    print_line(f"  Operations  {ops[0]} → {ops[1]}")
-    if not diff:
+def _report(review: Review, name: str, is_whole: bool) -> str:
+    if name.lower().endswith(".md"):
+        return comment(review, None) if is_whole else comment(review)
+    from graphviz_core.view.pages.comparison import Comparison  # drawing is slow to import
+
+    return Comparison(review).page()
+
+
+def _print_review(review: Review, limit: int | None, written: Sequence[str]) -> None:
+    """The verdict comes last, where a log of CI opens."""
+    print_line(text(review.names[0], "bold"), " → ", text(review.names[1], "bold"))
+    print_line(review.headline)
+    print_line()
+    print_table(["", "Before", "After", "Change"], review.figures, numbers=["Before", "After", "Change"])
+    for note in review.notes:
+        print_line(text(note, "dim"))
+    for section in [*review.sections(limit), *review.details(limit)]:
+        _print_section(section)
+    if review.attribution and review.diff:
+        _print_attribution(review.attribution, limit)
+    if review.verification:
+        print_verification(review.verification)
+    if written or review.verdict:
         print_line()
-        print_line(diff.sameness)
-    for kind, heading in KINDS.items():
-        if changes := [change for change in diff.changes if change.kind == kind]:
-            print_heading(f"{heading}: {len(changes):,}")
-            rows = [_row(change, attribution) for change in changes[:limit]]
-            print_table(["Node", "Op", "Change", *(["Can be made by"] if attribution else [])], rows)
-            print_more(len(changes) - len(rows), "node")
-    if diff.functions:
-        print_heading(f"Functions: {len(diff.functions):,}")
-        print_table(["Function", "Change"], list(diff.functions.items())[:limit])
-    if attribution and diff:
-        _print_attribution(attribution, limit)
+    for name in written:
+        print_line(f"Wrote {name}.")
+    if review.verdict:
+        words, tone = review.verdict
+        print_line(text(words, f"bold {STYLES[tone]}"))
 
 
-def _row(change: Change, attribution: Attribution | None) -> list[str]:
-    ops = " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
-    hidden = ("op", "inputs") if change.kind == "folded" else ("op",)
-    details = [
-        f"{part.label}: {part.before} → {part.after}" for part in change.details if part.aspect not in hidden
-    ]
-    rule = [attribution.rule_for(change)] if attribution else []
-    return [change.name, ops, "; ".join(clipped(detail) for detail in details), *rule]
+def _print_section(section: Section) -> None:
+    rows = [[cells[0], text(cells[1], STYLES[tone]), *cells[2:]] for cells, tone in section.rows]
+    print_heading(section.title)
+    print_table(section.columns, rows, numbers=NUMBERS)
+    print_more(section.left_out, section.noun)
 
 
 def _print_attribution(attribution: Attribution, limit: int | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, cast
 
 import streamlit as st
 
@@ -12,6 +13,9 @@ from graphviz_core.view.exports.files import export, folded_archive, stem_of, st
 from graphviz_core.view.exports.page import html_page
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import Viewer
+
+if TYPE_CHECKING:
+    from graphviz_core.view.pages.comparison import Comparison
 
 MOST_WARNINGS = 3
 
@@ -38,10 +42,24 @@ def export_menu(tab: BrowserTab) -> None:
         )
 
     with st.popover("Export", icon=":material/download:"), st.container(key="downloads", gap=None):
-        if tab.page != "compare" or COMPARE_CANVAS in tab.connections:
+        if tab.page != "compare":
             offer(
                 "HTML page", f"{drawing}, to explore offline.", ".html", lambda tab: html_page(*_drawn(tab))
             )
+        elif COMPARE_CANVAS in tab.connections:
+            offer(
+                "HTML page",
+                "This comparison, to explore offline.",
+                ".html",
+                lambda tab: _compared(tab).page(_drawn(tab)[1]),
+            )
+            offer(
+                "Comment",
+                "Its summary for a pull request, as Markdown.",
+                ".md",
+                lambda tab: _compared(tab).comment(),
+            )
+        if tab.page != "compare" or COMPARE_CANVAS in tab.connections:
             offer("SVG picture", f"{drawing}, as a still picture.", ".svg", lambda tab: svg_at(*_drawn(tab)))
         offer("Cost table", f"{graph}, as CSV.", ".csv")
         offer("DOT", f"{graph}, for Graphviz.", ".dot")
@@ -67,6 +85,10 @@ def _drawn(tab: BrowserTab) -> tuple[Viewer, Place]:
     if tab.page == "compare":
         return tab.connections[COMPARE_CANVAS].viewer, tab.state.place(COMPARE_CANVAS)
     return tab.document.viewer, tab.state.place(MAIN_CANVAS)
+
+
+def _compared(tab: BrowserTab) -> "Comparison":
+    return cast("Comparison", tab.connections[COMPARE_CANVAS].viewer)
 
 
 def _on_screen(tab: BrowserTab, ending: str) -> bytes:

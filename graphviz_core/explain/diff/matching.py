@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from graphviz_core.ops.opset import OpSet
 
 FEWEST_TO_JUDGE = 4  # nodes, to tell a prefix or a renumbering from chance
 MOST_COPIES = 4  # inlining makes one for each call that an argument is passed through
+
+_DIGESTS: WeakKeyDictionary[Tensor, str] = WeakKeyDictionary()  # kept in place of the values
 
 
 def match_nodes(
@@ -49,6 +52,16 @@ def match_nodes(
     nameless = _Matching(before, after, opset, inputs)
     nameless.complete(ends)
     return (nameless if 2 * nameless.count_changes() < named.count_changes() else named).partners
+
+
+def match_from(
+    before: Graph, after: Graph, opset: OpSet, pairs: Mapping[str, str], outputs: Mapping[Ref, Ref]
+) -> dict[str, str]:
+    """As `match_nodes`, given pairs that count for more than names."""
+    names = [(name, name) for name in after.nodes if name in before and before[name].op == after[name].op]
+    matching = _Matching(before, after, opset, [*pairs.items(), *names])
+    matching.complete((new.node, old.node) for old, new in outputs.items())
+    return matching.partners
 
 
 def same_values(before: Graph, after: Graph, opset: OpSet) -> dict[Ref, Ref]:
@@ -236,7 +249,7 @@ def same_attribute(old: object, new: object) -> bool:
         return True
     if isinstance(old, Tensor) and isinstance(new, Tensor):
         with suppress(FoldlensError):
-            if old.same_as(new):  # which is quicker than hashing
+            if old is new or old.transient().same_as(new.transient()):  # which is quicker than hashing
                 return True
     return old is new or fingerprint(old) == fingerprint(new)
 
@@ -251,11 +264,17 @@ def fingerprint(attr: object) -> str:
         return f"[{', '.join(map(fingerprint, attr))}]"
     if not isinstance(attr, Tensor):
         return repr(attr)
+    if attr not in _DIGESTS:
+        _DIGESTS[attr] = _digest(attr.transient())
+    return f"{attr} {_DIGESTS[attr]}"
+
+
+def _digest(tensor: Tensor) -> str:
     try:
-        stored = compact(attr.array)
+        stored = compact(tensor.array)
     except FoldlensError:
-        return f"{attr} unreadable"
+        return "unreadable"
     first = stored.flat[:1]
-    elements = first if np.all(stored == first[0] if first.size else True) else attr.array
+    elements = first if np.all(stored == first[0] if first.size else True) else tensor.array
     data = repr(elements.tolist()).encode() if elements.dtype.hasobject else elements.tobytes()
-    return f"{attr} {hashlib.blake2b(data).hexdigest()}"
+    return hashlib.blake2b(data).hexdigest()

@@ -1,9 +1,10 @@
 """Opening a second graph as the first was opened, so that an option alone makes no difference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from graphviz_core.analysis.shapes.new_inputs import with_inputs
+from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
@@ -30,6 +31,11 @@ def sized_alike(
         with suppress(FoldlensError):
             model = with_inputs(model, None, {name: size}, fetches)
     return model
+
+
+def input_sizes(model: Model) -> Collection[str]:
+    """The names of the open sizes of its inputs."""
+    return Symbols(model.main, model.opset).of_inputs.keys()
 
 
 def _is_inner(model: Model, name: str) -> bool:

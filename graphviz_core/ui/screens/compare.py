@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from graphviz_core.dialects.loading import load
+from graphviz_core.explain.diff.review import KINDS
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.session import ModelFile
@@ -16,8 +17,9 @@ from graphviz_core.ui.state import COMPARE_CANVAS, State
 from graphviz_core.ui.uploads import uploader
 from graphviz_core.ui.widgets import bound, close_menu, menu_key, plain
 from graphviz_core.view.documents import Document
+from graphviz_core.view.exports.report import REVIEW_STYLES
 from graphviz_core.view.jobs import Job
-from graphviz_core.view.pages.comparison import KINDS, Comparison, Side, change_table, compare, side_name
+from graphviz_core.view.pages.comparison import Comparison, Side, change_table, compare, side_name
 from graphviz_core.view.place import Place
 
 USUAL_SIDES = {"before": "open", "after": "folded"}  # any other choice is the fingerprint of an upload
@@ -50,6 +52,7 @@ class CompareCache:
 
 def show(tab: BrowserTab) -> None:
     load_styles()
+    st.html(REVIEW_STYLES)
     cache = _cache(tab)
     before, after = _sides(tab.state).values()
     with st.container(key="settings", horizontal=True, vertical_alignment="center"):
@@ -65,6 +68,8 @@ def show(tab: BrowserTab) -> None:
     if comparison is None:
         tab.connections.pop(COMPARE_CANVAS, None)
         return
+    with st.container(key="card-review"):
+        st.html(comparison.card)
     with st.container(key="pair"):
         canvas(comparison, COMPARE_CANVAS, height="stretch", tabs=False)
     with st.container(key="card-changes"):
@@ -127,7 +132,7 @@ def _open_upload(tab: BrowserTab, cache: CompareCache, side: str, source: ModelF
 def _changes(tab: BrowserTab, comparison: Comparison) -> None:
     counts = comparison.diff.counts
     with st.container(key="head-changes", horizontal=True, vertical_alignment="center"):
-        st.html("<h3 class='title'>Changes</h3>", width="content")
+        st.html("<h3 class='title'>Nodes</h3>", width="content")
         if not counts:
             st.caption("No node differs.")
             return

@@ -24,6 +24,11 @@ MISSING = "This file leaves that out to stay small. Open the graph in foldlens t
 
 def html_page(viewer: Viewer, place: Place | None = None) -> str:
     """It opens at this place. Of a large graph it holds the outer scopes and nearer steps."""
+    return render("page.html", **canvas_parts(viewer, place))
+
+
+def canvas_parts(viewer: Viewer, place: Place | None = None) -> dict[str, object]:
+    """What `page.html` is filled with, and any template that extends it."""
     place = (place or Place()).at_rest
     recorder = _Recorder(viewer)
     recorder.record_graph(place)
@@ -40,13 +45,12 @@ def html_page(viewer: Viewer, place: Place | None = None) -> str:
         "place": asdict(place),
     }
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), compresslevel=6, mtime=0)
-    return render(
-        "page.html",
-        title=viewer.title,
-        answers=base64.b64encode(packed).decode(),
-        vis_network=assets.vis_network(),
-        import_map=assets.import_map(),
-    )
+    return {
+        "title": viewer.title,
+        "answers": base64.b64encode(packed).decode(),
+        "vis_network": assets.vis_network(),
+        "import_map": assets.import_map(),
+    }
 
 
 class _Recorder:

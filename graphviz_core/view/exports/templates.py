@@ -6,6 +6,6 @@ from pathlib import Path
 def render(template: str, **values: object) -> str:
     import jinja2  # slow to import, and the app starts without it
 
-    source = Path(__file__).with_name(template).read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(source).render(values)
+    loader = jinja2.FileSystemLoader(Path(__file__).parent)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.get_template(template).render(values)

@@ -8,34 +8,25 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, attribute_to, plain_replays
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
 from graphviz_core.explain.diff.pairing import sized_alike
+from graphviz_core.explain.diff.review import KINDS, Review, details_of, ops_of, status_of
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
-from graphviz_core.ir.nodes import Node
-from graphviz_core.ir.tensors import Tensor
-from graphviz_core.ir.wording import clipped, format_value, only_if, plural, printable, short_name
+from graphviz_core.ir.wording import only_if, plural, printable
 from graphviz_core.rewriting.history import History
 from graphviz_core.view.documents import Document
+from graphviz_core.view.exports.comment import comment
+from graphviz_core.view.exports.report import report_page, review_card
 from graphviz_core.view.jobs import Job
-from graphviz_core.view.pages.costs.headline import figures
 from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.checking import verification_panel
 from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import PairViewer
 
 Side: TypeAlias = Literal["open", "folded"] | Model  # the open graph, its folded result, or another
-
-KINDS: dict[Kind, str] = {
-    "folded": "Folded into a constant",
-    "simplified": "Simplified to another op",
-    "edited": "Edited in an attribute or its value",
-    "rewired": "Rewired to other inputs",
-    "reshaped": "The same but for its shape",
-    "added": "Added",
-    "pruned": "Pruned",
-}
 
 
 def side_name(document: Document, side: Side) -> str:
@@ -58,29 +49,34 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
     first = model_of(before)
     fetches = tuple(name for name in document.viewer.inspection.fetches if name in first.main)
     own = Replay(options.profile, tuple(options.disable), options.stop_after, tuple(options.rules), fetches)
-    return Comparison(first, model_of(after), history, (own, *plain_replays(first)), options.device)
+    review = Review(Diff(first, model_of(after), fetches if options.fetch or options.no_fetch else ()))
+    return Comparison(review, history, (own, *plain_replays(first)), options.device)
 
 
 class Comparison(PairViewer):
     def __init__(
         self,
-        before: Model,
-        after: Model,
+        review: Review,
         history: History | None = None,
         replays: Sequence[Replay] = (),
         device: Device = DEFAULT_DEVICE,
     ) -> None:
         """`history` is the run that made one of the other, if there was one. Else the replays are tried."""
-        self.diff = diff = Diff(before, after)
-        self.changes = sorted(diff.changes, key=lambda change: list(KINDS).index(change.kind))
+        self.review, self.changes = review, review.changes
+        self.diff = diff = review.diff
+        self.card = review_card(review)
         self._changes = {node.name: each for each in diff.changes for node in (each.old, each.new) if node}
-        statuses = {name: _status(change) for name, change in self._changes.items()}
+        statuses = {name: status_of(change) for name, change in self._changes.items()}
         notes = {old: f"It is renamed to {new}." for old, new in diff.renamed.items()}
         notes |= {new: f"It was named {old}." for old, new in diff.renamed.items()}
         super().__init__(*diff.inspections, statuses, notes, device)
+        self._explains = bool(history or replays or review.attribution)
         self._fetches = history.fetches if history else ()
         self.attribution = Job(
-            lambda: attribute_to(history, diff) if history else attribute(diff, (), replays),
+            lambda: (
+                review.attribution
+                or (attribute_to(history, diff) if history else attribute(diff, (), replays))
+            ),
             "Folding the first graph…",
         )
         self._verifying = Job(self._verify, "Running both graphs…")
@@ -90,8 +86,20 @@ class Comparison(PairViewer):
         return [
             change
             for change in self.changes
-            if kind in (None, change.kind) and text.lower() in f"{change.name} {_ops(change)}".lower()
+            if kind in (None, change.kind) and text.lower() in f"{change.name} {ops_of(change)}".lower()
         ]
+
+    def page(self, place: Place | None = None) -> str:
+        """As a file that works offline."""
+        return report_page(self._known_so_far, self, place)
+
+    def comment(self) -> str:
+        return comment(self._known_so_far)
+
+    @property
+    def _known_so_far(self) -> Review:
+        found = self.attribution.result() if self.attribution.has_succeeded else self.review.attribution
+        return replace(self.review, attribution=found)
 
     def _verify(self) -> Json:
         def report(words: str) -> None:
@@ -101,10 +109,9 @@ class Comparison(PairViewer):
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
         diff = self.diff
-        before, after = (figures(inspection, self.device) for inspection in diff.inspections)
-        totals = [
-            blocks.row(name, f"{before[name].text} → {after[name].text}")
-            for name in ("Operations", "Bytes moved", "Peak memory", "Parameters")
+        layers = [
+            blocks.row(name="/".join(each.path), value=each.change, action={"node": each.layer.nodes[-1]})
+            for each in diff.layers
         ]
         counts = [
             blocks.row(name=KINDS[kind], value=f"{diff.counts[kind]:,}")
@@ -114,11 +121,11 @@ class Comparison(PairViewer):
         counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
         unchanged = self.pictures.sides[1].count_nodes(diff.partners.keys() - self._changes.keys())
         counts.append(blocks.row(name="Unchanged", value=f"{unchanged:,}"))
-        same = blocks.text(diff.sameness, "warning" if diff.weights.obstacle else "good")
+        same = blocks.text(diff.sameness, "warning" if diff.weights_obstacle else "good")
         head = blocks.title(f"{diff.before.node_count:,} → {plural(diff.after.node_count, 'node')}")
         return blocks.panel(
             [head, blocks.rows(counts) if diff else same],
-            [blocks.heading("One run"), blocks.rows(totals)],
+            blocks.titled_rows("Layers", layers),
             blocks.titled_rows(
                 "Functions", [blocks.row(name=name, value=fate) for name, fate in diff.functions.items()]
             ),
@@ -126,7 +133,7 @@ class Comparison(PairViewer):
 
     def _answer_explanation(self) -> Json:
         offer = {"later": {"kind": "verify"}, "offer": "Verify the results"}
-        if not self.changes:
+        if not self.changes or not self._explains:
             return blocks.panel() | offer
         try:
             attribution = self.attribution.poll()
@@ -150,41 +157,11 @@ def change_table(changes: Sequence[Change], attribution: Attribution | None) -> 
     columns: dict[str, Callable[[Change], str]] = {
         "Node": lambda change: elided(change.name, 60),
         "Change": lambda change: change.kind,
-        "Op": _ops,
+        "Op": ops_of,
         "Can be made by": lambda change: attribution.rule_for(change) if attribution else "",
-        "Details": _details,
+        "Details": details_of,
     }
     return Table({name: [printable(cell(change)) for change in changes] for name, cell in columns.items()})
-
-
-def _status(change: Change) -> str:
-    return {"pruned": "removed", "added": "added"}.get(change.kind, "changed")
-
-
-def _ops(change: Change) -> str:
-    return " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
-
-
-def _details(change: Change) -> str:
-    old, new = change.old, change.new
-    parts = [
-        f"{detail.label}: {clipped(detail.before)} → {clipped(detail.after)}"
-        for detail in change.details
-        if detail.aspect not in ("op", "inputs")
-    ]
-    if new and change.kind in ("folded", "added") and isinstance(value := new.attrs.get("value"), Tensor):
-        parts.insert(0, f"value: {format_value(value)}")
-    elif old and new and "inputs" in change.what:
-        parts.append(f"inputs: {_inputs_not_in(old, new)} → {_inputs_not_in(new, old)}")
-    return " · ".join(parts)
-
-
-def _inputs_not_in(node: Node, other: Node) -> str:
-    """Or all of them, if only their order differs."""
-    is_reordered = set(node.input_names) == set(other.input_names)
-    shared = set() if is_reordered else set(other.input_names)
-    in_order = [short_name(name, 24) for name in node.input_names if name not in shared]
-    return clipped(", ".join(in_order)) or "none"
 
 
 def _change_section(change: Change) -> Section:

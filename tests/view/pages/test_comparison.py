@@ -5,6 +5,9 @@ import json
 import pytest
 
 from graphviz_core.dialects.loading import parse
+from graphviz_core.explain.diff.attribution import plain_replays
+from graphviz_core.explain.diff.changes import Diff
+from graphviz_core.explain.diff.review import Review
 from graphviz_core.session import ModelFile, Options
 from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.comparison import Comparison, change_table, compare
@@ -14,6 +17,10 @@ FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(
 
 def document(text, **options):
     return Document.open(ModelFile("open.fl", text.encode()), Options(**options))
+
+
+def comparing(before, after):
+    return Comparison(Review(Diff(before, after)), replays=plain_replays(before))
 
 
 def rows(comparison):
@@ -46,21 +53,21 @@ def test_the_open_graph_against_its_folded_result_names_each_rule():
     ],
 )
 def test_a_change_that_folding_did_not_make(before, after, kind, details):
-    comparison = Comparison(*(parse(f"a = float32[2]\nb = float32[2]\n{text}") for text in (before, after)))
+    comparison = comparing(*(parse(f"a = float32[2]\nb = float32[2]\n{text}") for text in (before, after)))
     ((name, found, _, rule, told),) = rows(comparison)
     assert (name, found, rule, told) == ("y", kind, "not explained", details)
     assert "No replay" in words(comparison, "explanation")
 
 
 def test_a_node_panel_has_the_change_in_shape_and_cost():
-    comparison = Comparison(*(parse(f"x = float32[{size}]\ny = Relu(x)") for size in (2, 3)))
+    comparison = comparing(*(parse(f"x = float32[{size}]\ny = Relu(x)") for size in (2, 3)))
     panel = words(comparison, "node", name="y")
     for line in ("- shape: float32[2]", "+ shape: float32[3]", "- cost: 2 FLOP", "+ cost: 3 FLOP"):
         assert line in panel
 
 
 def test_verify_finds_a_changed_result():
-    comparison = Comparison(*(parse(f"x = float32[2]\ny = Mul(x, {factor})") for factor in (2.0, 3.0)))
+    comparison = comparing(*(parse(f"x = float32[2]\ny = Mul(x, {factor})") for factor in (2.0, 3.0)))
     assert '"tone": "error"' in words(comparison, "verify")
 
 
@@ -71,7 +78,7 @@ def test_an_upload_takes_those_of_the_open_sizes_that_fit_it():
 
 
 def test_a_rename_is_no_change():
-    comparison = Comparison(parse("x = float32[2]\nold = Relu(x)"), parse("x = float32[2]\nnew = Relu(x)"))
+    comparison = comparing(parse("x = float32[2]\nold = Relu(x)"), parse("x = float32[2]\nnew = Relu(x)"))
     assert "the same, apart from names" in words(comparison, "summary", measure="ops", ranking="nodes")
     assert "It was named old." in words(comparison, "node", name="new")
 
