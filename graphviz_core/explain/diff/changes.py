@@ -33,7 +33,7 @@ Kind = Literal["folded", "simplified", "rewired", "edited", "reshaped", "pruned"
 Aspect = Literal["op", "inputs", "attrs", "value", "device", "shape", "cost"]
 
 FACETS: dict[Aspect, Facet] = {"op": "ops", "attrs": "attributes", "device": "attributes", "shape": "shape"}
-LONGEST_SPELLED = 1024  # elements; of a larger constant, only the one that differs most is shown
+LONGEST_SPELLED = 6  # elements; of a larger constant, only the one that differs most is shown
 
 
 @dataclass(frozen=True)
@@ -255,7 +255,7 @@ class Diff:
         # To read from a layer that was inserted, or past one that was removed, is no change of its own.
         sources = [Ref(self.partners[ref.node], ref.port) for ref in new.inputs if ref.node in self.partners]
         is_among_survivors = len(sources) == len(new.inputs) and all(
-            ref.node in self._heirs for ref in old.inputs
+            ref.node in self.heirs for ref in old.inputs
         )
         if is_among_survivors and tuple(sources) != old.inputs:
             yield "wiring"
@@ -265,14 +265,15 @@ class Diff:
         return list(map(flow_of, self.inspections))
 
     @cached_property
-    def _heirs(self) -> dict[str, str]:
+    def heirs(self) -> dict[str, str]:
+        """From the old name of each node that has a partner to the new."""
         return {old: new for new, old in self.partners.items()}
 
     def _find_changes(self) -> Iterator[Change]:
         for old in self.before.main:
-            if old.name not in self._heirs:
+            if old.name not in self.heirs:
                 yield Change("pruned", old, None)
-            elif change := self._compare(old, self.after.main[self._heirs[old.name]]):
+            elif change := self._compare(old, self.after.main[self.heirs[old.name]]):
                 yield change
         yield from (Change("added", None, new) for new in self.after.main if new.name not in self.partners)
 
@@ -289,7 +290,7 @@ class Diff:
             return None
         if shapes[0] != shapes[1]:
             details.append(Detail("shape", "shape", *shapes))
-        costs = self.inspections[0].costs[old.name].ops, self.inspections[1].costs[new.name].ops
+        costs = self.inspections[0].costs[old.name].total.ops, self.inspections[1].costs[new.name].total.ops
         if costs[0] != costs[1]:
             details.append(Detail("cost", "cost", *map(format_ops, costs)))
         return Change(_kind(self.after.opset.traits(new), aspects), old, new, tuple(details))

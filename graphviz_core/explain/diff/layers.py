@@ -35,11 +35,6 @@ class LayerChange:
     def path(self) -> tuple[str, ...]:
         return self.layer.path
 
-    @property
-    def is_only_retrained(self) -> bool:
-        sizes = {layer.totals.parameters for layer in (self.before, self.after) if layer}
-        return self.what == ("weights",) and len(sizes) == 1
-
     def to_json(self) -> dict[str, Any]:
         return {
             "path": list(self.path),
@@ -119,6 +114,8 @@ class LayerDiff:
             found.discard("shape")
         if old.output and new.output and found and outline_of(old.output) != outline_of(new.output):
             found.add("shape")
+        if found == {"weights"} and old.totals.parameters == new.totals.parameters:
+            return ()  # other values alone are told among the weights
         return tuple(facet for facet in FACETS if facet in found)
 
     def _pair(self, partners: Mapping[str, str]) -> dict[Layer, Layer]:

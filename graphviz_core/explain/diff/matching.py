@@ -14,6 +14,7 @@ from graphviz_core.explain.diff.prefixes import pair_under_prefixes
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.names import Names
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.tensors import Tensor, compact
 from graphviz_core.ops.opset import OpSet
@@ -62,6 +63,14 @@ def match_from(
     matching = _Matching(before, after, opset, [*pairs.items(), *names])
     matching.complete((new.node, old.node) for old, new in outputs.items())
     return matching.partners
+
+
+def under_names_of(other: Graph, graph: Graph, partners: Mapping[str, str]) -> dict[str, str]:
+    """Each node's name in the other graph. One that has no partner gives up a name that is taken there."""
+    names = Names([*other.nodes, *graph.nodes])
+    return {
+        name: partners.get(name) or (names.fresh(name) if name in other else name) for name in graph.nodes
+    }
 
 
 def same_values(before: Graph, after: Graph, opset: OpSet) -> dict[Ref, Ref]:

@@ -1,9 +1,9 @@
 """A diff as a reviewer reads it. The terminal, the reports and the Compare page all show this."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -15,6 +15,7 @@ from graphviz_core.explain.diff.interface import PortChange
 from graphviz_core.explain.diff.layers import LayerChange
 from graphviz_core.explain.diff.stored_weights import WeightChange
 from graphviz_core.explain.verify import Verification
+from graphviz_core.ir.names import renamed_node
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Tensor
@@ -144,7 +145,7 @@ class Review:
                 "Layer",
                 ["Change", "Output", "Parameters", "Operations"],
                 self._layers,
-                _layer_row,
+                partial(_layer_row, diff),
                 most,
                 "Layers",
             ),
@@ -180,9 +181,8 @@ class Review:
 
     @cached_property
     def _layers(self) -> list[LayerChange]:
-        """New weights alone are told under their own heading. What came or went is never cut off a list."""
-        changes = [change for change in self.diff.layers if not change.is_only_retrained]
-        return sorted(changes, key=lambda change: change.change == "changed")
+        """What came or went is first, so that it is not cut off a list."""
+        return sorted(self.diff.layers, key=lambda change: change.change == "changed")
 
     @cached_property
     def _readings(self) -> dict[str, list[Reading]]:
@@ -205,7 +205,13 @@ class Review:
 
     def _node_row(self, change: Change) -> Row:
         rule = [self.attribution.rule_for(change)] if self.attribution else []
-        cells = [short_name(change.name, 60), change.kind, ops_of(change), *rule, details_of(change)]
+        cells = [
+            short_name(change.name, 60),
+            change.kind,
+            ops_of(change),
+            *rule,
+            details_of(change, self.diff),
+        ]
         return Row(cells, TONES[status_of(change)])
 
     def _limit_row(self, judgement: Judgement) -> Row:
@@ -217,12 +223,8 @@ class Review:
 
     def _weight_row(self, weight: WeightChange) -> Row:
         where, distance = weight.where, weight.largest_difference
-        told = short_name(self._renamed.get(weight.name, weight.name), 60)  # as the layers are named
+        told = short_name(self.diff.heirs.get(weight.name, weight.name), 60)  # as the layers are named
         return Row([told, "–" if distance is None else f"{distance:.3g}", f"{where.before} → {where.after}"])
-
-    @cached_property
-    def _renamed(self) -> dict[str, str]:
-        return self.diff.renamed
 
 
 def status_of(change: Change) -> str:
@@ -233,7 +235,7 @@ def ops_of(change: Change) -> str:
     return " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
 
 
-def details_of(change: Change) -> str:
+def details_of(change: Change, diff: Diff) -> str:
     old, new = change.old, change.new
     parts = [
         f"{detail.label}: {clipped(detail.before)} → {clipped(detail.after)}"
@@ -243,16 +245,20 @@ def details_of(change: Change) -> str:
     if new and change.kind in ("folded", "added") and isinstance(value := new.attrs.get("value"), Tensor):
         parts.insert(0, f"value: {format_value(value.transient())}")
     elif old and new and "inputs" in change.what:
-        parts.append(f"inputs: {_inputs_not_in(old, new)} → {_inputs_not_in(new, old)}")
+        lost, gained = _inputs_not_in(old, new, diff.heirs), _inputs_not_in(new, old, diff.partners)
+        parts.append(f"inputs: {lost} → {gained}")
     return " · ".join(parts)
 
 
-def _inputs_not_in(node: Node, other: Node) -> str:
+def _inputs_not_in(node: Node, other: Node, partners: Mapping[str, str]) -> str:
     """Or all of them, if only their order differs."""
-    is_reordered = set(node.input_names) == set(other.input_names)
-    shared = set() if is_reordered else set(other.input_names)
-    in_order = [short_name(name, 24) for name in node.input_names if name not in shared]
-    return clipped(", ".join(in_order)) or "none"
+    theirs, as_theirs = (
+        set(other.input_names),
+        renamed_node(node, lambda name: partners.get(name, "")).input_names,
+    )
+    shared = set() if set(as_theirs) == theirs else theirs
+    pairs = zip(node.input_names, as_theirs, strict=True)
+    return clipped(", ".join(short_name(name, 24) for name, there in pairs if there not in shared)) or "none"
 
 
 def _table(
@@ -274,9 +280,14 @@ def _port_row(change: PortChange) -> Row:
     return Row([change.name, what, change.role, *texts], "bad" if change.breaks else "warning")
 
 
-def _layer_row(change: LayerChange) -> Row:
+def _layer_row(diff: Diff, change: LayerChange) -> Row:
     sides = [layer for layer in (change.before, change.after) if layer]
-    name = "/".join(change.path) + f" (was {sides[0].name})" * (sides[0].name != sides[-1].name)
+    remarks = only_if(sides[0].name != sides[-1].name, f"was {sides[0].name}")
+    if sides[-1].name.isdecimal() and not sides[-1].children:  # as PyTorch's Sequential names them
+        seen = diff.inspections[change.after is not None]
+        nodes = map(seen.model.main.__getitem__, sides[-1].nodes)
+        remarks[:0] = list(dict.fromkeys(node.op for node in nodes if node.inputs))[-2:]
+    name = "/".join(change.path) + f" ({', '.join(remarks)})" * bool(remarks)
     columns = zip(*map(_layer_cells, sides), strict=True)
     what = change.change + f": {', '.join(change.what)}" * bool(change.what)
     return Row([name, what, *(" → ".join(dict.fromkeys(cells)) for cells in columns)], TONES[change.change])

@@ -8,6 +8,7 @@ from graphviz_core.analysis.shapes.inputs import input_nodes
 from graphviz_core.analysis.structure.fetches import choose_fetches
 from graphviz_core.dialects.running.program import Program, is_comparable
 from graphviz_core.explain.diff.changes import Diff
+from graphviz_core.explain.diff.matching import under_names_of
 from graphviz_core.explain.verify.bench import Bench, Progress, open_bench
 from graphviz_core.explain.verify.feeds import Feed, checked_feed
 from graphviz_core.explain.verify.programs import DONE, renamed, results_of, runnable
@@ -73,15 +74,16 @@ def verify_diff(
     ]
     before = runnable(diff.before, fetches, fed)
     after = runnable(diff.after, new_fetches, [new_names.get(name, name) for name in fed])
-    old, new = Weights.stored_for(before), Weights.stored_for(after).renamed(diff.partners)
-    after = renamed(after, diff.partners)
+    old_names = under_names_of(diff.before.main, diff.after.main, diff.partners)
+    old, new = Weights.stored_for(before), Weights.stored_for(after).renamed(old_names)
+    after = renamed(after, old_names)
     old.borrow(before, after, new)
     old.make_up_the_rest(before)
     new.borrow(after, before, old)
     new.make_up_the_rest(after)
 
     first, unchecked = first_program(before, fetches, old)
-    moved = {ref: Ref(diff.partners.get(there.node, there.node), there.port) for ref, there in moved.items()}
+    moved = {ref: Ref(old_names.get(there.node, there.node), there.port) for ref, there in moved.items()}
     rows = differing_rows(constants_of(before) | old.values, constants_of(after) | new.values)
     with open_bench(first, given, rows, engine) as bench:
         second = _second_program(after, {ref: moved.get(ref, ref) for ref in bench.first.results}, new, first)

@@ -46,7 +46,7 @@ class CompareCache:
         if len(sides) < len(choices):
             raise FoldlensError("The app does not keep uploads. Upload that graph again to compare it.")
         if self.compared is None or self.compared[:2] != (document, choices):
-            self.compared = (document, choices, Job(lambda: compare(document, *sides), "Comparing…"))
+            self.compared = (document, choices, Job(lambda: compare(document, *sides), "Comparing"))
         return self.compared[2]
 
 
@@ -153,9 +153,11 @@ def _changes(tab: BrowserTab, comparison: Comparison) -> None:
         text = filter_field(tab, width=260)
     changes = comparison.find(kind, text)
     show_table(
-        change_table(changes[:MOST_ROWS], attribution),
+        change_table(comparison.diff, changes[:MOST_ROWS], attribution),
         "change-table",
-        lambda row: tab.move(COMPARE_CANVAS, tab.state.place(COMPARE_CANVAS).selecting(changes[row].name)),
+        lambda row: tab.move(
+            COMPARE_CANVAS, tab.state.place(COMPARE_CANVAS).selecting(comparison.drawn_name(changes[row]))
+        ),
         height=TABLE_HEIGHT,
         widths={"Node": 340, "Change": 76, "Op": 150, "Can be made by": 150, "Details": 500},
     )

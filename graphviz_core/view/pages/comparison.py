@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.explain.diff.attribution import Attribution, Replay, attribute, attribute_to, plain_replays
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
+from graphviz_core.explain.diff.layers import LayerChange
 from graphviz_core.explain.diff.pairing import sized_alike
 from graphviz_core.explain.diff.review import KINDS, Review, details_of, ops_of, status_of
 from graphviz_core.explain.verify import verify_diff
@@ -18,11 +20,13 @@ from graphviz_core.view.documents import Document
 from graphviz_core.view.exports.comment import comment
 from graphviz_core.view.exports.report import report_page, review_card
 from graphviz_core.view.jobs import Job
+from graphviz_core.view.pages.renumbered import names_to_draw, redrawn, with_links
 from graphviz_core.view.pages.tables import Table, elided
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.checking import verification_panel
-from graphviz_core.view.picture.annotated_graph import Json
+from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json, annotate
+from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import PairViewer
 
@@ -65,11 +69,16 @@ class Comparison(PairViewer):
         self.review, self.changes = review, review.changes
         self.diff = diff = review.diff
         self.card = review_card(review)
-        self._changes = {node.name: each for each in diff.changes for node in (each.old, each.new) if node}
+        self._old_names = names_to_draw(diff)
+        self._originals = {drawn: name for name, drawn in self._old_names.items()}
+        self._changes = {
+            name: change
+            for change in diff.changes
+            for name in (change.old and self._old_names[change.old.name], change.new and change.new.name)
+            if name
+        }
         statuses = {name: status_of(change) for name, change in self._changes.items()}
-        notes = {old: f"It is renamed to {new}." for old, new in diff.renamed.items()}
-        notes |= {new: f"It was named {old}." for old, new in diff.renamed.items()}
-        super().__init__(*diff.inspections, statuses, notes, device)
+        super().__init__(*diff.inspections, statuses, device=device)
         self._explains = bool(history or replays or review.attribution)
         self._fetches = history.fetches if history else ()
         self.attribution = Job(
@@ -77,9 +86,29 @@ class Comparison(PairViewer):
                 review.attribution
                 or (attribute_to(history, diff) if history else attribute(diff, (), replays))
             ),
-            "Folding the first graph…",
+            "Folding the first graph",
         )
-        self._verifying = Job(self._verify, "Running both graphs…")
+        self._verifying = Job(self._verify, "Verifying")
+
+    @cached_property
+    def pictures(self) -> Pictures:
+        before, after = self._annotated
+        titles = list(self.review.names)
+        if any(name != drawn for name, drawn in self._old_names.items()):
+            before = redrawn(self.diff, self._old_names, before, after)
+            titles[0] += ", renumbered"
+        return Pictures([before, after], statuses=self.statuses, titles=titles)
+
+    @cached_property
+    def _annotated(self) -> list[AnnotatedGraph]:
+        return list(map(annotate, self.diff.inspections))
+
+    def drawn_name(self, change: Change | LayerChange) -> str:
+        """The node to select for it."""
+        if isinstance(change, LayerChange):
+            name = change.layer.nodes[-1]
+            return name if change.after else self._old_names[name]
+        return change.name if change.new else self._old_names[change.name]
 
     def find(self, kind: Kind | None, text: str) -> list[Change]:
         """The changes of one kind, or of all, whose name or op has this text."""
@@ -102,15 +131,12 @@ class Comparison(PairViewer):
         return replace(self.review, attribution=found)
 
     def _verify(self) -> Json:
-        def report(words: str) -> None:
-            self._verifying.progress = f"Verifying: {words}"
-
-        return verification_panel(verify_diff(self.diff, self._fetches, progress=report))
+        return verification_panel(verify_diff(self.diff, self._fetches, progress=self._verifying.activity))
 
     def _answer_summary(self, measure: str, ranking: str) -> Json:
         diff = self.diff
         layers = [
-            blocks.row(name="/".join(each.path), value=each.change, action={"node": each.layer.nodes[-1]})
+            blocks.row(name="/".join(each.path), value=each.change, action={"node": self.drawn_name(each)})
             for each in diff.layers
         ]
         counts = [
@@ -147,19 +173,25 @@ class Comparison(PairViewer):
         return self._verifying.poll()
 
     def _answer_node(self, name: str, step: int | None = None) -> Json:
-        panel = super()._answer_node(name, step)
+        """`step` is the side. The panel has the node under its own name, whatever it is drawn under."""
+        side = int(name in self.pictures.sides[1].graph) if step is None else step
+        own = name if side else self._originals.get(name, name)
+        other = (self.diff.partners if side else self.diff.heirs).get(own, own)
+        note = f" It {'was named' if side else 'is renamed to'} {other}." * (other != own)
+        panel = self._node_panel(self._annotated[side], own, f"In {self.review.names[side]}.{note}")
+        panel = panel if side else with_links(panel, self._old_names)
         if change := self._changes.get(name):
             panel["sections"].insert(1, _change_section(change))
         return panel
 
 
-def change_table(changes: Sequence[Change], attribution: Attribution | None) -> Table:
+def change_table(diff: Diff, changes: Sequence[Change], attribution: Attribution | None) -> Table:
     columns: dict[str, Callable[[Change], str]] = {
         "Node": lambda change: elided(change.name, 60),
         "Change": lambda change: change.kind,
         "Op": ops_of,
         "Can be made by": lambda change: attribution.rule_for(change) if attribution else "",
-        "Details": details_of,
+        "Details": lambda change: details_of(change, diff),
     }
     return Table({name: [printable(cell(change)) for change in changes] for name, cell in columns.items()})
 

@@ -13,7 +13,7 @@ exporters = pytest.mark.parametrize(("build", "name"), [(keras, keras_name), (to
 
 
 def told(diff):
-    return [(each.path[-1], each.change, *each.what) for each in diff.layers if not each.is_only_retrained]
+    return [(each.path[-1], each.change, *each.what) for each in diff.layers]
 
 
 def inserted(layers, place, layer):
@@ -60,10 +60,18 @@ def test_a_wider_layer_is_changed_and_so_is_its_reader(build, name):
     assert (diff.added, diff.removed, diff.renamed) == ([], [], {})
 
 
-@exporters
-def test_an_insertion_is_verified_with_each_graphs_own_weights(build, name):
-    diff = fl.diff(build(EQUAL), build(inserted(EQUAL, 0, (8, 9))))
-    assert verify_diff(diff, engine="foldlens").status == "changed"
+def test_an_added_node_is_not_taken_for_the_one_whose_name_it_has():
+    layer = "{0}.Mul = Mul({1}, {2}); {0}.Neg = Neg({0}.Mul); {0}.Neg_1 = Neg({0}.Neg)"
+    old = ["x = float32[2]", layer.format("dense", "x", [2.0, 3.0]), "y = Exp(dense.Neg_1)"]
+    for first, status in (([1.0, 1.0], "verified"), ([1.0, 5.0], "changed")):
+        new = [layer.format("dense", "x", first), layer.format("dense_1", "dense.Neg_1", [2.0, 3.0])]
+        diff = fl.diff(
+            fl.parse("\n".join(old)), fl.parse("\n".join([old[0], *new, "y = Exp(dense_1.Neg_1)"]))
+        )
+        assert (diff.renamed["dense/Mul"], verify_diff(diff, engine="foldlens").status) == (
+            "dense_1/Mul",
+            status,
+        )
 
 
 def test_branches_that_run_in_another_order_are_no_change():

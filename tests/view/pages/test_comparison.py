@@ -11,6 +11,7 @@ from graphviz_core.explain.diff.review import Review
 from graphviz_core.session import ModelFile, Options
 from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.comparison import Comparison, change_table, compare
+from tests.explain.diff.networks import keras
 
 FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(x, four)"
 
@@ -24,7 +25,7 @@ def comparing(before, after):
 
 
 def rows(comparison):
-    columns = change_table(comparison.changes, comparison.attribution.result()).texts
+    columns = change_table(comparison.diff, comparison.changes, comparison.attribution.result()).texts
     return list(zip(*columns.values(), strict=True))
 
 
@@ -110,3 +111,14 @@ def test_our_own_download_is_replayed_with_the_options_that_made_it(options, tol
     assert attribution.explained
     assert attribution.unexplained == []
     assert told in words(comparison, "explanation")
+
+
+def test_renumbered_layers_are_drawn_beside_their_counterparts():
+    comparison = comparing(keras([(8, 1), (8, 2), (8, 3)]), keras([(8, 2), (8, 3)]))
+    before, after = comparison.pictures.sides
+    gone = [name for name, status in comparison.statuses.items() if status == "removed"]
+    assert {before.path(name).partition("/")[0] for name in gone} == {"dense (old)"}
+    assert set(before.graph.nodes) - set(gone) == set(after.graph.nodes)
+    panel = words(comparison, "node", name="dense/Relu", step=0)
+    assert "It is renamed to dense/Relu." in panel
+    assert '"name": "dense_1/MatMul", "action": {"node": "dense/MatMul"}' in panel
