@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import folding, interaction, launch, report, scaling, startup, tabs, uploads
+from benchmarks import folding, interaction, launch, report, scaling, startup, tabs, uploads, weights
 from benchmarks.plan import Plan, open_graphs
 from benchmarks.ratios import Ratio
 from graphviz_core.ir.errors import FoldlensError
@@ -19,6 +19,7 @@ MEASURES: dict[str, Callable[[Plan], Iterable[Ratio]]] = {
     "help": startup.measure,
     "uploads": uploads.measure,
     "tabs": tabs.measure,
+    "weights": weights.measure,
 }
 
 

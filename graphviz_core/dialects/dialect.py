@@ -63,8 +63,8 @@ class Dialect(ABC):
     def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
         """By the ending of a file's name."""
 
-    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes]] | None:
-        """The contents of each file by its name, the named one last, if the model takes several."""
+    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes | memoryview]] | None:
+        """In place of a writer's bytes: the pieces of each file by its name, with the named one last."""
         return None
 
     def bundle(self, model: Model) -> Bundle:

@@ -25,7 +25,7 @@ def check_size(byte_count: int) -> None:
 def read_file(path: Path) -> bytes:
     with path.open("rb") as file:
         check_size(path.stat().st_size)
-        return file.read() if path.is_file() else _joined(_chunks(file))
+        return file.read() if path.is_file() else joined(_chunks(file))
 
 
 def gunzipped(data: bytes) -> bytes:
@@ -40,10 +40,10 @@ def gunzipped(data: bytes) -> bytes:
 
 def _inflated(stream: gzip.GzipFile) -> bytes:
     """Gzip does not state its size. A large file is measured first, so that a refusal costs no memory."""
-    data = _joined(islice(_chunks(stream), TRUSTED_CHUNKS))
+    data = joined(islice(_chunks(stream), TRUSTED_CHUNKS))
     if sum(1 for _ in _chunks(stream, len(data))):
         stream.seek(0)
-        return _joined(_chunks(stream))
+        return joined(_chunks(stream))
     return data
 
 
@@ -53,7 +53,7 @@ def _chunks(stream: IO[bytes] | gzip.GzipFile, size: int = 0) -> Iterator[bytes]
         yield chunk
 
 
-def _joined(chunks: Iterable[bytes]) -> bytes:
+def joined(chunks: Iterable[bytes | memoryview]) -> bytes:
     gathered = io.BytesIO()  # unlike `join`, it does not hold everything twice
     gathered.writelines(chunks)
     return gathered.getvalue()

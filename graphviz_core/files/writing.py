@@ -16,7 +16,7 @@ def write_whole(path: str | Path, data: bytes) -> None:
     write_together({path: [data]})
 
 
-def write_together(files: Mapping[str | Path, Iterable[bytes]]) -> None:
+def write_together(files: Mapping[str | Path, Iterable[bytes | memoryview]]) -> None:
     """No file is replaced until all have been written. Each is given in pieces."""
     targets = {path: writable_target(path) for path in files}
     drafts = {path: _draft_beside(targets[path]) for path in files}

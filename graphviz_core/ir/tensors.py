@@ -59,6 +59,11 @@ class Tensor:
         """The elements in order: a few megabytes at a time if they lie in a file, and else all at once."""
         return self._stream() if self._stream else [self.array]
 
+    def first(self, count: int) -> Array:
+        """A few elements, for which a weight that lies in a file is not read whole."""
+        elements: Array = next(iter(self.pieces())).flat[:count]
+        return elements
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)
@@ -73,7 +78,7 @@ class Tensor:
 
     @property
     def is_splat(self) -> bool:
-        return compact(self.array).size == 1
+        return self._stream is None and compact(self.array).size == 1
 
     def same_as(self, other: "Tensor") -> bool:
         """Whether both hold the same bits, however they are stored."""

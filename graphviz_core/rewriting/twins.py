@@ -106,7 +106,7 @@ class TwinTable:
 
 
 def _sample(value: Tensor) -> Hashable:
-    elements = value.array.flat[:SAMPLE]
+    elements = value.first(SAMPLE)
     return value.dtype, value.shape, tuple(elements) if elements.dtype.hasobject else elements.tobytes()
 
 
@@ -114,10 +114,15 @@ def _digest(value: Tensor) -> Hashable:
     """A repeated value has the same one whether or not it is stored in full."""
     if value.size <= SAMPLE:
         return None
-    stored = compact(value.array)
-    if stored.dtype.hasobject:
-        return stored.shape, tuple(stored.flat)
-    elements = np.ascontiguousarray(stored).reshape(-1, 1).view(np.uint8)
-    if (elements[-1] == elements[0]).all() and (elements == elements[0]).all():
-        return None
-    return stored.shape, hashlib.sha256(elements.data).digest()
+    digest, first, is_repeated, stored_shape = hashlib.sha256(), None, True, value.shape
+    for piece in value.pieces():
+        stored = compact(piece)
+        if stored.dtype.hasobject:
+            return stored.shape, tuple(stored.flat)
+        if stored.size < piece.size:
+            stored_shape = stored.shape
+        elements = np.ascontiguousarray(stored).reshape(-1, 1).view(np.uint8)
+        first = elements[0] if first is None else first
+        is_repeated = is_repeated and bool((elements[-1] == first).all() and (elements == first).all())
+        digest.update(elements.data)
+    return None if is_repeated else (stored_shape, digest.digest())

@@ -9,7 +9,7 @@ from graphviz_core.dialects.dialect import Bundle, Dialect, Opening
 from graphviz_core.dialects.tensorflow import housekeeping, initializers, left_behind, loading
 from graphviz_core.dialects.tensorflow.files.checks import check_model
 from graphviz_core.dialects.tensorflow.files.destinations import what_would_be_lost
-from graphviz_core.dialects.tensorflow.files.writers import as_binary, as_text
+from graphviz_core.dialects.tensorflow.files.writers import as_binary, as_text, in_pieces
 from graphviz_core.dialects.tensorflow.opset import TensorFlowOps
 from graphviz_core.dialects.tensorflow.stored_values import StoredValues
 from graphviz_core.ir.errors import Diagnostic
@@ -36,6 +36,9 @@ class TensorFlow(Dialect):
     @property
     def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
         return {".pb": as_binary, ".pbtxt": as_text}
+
+    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes | memoryview]] | None:
+        return {name: in_pieces(model)} if name.lower().endswith(".pb") else None
 
     def bundle(self, model: Model) -> Bundle:
         from graphviz_core.dialects.tensorflow.serving.saved_model import (

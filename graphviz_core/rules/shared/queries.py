@@ -51,11 +51,11 @@ def is_all(operand: Parameter, number: Literal[0, 1], check: Check) -> bool:
         return False
     if value.size == 0:
         return True
-    stored = compact(value.array)
     # Most constants are weights, and their first element settles it.
-    if np.abs(stored.item(0) - number) > SMALLEST_NORMAL:
+    if np.abs(value.first(1).item() - number) > SMALLEST_NORMAL:
         return False
-    return bool(np.all((flushed(stored) if check.has_quirk(Quirk.FLUSHES_DENORMALS) else stored) == number))
+    pieces, flushes = map(compact, value.pieces()), check.has_quirk(Quirk.FLUSHES_DENORMALS)
+    return all(np.all((flushed(stored) if flushes else stored) == number) for stored in pieces)
 
 
 def require_all(operand: Operand, number: Literal[0, 1], check: Check) -> None:

@@ -16,6 +16,7 @@ from graphviz_core.ir.limits import MAX_TENSOR_BYTES
 from graphviz_core.ir.tensors import Array, Tensor, fits_an_array
 
 ALIGNMENT = 4096  # of large tensors in a data file, so that a runtime can map them
+PIECE_BYTES = 1 << 20  # often only the first is wanted
 LARGE_BYTES = 1024  # from this size on, a tensor goes to the data file if there is one
 
 
@@ -26,7 +27,7 @@ def read_tensor(proto: TensorProto, neighbours: Neighbours) -> Tensor:
         is_plain = dtype.itemsize and external.length == math.prod(shape) * dtype.itemsize > LARGE_BYTES
 
         def stream() -> Iterator[Array]:
-            return (np.frombuffer(chunk, dtype.numpy) for chunk in external.chunks())
+            return (np.frombuffer(chunk, dtype.numpy) for chunk in external.chunks(PIECE_BYTES))
 
         return Tensor(
             dtype, shape, lambda: _decoded(_embedded(external)), external, stream if is_plain else None

@@ -31,6 +31,7 @@ def parse_binary(data: bytes | memoryview, kinds: tuple[str, ...] = tuple(ROUTES
             message = message_class(kind).FromString(data)
             if any(_is_named(node) for node in nodes_in(message)):
                 return message
+            del message  # it may hold a copy of the whole file, as fields that it does not know
     raise FoldlensError(_what_else(memoryview(data)))
 
 

@@ -12,6 +12,7 @@ from graphviz_core.dialects.tensorflow.files.binary import parse_binary
 from graphviz_core.dialects.tensorflow.files.checkpoints import find_checkpoint
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
 from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
+from graphviz_core.dialects.tensorflow.files.protos.large_constants import put_back, set_aside
 from graphviz_core.dialects.tensorflow.files.text import read_text
 from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.files.folders import Folder, confined_to, on_disk
@@ -55,7 +56,7 @@ def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
     if reason := foreign_binary(data):
         raise FoldlensError(reason)
     try:
-        return read_text(data, choice) if is_text(data) else contents_of(parse_binary(data), choice)
+        return read_text(data, choice) if is_text(data) else _read_binary(data, choice)
     except FoldlensError:
         # These have no mark of their own, so only a name can say what they were meant to be.
         if re.search(r"\.data-\d{5}-of-\d{5}$", name):
@@ -63,6 +64,12 @@ def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
         if not data and "tfevents" in name:
             raise NoGraphLogged from None
         raise
+
+
+def _read_binary(data: bytes, choice: Choice) -> Contents:
+    rest, values = set_aside(data)
+    contents = contents_of(parse_binary(rest), choice)
+    return replace(contents, model=put_back(contents.model, values))
 
 
 def _with_weights(contents: Contents, path: str, around: Callable[[], Folder]) -> Contents:

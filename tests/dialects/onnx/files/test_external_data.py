@@ -36,6 +36,23 @@ def test_it_is_written_beside_the_output_even_over_the_input(tmp_path):
         assert np.array_equal(onnx.numpy_helper.to_array(onnx.load(target).graph.initializer[0]), WEIGHT)
 
 
+def test_weights_that_do_not_change_are_compared_but_never_held(tmp_path):
+    ramp = np.arange(1 << 19, dtype=np.float32)  # more than one piece
+    arrays = {"a": ramp, "twin": ramp, "last_differs": np.append(ramp[:-1], np.float32(0)), "other": -ramp}
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ramp.shape) for name in "xy")
+    stored = [onnx.numpy_helper.from_array(array, name) for name, array in arrays.items()]
+    nodes = [
+        onnx.helper.make_node("Max", ["x", "a", "twin", "last_differs"], ["most"]),
+        onnx.helper.make_node("Mul", ["most", "other"], ["y"]),
+    ]
+    graph = onnx.helper.make_graph(nodes, "g", [x], [y], stored)
+    onnx.save(onnx.helper.make_model(graph), tmp_path / "model.onnx", save_as_external_data=True)
+    model = fl.load(tmp_path / "model.onnx")
+    history = fl.fold(model, profile="deploy")
+    assert [(step.rule, step.node) for step in history.steps] == [("equal-constants", "twin")]
+    assert not any("array" in vars(model.main[name].attrs["value"]) for name in arrays)
+
+
 def test_a_size_past_the_limit_of_a_file_is_not_read(tmp_path):
     proto = external()
     proto.graph.initializer[0].dims[1] = columns = 2**29

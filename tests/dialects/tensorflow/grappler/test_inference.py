@@ -10,7 +10,7 @@ import pytest
 
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.dialects.loading import parse
-from graphviz_core.dialects.tensorflow.files.protos.graphs import encode_graphdef
+from graphviz_core.dialects.tensorflow.files.writers import as_binary
 from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER
 from graphviz_core.ir.nodes import Ref
 
@@ -99,7 +99,7 @@ def test_grappler_infers(graph, names, expected):
     from tensorflow.python.grappler.item import Item
 
     meta_graph = MetaGraphDef()
-    meta_graph.graph_def.ParseFromString(encode_graphdef(model_of(graph)))
+    meta_graph.graph_def.ParseFromString(as_binary(model_of(graph)))
     meta_graph.collection_def["train_op"].node_list.value.append("y")
     properties = Item(meta_graph).GetOpProperties()
     shapes = [properties[name][0].shape for name in names.split()]

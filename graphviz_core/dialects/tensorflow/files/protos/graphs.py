@@ -1,8 +1,8 @@
 """A GraphDef to a model, and back."""
 
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby, islice
 
 from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.tensorflow.files.protos.functions import (
@@ -10,12 +10,17 @@ from graphviz_core.dialects.tensorflow.files.protos.functions import (
     read_function,
     write_function,
 )
+from graphviz_core.dialects.tensorflow.files.protos.large_constants import (
+    encode_large_constant,
+    is_large_constant,
+)
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.dialects.tensorflow.files.protos.nodes import NodeReader, graph_of, write_node
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.nodes import Node
 
 PRODUCER = 2474  # TensorFlow 2.22, for a graph that did not come from a GraphDef
 NODES_AT_A_TIME = 16
@@ -44,16 +49,19 @@ def read_graphdef(proto: Proto, op_defs: Iterable[Proto] = ()) -> Model:
     return Model(main, library, dialect=dialect_named("tensorflow"), source=proto)
 
 
-def encode_graphdef(model: Model) -> bytes:
+def encode_graphdef(model: Model) -> Iterator[bytes | memoryview]:
     """Messages that follow one another merge, so only a few nodes' weights are copied at a time."""
-    encoded, nodes = io.BytesIO(), list(model.main)
-    for start in range(0, len(nodes), NODES_AT_A_TIME):
-        part = message_class("GraphDef")()
-        for node in nodes[start : start + NODES_AT_A_TIME]:
-            write_node(node, part.node.add())
-        encoded.write(part.SerializeToString(deterministic=True))
-    encoded.write(write_graphdef(replace(model, main=Graph({}))).SerializeToString(deterministic=True))
-    return encoded.getvalue()
+    for is_large, nodes in groupby(model.main, is_large_constant):
+        while some := list(islice(nodes, 1 if is_large else NODES_AT_A_TIME)):
+            yield from encode_large_constant(*some) if is_large else [_encode_nodes(some)]
+    yield write_graphdef(replace(model, main=Graph({}))).SerializeToString(deterministic=True)
+
+
+def _encode_nodes(nodes: Iterable[Node]) -> bytes:
+    part = message_class("GraphDef")()
+    for node in nodes:
+        write_node(node, part.node.add())
+    return bytes(part.SerializeToString(deterministic=True))
 
 
 def write_graphdef(model: Model) -> Proto:

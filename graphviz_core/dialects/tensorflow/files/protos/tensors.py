@@ -39,16 +39,20 @@ def write_tensor(tensor: Tensor, proto: Proto) -> None:
     if isinstance(tensor.source, message_class("TensorProto")):
         proto.CopyFrom(tensor.source)
         return
-    proto.dtype = tensor.dtype.number
-    proto.tensor_shape.SetInParent()
-    for size in tensor.shape:
-        proto.tensor_shape.dim.add(size=size)
+    write_type(tensor, proto)
     if tensor.is_splat:
         _write_listed(compact(tensor.array).reshape(1), tensor.dtype, proto)
     elif tensor.dtype.kind == "string":
         _write_listed(tensor.array.ravel(), tensor.dtype, proto)
     else:
         proto.tensor_content = tensor.array.tobytes()
+
+
+def write_type(tensor: Tensor, proto: Proto) -> None:
+    proto.dtype = tensor.dtype.number
+    proto.tensor_shape.SetInParent()
+    for size in tensor.shape:
+        proto.tensor_shape.dim.add(size=size)
 
 
 def check_tensor(tensor: Tensor) -> None:

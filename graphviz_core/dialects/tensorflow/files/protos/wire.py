@@ -1,10 +1,19 @@
-"""Protobuf's wire format, for looking into a message without building it."""
+"""Protobuf's wire format, for looking into a message or writing one without building it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from graphviz_core.ir.errors import FoldlensError
 
 VARINT, FIXED_64, SIZED, FIXED_32 = 0, 1, 2, 5
+
+
+class Field(NamedTuple):
+    number: int
+    wire_type: int
+    tag: int  # the offset at which it begins
+    start: int  # and that of its bytes
+    end: int
 
 
 class CutOff(FoldlensError):
@@ -22,11 +31,24 @@ def read_varint(data: bytes | memoryview, offset: int) -> tuple[int, int]:
     raise CutOff
 
 
+def field_header(number: int, length: int) -> bytes:
+    """What stands before the bytes of a string or a message."""
+    return _varint(number * 8 + SIZED) + _varint(length)
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
 def fields(data: memoryview) -> Iterator[tuple[int, memoryview]]:
     """The number and the bytes of each field, up to the first that is not protobuf. Raises `CutOff`."""
+    return ((field.number, data[field.start : field.end]) for field in located_fields(data))
+
+
+def located_fields(data: memoryview) -> Iterator[Field]:
     end = 0
     while end < len(data):
-        tag, start = read_varint(data, end)
+        tag, start = read_varint(data, place := end)
         number, wire_type = divmod(tag, 8)
         if wire_type == SIZED:
             length, start = read_varint(data, start)
@@ -39,7 +61,7 @@ def fields(data: memoryview) -> Iterator[tuple[int, memoryview]]:
             return
         if end > len(data):
             raise CutOff
-        yield number, data[start:end]
+        yield Field(number, wire_type, place, start, end)
 
 
 def split_strings(data: bytes | memoryview, count: int, gap: int = 0) -> list[bytes]:
