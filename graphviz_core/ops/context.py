@@ -34,6 +34,10 @@ class ShapeContext(ABC):
         """A new unknown size, born at this node."""
 
     @abstractmethod
+    def fresh_rank(self) -> Unranked:
+        """A new shape of unknown rank, born at this node."""
+
+    @abstractmethod
     def unify(self, a: Size, b: Size) -> Size:
         """Demand that two differing sizes are equal, and get the better known. Raises `ShapeError`."""
 
@@ -71,6 +75,10 @@ class ShapeContext(ABC):
     @abstractmethod
     def attempt(self, function: FunctionRef, arguments: Sequence[Fact]) -> tuple[list[Fact], bool]:
         """As `call`, but in place of reporting errors it tells whether the function is free of them."""
+
+    @abstractmethod
+    def earlier_invariants(self) -> list[list[Fact | None]]:
+        """For a loop inside others to add to: at each visit, what it found of the variables that changed."""
 
     def may_be_minus_one(self, size: Size) -> bool:
         """Whether a computed size may turn out to be -1, which to some ops means "the rest"."""

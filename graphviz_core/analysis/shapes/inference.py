@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING, Knowledge
+from graphviz_core.analysis.shapes.memo import deep_key
 from graphviz_core.analysis.shapes.node_inference import NodeInference, Solution
 from graphviz_core.analysis.shapes.reshaped import Reshaped
 from graphviz_core.analysis.shapes.stores import Stores
@@ -76,6 +77,8 @@ class Solver:
         self.reshaped = Reshaped(graph, opset)
         self.stores: Stores | None = None  # none, if what containers hold is not followed
         self.memo: dict[Hashable, Solution] = {}
+        self.invariants: dict[str, list[list[Fact | None]]] = {}  # by the path of the loop
+        self._called: dict[Hashable, Walk] = {}  # the bodies that this walk has been through
         self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
         self._schedules: dict[str, Schedule] = {}
         self._body_nodes_left = MAX_NODES
@@ -89,6 +92,7 @@ class Solver:
             # If the stores have not settled by the last walk, it does without them.
             self.stores = Stores(earlier) if walks_left else None
             self.unifier, self._body_nodes_left = Unifier(may_be_empty=self.knowledge.certain), MAX_NODES
+            self._forget_calls()
             walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
             if self.reshaped.take_in(is_last_chance=walks_left == 1):
                 redeclared, earlier = {}, None  # they were learned from shapes that do not hold
@@ -105,6 +109,7 @@ class Solver:
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
         self.memo.clear()  # or it would keep every value that was ever asked about
+        self._forget_calls()
         self.symbols.forget(node.name)  # what was learned of an earlier namesake is not about this node
         inference = NodeInference(self, node, node.name, sure=False)
         return inference.run(inputs), inference.diagnostics
@@ -113,6 +118,20 @@ class Solver:
         self, caller: NodeInference, callee: Function, arguments: Mapping[str, Fact], sure: bool
     ) -> tuple[list[Fact], list[Diagnostic]]:
         """The results of a function, and what is wrong in its body. Raises `NotKnown`."""
+        # Each pass over a loop meets the loops in its body again, mostly with the same arguments.
+        key = caller.path, callee.name, sure, *map(deep_key, arguments.values())
+        if (body := self._called.get(key)) is None:
+            accesses = self.stores and self.stores.accesses
+            body = self._walk_body(caller, callee, arguments, sure)
+            if accesses == (self.stores and self.stores.accesses):
+                self._called[key] = body
+        if self._walks:
+            self._walks[-1].bodies.setdefault(caller.node.name, {})[callee.name] = body
+        return [body.fact(callee.body[name].inputs[0]) for name in callee.results], _diagnostics(body)
+
+    def _walk_body(
+        self, caller: NodeInference, callee: Function, arguments: Mapping[str, Fact], sure: bool
+    ) -> Walk:
         self._body_nodes_left -= len(callee.body)
         recursive = any(walk.schedule.graph is callee.body for walk in self._walks)
         if recursive or len(self._walks) > MAX_CALL_DEPTH or self._body_nodes_left < 0:
@@ -121,12 +140,13 @@ class Solver:
             self._schedules[callee.name] = Schedule.of(callee.body, self.opset)
         needed = callee.body.needed_by(callee.results + callee.control_results) if sure else set()
         prefix = f"{caller.path}/{callee.name}/"
-        body = self._run(
+        return self._run(
             Walk(self, self._schedules[callee.name], needed, prefix, caller.inner_depth, arguments)
         )
-        if self._walks:
-            self._walks[-1].bodies.setdefault(caller.node.name, {})[callee.name] = body
-        return [body.fact(callee.body[name].inputs[0]) for name in callee.results], _diagnostics(body)
+
+    def _forget_calls(self) -> None:
+        self._called.clear()
+        self.invariants.clear()
 
     def _run(self, walk: Walk) -> Walk:
         self._walks.append(walk)

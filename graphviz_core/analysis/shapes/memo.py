@@ -1,6 +1,7 @@
 """Telling when two nodes must have the same outputs. A deep network repeats one layer, so most do."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
@@ -22,3 +23,8 @@ def fact_key(fact: Fact) -> Hashable:
     elif fact.value is not None and fact.dtype in (INT32, INT64) and fact.value.size <= MAX_CARRIED_ELEMENTS:
         value = fact.value.array.tobytes()
     return fact.dtype, fact.shape, value, fact.contents, fact.resource, fact.saved
+
+
+def deep_key(fact: Fact) -> Hashable:
+    """As `fact_key`, and also equal for two lists or handles that hold the like."""
+    return fact_key(replace(fact, contents=())), tuple(map(deep_key, fact.contents))

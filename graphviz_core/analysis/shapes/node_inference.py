@@ -41,6 +41,7 @@ class Surroundings(Protocol):
     stores: Stores | None
     reshaped: Reshaped
     memo: dict[Hashable, Solution]
+    invariants: dict[str, list[list[Fact | None]]]
 
     def call(
         self, caller: "NodeInference", callee: Function, arguments: Mapping[str, Fact], sure: bool
@@ -63,7 +64,7 @@ class NodeInference(ShapeContext):
         self.joined = set()
         self.diagnostics: list[Diagnostic] = []
         self.demands: list[Demand] = []
-        self._fresh_count = 0
+        self._fresh_count = self._fresh_ranks = 0
         self._rests_on_saved = False
         self._is_particular = False  # its outputs would not do for another node with the same inputs
 
@@ -99,6 +100,11 @@ class NodeInference(ShapeContext):
         self._fresh_count += 1
         self._is_particular = True
         return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
+
+    def fresh_rank(self) -> Unranked:
+        self._fresh_ranks += 1
+        self._is_particular = True
+        return self.around.symbols.unranked(self.path, ("fresh", self._fresh_ranks))
 
     def unify(self, a: Size, b: Size) -> Size:
         if equal(a, b) is False:
@@ -150,6 +156,9 @@ class NodeInference(ShapeContext):
         warnings = [problem for problem in problems if problem.severity != "error"]
         self._report_from(function, warnings)
         return results, warnings == problems
+
+    def earlier_invariants(self) -> list[list[Fact | None]]:
+        return self.around.invariants.setdefault(self.path, [])
 
     def _report_from(self, function: FunctionRef, problems: Sequence[Diagnostic]) -> None:
         for problem in problems[:MAX_PROBLEMS_PER_CALL]:

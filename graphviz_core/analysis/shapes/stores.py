@@ -16,15 +16,18 @@ class Stores:
     def __init__(self, earlier: "Stores | None" = None) -> None:
         self._earlier = earlier._writes if earlier else {}
         self._writes: dict[str, dict[str, Write]] = {}  # by resource, then by writer
+        self.accesses = 0
         self._seen: defaultdict[str, dict[str, frozenset[Hashable]]] = defaultdict(dict)
 
     def write(self, resource: str, writer: str, facts: Write) -> None:
+        self.accesses += 1
         self._writes.setdefault(resource, {})[writer] = [
             f if _may_be_a_shape(f) else f.without_value() for f in facts
         ]
 
     def read(self, resource: str, reader: str) -> list[Write]:
         """Each different write, once."""
+        self.accesses += 1
         writes = [*self._writes.get(resource, {}).values(), *self._earlier.get(resource, {}).values()]
         distinct = {_outline(write): write for write in writes}
         self._seen[resource][reader] = frozenset(distinct)

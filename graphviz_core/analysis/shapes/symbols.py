@@ -28,7 +28,7 @@ class Symbols:
     def __init__(self, graph: Graph, opset: OpSet) -> None:
         self._sizes: dict[tuple[str, Hashable], Expr] = {}
         self._versions: Counter[str] = Counter()
-        self._ranks: dict[tuple[str, int, int], Unranked] = {}
+        self._ranks: dict[tuple[str, Hashable, int], Unranked] = {}
         self._anonymous = 0
         self._by_given_name: dict[str, Expr] = {}
         self._depths: dict[Symbol, int] = {}
@@ -63,8 +63,8 @@ class Symbols:
         pairs = zip(shape.dims, shape.names, strict=True)
         return tuple(self._by_given_name.get(name or "", size) for size, name in pairs)
 
-    def unranked(self, node: str, port: int) -> Unranked:
-        return self._ranks.setdefault((node, port, self._versions[node]), Unranked())
+    def unranked(self, node: str, place: Hashable) -> Unranked:
+        return self._ranks.setdefault((node, place, self._versions[node]), Unranked())
 
     def forget(self, node: str) -> None:
         """From now on the node gets new unknowns."""

@@ -14,6 +14,7 @@ from graphviz_core.ops.declaration import Inferred, Op, ShapeError
 from graphviz_core.ops.meanings.joining import join
 
 MAX_ITERATIONS = 16  # of inference: each but the last forgets something, and real loops settle in three
+MAX_FRESH_STARTS = 4  # after so many visits, a nested loop starts from what it found the last time
 
 T = TypeVar("T")
 Missing = TypeVar("Missing")  # what the interpreter has in place of a tensor that it could not compute
@@ -122,10 +123,18 @@ def invariant(
     context: ShapeContext, initial: Sequence[Fact], iterate: Callable[[list[Fact]], Sequence[Fact]]
 ) -> list[Fact]:
     """What is true of a loop's variables at the start of every iteration. Raises `NotKnown`."""
-    state = list(initial)
+    state, earlier = list(initial), context.earlier_invariants()
+    if len(earlier) >= MAX_FRESH_STARTS:
+        # Starting afresh on each pass of the loop around it would double the work at every depth.
+        state = [
+            join(context, now, then) if then else now for now, then in zip(state, earlier[-1], strict=False)
+        ]
     for _ in range(MAX_ITERATIONS):
         wider = [join(context, *pair) for pair in zip(state, iterate(state), strict=False)]
         if wider == state:
+            earlier.append(
+                [None if now is first else now for now, first in zip(state, initial, strict=False)]
+            )
             return state
         state = wider
     raise NotKnown

@@ -37,7 +37,7 @@ def _join_shapes(context: ShapeContext, shapes: Sequence[Shape]) -> Shape:
     ranked = [shape for shape in shapes if isinstance(shape, tuple)]
     if len(ranked) == len(shapes) and len(set(map(len, ranked))) == 1:
         return tuple(_join_sizes(context, sizes) for sizes in zip(*ranked, strict=True))
-    context.joined.add(unranked := Unranked())
+    context.joined.add(unranked := context.fresh_rank())
     return unranked
 
 

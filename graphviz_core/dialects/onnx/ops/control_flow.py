@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
@@ -177,7 +178,13 @@ class Loop(Repeats):
         shapes = [
             (1,) if _declared(self.definition.body[name]) else () for name in self.definition.arguments[:2]
         ]
-        return Tensor.splat(number, shapes[0], INT64), Tensor.splat(True, shapes[1], BOOL)
+        return Tensor.splat(number, shapes[0], INT64), _true(shapes[1])
+
+
+@cache
+def _true(shape: tuple[int, ...]) -> Tensor:
+    """Always the same tensor, by which inference knows a body that it has been through."""
+    return Tensor.splat(True, shape, BOOL)
 
 
 def _padded(inputs: Sequence[Any]) -> list[Any]:
