@@ -167,7 +167,9 @@ class KeptCurrent(FactsOverTime):
 
     def note(self, step: int, graph: Graph, changes: Changes) -> list[str]:
         epoch, restated = self._epoch, []
-        self._is_outdated |= changes.sharpens and len(self._epochs) <= MAX_SHARPENINGS
+        # Inference learns nothing from the nodes in a branch or loop, so simpler ones often show it more.
+        sharpens = changes.sharpens or not epoch.facts.inference.places.keys().isdisjoint(changes.before)
+        self._is_outdated |= sharpens and len(self._epochs) <= MAX_SHARPENINGS
         for name, old in changes.before.items():
             node = graph.get(name)
             if node is None:

@@ -89,6 +89,15 @@ def test_safe_infers_again_once_a_branch_is_gone():
     assert sketches(fold(parse(graph)).result) == ["x = Placeholder()", "y = Const([4])"]
 
 
+def test_safe_infers_again_once_a_branch_is_simpler():
+    """The target becomes [-1], which shows that `r` is as long as `a`."""
+    graph = """x = float32[None]; z = float32[None]; p = bool[()]; a = Switch(x, p); b = Switch(z, p)
+r = Reshape(a[1], Shape(b[1])); same = Equal(Shape(r), Shape(a[1]))"""
+    result = fold(parse(graph), ["same"]).result
+    assert result.main["same"].attrs["value"].array.tolist() == [True]
+    assert fold(result, ["same"]).steps == []
+
+
 def test_safe_keeps_a_read_of_a_variable_before_its_update():
     graph = """v = VariableV2(shape=[2], dtype='float32'); loss = Square(v)
 step = AssignSub(v, OnesLike(loss))"""
