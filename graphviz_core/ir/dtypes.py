@@ -64,7 +64,7 @@ class DType:
 
 
 def _ml_dtypes() -> Any:
-    import ml_dtypes  # it takes half a second, and few graphs need it
+    import ml_dtypes  # few graphs need it
 
     return ml_dtypes
 

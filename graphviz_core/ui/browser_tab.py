@@ -76,7 +76,7 @@ class BrowserTab:
 
     @contextmanager
     def working(self, name: str = "") -> Iterator[None]:
-        """If it takes long, the page says what is being done."""
+        """If a block, or a function so decorated, takes long, the page says what is being done."""
         with activity(name) as work:
             self._activities.append(work)
             try:

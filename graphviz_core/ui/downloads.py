@@ -34,7 +34,7 @@ def export_menu(tab: BrowserTab) -> None:
     ) -> None:
         st.download_button(
             f"**{label}**  \n:gray[{about}]",
-            partial(make, tab) if make else partial(_on_screen, tab, ending),
+            tab.working("Exporting")(partial(make, tab) if make else partial(_on_screen, tab, ending)),
             stem + ending,
             on_click="ignore",
             type="tertiary",

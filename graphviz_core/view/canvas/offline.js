@@ -10,8 +10,9 @@ async function unpack(base64) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function answerer({ recorded, index, homes, missing }) {
+function answerer({ recorded, aliases, index, homes, missing }) {
   const known = new Map(recorded.map(([question, answer]) => [keyOf(question), answer]));
+  for (const [question, same] of aliases) known.set(keyOf(question), known.get(keyOf(same)));
   const homeOf = new Map(homes);
   return (question) => {
     if (question.kind === "search") return search(index, question.text);

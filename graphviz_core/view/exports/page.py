@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections.abc import Hashable
 from dataclasses import asdict, replace
 
 from graphviz_core.ir.wording import only_if
@@ -16,6 +17,7 @@ from graphviz_core.view.viewer import Viewer, refusal
 MOST_STEPS = 1000
 MOST_PASSES = 100
 MOST_GROUPS = 300
+MOST_LEVELS = 12  # of groups within groups, on average over the nodes
 MOST_NODES = 4000
 FATE_BUDGET = 1_000_000  # fates times nodes, since working out one fate reads the whole run
 STEPS_BEFORE = 100  # recorded before the step that a page opens on, where it cannot hold all
@@ -38,6 +40,7 @@ def canvas_parts(viewer: Viewer, place: Place | None = None) -> dict[str, object
     entries = [entry for entry in viewer.index.entries if entry.name in recorder.names]
     data = {
         "recorded": recorder.recorded,
+        "aliases": recorder.aliases,
         "homes": [(name, asdict(home)) for name, home in recorder.homes.items()],
         "index": [(entry.words, viewer.index.row(entry)) for entry in entries],
         "missing": refusal(MISSING),
@@ -59,6 +62,9 @@ class _Recorder:
         self.recorded: list[tuple[Json, Json]] = []
         self.homes: dict[str, Expansion] = {}  # the picture that shows each node and group
         self.names: dict[str, None] = {}  # the nodes that some picture shows
+        self.aliases: list[tuple[Json, Json]] = []  # a question, and another that has the same answer
+        self._alone: dict[Hashable, Expansion] = {}  # the picture of each group, by what it holds
+        self._room = MOST_LEVELS * sum(len(side.graph) for side in viewer.pictures.sides)  # in nodes
 
     def ask(self, **question: object) -> Json:
         answer = self.viewer.answer(question)
@@ -89,8 +95,21 @@ class _Recorder:
         self.homes.setdefault(card["id"], picture)
         if "count" in card:
             self.ask(kind="group", id=card["id"], aside=aside, focus=focus)
-        alone = Expansion(aside=aside, focus={"within": [*(focus or {}).get("within", ()), card["id"]]})
-        if card["opens"] and len(pictures) < MOST_GROUPS and alone not in pictures:
+        if card["opens"]:
+            self._plan_alone(card["id"], picture, pictures)
+
+    def _plan_alone(self, group: str, picture: Expansion, pictures: list[Expansion]) -> None:
+        """A group is in sight from several of those around it, and is drawn alone only once."""
+        aside, focus = picture.aside, picture.focus
+        alone = Expansion(aside=aside, focus={"within": [*(focus or {}).get("within", ()), group]})
+        drawing, item = self.viewer.pictures.group(group, aside, focus)
+        contents = (json.dumps(aside), item.node, frozenset(item.members))
+        size = len(drawing.outline.nodes_in(item))
+        if first := self._alone.get(contents):
+            self.aliases.append(({"kind": "graph", **vars(alone)}, {"kind": "graph", **vars(first)}))
+        elif len(pictures) < MOST_GROUPS and size <= self._room and alone not in pictures:
+            self._alone[contents] = alone
+            self._room -= size
             pictures.append(alone)
 
     def record_run(self, place: Place) -> None:
