@@ -106,3 +106,26 @@ def deploy_profile(folding: Pass, rules: Mapping[str, Rule], **later: str) -> Pr
     ]
     promise = "Folds safely, and then merges, reshapes and fuses. Only rounding can change."
     return Profile("deploy", promise, (folding, *passes), exact=True, only_folds=False)
+
+
+def with_unlisted(rules: Iterable[Rule], *profiles: Profile) -> list[Profile]:
+    """A rule that no profile lists is tried last in the pass for its kind, by the profiles that are exact."""
+    listed = {rule for profile in profiles for rule in profile.rules()}
+    unlisted = [rule for rule in rules if rule not in listed]
+
+    def extended(each: Pass) -> Pass:
+        *earlier, last = each.phases
+        more = [rule for rule in unlisted if _pass_for(rule) == each.name]
+        return replace(each, phases=(*earlier, replace(last, rules=(*last.rules, *more)))) if more else each
+
+    return [
+        replace(profile, passes=tuple(map(extended, profile.passes))) if profile.exact else profile
+        for profile in profiles
+    ]
+
+
+def _pass_for(rule: Rule) -> str:
+    """`safe` runs only `constant-folding`, and may not round."""
+    if rule.kind == "fuses" or rule.rounds:
+        return "fusing"
+    return "merging" if rule.kind == "merges" else "constant-folding"

@@ -55,10 +55,6 @@ def canvas(
         _mount("mountCanvas", key, data, apply=apply, page=lambda: None)
 
 
-def send_to(key: str, place: Place) -> None:
-    current().move(key, place)
-
-
 def place_of(key: str) -> Place:
     return current().state.place(key)
 

@@ -8,7 +8,7 @@ import graphviz_core as fl
 from graphviz_core.dialects.tensorflow.dialect import DIALECT
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import summarize_run
-from graphviz_core.rewriting.passes import Phase
+from graphviz_core.rewriting.passes import Phase, with_unlisted
 
 RELAY = """
 x = float32[2]
@@ -44,3 +44,21 @@ def test_a_later_pass_leaves_work_for_an_earlier_one(history):
 def test_the_json_names_the_pass_of_each_step(history):
     steps = summarize_run(Stages(history)).to_json()["steps"]
     assert [step["pass"] for step in steps] == ["evaluating"] * 3 + ["simplifying"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "places"),
+    [
+        ({}, [("safe", "constant-folding"), ("deploy", "constant-folding")]),
+        ({"kind": "merges"}, [("deploy", "merging")]),
+        ({"kind": "fuses"}, [("deploy", "fusing")]),
+        ({"rounds": True}, [("deploy", "fusing")]),
+    ],
+)
+def test_a_rule_that_no_profile_lists_comes_last_in_the_pass_for_its_kind(declared, places):
+    new, listed = replace(DIALECT.rules["unit-tile"], name="new", **declared), DIALECT.profiles.values()
+    profiles = with_unlisted([new, *DIALECT.rules.values()], *listed)
+    last = [(p.name, each.name) for p in profiles for each in p.passes if list(each.rules())[-1] is new]
+    assert last == places
+    for profile, before in zip(profiles, listed, strict=True):
+        assert [rule for rule in profile.rules() if rule is not new] == list(before.rules())

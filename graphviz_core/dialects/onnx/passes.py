@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.onnx import fusing_interfaces, rules
-from graphviz_core.dialects.onnx.deploy import fusing, merging, reshaping
 from graphviz_core.dialects.onnx.interfaces import IMPLEMENTATIONS, OnnxHooks
 from graphviz_core.dialects.onnx.rules.examples import EXAMPLES
-from graphviz_core.rewriting.passes import Pass, Phase, Profile, deploy_profile
+from graphviz_core.rewriting.passes import Pass, Phase, Profile, deploy_profile, with_unlisted
 from graphviz_core.rules import shared
 from graphviz_core.rules.declaration import Rule, as_graph, rules_in
 
@@ -21,7 +20,7 @@ LOOKALIKES = {
 
 def _adopted(rule: Rule) -> Rule:
     """It needs no caution but that of rounding, since it fires only where it is exact."""
-    graph, *fillings = (EXAMPLES | merging.EXAMPLES | reshaping.EXAMPLES | fusing.EXAMPLES)[rule.name]
+    graph, *fillings = EXAMPLES.get(rule.name, ("{}", rule.example, rule.near_miss))
     example, near_miss = (as_graph(graph.format(filling), HOOKS.dialect) for filling in fillings)
     adopted = HOOKS.adopt(rule, lookalikes=LOOKALIKES.get(rule.name, ()))
     return replace(
@@ -42,6 +41,18 @@ FOLDING = """
     zero-initial-state
 """
 
+# The later passes of `deploy`
+MERGING = "equal-constants common-subexpression reuse-sizes"
+RESHAPING = """
+    collapse-moves sink-transposes sink-reshapes transpose-into-product merge-casts rejoin-split
+    drop-empty-parts slice-one-part slices-to-split merge-slices constant-expand-target
+"""
+FUSING = """
+    pad-into-window batch-norm-into-weights scale-into-weights shift-into-bias input-scale-into-weights
+    fuse-gemm fuse-layer-norm fuse-rms-norm fuse-gelu fuse-clamp fuse-hard-sigmoid fuse-hard-swish fuse-mish
+    fuse-leaky-relu fuse-prelu fuse-softmax fuse-division merge-scales merge-factor-scales fuse-batch-norm
+"""
+
 SAFE_FOLDING = Pass(
     "constant-folding",
     (Phase("layer", (RULES["drop-unused"],)), Phase("sweep", tuple(RULES[name] for name in FOLDING.split()))),
@@ -52,9 +63,8 @@ SAFE_FOLDING = Pass(
     tidies_with=RULES["drop-unused"],
 )
 
-PROFILES = (
+PROFILES = with_unlisted(
+    RULES.values(),
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),
-    deploy_profile(
-        SAFE_FOLDING, RULES, merging=merging.RULES, reshaping=reshaping.RULES, fusing=fusing.RULES
-    ),
+    deploy_profile(SAFE_FOLDING, RULES, merging=MERGING, reshaping=RESHAPING, fusing=FUSING),
 )

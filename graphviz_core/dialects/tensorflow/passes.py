@@ -1,15 +1,14 @@
-"""Constant folding as Grappler does it, and as it can be done safely."""
+"""The profiles for TensorFlow: constant folding as Grappler does it, as it can be done safely, and more."""
 
 from dataclasses import replace
 
 from graphviz_core.analysis.shapes.knowledge import CERTAIN
 from graphviz_core.dialects.tensorflow import rules
-from graphviz_core.dialects.tensorflow.deploy import fusing, merging, reshaping
 from graphviz_core.dialects.tensorflow.grappler.knowledge import GRAPPLER, GRAPPLER_AGGRESSIVE
 from graphviz_core.dialects.tensorflow.grappler.quirks import AGGRESSIVE_QUIRKS, DEFAULT_QUIRKS
 from graphviz_core.dialects.tensorflow.interfaces import HOOKS
 from graphviz_core.ir.nodes import Node
-from graphviz_core.rewriting.passes import Pass, Phase, Profile, Traversal, deploy_profile
+from graphviz_core.rewriting.passes import Pass, Phase, Profile, Traversal, deploy_profile, with_unlisted
 from graphviz_core.rules import shared
 from graphviz_core.rules.check import Check
 from graphviz_core.rules.declaration import Rule, rules_in
@@ -46,6 +45,20 @@ SAFE_FIRST = "drop-unused-loop drop-idle-control bypass-identity prune-branch co
 SAFE_LAST = """
     known-element symbolic-gradient-axes same-symbolic-shape constant-reshape-target merge-reshapes
     merge-transposes
+"""
+
+# The later passes of `deploy`
+MERGING = """
+    drop-gradient-marker same-type-cast bypass-identity-n skip-unread-work bypass-no-op drop-implied-control
+    equal-constants common-subexpression reuse-sizes
+"""
+RESHAPING = """
+    collapse-moves sink-transposes sink-reshapes transpose-into-product merge-casts rejoin-split
+    drop-empty-parts
+"""
+FUSING = """
+    pad-into-window batch-norm-into-weights scale-into-weights input-scale-into-weights fuse-clamp
+    fuse-leaky-relu fuse-softmax fuse-rsqrt fuse-squared-difference merge-scales merge-factor-scales
 """
 
 # Grappler looks for the marks only when it evaluates or simplifies a node.
@@ -106,11 +119,10 @@ DEFAULT_FOLDING = replace(
     AGGRESSIVE_FOLDING.without(["zero-over-x"]), knowledge=GRAPPLER, quirks=DEFAULT_QUIRKS
 )
 
-PROFILES = (
+PROFILES = with_unlisted(
+    RULES.values(),
     Profile("safe", "Uses all that can be inferred, and keeps every value.", (SAFE_FOLDING,), exact=True),
-    deploy_profile(
-        SAFE_FOLDING, RULES, merging=merging.RULES, reshaping=reshaping.RULES, fusing=fusing.RULES
-    ),
+    deploy_profile(SAFE_FOLDING, RULES, merging=MERGING, reshaping=RESHAPING, fusing=FUSING),
     Profile(
         "grappler",
         "What TensorFlow’s constant folding does at its default level.",

@@ -15,7 +15,6 @@ MERGES = frozenset({"Merge", "RefMerge"})
 ENTERS = frozenset({"Enter", "RefEnter"})
 EXITS = frozenset({"Exit", "RefExit"})
 NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
-LOOP_OPS = ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
 WHILE_OPS = ("While", "StatelessWhile", "_While")
 
 OPS_BY_TRAIT: Mapping[str, Collection[str]] = {

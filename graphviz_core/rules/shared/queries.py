@@ -23,6 +23,13 @@ def among_inputs(*parameters: Parameter) -> list[Operand]:
     return [parameter for parameter in parameters if isinstance(parameter, Operand)]
 
 
+def require_same_op_before(node: Node, template: str, check: Check) -> Operand:
+    """The node's first operand, `x` in the template, for a rule that merges two nodes of one op."""
+    x = check.operands(node)[0]
+    check.require(x.producer.op == node.op, template, "it is {op}", x=x, op=x.producer.op)
+    return x
+
+
 def may_share_a_variable(operand: Operand, check: Check) -> bool:
     """Whether it may be a variable's own buffer, handed on by ops that make no copy."""
     node = operand.producer

@@ -10,6 +10,7 @@ from graphviz_core.rules.check import Check, shapes_agree
 from graphviz_core.rules.context import Operand
 from graphviz_core.rules.intents import Forward, Rewrite
 from graphviz_core.rules.interfaces import ReshapeLike, Transpose
+from graphviz_core.rules.shared.queries import require_same_op_before
 
 
 @onnx_rule(
@@ -65,9 +66,8 @@ def _as_number(size: Size | None, same_axis: Dims) -> int | None:
 )
 def merge_unsqueezes(node: Node, check: Check) -> Rewrite:
     """Two Unsqueezes in a row are one that adds the axes of both."""
-    between = check.operands(node)[0]
+    between = require_same_op_before(node, "{x} is an Unsqueeze too", check)
     first = between.producer
-    check.require(first.op == node.op, "{x} is an Unsqueeze too", "it is {op}", x=between, op=first.op)
     _require_only_reader(between, check)
     x = check.operands(first)[0]
     is_new = [False] * len(check.ranked(x))

@@ -16,6 +16,7 @@ from graphviz_core.rules.check import Check
 from graphviz_core.rules.context import Operand
 from graphviz_core.rules.intents import Become, Forward, Rewrite, new_constant
 from graphviz_core.rules.interfaces import Concat
+from graphviz_core.rules.shared.queries import require_same_op_before
 
 MAX_READERS = 32  # among which the other parts are looked for
 
@@ -37,9 +38,7 @@ class Cut(NamedTuple):
 )
 def merge_slices(node: Node, check: Check) -> Rewrite:
     """A slice of a slice is one slice, if each axis is cut once, or both times counting from its start."""
-    between = check.operands(node)[0]
-    first = between.producer
-    check.require(first.op == node.op, "{x} is a Slice too", "it is {op}", x=between, op=first.op)
+    first = require_same_op_before(node, "{x} is a Slice too", check).producer
     cuts, later = _cuts(first, check), _cuts(node, check)
     check.require(bool(cuts and later), "both have constant bounds")
     for axis, cut in later.items():
