@@ -62,7 +62,7 @@ class Inspection:
     def graph_costs(self) -> GraphCosts:
         costs = GraphCosts(self.inference)
         if self.timings:
-            costs.add_times(self.timings.seconds)
+            costs.add_times(self.timings.nodes)
         return costs
 
     @property

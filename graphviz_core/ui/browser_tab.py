@@ -59,7 +59,9 @@ class BrowserTab:
     def __init__(self) -> None:
         self.id = uuid.uuid4().hex
         self.document = LAUNCH.document or _sample(FIRST_SAMPLE)
-        self.state = self._start = State(self.document.source, self.document.options)
+        self.state = self._start = State(
+            self.document.source, self.document.options, measure=self.document.viewer.first_measure
+        )
         self.error: str | None = None  # why the last file, option or link was refused
         self.upload: ModelFile | None = None  # the last one, which Back may return to
         self.connections: dict[str, Connection] = {}  # by canvas
@@ -142,7 +144,7 @@ class BrowserTab:
                 self.change(lambda _: self._start)
                 self.error, self._awaited = UPLOAD_AGAIN, (query, self.state)
             elif self.change(lambda state: self._opened(query, state)):
-                state, faults = urls.read_view(query, self.state)
+                state, faults = urls.read_view(query, self.state, self._start)
                 self.state = self._with_a_known_measure(state)
                 self.error = " ".join(faults) or None
             else:  # with another file or other options, the link's step would be another rewrite

@@ -71,7 +71,7 @@ def read_options(query: Query, source: ModelFile, start: State) -> Options:
     return reduce(lambda options, pair: options.with_flag(*pair), pairs, plain)
 
 
-def read_view(query: Query, state: State) -> tuple[State, list[str]]:
+def read_view(query: Query, state: State, start: State) -> tuple[State, list[str]]:
     """The state at the query's page and place, and a sentence for each value that had to be ignored."""
     reader = _Reader(query)
     reader.one_of("page", PAGES)
@@ -79,7 +79,9 @@ def read_view(query: Query, state: State) -> tuple[State, list[str]]:
         reader.text("timings") and not kept_timings.find(reader.text("timings")), kept_timings.GONE
     )
     place = reader.place()
-    state = replace(state.turned_to(_page(query)), measure=reader.one_of("measure", MEASURES) or "ops")
+    state = replace(
+        state.turned_to(_page(query)), measure=reader.one_of("measure", MEASURES) or start.measure
+    )
     page = PAGES[state.page]
     if page.canvas:
         shown = state.page if page.canvas == MAIN_CANVAS else "graph"

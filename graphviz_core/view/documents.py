@@ -41,10 +41,14 @@ class Document:
         )  # refuses an unknown name at once
         session.recording  # noqa: B018 (and so does an optimizer that cannot be run)
         viewer = ModelViewer(
-            model, session.fetches, session.rewrite, source.about, session.frozen, options.device
+            model,
+            session.fetches,
+            session.rewrite,
+            source.about,
+            session.frozen,
+            options.device,
+            session.timings,
         )
-        if session.timings:
-            viewer.inspection = session.inspect()
         return Document(source, session, viewer)
 
     def reopened(self, options: Options) -> "Document":

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
+from graphviz_core.analysis.costs.timings import Timings
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.explain.against_grappler import compare_with_tensorflow
 from graphviz_core.explain.run.stages import Stages
@@ -133,6 +134,7 @@ class ModelViewer(Viewer):
         about: str = "",
         frozen: Callable[[], Model] | None = None,
         device: Device = DEFAULT_DEVICE,
+        timings: Timings | None = None,
     ) -> None:
         """`folder` is the safe profile unless given. `about` is a sentence for the top of the panel.
 
@@ -142,7 +144,9 @@ class ModelViewer(Viewer):
         self.model = model
         self.title = model.name
         self.about = about
+        self.first_measure = "measured" if timings else "ops"
         self._fetch = tuple(fetch)
+        self._timings = timings
         self._folder = folder or (lambda progress: fold(model, self._fetch, progress=progress))
         self._folding = Job(self._fold, "Folding")
         self._frozen = frozen
@@ -171,7 +175,7 @@ class ModelViewer(Viewer):
 
     @cached_property
     def inspection(self) -> Inspection:
-        return Inspection(self.model, self._fetch)
+        return Inspection(self.model, self._fetch).timed(self._timings)
 
     @property
     def history(self) -> History:

@@ -45,7 +45,11 @@ def run_until(tmp_path):
     def run_until(awaited, command, encoding):
         ours, theirs = pty.openpty()
         termios.tcsetwinsize(theirs, (24, COLUMNS))
-        settings = {"PYTHONPATH": str(Path(__file__).parents[2]), "PYTHONIOENCODING": encoding, "TERM": "dumb"}
+        settings = {
+            "PYTHONPATH": str(Path(__file__).parents[2]),
+            "PYTHONIOENCODING": encoding,
+            "TERM": "dumb",
+        }
         argv = [sys.executable, "-c", MAIN, *command.split(), "--rules=wait.py"]
         streams = {"stdin": subprocess.PIPE, "stdout": theirs, "stderr": theirs}
         written = b""
@@ -69,7 +73,9 @@ def run_until(tmp_path):
         ("export a.fl -o a.html", "ascii", "Folding", "Wrote a.html"),
     ],
 )
-def test_slow_work_is_named_on_one_line_which_leaves_no_trace(run_until, command, encoding, awaited, last_line):
+def test_slow_work_is_named_on_one_line_which_leaves_no_trace(
+    run_until, command, encoding, awaited, last_line
+):
     written = run_until(awaited, command, encoding)
     shown = [part for part in written.split("\r") if awaited in part]
     assert shown and all(len(part) < COLUMNS for part in shown)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from graphviz_core.analysis.costs.node_costs import NodeCost, node_cost
 from graphviz_core.analysis.costs.parameters import has_unknown_parameters, parameters_of
-from graphviz_core.analysis.costs.timings import Site
+from graphviz_core.analysis.costs.timings import Site, Time
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.loops.runs import ONCE, GraphRuns, Runs
 from graphviz_core.analysis.loops.values import Evaluator
@@ -53,13 +53,13 @@ class GraphCosts:
         }
         self.nodes = {node.name: self._cost(node) for node in inference.graph}
 
-    def add_times(self, seconds: Mapping[Site, float], outer: Site = ()) -> None:
+    def add_times(self, times: Mapping[Site, Time], outer: Site = ()) -> None:
         """Before anything is added up. `outer` is where this graph runs, if it is a function's body."""
         for name, cost in self.nodes.items():
-            if (time := seconds.get((*outer, name))) is not None:
-                self.nodes[name] = replace(cost, measured_seconds=time)
+            if time := times.get((*outer, name)):
+                self.nodes[name] = replace(cost, measured_seconds=time.seconds, kernels=time.kernels)
                 for function, body in self.bodies.get(name, {}).items():
-                    body.add_times(seconds, (*outer, name, function))
+                    body.add_times(times, (*outer, name, function))
 
     @cached_property
     def parameters(self) -> dict[str, int]:

@@ -48,6 +48,7 @@ class NodeCost:
     parts: tuple["NodeCost", ...] = ()  # of a node that runs functions: the nodes that were added up
     repeats: int = 1  # how often each of those runs
     measured_seconds: float | None = None  # in a real run of the model, so with all iterations
+    kernels: int = 0  # how many were started for it in that run
 
     @property
     def total(self) -> "NodeCost":

@@ -1,5 +1,7 @@
 """Which nodes took longer than they should have, judged by the rest of the same run."""
 
+import heapq
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
@@ -9,7 +11,7 @@ from graphviz_core.analysis.costs.node_costs import NodeCost
 from graphviz_core.analysis.costs.totals import Totals
 
 OVERHEAD = 1e-5  # seconds; about what it takes to start a kernel and to time it
-SLOW = 3  # times what was expected
+SLOW = 4  # times what was expected
 SMALLEST_EXCESS = 0.01  # of the run
 
 
@@ -23,16 +25,16 @@ class Pace:
 
     @staticmethod
     def of(costs: Iterable[NodeCost], device: Device) -> "Pace":
-        """The ratio is a median by estimated time, which a few slow nodes do not move."""
+        """The ratio is a median by estimated time, in which no one node outweighs the others."""
         timed = [(cost.total, cost.measured_seconds) for cost in costs if cost.measured_seconds is not None]
         ratios = sorted(
             (seconds / estimate, estimate)
             for cost, seconds in timed
             if cost.is_exact and not cost.per_iteration and (estimate := cost.seconds(device))
         )
-        half = sum(weight for _, weight in ratios) / 2
-        passed = zip(ratios, accumulate(weight for _, weight in ratios), strict=True)
-        median = next((ratio for (ratio, _), weight in passed if weight >= half), None)
+        heaviest = min(heapq.nlargest(2, (estimate for _, estimate in ratios)), default=0)
+        passed = list(accumulate(min(estimate, heaviest) for _, estimate in ratios))
+        median = ratios[bisect_left(passed, passed[-1] / 2)][0] if ratios else None
         return Pace(device, median, sum(seconds for _, seconds in timed))
 
     def slowdown(self, totals: Totals) -> float | None:
@@ -40,6 +42,6 @@ class Pace:
         measured = totals.measured_seconds
         if not measured or self.ratio is None or not totals.is_exact or totals.per_iteration:
             return None
-        expected = self.ratio * totals.seconds(self.device) + OVERHEAD * totals.timed
+        expected = self.ratio * totals.seconds(self.device) + OVERHEAD * totals.kernels
         is_slow = measured >= SLOW * expected and measured - expected >= SMALLEST_EXCESS * self.run_seconds
         return measured / expected if is_slow else None

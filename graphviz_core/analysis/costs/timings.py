@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import format_seconds, only_if, plural
@@ -14,11 +14,18 @@ MOST_NAMED = 4
 Site: TypeAlias = tuple[str, ...]
 
 
+class Time(NamedTuple):
+    """Of a node in one run of the model, with all its iterations and all the nodes inside it."""
+
+    seconds: float
+    kernels: int = 1  # how many were started
+
+
 @dataclass(frozen=True, eq=False)
 class Timings:
     """Each time is for one run of the model, and is the median of the runs."""
 
-    seconds: Mapping[Site, float] = field(repr=False)  # with all iterations, and all nodes inside it
+    nodes: Mapping[Site, Time] = field(repr=False)
     unplaced: Mapping[str, float]  # by op: the kernels that are no node of the model
     runs: int
     runtime: str
@@ -36,7 +43,9 @@ class Timings:
     @property
     def whole_seconds(self) -> float:
         """Of all kernels, placed or not."""
-        return sum(time for site, time in self.seconds.items() if len(site) == 1) + self.unplaced_seconds
+        return (
+            sum(time.seconds for site, time in self.nodes.items() if len(site) == 1) + self.unplaced_seconds
+        )
 
     @property
     def sizes(self) -> str:

@@ -29,8 +29,8 @@ class Totals:
     peak_bytes: int | None = None  # only for a whole graph
     unknown_parameters: bool = False  # some variable has no known shape
     measured_seconds: float | None = None  # of the nodes that were timed, if any was
-    timed: int = 0  # how many were
-    untimed: int = 0  # and how many were not, although they do some work
+    kernels: int = 0  # how many were started for those
+    untimed: int = 0  # how many nodes were not timed, although they do some work
 
     @staticmethod
     def of(costs: Sequence[NodeCost], counted: Sequence[NodeCost], parameters: int) -> "Totals":
@@ -52,7 +52,7 @@ class Totals:
             unmodelled=tuple(sorted({op for cost in costs for op in cost.unmodelled})),
             counted=counted,
             measured_seconds=sum(times) if times else None,
-            timed=len(times),
+            kernels=sum(cost.kernels for cost in costs) if times else 0,
             untimed=sum(cost.measured_seconds is None and cost.moves_data for cost in costs) if times else 0,
         )
 

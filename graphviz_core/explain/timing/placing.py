@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import median_low
 from typing import TypeVar
 
-from graphviz_core.analysis.costs.timings import Site, Timings
+from graphviz_core.analysis.costs.timings import Site, Time, Timings
 from graphviz_core.dialects.running.kernels import Kernel, Run
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
@@ -20,7 +20,7 @@ def placed(runs: Sequence[Run], model: Model) -> list[Run]:
     """A fused kernel is often named after its last node. It moves to the one that does its work."""
     kernels = {(kernel.name, kernel.site): kernel for run in runs for kernel in run if kernel.site}
     taken = {kernel.site for kernel in kernels.values() if kernel.site and is_alike(kernel, model)}
-    moved = {}
+    moved: dict[tuple[str, Site | None], Site] = {}
     for (name, site), kernel in kernels.items():
         if site and not kernel.is_part and node_at(model, site).op != kernel.op:
             nodes = _fused_into(node_at(model, site), _graph_at(model, site), site[:-1], taken)
@@ -29,21 +29,22 @@ def placed(runs: Sequence[Run], model: Model) -> list[Run]:
                 moved[name, site] = (*site[:-1], main.name)
                 taken.add(moved[name, site])
     return [
-        [each._replace(site=moved.get((each.name, each.site), each.site)) for each in run] for run in runs
+        [each._replace(site=moved.get((each.name, each.site)) or each.site) for each in run] for run in runs
     ]
 
 
 def timings_of(runs: Sequence[Run], runtime: str) -> Timings:
     """The first of several runs only warms up."""
     runs = runs[1:] or runs
-    seconds: dict[Site, float] = defaultdict(float)
-    for site, time in _medians(
-        [(each.site, each.seconds) for each in run if each.site] for run in runs
-    ).items():
-        for depth in range(1, len(site) + 1, 2):
-            seconds[site[:depth]] += time
+    seconds = _medians([(each.site, each.seconds) for each in run if each.site] for run in runs)
+    kernels = _medians([(each.site, 1) for each in run if each.site] for run in runs)
+    nodes: dict[Site, Time] = {}
+    for site in seconds:
+        for around in (site[:depth] for depth in range(1, len(site) + 1, 2)):
+            so_far = nodes.get(around, Time(0, 0))
+            nodes[around] = Time(so_far.seconds + seconds[site], so_far.kernels + int(kernels[site]))
     unplaced = _medians([(each.op, each.seconds) for each in run if not each.site] for run in runs)
-    return Timings(dict(seconds), unplaced, len(runs), runtime)
+    return Timings(nodes, unplaced, len(runs), runtime)
 
 
 def node_at(model: Model, site: Site) -> Node:

@@ -11,10 +11,11 @@ from graphviz_core.analysis.shapes.inputs import input_nodes
 from graphviz_core.dialects.running.kernels import Run
 from graphviz_core.explain.timing.placing import is_akin, is_alike, placed, timings_of
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.polynomials import Expr
-from graphviz_core.ir.shapes import format_shape, is_static
+from graphviz_core.ir.shapes import Dims, format_shape, is_static
 from graphviz_core.ir.sizes import Size, substitute
 from graphviz_core.ir.wording import clipped, only_if, plural
 
@@ -80,37 +81,42 @@ def _sizes(run: Run, model: Model, inference: Inference) -> dict[Size, int]:
     return {size: votes[size].most_common(1)[0][0] for size in sorted(wanted & votes.keys(), key=str)}
 
 
-def _sized(inference: Inference, ref: Ref, sizes: dict[Size, int]) -> Shape | None:
-    fact = inference.fact(ref)
+def _sized(fact: Fact, sizes: dict[Size, int]) -> Dims:
     values = {min(size.symbols): real for size, real in sizes.items() if isinstance(size, Expr)}
-    shape = None if fact.rank is None else tuple(substitute(size, values) for size in fact.dims)
-    return shape if shape is not None and is_static(shape) else None
+    return tuple(substitute(size, values) for size in fact.dims)
 
 
 def _input_shapes(run: Run, model: Model, inference: Inference, sizes: dict[Size, int]) -> dict[str, Shape]:
     seen = dict(_shapes(run, model))
+    facts = {node.name: inference.fact(node.output()) for node in input_nodes(model) if not node.inputs}
     shapes = {
-        node.name: seen.get(ref) if inference.fact(ref).rank is None else _sized(inference, ref, sizes)
-        for node in input_nodes(model)
-        if inference.fact(ref := node.output()).dtype.kind != "handle" and not node.inputs
+        name: seen.get(Ref(name)) if fact.rank is None else _sized(fact, sizes)
+        for name, fact in facts.items()
+        if fact.dtype.kind != "handle"
     }
-    return {name: shape for name, shape in shapes.items() if shape is not None}
+    return {name: shape for name, shape in shapes.items() if shape is not None and is_static(shape)}
+
+
+def _may_be(own: Dims, real: Shape) -> bool:
+    """In any order, since an optimizer may change a tensor's layout."""
+    if is_static(own):
+        return math.prod(own) == math.prod(real)
+    return len(own) != len(real) or Counter(size for size in own if isinstance(size, int)) <= Counter(real)
 
 
 def _misfits(run: Run, model: Model, inference: Inference, sizes: dict[Size, int]) -> list[str]:
-    """Only the numbers of elements are compared, since an optimizer may change a tensor's layout."""
     unchanged = [kernel for kernel in run if is_alike(kernel, model) and not kernel.is_renamed]
     real = dict(_shapes(unchanged, model)) or dict(_shapes(run, model))
     own = {
-        ref: shape
+        ref: _sized(fact, sizes)
         for ref in real
-        if (shape := _sized(inference, ref, sizes)) and inference.fact(ref).dtype.is_inexact
+        if ref.node in inference.graph and (fact := inference.fact(ref)).rank and fact.dtype.is_inexact
         if inference.graph[ref.node].inputs or model.opset.traits(inference.graph[ref.node]).input
     }
-    misfits = [ref for ref, shape in own.items() if math.prod(shape) != math.prod(real[ref])]
+    misfits = [ref for ref, shape in own.items() if not _may_be(shape, real[ref])]
     if not misfits:
         return []
-    there, here = (format_shape(shapes[misfits[0]]) for shapes in (real, own))
+    there, here = format_shape(real[misfits[0]]), format_shape(own[misfits[0]])
     example = f"{model.tensor_name(misfits[0])} is {there} there, and {here} here"
     if len(misfits) > MOST_MISFITS * len(own):
         raise FoldlensError(f"it was made at other sizes, or of another model: {example}")

@@ -30,7 +30,7 @@ WHOLE_GRAPH = "."  # as a scope; with no choice, the page starts inside the scop
 MOST_SIZES = 4  # the bar's Sizes menu has the rest
 UPPER_HEIGHT, LOWER_HEIGHT = 386, 270
 WIDTHS = {"Op": 84, "Nodes": 52, "Operations": 92, "Bytes": 76, "Parameters": 100, "Share": 88}
-WIDTHS |= {"Measured": 84, "Slower": 60}
+WIDTHS |= {"Measured time": 104, "Slower": 60}
 NAME_WIDTH, TIME_WIDTH = 200, 92
 
 
@@ -58,8 +58,8 @@ def show(tab: BrowserTab) -> None:
     with st.container(key="card-totals"):
         figures = st.empty()
         _totals(figures, sheet, cache.folded.result() if cache.folded.has_succeeded else None)
-        _about_timings(tab, sheet)
         remarks = st.container(horizontal=True, vertical_alignment="center")
+        _about_timings(tab, sheet)
     left, right = st.columns([2, 3])
     with left, st.container(key="card-treemap", height="stretch"):
         _treemap(tab, sheet, trail, measure)
@@ -85,8 +85,8 @@ def _cache(tab: BrowserTab) -> CostsCache:
     cache: CostsCache | None = st.session_state.get("costs-cache")
     if cache is None or cache.viewer is not viewer:
         folded = Job(lambda: headline.inspect_result(viewer.history), "Folding…")
-        if cache and cache.viewer.model is viewer.model:
-            folded = cache.folded  # only the device or the timings are others
+        if cache and cache.viewer.inspection is viewer.inspection:
+            folded = cache.folded  # only the device is another
         cache = CostsCache(viewer, CostSheet(viewer.inspection, viewer.device), folded)
         st.session_state["costs-cache"] = cache
     return cache
@@ -155,16 +155,15 @@ def _totals(place: DeltaGenerator, sheet: CostSheet, folded: Inspection | None) 
                 f"{after[name].text} after folding <em>{escape(headline.change(before, after[name]))}</em>"
             )
         cells.append(f"<div>{name}<b>{before.text}</b><span>{later}</span></div>")
-    if timings := sheet.inspection.timings:
-        whole, runs = format_seconds(timings.whole_seconds), escape(timings.how_often)
-        cells.insert(3, f"<div>Measured time<b>{whole}</b><span>{runs}</span></div>")
     place.html(f"<div class='figures'>{''.join(cells)}</div>")
 
 
 def _about_timings(tab: BrowserTab, sheet: CostSheet) -> None:
     inspection, earlier = sheet.inspection, tab.state.options.timings
-    if inspection.timings:
-        _remark(" ".join([*inspection.timings.sentences(inspection.fetched.untimed), SLOW_MEANS]))
+    if timings := inspection.timings:
+        figure = f"<div>Measured time<b>{format_seconds(timings.whole_seconds)}</b></div>"
+        words = escape(printable(" ".join([*timings.sentences(inspection.fetched.untimed), SLOW_MEANS])))
+        st.html(f"<div class='figures measured'>{figure}<p class='remark'>{words}</p></div>")
     elif earlier:
         sizes = earlier.sizes and f" They were taken with {earlier.sizes}."
         _remark(f"The measured times are hidden, since the sizes or the options have changed.{sizes}")

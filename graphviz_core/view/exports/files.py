@@ -1,6 +1,7 @@
 """Choosing what to export by the name of the file."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePath
 
 from graphviz_core.dialects.dialect import Dialect
@@ -59,14 +60,15 @@ def export(viewer: ModelViewer, name: str, step: int = 0, around: str | None = N
         return serialize(model, name)
     if around is not None and around not in model.main:
         raise no_such("node", around, model.main.nodes)
+    place = Place.at(step, around) if step else replace(Place.at(0, around), measure=viewer.first_measure)
     if suffix == ".html":
-        return html_page(viewer, Place.at(step, around)).encode()
+        return html_page(viewer, place).encode()
     if suffix == ".svg" and around is None:
-        return svg_at(viewer, Place.at(step)).encode()
+        return svg_at(viewer, place).encode()
     pictures = Pictures([annotate_step(viewer.stages, step)]) if step else viewer.pictures
     focus = None if around is None else {"node": around, "reach": "around"}
     if suffix == ".svg":
-        return svg(pictures.scene(focus=focus, device=viewer.device), selected=around).encode()
+        return svg(pictures.scene(focus=focus, device=viewer.device), place.measure, around).encode()
     names = list((pictures.drawing(focus=focus).outline.graph if focus else model.main).nodes)
     if suffix == ".dot":
         return dot(pictures.sides[0], names).encode()

@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 from graphviz_core.ir.wording import only_if
 from graphviz_core.view import assets
 from graphviz_core.view.exports.templates import render
+from graphviz_core.view.panels.weights import reading_at_most
 from graphviz_core.view.picture.annotated_graph import Json
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.place import RANKINGS, Expansion, Place
@@ -18,6 +19,7 @@ MOST_STEPS = 1000
 MOST_PASSES = 100
 MOST_GROUPS = 300
 MOST_LEVELS = 12  # of groups within groups, on average over the nodes
+MOST_WEIGHT_ELEMENTS = 100_000_000
 MOST_NODES = 4000
 FATE_BUDGET = 1_000_000  # fates times nodes, since working out one fate reads the whole run
 STEPS_BEFORE = 100  # recorded before the step that a page opens on, where it cannot hold all
@@ -36,7 +38,8 @@ def canvas_parts(viewer: Viewer, place: Place | None = None) -> dict[str, object
     recorder.record_graph(place)
     if viewer.has_steps:
         recorder.record_run(place)
-    recorder.record_nodes()
+    with reading_at_most(MOST_WEIGHT_ELEMENTS):
+        recorder.record_nodes()
     entries = [entry for entry in viewer.index.entries if entry.name in recorder.names]
     data = {
         "recorded": recorder.recorded,

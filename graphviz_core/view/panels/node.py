@@ -12,11 +12,10 @@ from graphviz_core.ir.wording import (
     format_bytes,
     format_element,
     format_ops,
-    format_seconds,
     format_value,
     only_if,
 )
-from graphviz_core.view.panels import blocks, weights
+from graphviz_core.view.panels import blocks, measured, weights
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.labels import tensor_text
@@ -33,7 +32,7 @@ def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Dev
         weights.value_section(annotated, node)
         if weights.is_weight(annotated, node)
         else _cost(annotated, name, device),
-        _measured(annotated, name, device),
+        measured.node_section(annotated, name, device),
         *weights.input_sections(annotated, node),
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
@@ -121,27 +120,6 @@ def _iterations(cost: NodeCost) -> list[Json]:
     count = f"{cost.iterations:,}" if isinstance(cost.iterations, int) else str(cost.iterations)
     each = f"{cost.formula} FLOP" if isinstance(cost.formula, Expr) else format_ops(cost.ops or 0)
     return [blocks.row("iterations", count), *only_if(bool(cost.ops), blocks.row("in each", each))]
-
-
-def _measured(annotated: AnnotatedGraph, name: str, device: Device) -> Section:
-    cost = annotated.cost(name)
-    if not annotated.pace or (cost.measured_seconds is None and not cost.moves_data):
-        return []
-    if cost.measured_seconds is None:
-        return [
-            blocks.heading("Measured"),
-            blocks.text("Unknown: the runtime fused it, folded it or did not run it."),
-        ]
-    pace = annotated.pace(device)
-    figures = [
-        (format_seconds(cost.measured_seconds), "in one run"),
-        (f"{cost.measured_seconds / (pace.run_seconds or 1):.1%}", "of all nodes"),
-    ]
-    section = [blocks.heading("Measured"), blocks.stats(*figures)]
-    if slowdown := pace.slowdown(annotated.add_up([name])):
-        words = f"That is {slowdown:,.0f} times what its estimate and the rest of the run suggest."
-        section.append(blocks.text(words, "warning"))
-    return section
 
 
 def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:

@@ -8,7 +8,7 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural
-from graphviz_core.view.panels import blocks
+from graphviz_core.view.panels import blocks, measured
 from graphviz_core.view.panels.blocks import Section, Tone
 from graphviz_core.view.panels.rankings import costliest_layers, costliest_nodes
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
@@ -46,6 +46,7 @@ def summary_panel(
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
         [*_totals(inspection), *_by_role(drawing, measure, device), folding],
+        measured.run_section(inspection),
         _problems(annotated, list(annotated.diagnostics)),
         [
             blocks.heading("Costliest", f"by {MEASURES[measure].label}{on_device(measure, device)}"),

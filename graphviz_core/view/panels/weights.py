@@ -1,8 +1,13 @@
 """What a constant or a variable holds: its range, its zeros, its NaNs and a histogram."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from graphviz_core.analysis.distribution import Distribution, distribution
+from graphviz_core.analysis.distribution import distribution
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
@@ -18,8 +23,29 @@ FIRST_ELEMENTS = 24
 MOST_WEIGHTS = 6  # of one reader
 LONGEST_CHAIN = 4  # of nodes from a weight to its reader
 NO_CHECKPOINT = "No checkpoint was opened with this graph, so the values of its variables are unknown."
+LEFT_OUT = "This file leaves these values out. Open the model in foldlens to see them."
 
-_known: WeakKeyDictionary[Tensor, Distribution] = WeakKeyDictionary()
+
+class _Summary(NamedTuple):
+    stored_as: str
+    size: str
+    first_elements: str
+    statistics: Section
+
+
+# By the tensor or the checkpoint that holds the weight, and then by its name.
+_summaries: WeakKeyDictionary[object, dict[str, _Summary]] = WeakKeyDictionary()
+_elements_left: ContextVar[float] = ContextVar("elements left", default=math.inf)
+
+
+@contextmanager
+def reading_at_most(elements: int) -> Iterator[None]:
+    """For an export, which would otherwise read every weight of a model of any size."""
+    token = _elements_left.set(elements)
+    try:
+        yield
+    finally:
+        _elements_left.reset(token)
 
 
 def is_weight(annotated: AnnotatedGraph, node: Node) -> bool:
@@ -29,17 +55,11 @@ def is_weight(annotated: AnnotatedGraph, node: Node) -> bool:
 
 def value_section(annotated: AnnotatedGraph, weight: Node) -> Section:
     try:
-        tensor = _value_of(annotated, weight)
-        statistics = _statistics(tensor)
-        whole = tensor.transient()
-        first = Tensor.of(next(iter(whole.pieces())), tensor.dtype) if tensor.size > FIRST_ELEMENTS else whole
-        return [
-            blocks.heading("Value", f"{plural(tensor.size, 'element')}, {format_bytes(whole.nbytes)}"),
-            blocks.code([("plain", format_value(first, FIRST_ELEMENTS))]),
-            *statistics,
-        ]
+        summary = _summary(annotated, weight)
     except FoldlensError as error:
         return [blocks.heading("Value"), _trouble(error)]
+    first = blocks.code([("plain", summary.first_elements)])
+    return [blocks.heading("Value", summary.size), first, *summary.statistics]
 
 
 def input_sections(annotated: AnnotatedGraph, reader: Node) -> list[Section]:
@@ -50,16 +70,14 @@ def input_sections(annotated: AnnotatedGraph, reader: Node) -> list[Section]:
             weights.setdefault(weight.name, label)
     sections: list[Section] = []
     for name, label in list(weights.items())[:MOST_WEIGHTS]:
+        heading = f"Values of {label}"
         try:
-            tensor = _value_of(annotated, annotated.graph[name])
-            stored_as = tensor_text(Fact(tensor.dtype, tensor.shape))
-            statistics = _statistics(tensor)
-            sections += only_if(statistics, [blocks.heading(f"Values of {label}", stored_as), *statistics])
-        except FoldlensError as error:
-            return [
-                *sections,
-                [blocks.heading(f"Values of {label}"), _trouble(error)],
-            ]  # the rest would repeat it
+            summary = _summary(annotated, annotated.graph[name])
+        except FoldlensError as error:  # the others would only repeat it
+            return [*sections, [blocks.heading(heading), _trouble(error)]]
+        sections += only_if(
+            summary.statistics, [blocks.heading(heading, summary.stored_as), *summary.statistics]
+        )
     return sections
 
 
@@ -75,27 +93,45 @@ def _weight_behind(annotated: AnnotatedGraph, name: str) -> Node | None:
     return None
 
 
-def _value_of(annotated: AnnotatedGraph, weight: Node) -> Tensor:
-    if isinstance(value := weight.attrs.get("value"), Tensor):
-        return value
-    if annotated.stored is None:
+def _summary(annotated: AnnotatedGraph, weight: Node) -> _Summary:
+    value = weight.attrs.get("value")
+    holder = value if isinstance(value, Tensor) else annotated.stored
+    if holder is None:
         raise FoldlensError(NO_CHECKPOINT)
-    return annotated.stored.value_of(weight)
+    known = _summaries.setdefault(holder, {})
+    if weight.name not in known:
+        size = holder.size if isinstance(holder, Tensor) else annotated.parameters(weight.name) or 0
+        if size > max(_elements_left.get(), FIRST_ELEMENTS):
+            raise FoldlensError(LEFT_OUT)
+        _elements_left.set(_elements_left.get() - size)
+        known[weight.name] = _summarized(holder if isinstance(holder, Tensor) else holder.value_of(weight))
+    return known[weight.name]
+
+
+def _summarized(tensor: Tensor) -> _Summary:
+    tensor = tensor.transient()
+    start = Tensor.of(next(iter(tensor.pieces())), tensor.dtype)
+    return _Summary(
+        tensor_text(Fact(tensor.dtype, tensor.shape)),
+        f"{plural(tensor.size, 'element')}, {format_bytes(tensor.nbytes)}",
+        format_value(start, FIRST_ELEMENTS),
+        _statistics(tensor),
+    )
 
 
 def _trouble(error: FoldlensError) -> Json:
     reason = str(error)
     return (
-        blocks.text(reason) if reason == NO_CHECKPOINT else blocks.text(f"Cannot be read: {reason}", "error")
+        blocks.text(reason)
+        if reason in (NO_CHECKPOINT, LEFT_OUT)
+        else blocks.text(f"Cannot be read: {reason}", "error")
     )
 
 
 def _statistics(tensor: Tensor) -> Section:
     if tensor.size < FEWEST_ELEMENTS or tensor.dtype.kind in ("string", "handle", "unknown"):
         return []
-    if tensor not in _known:
-        _known[tensor] = distribution(tensor)
-    found, section = _known[tensor], []
+    found, section = distribution(tensor), []
     rows = [blocks.row("zeros", _share(found.zeros, tensor.size))]
     if spread := found.spread:
         low, high = format_element(spread.low), format_element(spread.high)

@@ -23,7 +23,7 @@ MEASURES = {
     "seconds": Measure("Time", format_seconds, "? time"),
     "output": Measure("Output", format_bytes, "? bytes"),
     "parameters": Measure("Parameters", lambda count: f"{format_count(count)} params", "? params"),
-    "measured": Measure("Measured", format_seconds, "not timed"),
+    "measured": Measure("Measured time", format_seconds, "not timed"),
 }
 SLOW_MEANS = f"▲ marks what took {SLOW} or more times what its estimate and the rest of the run suggest."
 

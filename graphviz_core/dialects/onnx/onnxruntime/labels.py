@@ -8,14 +8,17 @@ define it. Those get the next free numbers.
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from onnx import ModelProto, NodeProto
+from onnx import FunctionProto, ModelProto, NodeProto
 
 from graphviz_core.analysis.costs.timings import Site
 from graphviz_core.dialects.onnx.files.records import stored
-from graphviz_core.dialects.onnx.names import qualified
+from graphviz_core.dialects.onnx.library import LIBRARY_ERRORS
+from graphviz_core.dialects.onnx.names import INPUT_DTYPES, qualified
 from graphviz_core.dialects.onnx.signatures import OnnxSignature
+from graphviz_core.dialects.onnx.types import type_of
+from graphviz_core.ir.dtypes import UNKNOWN
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import FunctionRef, Node
@@ -104,6 +107,20 @@ def _fits(part: Entry, label: Label | None) -> bool:
     return label.op == part.op and label.name.endswith(part.name or f"{label.op}_{label.number}")
 
 
+def _definition(schema: Any, node: Node, proto: NodeProto) -> Sequence[NodeProto]:
+    """The nodes that the standard defines the op by, if any. For some ops they depend on the dtypes."""
+    if not schema.has_context_dependent_function:
+        return list(schema.function_body.node) if schema.has_function else ()
+    if UNKNOWN in node.attrs[INPUT_DTYPES] or not all(proto.input):
+        return ()
+    try:
+        types = [type_of(dtype).SerializeToString() for dtype in node.attrs[INPUT_DTYPES]]
+        encoded = schema.get_context_dependent_function(proto.SerializeToString(), types)
+    except LIBRARY_ERRORS:
+        return ()
+    return list(FunctionProto.FromString(encoded).node)
+
+
 class _Lister:
     def __init__(self, model: Model, given: ModelProto) -> None:
         self._model = model
@@ -133,19 +150,20 @@ class _Lister:
                 node = next(filter(None, map(makers.get, twin.output)), None)
                 if node and twin.op_type == proto.op_type:
                     entry.site = (*outer, node.name)
-                    entry.parts = self._parts(node, entry.site)
+                    entry.parts = self._parts(node, twin, entry.site)
                     entry.subgraphs = self._subgraphs(node, proto, twin, entry.site)
             if op != "Constant":
                 entries.append(entry)
         return entries
 
-    def _parts(self, node: Node, site: Site) -> list[Entry]:
+    def _parts(self, node: Node, proto: NodeProto, site: Site) -> list[Entry]:
         if node.op in self._functions and node.op in self._model.functions and node.op not in site:
             nodes, body = self._functions[node.op].node, self._model.functions[node.op].body
             return self.entries(nodes, iter(nodes), body, (*site, node.op))
-        signature = self._model.opset.signature(node.op)
+        opset = self._model.opset
+        signature = opset.signature(node.op)
         schema = signature.schema if isinstance(signature, OnnxSignature) else None
-        definition = schema.function_body.node if schema and schema.has_function else ()
+        definition = _definition(schema, node, proto) if schema and not opset.fault(node) else ()
         return [Entry(part.op_type, site, is_part=True) for part in definition if part.op_type != "Constant"]
 
     def _subgraphs(self, node: Node, given: NodeProto, twin: NodeProto, site: Site) -> list[list[Entry]]:

@@ -99,4 +99,4 @@ class _Reader:
                 yield Kernel(name, op, seconds, entry.site, entry.is_part, is_renamed, *event.shapes)
                 yield from self.kernels(event.inner, entry.subgraphs, entry)
             else:
-                yield Kernel(name, op, event.duration / 1e6, owner and owner.site, is_part=True)
+                yield Kernel(name, op, event.duration / 1e6, owner.site if owner else None, is_part=True)

@@ -16,7 +16,7 @@ HEADINGS = {
     "bytes": "Bytes",
     "seconds": "Time",
     "parameters": "Parameters",
-    "measured": "Measured",
+    "measured": "Measured time",
 }
 KINDS: dict[Kind, str] = {"scope": "Layer", "node": "Node", "op": "Op type"}
 
