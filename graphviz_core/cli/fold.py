@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.opening import fold_with_progress
@@ -15,16 +15,11 @@ from graphviz_core.cli.terminal import (
     print_table,
     text,
 )
-from graphviz_core.cli.verifying import print_verification, read_feed_option
+from graphviz_core.cli.verifying import print_verification, read_feed_option, verified
 from graphviz_core.cli.writing import open_for_output, write_result
-from graphviz_core.explain.against_grappler import (
-    GrapplerComparison,
-    compare_with_tensorflow,
-)
 from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
-from graphviz_core.explain.verify import verify_history
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
@@ -32,6 +27,9 @@ from graphviz_core.notation import format_node
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
+
+if TYPE_CHECKING:
+    from graphviz_core.explain.against_grappler import GrapplerComparison
 
 SHOWN = 20  # rows of a table, without --all
 
@@ -42,11 +40,11 @@ def run(args: Namespace) -> int:
     if args.against_tensorflow:
         session.model.dialect.runtime.grappler()  # a refusal should not wait for the fold
     history = fold_with_progress(session)
-    verification = comparison = None
-    if args.verify or feed:
-        with activity("Verifying") as show:
-            verification = verify_history(history, feed, show, args.engine)
+    verification = verified(history, feed, args.engine) if args.verify or feed else None
+    comparison = None
     if args.against_tensorflow:
+        from graphviz_core.explain.against_grappler import compare_with_tensorflow  # few runs need it
+
         with activity("Running real Grappler"):
             comparison = compare_with_tensorflow(history)
     missing = write_result(history, args.output)
@@ -170,7 +168,7 @@ def _print_rounding(steps: list[Step]) -> None:
         print_line(f"  {rule}, {plural(count, 'step')}")
 
 
-def _print_comparison(comparison: GrapplerComparison, limit: int | None) -> None:
+def _print_comparison(comparison: "GrapplerComparison", limit: int | None) -> None:
     differing = comparison.disagreements
     print_heading(f"Against real Grappler at its {comparison.level} level")
     print_line(
@@ -184,7 +182,7 @@ def _print_comparison(comparison: GrapplerComparison, limit: int | None) -> None
     print_more(len(differing) - len(differing[:limit]), "node")
 
 
-def _comparison_json(comparison: GrapplerComparison) -> dict[str, Any]:
+def _comparison_json(comparison: "GrapplerComparison") -> dict[str, Any]:
     def described(node: Node | None) -> dict[str, Any] | None:
         return {"op": node.op, "inputs": node.input_names} if node else None
 

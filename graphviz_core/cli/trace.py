@@ -14,14 +14,12 @@ from graphviz_core.cli.terminal import (
     print_table,
     text,
 )
-from graphviz_core.cli.verifying import print_verification, read_feed_option
+from graphviz_core.cli.verifying import print_verification, read_feed_option, verified
 from graphviz_core.cli.writing import open_for_output, write_result
 from graphviz_core.explain.run.stages import Stages
 from graphviz_core.explain.run.summary import RunSummary, summarize_run
 from graphviz_core.explain.trace.history import Trace, TracedStep
 from graphviz_core.explain.trace.summary import PassReport, summarize_passes, switch_for, trace_json
-from graphviz_core.explain.verify import verify_history
-from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_ops, only_if, plural, short_name
 
 KINDS_SHOWN = 4  # of change in each pass, without --all
@@ -30,10 +28,7 @@ KINDS_SHOWN = 4  # of change in each pass, without --all
 def run(args: Namespace) -> int:
     feed = read_feed_option(args)
     trace = trace_with_progress(open_for_output(args))
-    verification = None
-    if args.verify or feed:
-        with activity("Verifying") as show:
-            verification = verify_history(trace, feed, show, args.engine)
+    verification = verified(trace, feed, args.engine) if args.verify or feed else None
     missing = write_result(trace, args.output)
 
     stages = Stages(trace)

@@ -1,16 +1,34 @@
-"""The `--verify` and `--feed` options that `fold` and `diff` share."""
+"""The `--verify` and `--feed` options of several commands. Their work is imported only when asked for."""
+
+from __future__ import annotations
 
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from graphviz_core.cli.terminal import print_heading, print_line, text
-from graphviz_core.explain.verify import Feed, Finding, Verification, read_feed
+from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_value
+from graphviz_core.rewriting.history import History
+
+if TYPE_CHECKING:
+    from graphviz_core.explain.verify import Feed, Finding, Verification
 
 SHOWN = 8
 
 
 def read_feed_option(args: Namespace) -> Feed | None:
-    return read_feed(args.feed) if args.feed else None
+    if not args.feed:
+        return None
+    from graphviz_core.explain.verify import read_feed
+
+    return read_feed(args.feed)
+
+
+def verified(history: History, feed: Feed | None, engine: str | None) -> Verification:
+    from graphviz_core.explain.verify import verify_history
+
+    with activity("Verifying") as show:
+        return verify_history(history, feed, show, engine)
 
 
 def print_verification(verification: Verification, switch: str | None = None) -> None:

@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
+from graphviz_core.analysis.interpreter.evaluation import predictor
+from graphviz_core.analysis.shapes.inference import Solver
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
@@ -67,6 +70,11 @@ class RuleContext:
     malformed: Mapping[str, str]  # the nodes that a runtime would refuse, each with the reason
     updates_in_place: bool  # some op writes into a buffer that others may share
     overwrites_values: bool  # and does so to a plain tensor, which is no variable
+
+    @cached_property
+    def predictor(self) -> Solver:
+        """It remembers its answers, and each layer of a network folds the same few computations."""
+        return predictor(self.opset)
 
     def node(self, name: str) -> Node:
         """A node that a rule may take to fit its signature. Raises `Malformed`."""

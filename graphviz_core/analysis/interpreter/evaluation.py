@@ -17,9 +17,13 @@ class Mismatch(KernelError):
     """The inputs do not go together, as the shape function shows before any kernel runs."""
 
 
-def predict(node: Node, inputs: Sequence[Tensor], opset: OpSet) -> Sequence[Fact]:
+def predictor(opset: OpSet) -> Solver:
+    return Solver(opset, Graph({}), CERTAIN)
+
+
+def predict(node: Node, inputs: Sequence[Tensor], solver: Solver) -> Sequence[Fact]:
     """The shapes of the outputs, and their values if they are small. Raises `Mismatch`."""
-    facts, diagnostics = Solver(opset, Graph({}), CERTAIN).infer_node(node, list(map(Fact.constant, inputs)))
+    facts, diagnostics = solver.infer_node(node, list(map(Fact.constant, inputs)))
     for diagnostic in diagnostics:
         if diagnostic.severity == "error":
             raise Mismatch(diagnostic.message)
@@ -30,7 +34,7 @@ def evaluate(
     node: Node, inputs: Sequence[Tensor], opset: OpSet, predicted: Sequence[Fact] | None = None
 ) -> list[Tensor]:
     """A caller that first weighs the outputs passes what `predict` gave it. Raises `KernelError`."""
-    facts = predict(node, inputs, opset) if predicted is None else predicted
+    facts = predict(node, inputs, predictor(opset)) if predicted is None else predicted
     values = [fact.value for fact in facts if fact.value is not None]
     if facts and len(values) == len(facts):
         return values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphviz_core.analysis.interpreter.evaluation import evaluate, predict
+from graphviz_core.analysis.interpreter.evaluation import evaluate, predict, predictor
 from graphviz_core.analysis.interpreter.test_values import generator, seeded, seeded_variable
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import is_static
@@ -56,7 +56,7 @@ class _RunContext:
 
     def sample(self) -> list[Tensor]:
         outputs = []
-        for port, fact in enumerate(predict(self.node, self.inputs, self.runner.opset)):
+        for port, fact in enumerate(predict(self.node, self.inputs, predictor(self.runner.opset))):
             if not is_static(fact.shape):
                 raise Unsupported("the shape of its result is random")
             outputs.append(seeded(str(self.node.output(port)), fact.dtype, fact.shape, 0, 1))

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING, Knowledge
-from graphviz_core.analysis.shapes.memo import deep_key
-from graphviz_core.analysis.shapes.node_inference import NodeInference, Solution
+from graphviz_core.analysis.shapes.memo import Memo, deep_key
+from graphviz_core.analysis.shapes.node_inference import NodeInference
 from graphviz_core.analysis.shapes.reshaped import Reshaped
 from graphviz_core.analysis.shapes.stores import Stores
 from graphviz_core.analysis.shapes.symbols import Symbols
@@ -14,7 +14,7 @@ from graphviz_core.analysis.shapes.unifier import Contradiction, Unifier
 from graphviz_core.analysis.structure.frames import Region
 from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.errors import Diagnostic
-from graphviz_core.ir.facts import Fact, NotKnown
+from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact, NotKnown
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Function, Model
@@ -76,7 +76,7 @@ class Solver:
         self.unifier = Unifier()
         self.reshaped = Reshaped(graph, opset)
         self.stores: Stores | None = None  # none, if what containers hold is not followed
-        self.memo: dict[Hashable, Solution] = {}
+        self.memo = Memo(opset)
         self.invariants: dict[str, list[list[Fact | None]]] = {}  # by the path of the loop
         self._called: dict[Hashable, Walk] = {}  # the bodies that this walk has been through
         self._walks: list[Walk] = []  # the main graph's, then one for each call that is under way
@@ -96,7 +96,7 @@ class Solver:
             walk = self._run(Walk(self, schedule, needed, redeclared=dict(redeclared)))
             if self.reshaped.take_in(is_last_chance=walks_left == 1):
                 redeclared, earlier = {}, None  # they were learned from shapes that do not hold
-                self.memo.clear()
+                self.memo = Memo(self.opset)
             elif self.stores and not self.stores.is_settled():
                 earlier = self.stores
             elif sharper := self._sharper_inputs(walk):
@@ -104,15 +104,18 @@ class Solver:
             else:
                 break
         self._unify_what_was_postponed(walk)
+        self.memo = Memo(self.opset)  # more may be known now than when its entries were made
         return self._conclusions(walk)
 
     def infer_node(self, node: Node, inputs: Sequence[Fact]) -> tuple[tuple[Fact, ...], list[Diagnostic]]:
         """The outputs of a node that is not part of the graph, such as one that a rewrite adds."""
-        self.memo.clear()  # or it would keep every value that was ever asked about
         self._forget_calls()
         self.symbols.forget(node.name)  # what was learned of an earlier namesake is not about this node
         inference = NodeInference(self, node, node.name, sure=False)
-        return inference.run(inputs), inference.diagnostics
+        outputs = inference.run(inputs)
+        if any(fact.value and fact.value.size > MAX_CARRIED_ELEMENTS for fact in inputs):
+            self.memo = Memo(self.opset)  # or it would keep every weight that was ever asked about
+        return outputs, inference.diagnostics
 
     def call(
         self, caller: NodeInference, callee: Function, arguments: Mapping[str, Fact], sure: bool

@@ -2,17 +2,34 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
 
+from graphviz_core.analysis.shapes.unifier import Demand
 from graphviz_core.ir.dtypes import INT32, INT64
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.nodes import SAVED_SHAPES, Node
+from graphviz_core.ir.numbering import numbering
+from graphviz_core.ops.conformance import Binding
 from graphviz_core.ops.opset import OpSet
 
+Solution: TypeAlias = tuple[list[Fact], list[Demand]]  # a node's outputs, and what it demands
 
-def memo_key(node: Node, inputs: Sequence[Fact], opset: OpSet) -> Hashable:
-    """All that a shape function can see."""
-    attrs = [item for item in node.attrs.items() if item[0] == SAVED_SHAPES or item[0] not in opset.hints]
-    return node.op, len(node.inputs), *attrs, *map(fact_key, inputs)
+
+class Memo:
+    def __init__(self, opset: OpSet) -> None:
+        self.solutions: dict[Hashable, Solution] = {}
+        self.results: dict[Hashable, tuple[Fact, ...]] = {}  # of those that leave nothing else to do
+        self._settings = numbering(partial(_settings, opset.hints - {SAVED_SHAPES}))
+        self._operand = numbering(fact_key)
+
+    def key(self, node: Node, binding: Binding, inputs: Sequence[Fact]) -> Hashable:
+        """All that a shape function can see."""
+        return node.op, len(node.inputs), self._settings(binding), *map(self._operand, inputs)
+
+
+def _settings(hints: frozenset[str], binding: Binding) -> Hashable:
+    return tuple([item for item in binding.given.items() if item[0] not in hints])
 
 
 def fact_key(fact: Fact) -> Hashable:

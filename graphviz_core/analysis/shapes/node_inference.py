@@ -1,11 +1,12 @@
 """Inferring the outputs of one node. This is the `ShapeContext` that a shape function talks to."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol, TypeAlias
+from operator import attrgetter
+from typing import Protocol
 
 from graphviz_core.analysis.shapes.knowledge import Knowledge
-from graphviz_core.analysis.shapes.memo import memo_key
+from graphviz_core.analysis.shapes.memo import Memo
 from graphviz_core.analysis.shapes.reshaped import Reshaped
 from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved
 from graphviz_core.analysis.shapes.small_values import carry_values
@@ -28,8 +29,6 @@ from graphviz_core.ops.opset import OpSet
 MAX_PROBLEMS_PER_CALL = 8  # the rest are listed only with the function's body
 MAX_RANK = 254  # no runtime takes more
 
-Solution: TypeAlias = tuple[list[Fact], list[Demand]]  # a node's outputs, and what it demands
-
 
 class Surroundings(Protocol):
     """The run of inference that a node is part of."""
@@ -40,7 +39,7 @@ class Surroundings(Protocol):
     unifier: Unifier
     stores: Stores | None
     reshaped: Reshaped
-    memo: dict[Hashable, Solution]
+    memo: Memo
     invariants: dict[str, list[list[Fact | None]]]
 
     def call(
@@ -68,18 +67,20 @@ class NodeInference(ShapeContext):
         self._rests_on_saved = False
         self._is_particular = False  # its outputs would not do for another node with the same inputs
 
-    def run(self, inputs: Sequence[Fact], ports_read: int = 1) -> tuple[Fact, ...]:
+    def run(
+        self, inputs: Sequence[Fact], ports_read: Callable[[Node], int] = lambda node: 1
+    ) -> tuple[Fact, ...]:
         """What is wrong with the node becomes a diagnostic, and the outputs are then unknown."""
         around, op = self.around, self.node.op
         if inputs:
-            self._rests_on_saved = any(fact.saved for fact in inputs)
+            self._rests_on_saved = any(map(_is_saved, inputs))
             if not around.unifier.is_empty:
                 inputs = list(map(around.unifier.fact, inputs))
         if binding := around.opset.binding(self.node):
             outputs = self._infer(binding, inputs)
         else:
             self.warn(f"{op!r} is not an op that foldlens knows" if op else "It has no op")
-            count = max(ports_read, len(around.opset.saved_shapes(self.node)))
+            count = max(ports_read(self.node), len(around.opset.saved_shapes(self.node)))
             outputs = self._unknown(around.opset.output_dtypes(self.node) or [UNKNOWN] * count)
         if self.looks_inside and (self.traits.exit or self.traits.loop):
             outputs = [self._outside_loops(fact, port, self.depth) for port, fact in enumerate(outputs)]
@@ -204,13 +205,16 @@ class NodeInference(ShapeContext):
         return self._unknown(binding.output_dtypes)
 
     def _solve(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
-        key = memo_key(self.node, inputs, self.around.opset)
-        if solution := self.around.memo.get(key):
+        memo = self.around.memo
+        if solution := memo.solutions.get(key := memo.key(self.node, binding, inputs)):
             self.demands = list(solution[1])
             return list(solution[0])
         outputs = self._work_out(binding, inputs)
         if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
-            self.around.memo[key] = list(outputs), list(self.demands)
+            memo.solutions[key] = list(outputs), list(self.demands)
+            has_handle = any(fact.dtype is RESOURCE for fact in outputs)
+            if not (self.demands or self._rests_on_saved or self.traits.steers or has_handle):
+                memo.results[key] = tuple(outputs)
         return outputs
 
     def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
@@ -301,15 +305,16 @@ class NodeInference(ShapeContext):
 
     def _with_saved_shapes(self, outputs: list[Fact]) -> tuple[Fact, ...]:
         """The outputs, with what the file saved for each of which not even the rank is known."""
-        if not self.around.knowledge.saved_shapes:
+        is_handle = len(outputs) == 1 and outputs[0].dtype is RESOURCE
+        if not (self.around.knowledge.saved_shapes and (is_handle or SAVED_SHAPES in self.node.attrs)):
             return tuple(outputs)
-        shapes = self.around.opset.saved_shapes(self.node) if SAVED_SHAPES in self.node.attrs else ()
+        shapes = self.around.opset.saved_shapes(self.node)
         if shapes and not any(diagnostic.severity == "error" for diagnostic in self.diagnostics):
             for port, (fact, saved) in enumerate(zip(outputs, shapes, strict=False)):
                 if fact.rank is None and saved.dims is not None and len(saved.dims) <= MAX_RANK:
                     shape = self._as_fact(self.around.symbols.sizes_in(saved), fact.dtype, port).shape
                     outputs[port] = replace(fact, shape=shape, saved=True)
-        if len(outputs) == 1 and outputs[0].dtype is RESOURCE and not outputs[0].contents:
+        if is_handle and not outputs[0].contents:
             held = [
                 Fact(dtype, self._as_fact(shape.dims, dtype, -slot).shape)
                 for slot, (dtype, shape) in enumerate(self.around.opset.saved_contents(self.node), start=1)
@@ -317,6 +322,9 @@ class NodeInference(ShapeContext):
             if held:
                 outputs = [replace(outputs[0], shape=(), contents=tuple(held), saved=True)]
         return tuple(outputs)
+
+
+_is_saved = attrgetter("saved")
 
 
 def _has_an_identity(fact: Fact) -> bool:

@@ -11,7 +11,7 @@ from graphviz_core.analysis.shapes.unifier import Demand
 from graphviz_core.analysis.structure.frames import frame_clash
 from graphviz_core.analysis.structure.ordering import is_back_edge
 from graphviz_core.analysis.structure.schedule import Schedule
-from graphviz_core.ir.errors import Diagnostic
+from graphviz_core.ir.errors import Diagnostic, FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 
@@ -41,11 +41,16 @@ class Walk:
 
     def run(self) -> None:
         stale: list[int] = []  # the positions of nodes whose inputs have changed since their visit
+        is_plain = not (self.schedule.places or self.around.reshaped.names)
         for reached, node in enumerate(self.schedule.order):
+            node = self.redeclared.get(node.name, node)
+            if is_plain and (outputs := self._recalled(node)):
+                self.outputs[node.name] = outputs
+                continue
             traits = self.around.opset.traits(node)
             if traits.exit:
                 self._settle(stale, reached)
-            self._visit(self.redeclared.get(node.name, node))
+            self._visit(node)
             if traits.next_iteration:
                 self._mark_consumers(node, stale, reached)
         self._settle(stale, len(self.schedule.order))
@@ -80,6 +85,20 @@ class Walk:
             ):
                 heapq.heappush(stale, position)
 
+    def _recalled(self, node: Node) -> tuple[Fact, ...] | None:
+        """The outputs of an earlier node that was just like it, which saves most nodes their visit."""
+        around, binding = self.around, self.around.opset.binding(node)
+        if not binding or node.name in self.arguments:
+            return None
+        if node.control_inputs and not all(map(self.outputs.__contains__, node.control_inputs)):
+            return None
+        try:
+            inputs = [self.outputs[name][port] for name, port in node.inputs]
+            known = inputs if around.unifier.is_empty else list(map(around.unifier.fact, inputs))
+            return around.memo.results.get(around.memo.key(node, binding, known))
+        except (LookupError, FoldlensError):  # an input is missing or unreadable, which a visit reports
+            return None
+
     def _visit(self, node: Node) -> None:
         name, knowledge = node.name, self.around.knowledge
         place = self.schedule.places.get(name)
@@ -89,7 +108,7 @@ class Walk:
         if name in self.arguments:
             self.outputs[name] = inference.accept(self.arguments[name])
             return
-        self.outputs[name] = inference.run(self._inputs(node, inference), self._ports_read(node))
+        self.outputs[name] = inference.run(self._inputs(node, inference), self._ports_read)
         if knowledge.learns_in_branches and inference.demands:
             self.postponed[name] = inference.demands
         # An error on a loop's first iteration is real, though the unknown shapes that it leaves then hide it.
@@ -102,10 +121,12 @@ class Walk:
         if self.schedule.places and (clash := frame_clash(self.schedule.graph, self.schedule.places, node)):
             inference.report("error", clash)
         inputs: list[Fact] = []
+        any_reshaped = bool(self.around.reshaped.names)
         for name, port in node.inputs:
             outputs = self.outputs.get(name)
             if outputs is not None and port < len(outputs):
-                inputs.append(self._as_read(name, outputs[port], inference, len(inputs)))
+                fact = outputs[port]
+                inputs.append(self._as_read(name, fact, inference, len(inputs)) if any_reshaped else fact)
                 continue
             if outputs is not None:
                 inference.report("error", f"It reads output {port} of {name!r}, which has no such output")
@@ -145,8 +166,6 @@ class Walk:
 
     def _ports_read(self, node: Node) -> int:
         """How many outputs an unknown op must have."""
-        if self.around.opset.signature(node.op):
-            return 0
         consumers = self.schedule.graph.consumers(node.name)
         ports = [ref.port for consumer in consumers for ref in consumer.inputs if ref.node == node.name]
         return min(max(ports, default=0) + 1, MAX_UNKNOWN_OUTPUTS)

@@ -173,7 +173,7 @@ def _evaluate(node: Node, inputs: list[Tensor], check: Check) -> list[Tensor]:
     opset = check.context.opset
     meaning = opset.meaning(node)
     try:
-        predicted = predict(node, inputs, opset)
+        predicted = predict(node, inputs, check.context.predictor)
     except Mismatch as error:
         check.fail("its inputs go together", "{error}", error=str(error))
     stays_splat = (meaning.elementwise and all(value.is_splat for value in inputs)) or (
