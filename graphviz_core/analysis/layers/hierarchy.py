@@ -13,7 +13,6 @@ from graphviz_core.analysis.layers.strays import adopt_strays, group_glue
 from graphviz_core.analysis.layers.structure import find_blocks
 from graphviz_core.analysis.layers.titles import is_generated, unnamed_parts
 from graphviz_core.analysis.shapes.inference import Inference
-from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model, Signature
 
 LARGE = 60  # nodes
@@ -57,7 +56,7 @@ class Hierarchy:
         """Of the main graph."""
         housekeeping = model.dialect.housekeeping(model)
         aside = housekeeping - model.main.needed_by(fetches) if housekeeping else ()
-        return Hierarchy(known, find_roles(Graph.of(known.order), aside), model.open_signatures)
+        return Hierarchy(known, find_roles(known.graph, known.order, aside), model.open_signatures)
 
     @cached_property
     def paths(self) -> dict[str, str]:

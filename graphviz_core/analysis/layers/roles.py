@@ -2,30 +2,32 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from graphviz_core.ir.graphs import Graph
+from graphviz_core.ir.nodes import Node
 
 GRADIENTS, OPTIMISER, HOUSEKEEPING = "gradients", "optimiser", "savers and initialisers"
 ROLES = (GRADIENTS, OPTIMISER, HOUSEKEEPING)
 
+_GRAD_SUFFIX = re.compile(r"_grad(?:_\d+)?(?:/|$)")
 _GRADIENT_SCOPE = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
 
 
-def find_roles(graph: Graph, housekeeping: Iterable[str]) -> dict[str, str]:
-    """The role of each node that has one. `graph` is in run order."""
+def find_roles(graph: Graph, order: Sequence[Node], housekeeping: Iterable[str]) -> dict[str, str]:
+    """The role of each node that has one."""
     roles = dict.fromkeys(housekeeping, HOUSEKEEPING)
     training: dict[str, str] = {}
-    for node in graph:
+    for node in order:
         if node.name in roles:
             continue
-        if _GRADIENT_SCOPE.search(node.name):
+        if "gradient" in node.name and _GRADIENT_SCOPE.search(node.name):
             training[node.name] = GRADIENTS
-        elif training and any(name in training for name in node.producers):
+        elif training and not training.keys().isdisjoint(node.producers):
             training[node.name] = OPTIMISER
     if training:
         _claim_the_scopes_of_updates(graph, training, roles)
-        _claim_what_only_training_reads(graph, training, roles)
+        _claim_what_only_training_reads(graph, order, training, roles)
     return roles | training
 
 
@@ -43,10 +45,10 @@ def _claim_the_scopes_of_updates(
 
 
 def _claim_what_only_training_reads(
-    graph: Graph, training: dict[str, str], housekeeping: dict[str, str]
+    graph: Graph, order: Sequence[Node], training: dict[str, str], housekeeping: dict[str, str]
 ) -> None:
     """The optimiser's slots and settings, and sums that stand between two gradients."""
-    for node in reversed(list(graph)):
+    for node in reversed(order):
         if node.name in housekeeping or training.get(node.name) == GRADIENTS:
             continue
         readers = {
@@ -60,7 +62,7 @@ def _claim_what_only_training_reads(
 
 def differentiated(name: str) -> str:
     """The name in the model that a gradient's node is named after, if there is one."""
-    origin, *own = re.split(r"_grad(?:_\d+)?(?:/|$)", without_gradient_scope(name))
+    origin, *own = _GRAD_SUFFIX.split(without_gradient_scope(name))
     return origin if own or "gradient_tape" in name else ""
 
 

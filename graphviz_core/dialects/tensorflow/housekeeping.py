@@ -22,7 +22,8 @@ def housekeeping_nodes(model: Model) -> frozenset[str]:
     results = result_sinks(model) + [
         ref.node for s in model.signatures.values() for ref in s.outputs.values()
     ]
-    return frozenset(model.main.needed_by(_sinks(model.main)) - model.main.needed_by(results))
+    chores = model.main.needed_by(set(_sinks(model.main)).difference(results))
+    return frozenset(chores and chores - model.main.needed_by(results))
 
 
 def result_sinks(model: Model) -> list[str]:
@@ -55,7 +56,8 @@ def users_of_ops(model: Model, ops: frozenset[str]) -> list[str]:
 
 
 def _sinks(graph: Graph) -> list[str]:
-    waited_for = {name for node in graph for name in node.producers}
+    waited_for = {ref.node for node in graph for ref in node.inputs}
+    waited_for.update(name for node in graph for name in node.control_inputs)
     return [name for name in graph.nodes if name not in waited_for]
 
 

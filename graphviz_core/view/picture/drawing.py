@@ -57,6 +57,7 @@ class Drawing:
         sides: Sequence[AnnotatedGraph],
         *,
         names: Iterable[str] | None = None,
+        hidden: Collection[str] = (),
         statuses: Mapping[str, str] | None = None,
         roles: Mapping[str, str] | None = None,
         pinned: Collection[str] = (),
@@ -64,12 +65,14 @@ class Drawing:
         widest_card: int = cards.WIDTH,
         abreast: int | None = None,
     ) -> None:
-        """`names` limits it to some nodes. A status is `removed`, `changed` or `added`."""
+        """It has `names`, or all nodes but the `hidden`. A status is `removed`, `changed` or `added`."""
         self.sides = sides
         self.statuses = statuses or {}
         self._may_wrap = len(sides) == 1  # half a screen has no room for columns
         bodies = sides[0].bodies if len(sides) == 1 else None
         graph = _union(sides, names)
+        if hidden:
+            graph = Graph({name: node for name, node in graph.nodes.items() if name not in hidden})
         self.outline = Outline(
             graph,
             sides[0].opset,

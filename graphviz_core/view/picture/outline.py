@@ -195,12 +195,15 @@ class Outline:
             if read := [card for card in cards if card in model]:
                 partners[name] = model[read[0]]
         for name in gradients:
-            if found := [partners[source] for source in self.graph[name].producers if source in partners]:
-                partners.setdefault(name, found[-1])
+            if name not in partners:
+                sources = self.graph[name].producers
+                if found := [partners[source] for source in sources if source in partners]:
+                    partners[name] = found[-1]
         for name in reversed([*gradients, *updates]):
-            near = [*(user.name for user in self.graph.consumers(name)), *self.graph[name].producers]
-            if name not in partners and (found := [partners[other] for other in near if other in partners]):
-                partners[name] = found[0]
+            if name not in partners:
+                near = [*(user.name for user in self.graph.consumers(name)), *self.graph[name].producers]
+                if found := [partners[other] for other in near if other in partners]:
+                    partners[name] = found[0]
         return partners
 
     def _split(self, members: Sequence[str], prefix: str) -> list[Bunch]:

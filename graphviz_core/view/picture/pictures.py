@@ -116,9 +116,7 @@ class Pictures:
             is_flat = "path" in focus or focus.get("reach") == "around"
             return Drawing(self.sides, names=names, statuses=self.statuses, pinned=pinned, flat=is_flat)
         hidden = set(self.sides[0].with_bodies(name for name, role in self.roles.items() if role in aside))
-        every = (name for side in self.sides for name in side.graph.nodes)
-        kept = [name for name in every if name not in hidden] if hidden else None
-        return Drawing(self.sides, names=kept, statuses=self.statuses, roles=self.roles)
+        return Drawing(self.sides, hidden=hidden, statuses=self.statuses, roles=self.roles)
 
     def _focused(self, aside: Sequence[str], focus: Json) -> list[str]:
         graphs = [side.graph for side in self.sides]
