@@ -178,6 +178,20 @@ def read(source: ModelFile, options: Options) -> Model:
     return replace(model, recording=in_a_row(row)) if row else model
 
 
+def read_alike(source: ModelFile, options: Options) -> Model:
+    """A graph to compare with one under these options. Folding that one may have used up its sizes."""
+    plain = replace(options, inputs={}, dims={}, no_fetch=())
+    try:
+        return Session.open(source, plain).model
+    except FoldlensError:  # a graph that was written from a signature has none
+        if (
+            not options.signature
+            or (model := Session.open(source, replace(plain, signature=None)).model).signatures
+        ):
+            raise
+        return model
+
+
 class Session:
     """A model under some options. Making one raises `FoldlensError` if an option does not fit it."""
 

@@ -134,8 +134,7 @@ class Inspection:
                 "ops_per_second": device.ops_per_second,
                 "bytes_per_second": device.bytes_per_second,
             },
-            "totals": _graph_totals_json(self.totals, device),
-            "fetched": _graph_totals_json(self.fetched, device),
+            **self.totals_json(device),
             "layers": [_layer_json(layer, device) for layer in self.layers],
             "by_scope": {scope: _totals_json(totals, device) for scope, totals in self.by_scope.items()},
             "by_op": {op: _totals_json(totals, device) for op, totals in self.by_op.items()},
@@ -159,6 +158,12 @@ class Inspection:
             entry |= {"measured_seconds": totals.measured_seconds, "slowdown": pace.slowdown(totals)}
         for node in document["nodes"]:  # beside the estimate too
             node["cost"]["measured_seconds"] = node["measured_seconds"]
+
+    def totals_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
+        return {
+            "totals": _graph_totals_json(self.totals, device),
+            "fetched": _graph_totals_json(self.fetched, device),
+        }
 
     def _node_json(self, node: Node) -> dict[str, Any]:
         return {

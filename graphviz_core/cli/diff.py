@@ -25,7 +25,7 @@ from graphviz_core.files.writing import cannot_write, writable_target, write_tog
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.progress import activity
-from graphviz_core.session import ModelFile, Options, Session, read
+from graphviz_core.session import ModelFile, Options, Session, read, read_alike
 from graphviz_core.view.exports.comment import comment
 
 SHOWN = 12  # rows of each table, without --all
@@ -70,27 +70,13 @@ def run(args: Namespace) -> int:
 
 
 def _open_both(first: ModelFile, second: ModelFile, options: Options) -> tuple[Session, Model]:
-    loaded, after = read(first, options), _open_after(second, options)
+    loaded, after = read(first, options), read_alike(second, options)
     dims = options.dims
     if dims:  # a size that only the second graph leaves open is for that one
         own, others = input_sizes(loaded), input_sizes(after)
         dims = {name: size for name, size in dims.items() if name in own or name not in others}
     before = Session(loaded, replace(options, dims=dims), first)
     return before, sized_alike(after, options.inputs, options.dims, options.fetch)
-
-
-def _open_after(source: ModelFile, options: Options) -> Model:
-    """Folding the first graph may have used up a size or dropped a node, so the second need not have them."""
-    plain = replace(options, inputs={}, dims={}, no_fetch=())
-    try:
-        model = Session.open(source, plain).model
-    except FoldlensError:  # or a signature: a graph that was written from one has none
-        if (
-            not options.signature
-            or (model := Session.open(source, replace(plain, signature=None)).model).signatures
-        ):
-            raise
-    return model
 
 
 def _replays(profile: str | None, before: Session) -> list[Replay]:

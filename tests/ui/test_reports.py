@@ -113,6 +113,26 @@ def test_compare_an_upload_and_keep_it_after_a_bad_one(app, tmp_path, capsys, mo
     expect(cell(app, "changes", 2, 0)).to_have_text("Relu → Tanh")
 
 
+def test_compare_opens_with_the_layers_and_exports_the_same(app, tmp_path):
+    open_compare(app)
+    wider = NETWORK.replace("[10, 30]", "[10, 60]")
+    upload_side(app, "After", "next.fl", wider)
+    expect(card(app, "review")).to_contain_text("+630 FLOP")
+    expect(card(app, "review").get_by_role("row", name="large")).to_contain_text("[batch,30] → [batch,60]")
+    for label, name in (("Comment", "report.md"), ("HTML page", "report.html")):
+        with app.page.expect_download() as started:
+            app.open_menu("Export").get_by_role("button", name=label).click()
+        started.value.save_as(tmp_path / name)
+        app.page.keyboard.press("Escape")
+        expect(app.page.get_by_test_id("stPopoverBody")).to_have_count(0)
+    assert "+630 FLOP" in (tmp_path / "report.md").read_text("utf-8")
+
+    shown = card(app, "review").locator(".review").inner_text()
+    app.page.goto((tmp_path / "report.html").as_uri())
+    expect(app.page.locator('[data-foldlens="drawn"]')).to_be_attached()
+    assert app.page.locator(".review").first.inner_text() == shown
+
+
 def test_names_stay_text_on_both_pages(app):
     open_page(app, "costs", AWKWARD)
     app.page.get_by_role("radio", name="Nodes").click()

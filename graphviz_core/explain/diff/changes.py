@@ -202,10 +202,10 @@ class Diff:
         return f"<Diff: {counts or 'no node differs'}>"
 
     def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
-        before, after = (seen.to_json(device) for seen in self.inspections)
+        before, after = (seen.totals_json(device) for seen in self.inspections)
         return {
             "dialect": self.before.dialect.name,
-            **{key: {"before": before[key], "after": after[key]} for key in ("totals", "fetched")},
+            **{key: {"before": before[key], "after": after[key]} for key in before},
             "layers": [change.to_json() for change in self.layers],
             "interface": [change.to_json() for change in self.interface],
             "added": self.added,

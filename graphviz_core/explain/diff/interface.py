@@ -74,7 +74,13 @@ class Interfaces:
         # Else the ends of the graphs are taken for the interface.
         self.are_declared = by_key or all(model.outputs for model in self._models)
         self._inputs = _paired(_inputs(before, by_key), _inputs(after, by_key), partners)
-        self._outputs = _paired(_outputs(before, by_key), _outputs(after, by_key), partners)
+        old, new = _outputs(before, by_key), _outputs(after, by_key)
+        if not self.are_declared:  # any tensor can be fetched, so one that has gained a reader is still there
+            kept = {
+                name: port.ref for name, port in old.items() if partners.get(port.ref.node) == port.ref.node
+            }
+            new |= _results(after, kept)
+        self._outputs = _paired(old, new, partners)
 
     @property
     def old_sizes(self) -> Sizes:
@@ -190,11 +196,13 @@ def _input(seen: Inspection, name: str, ref: Ref) -> Port:
 def _outputs(seen: Inspection, by_key: bool) -> dict[str, Port]:
     model = seen.model
     if by_key:
-        refs = _keyed(model, "outputs")
-    else:
-        listed = [*model.outputs, *_keyed(model, "outputs").values()] or seen.fetched_tensors
-        given = (ref for ref in listed if seen.inference.outputs.get(ref.node))
-        refs = {model.tensor_name(ref): ref for ref in given}
+        return _results(seen, _keyed(model, "outputs"))
+    listed = [*model.outputs, *_keyed(model, "outputs").values()] or seen.fetched_tensors
+    given = (ref for ref in listed if seen.inference.outputs.get(ref.node))
+    return _results(seen, {model.tensor_name(ref): ref for ref in given})
+
+
+def _results(seen: Inspection, refs: Mapping[str, Ref]) -> dict[str, Port]:
     facts = {name: seen.inference.fact(ref) for name, ref in refs.items()}
     return {
         name: Port(name, refs[name], fact, None if fact.rank is None else fact.dims)

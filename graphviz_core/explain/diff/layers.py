@@ -87,6 +87,11 @@ class LayerDiff:
         self._old, self._new = old, new = _Hierarchy(inspections[0]), _Hierarchy(inspections[1])
         self._removed, self._added = old.lone(set(partners.values())), new.lone(set(partners))
         self.partners = self._pair(partners)  # from a new layer to an old one
+        vacant = {layer.path: layer for layer in self._removed}
+        rebuilt = {layer: vacant[layer.path] for layer in self._added if layer.path in vacant}
+        self.partners |= rebuilt
+        self._added -= rebuilt.keys()
+        self._removed -= set(rebuilt.values())
         self._own = old.own(facets[0]), new.own(facets[1])
 
     def changes(self) -> list[LayerChange]:

@@ -58,9 +58,10 @@ def match_nodes(
 def match_from(
     before: Graph, after: Graph, opset: OpSet, pairs: Mapping[str, str], outputs: Mapping[Ref, Ref]
 ) -> dict[str, str]:
-    """As `match_nodes`, given pairs that count for more than names."""
-    names = [(name, name) for name in after.nodes if name in before and before[name].op == after[name].op]
-    matching = _Matching(before, after, opset, [*pairs.items(), *names])
+    """As `match_nodes`, given pairs that count for more than any names but those of inputs."""
+    names = [(name, name) for name in after.nodes if name in before]
+    inputs = [pair for pair in names if opset.traits(after[pair[0]]).input]
+    matching = _Matching(before, after, opset, [*inputs, *pairs.items(), *names])
     matching.complete((new.node, old.node) for old, new in outputs.items())
     return matching.partners
 

@@ -71,9 +71,12 @@ def best_partners(
         return by_name
     old, new = _Side(before), _Side(after)
     pairs = _with_sources(old, new, dict(_aligned_nodes(old, new)))
-    if all(
-        by_name.get(name) == old_name or _stem(name) != _stem(old_name) for name, old_name in pairs.items()
-    ):
+    telling = (name for name in pairs if name in new.flow or name in after.graph_costs.parameters)
+    is_renumbered = any(
+        by_name.get(name) != pairs[name] and _stem(name) == _stem(pairs[name]) for name in telling
+    )
+    is_named_afresh = 2 * len(new.flow.keys() & by_name.keys()) < min(len(old.flow), len(new.flow))
+    if not (is_renumbered or is_named_afresh):  # as after an optimizer, whose names can be believed
         return by_name
     aligned = match_from(old.graph, new.graph, before.model.opset, pairs, outputs)
     return min(by_name, aligned, key=lambda partners: _count_differences(old, new, partners))
@@ -257,8 +260,11 @@ def _count_differences(old: _Side, new: _Side, partners: Mapping[str, str]) -> i
     count = len(old.graph) + len(new.graph) - 2 * len(partners)
     for name, old_name in partners.items():
         was, now = old.graph[old_name], new.graph[name]
+        if was.op != now.op:  # as much as if the two were not paired
+            count += 2
+            continue
         inputs = tuple(Ref(partners.get(ref.node, ""), ref.port) for ref in now.inputs)
-        count += (was.op != now.op) + (was.inputs != inputs) + (old.outline(old_name) != new.outline(name))
+        count += (was.inputs != inputs) + (old.outline(old_name) != new.outline(name))
         if name in new.seen.graph_costs.parameters:
             first, second = old.sample(old_name), new.sample(name)
             if first.bits != second.bits:

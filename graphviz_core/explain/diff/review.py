@@ -200,7 +200,7 @@ class Review:
         gap = new.minimum - old.minimum
         if old.obstacle or new.obstacle:
             return Figure(label, texts[0], texts[1], "" if self.diff.only_weights_differ else UNKNOWN)
-        share = f" ({_signed(gap, _percentage(abs(gap), old.minimum))})" if gap and old.minimum else ""
+        share = f" ({_percentage(gap, old.minimum)})" if gap and old.minimum else ""
         return Figure(label, texts[0], texts[1], _signed(gap, wording(abs(gap))) + share)
 
     def _node_row(self, change: Change) -> Row:
@@ -310,8 +310,8 @@ def _alarm(weight: WeightChange) -> float:
 
 
 def _percentage(part: int, whole: int) -> str:
-    tenths = (2000 * part + whole) // (2 * whole)  # in whole numbers, since a total may not fit a float
-    return f"{tenths // 10:,}.{tenths % 10}%" if tenths else "<0.1%"
+    tenths = (2000 * abs(part) + whole) // (2 * whole)  # in whole numbers, since a total may not fit a float
+    return _signed(part, f"{tenths // 10:,}.{tenths % 10}%") if tenths else "under 0.1%"
 
 
 def _signed(amount: int, text: str) -> str:

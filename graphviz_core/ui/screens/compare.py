@@ -8,7 +8,6 @@ import streamlit as st
 from graphviz_core.dialects.loading import load
 from graphviz_core.explain.diff.review import KINDS
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.models import Model
 from graphviz_core.session import ModelFile
 from graphviz_core.ui.browser_tab import BrowserTab
 from graphviz_core.ui.canvas import canvas
@@ -33,7 +32,7 @@ class CompareCache:
     """What the page has worked out from the state."""
 
     source: ModelFile
-    uploads: dict[str, Model] = field(default_factory=dict)  # by fingerprint
+    uploads: dict[str, ModelFile] = field(default_factory=dict)  # by fingerprint
     compared: tuple[Document, list[str], Job[Comparison]] | None = None
 
     def side(self, choice: str) -> Side | None:
@@ -118,14 +117,15 @@ def _side_menu(tab: BrowserTab, cache: CompareCache, side: str) -> None:
 
 def _open_upload(tab: BrowserTab, cache: CompareCache, side: str, source: ModelFile) -> None:
     try:
-        model, tab.error = load(source.content, name=source.name), None
+        load(source.content, name=source.name)  # a bad file must not take the place of a good one
     except FoldlensError as refusal:
         tab.error = str(refusal)
         close_menu("side")
         return
+    tab.error = None
     in_use = _sides(tab.state).values()
     cache.uploads = {choice: upload for choice, upload in cache.uploads.items() if choice in in_use}
-    cache.uploads[source.fingerprint] = model
+    cache.uploads[source.fingerprint] = source
     _choose(tab, **{side: source.fingerprint})
 
 

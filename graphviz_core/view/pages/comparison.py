@@ -16,6 +16,7 @@ from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.wording import only_if, plural, printable
 from graphviz_core.rewriting.history import History
+from graphviz_core.session import ModelFile, read_alike
 from graphviz_core.view.documents import Document
 from graphviz_core.view.exports.comment import comment
 from graphviz_core.view.exports.report import report_page, review_card
@@ -30,11 +31,11 @@ from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import PairViewer
 
-Side: TypeAlias = Literal["open", "folded"] | Model  # the open graph, its folded result, or another
+Side: TypeAlias = Literal["open", "folded"] | ModelFile  # the open graph, its folded result, or another
 
 
 def side_name(document: Document, side: Side) -> str:
-    if isinstance(side, Model):
+    if isinstance(side, ModelFile):
         return side.name
     return document.model.name + ", folded" * (side == "folded")
 
@@ -43,8 +44,9 @@ def compare(document: Document, before: Side, after: Side) -> "Comparison":
     options = document.options
 
     def model_of(side: Side) -> Model:
-        if isinstance(side, Model):
-            return sized_alike(side, options.inputs, options.dims, options.fetch)
+        if isinstance(side, ModelFile):
+            model = read_alike(side, replace(options, fetch=options.fetch if options.freeze else ()))
+            return sized_alike(model, options.inputs, options.dims, options.fetch)
         model = document.model if side == "open" else document.viewer.history.result
         return replace(model, name=side_name(document, side))
 

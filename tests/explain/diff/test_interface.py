@@ -88,3 +88,6 @@ def test_a_graph_that_lost_its_signature_is_compared_by_its_tensors():
 def test_the_ends_of_a_bare_graph_are_its_interface():
     before, after = fl.parse("x = float32[2]; y = Relu(x)"), fl.parse("image = float32[2]; y = Relu(image)")
     assert told(before, after) == [("input", "x", "renamed", True)]
+    assert told(before, fl.parse("x = float32[2]; y = Relu(x); z = Neg(y)")) == [
+        ("output", "z", "added", False)
+    ]

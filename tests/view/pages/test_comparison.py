@@ -3,15 +3,17 @@
 import json
 
 import pytest
+from onnx import TensorProto, helper
 
 from graphviz_core.dialects.loading import parse
+from graphviz_core.dialects.saving import serialize
 from graphviz_core.explain.diff.attribution import plain_replays
 from graphviz_core.explain.diff.changes import Diff
 from graphviz_core.explain.diff.review import Review
 from graphviz_core.session import ModelFile, Options
 from graphviz_core.view.documents import Document
 from graphviz_core.view.pages.comparison import Comparison, change_table, compare
-from tests.explain.diff.networks import keras
+from tests.explain.diff.networks import keras, torch_proto
 
 FOLDABLE = "x = float32[None, 2]\ntwo = Const(2.0)\nfour = Square(two)\ny = Mul(x, four)"
 
@@ -74,8 +76,15 @@ def test_verify_finds_a_changed_result():
 
 def test_an_upload_takes_those_of_the_open_sizes_that_fit_it():
     opened = document(FOLDABLE, dims={"batch": 8})
-    assert not compare(opened, "open", parse(FOLDABLE)).diff
-    assert compare(opened, "open", parse("z = Const(1)")).diff.added == ["z"]
+    assert not compare(opened, "open", ModelFile("same.fl", FOLDABLE.encode())).diff
+    assert compare(opened, "open", ModelFile("other.fl", b"z = Const(1)")).diff.added == ["z"]
+
+
+def test_an_upload_is_opened_as_the_open_graph_was():
+    proto = torch_proto([(8, 1)])
+    proto.graph.input.append(helper.make_tensor_value_info("onnx::MatMul_1", TensorProto.FLOAT, [8, 8]))
+    source = ModelFile("m.onnx", proto.SerializeToString())
+    assert not compare(Document.open(source, Options(freeze=True)), "open", source).diff
 
 
 def test_a_rename_is_no_change():
@@ -106,7 +115,9 @@ def test_our_own_download_is_replayed_with_the_options_that_made_it(options, tol
     opened = document(
         f"{FOLDABLE}\nsame = Mul(x, 1.0)\nz = Reshape(same, Shape(x))\nout = Relu(z)", **options
     )
-    comparison = compare(opened, "open", opened.viewer.history.result)
+    comparison = compare(
+        opened, "open", ModelFile("folded.pb", serialize(opened.viewer.history.result, "folded.pb"))
+    )
     attribution = comparison.attribution.result()
     assert attribution.explained
     assert attribution.unexplained == []
