@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from graphviz_core.dialects.dialect import Dialect, Opening
 from graphviz_core.dialects.onnx import loading
 from graphviz_core.dialects.onnx.checks import check_model
-from graphviz_core.dialects.onnx.files.formats import as_binary, as_text, with_data_file
+from graphviz_core.dialects.onnx.files.formats import as_binary, as_files, as_text
 from graphviz_core.dialects.onnx.files.interface import loose_ends
 from graphviz_core.dialects.onnx.files.records import stored
 from graphviz_core.dialects.onnx.opset import OnnxOps
@@ -40,8 +40,8 @@ class Onnx(Dialect):
     def writers(self) -> Mapping[str, Callable[[Model], bytes]]:
         return {".onnx": as_binary, ".onnxtxt": as_text}
 
-    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes]] | None:
-        return with_data_file(model, name)
+    def files(self, model: Model, name: str) -> Mapping[str, Iterable[bytes | memoryview]] | None:
+        return as_files(model, name)
 
     @cached_property
     def runtime(self) -> "Runtime":

@@ -9,6 +9,7 @@ from graphviz_core.dialects.dialect import Opening
 from graphviz_core.dialects.loading import parse
 from graphviz_core.dialects.onnx.files.external import Neighbours, among, beside, no_neighbours
 from graphviz_core.dialects.onnx.files.formats import encode, parse_model
+from graphviz_core.dialects.onnx.files.large_weights import set_aside
 from graphviz_core.dialects.onnx.files.reading import read_model
 from graphviz_core.dialects.onnx.files.writing import write_model
 from graphviz_core.dialects.onnx.library import LIBRARY_ERRORS
@@ -43,12 +44,14 @@ def read(source: object, opening: Opening) -> Model:
             _require_finite(model)
             model = read_model(_inlined(write_model(model)), no_neighbours)
     else:
-        proto, neighbours = _open(source)
-        model = read_model(proto, neighbours)
+        whole, neighbours = _open(source)
+        rest, raw_data = (whole, {}) if is_text(whole) else set_aside(whole)
+        model = read_model(proto := parse_model(rest), neighbours, raw_data)
         if proto.functions and not opening.as_saved:
             _require_finite(model)
             calls = ModelProto(graph=GraphProto(node=proto.graph.node), functions=proto.functions)
-            model = replace(read_model(_inlined(proto), neighbours), contents=calls)  # a profile names these
+            model = read_model(_inlined(proto), neighbours, raw_data)
+            model = replace(model, contents=calls)  # a profile names these
     if opening.fetch:
         fetches = choose_fetches(model, opening.fetch)
         inputs = [node.name for node in model.main if node.op == INPUT]
@@ -59,17 +62,15 @@ def read(source: object, opening: Opening) -> Model:
     return replace(model, stored=Defaults()) if has_defaults else model
 
 
-def _open(source: object) -> tuple[ModelProto, Neighbours]:
+def _open(source: object) -> tuple[bytes, Neighbours]:
     if not isinstance(source, Unpacked):
         assert isinstance(source, ModelProto)
-        return parse_model(encode(source)), no_neighbours  # a copy, since the caller may change theirs
+        return encode(source), no_neighbours  # a copy, since the caller may change theirs
     if isinstance(source.content, bytes):
-        return parse_model(source.content), beside(source.path) if source.path else no_neighbours
+        return source.content, beside(source.path) if source.path else no_neighbours
     folder = source.content
     name = only_graph(shallowest([path for path in folder if is_named(path, ONNX_FILE)]))
-    return parse_model(gunzipped(folder[name]())), beside(source.path / name) if source.path else among(
-        folder, name
-    )
+    return gunzipped(folder[name]()), beside(source.path / name) if source.path else among(folder, name)
 
 
 def _inlined(proto: ModelProto) -> ModelProto:

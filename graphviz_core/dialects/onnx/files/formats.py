@@ -9,9 +9,11 @@ from google.protobuf.message import DecodeError, EncodeError
 from onnx import ModelProto
 
 from graphviz_core.dialects.onnx.files.external import ExternalData
+from graphviz_core.dialects.onnx.files.large_weights import Pieces, put_back
 from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.dialects.onnx.files.tensors import DataFileWriter
 from graphviz_core.dialects.onnx.files.writing import write_model
+from graphviz_core.files.reading import joined
 from graphviz_core.files.text import after_comments, decoded, is_text
 from graphviz_core.files.writing import too_large
 from graphviz_core.ir.errors import FoldlensError
@@ -75,24 +77,30 @@ def encode(proto: ModelProto) -> bytes:
 
 
 def as_binary(model: Model) -> bytes:
-    if (
-        sum(tensor.source.length for tensor in tensors_of(model) if isinstance(tensor.source, ExternalData))
-        > MAX_FILE_BYTES
-    ):
+    sources = (tensor.source for tensor in tensors_of(model))
+    if sum(each.length for each in sources if isinstance(each, ExternalData)) > MAX_FILE_BYTES:
         raise too_large()
-    return encode(write_model(model))
+    return joined(_in_pieces(model))
+
+
+def _in_pieces(model: Model) -> Pieces:
+    raw_data: dict[int, memoryview] = {}
+    pieces = put_back(encode(write_model(model, left_out=raw_data)), raw_data)
+    if sum(map(len, pieces)) > MAX_FILE_BYTES:
+        raise too_large()
+    return pieces
 
 
 def as_text(model: Model) -> bytes:
     return onnx.printer.to_text(write_model(model)).encode()
 
 
-def with_data_file(model: Model, name: str) -> Mapping[str, Iterable[bytes]] | None:
+def as_files(model: Model, name: str) -> Mapping[str, Iterable[bytes | memoryview]] | None:
     """A model that came with a data file is written with one."""
-    if not name.lower().endswith(".onnx") or not any(
-        isinstance(each.source, ExternalData) for each in tensors_of(model)
-    ):
+    if not name.lower().endswith(".onnx"):
         return None
+    if not any(isinstance(each.source, ExternalData) for each in tensors_of(model)):
+        return {name: _in_pieces(model)}
     data = DataFileWriter(location := f"{name}.data")
     return {location: data, name: [encode(write_model(model, data.place))]}
 

@@ -1,6 +1,7 @@
 """A ModelProto to a model. Each subgraph becomes a function, whose last arguments are what it captures."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from onnx import AttributeProto, FunctionProto, GraphProto, ModelProto, NodeProto, TypeProto, ValueInfoProto
@@ -9,6 +10,7 @@ from graphviz_core.dialects import dialect_named
 from graphviz_core.dialects.onnx.dtypes import typed_model
 from graphviz_core.dialects.onnx.files.attributes import constant_attributes, plain_attribute
 from graphviz_core.dialects.onnx.files.external import Neighbours
+from graphviz_core.dialects.onnx.files.large_weights import RawData
 from graphviz_core.dialects.onnx.files.messages import require_text
 from graphviz_core.dialects.onnx.files.records import StoredNode
 from graphviz_core.dialects.onnx.files.tensors import read_sparse_tensor, read_tensor
@@ -37,13 +39,13 @@ from graphviz_core.ir.tensors import Tensor
 SHARED_ATTRIBUTE_BYTES = 512  # nodes whose attributes are no longer, and equal, share them
 
 
-def read_model(proto: ModelProto, neighbours: Neighbours) -> Model:
+def read_model(proto: ModelProto, neighbours: Neighbours, raw_data: RawData | None = None) -> Model:
     reader = _Reader(proto.ir_version, neighbours)
     for function in proto.functions:
         reader.names.fresh(_name_of(function))
     for function in proto.functions:
         reader.read_local_function(function)
-    scope = reader.read_graph(proto.graph, INPUT)
+    scope = reader.read_graph(proto.graph, INPUT, raw_data or {})
     outputs = tuple(scope.ref(output.name) for output in proto.graph.output)
     main = Graph.of(scope.nodes)
     dialect = dialect_named("onnx")
@@ -66,34 +68,23 @@ class _Scope:
         self.types = {value.name: value.type for value in described}
         self.values = {name: Ref(name) for name in sources}
         self.captured: dict[str, None] = {}  # the values that it reads and does not make, in order
-        read_or_made = {name for proto in protos for name in (*proto.input, *proto.output)}
+        self.protos = [(proto, proto.input[:], proto.output[:]) for proto in protos]  # each look is slow
+        read_or_made = {name for _, inputs, outputs in self.protos for name in inputs + outputs}
         require_text([*self.types, *self.values, *read_or_made])
         self.names = Names([*self.values, *read_or_made, ""])
-        self.node_names = [self._claim(proto) for proto in protos]
+        self.node_names = [self._claim(proto, outputs) for proto, _, outputs in self.protos]
 
     def ref(self, value: str) -> Ref:
         if value not in self.values:
             self.captured[value] = None
         return self.values.get(value) or Ref(value)
 
-    def _claim(self, proto: NodeProto) -> str:
+    def _claim(self, proto: NodeProto, outputs: Sequence[str]) -> str:
         """No node takes the name of another's value, so that a user may give either."""
-        require_text(
-            [
-                proto.name,
-                proto.domain,
-                proto.op_type,
-                proto.overload,
-                *(each.name for each in proto.attribute),
-            ]
-        )
-        first = next(filter(None, proto.output), "")
-        name = (
-            self.names.fresh(proto.name or proto.op_type)
-            if not first or proto.name not in self.names
-            else first
-        )
-        for port, value in enumerate(proto.output):
+        require_text([own := proto.name, op_type := proto.op_type])
+        first = next(filter(None, outputs), "")
+        name = self.names.fresh(own or op_type) if not first or own not in self.names else first
+        for port, value in enumerate(outputs):
             if value in self.values:
                 raise FoldlensError(f"two of its nodes or inputs give the value {value!r}")
             if value:
@@ -109,10 +100,14 @@ class _Reader:
         self._neighbours = neighbours
         self._shared: dict[Hashable, Attrs] = {}
         self._nodes_left = MAX_NODES
+        self._op_named = cache(_op_named)
 
-    def read_graph(self, graph: GraphProto, input_op: str) -> _Scope:
+    def read_graph(self, graph: GraphProto, input_op: str, raw_data: RawData) -> _Scope:
         inputs = {value.name: value for value in graph.input}
-        weights = {proto.name: read_tensor(proto, self._neighbours) for proto in graph.initializer}
+        weights = {
+            proto.name: read_tensor(proto, self._neighbours, raw_data.get(place))
+            for place, proto in enumerate(graph.initializer)
+        }
         weights |= {
             each.values.name: read_sparse_tensor(each, self._neighbours) for each in graph.sparse_initializer
         }
@@ -120,14 +115,14 @@ class _Reader:
         scope = _Scope(graph.node, {**inputs, **weights}, [*graph.output, *graph.value_info])
         for name in {**inputs, **weights}:
             scope.nodes.append(self._source(name, input_op, inputs.get(name), weights.get(name), scope))
-        self._read_nodes(graph.node, scope)
+        self._read_nodes(scope)
         return scope
 
     def read_local_function(self, proto: FunctionProto) -> None:
         self._charge(len(proto.node))
         scope = _Scope(proto.node, proto.input, proto.value_info)
         scope.nodes += map(_argument, proto.input)
-        self._read_nodes(proto.node, scope)
+        self._read_nodes(scope)
         results = _add_results(scope, [ValueInfoProto(name=name) for name in proto.output])
         name = _name_of(proto)
         self.functions[name] = Function(
@@ -149,35 +144,38 @@ class _Reader:
             attrs.setdefault(SAVED_SHAPES, (shape_of(scope.types[name]),))
         return Node(name, op, attrs=attrs, source=StoredNode((name,), op, attrs, None, declared))
 
-    def _read_nodes(self, protos: Sequence[NodeProto], scope: _Scope) -> None:
-        for name, proto in zip(scope.node_names, protos, strict=True):
-            op = qualified(proto.domain, proto.op_type, proto.overload)
-            inputs, outputs = _without_last_gaps(proto.input), _without_last_gaps(proto.output)
-            bodies, captured = self._read_bodies(name, proto)
-            if bodies:
-                inputs = list(proto.input)
-            omitted = tuple([slot for slot, value in enumerate(inputs) if not value])
-            attrs = self._attrs(op, proto, omitted, [scope.types.get(value) for value in outputs])
+    def _read_nodes(self, scope: _Scope) -> None:
+        for name, (proto, all_inputs, all_outputs) in zip(scope.node_names, scope.protos, strict=True):
+            op = self._op_named(proto.domain, proto.op_type, proto.overload)
+            plain: list[AttributeProto] = []
+            graphs: dict[str, GraphProto] = {}
+            for each in proto.attribute:
+                if each.type == AttributeProto.GRAPH:
+                    graphs[each.name] = each.g
+                else:
+                    plain.append(each)
+            bodies, captured = self._read_bodies(name, graphs) if graphs else ({}, [])
+            inputs = all_inputs if bodies else _without_last_gaps(all_inputs)
+            outputs = _without_last_gaps(all_outputs)
+            omitted = tuple([slot for slot, value in enumerate(inputs) if not value]) if "" in inputs else ()
+            attrs = self._attrs(op, plain, omitted, list(map(scope.types.get, outputs)))
             if bodies:
                 attrs = {**attrs, **bodies, CAPTURED_INPUTS: len(captured)}
-            refs = tuple([scope.ref(value) for value in (*inputs, *captured) if value])
+            refs = tuple(map(scope.ref, filter(None, inputs + captured)))
             scope.nodes.append(
                 Node(name, op, refs, (), attrs, source=StoredNode(tuple(outputs), op, attrs, proto))
             )
 
     def _attrs(
-        self, op: str, proto: NodeProto, omitted: tuple[int, ...], types: list[TypeProto | None]
+        self, op: str, plain: list[AttributeProto], omitted: tuple[int, ...], types: list[TypeProto | None]
     ) -> Attrs:
         """A deep network repeats one layer, and all that follows is faster for nodes that share these."""
-        encoded = [each.SerializeToString() for each in proto.attribute if each.type != AttributeProto.GRAPH]
+        encoded = list(map(AttributeProto.SerializeToString, plain))
         key = op, omitted, len(encoded), *encoded, *[each and each.SerializeToString() for each in types]
         if key in self._shared:
             return self._shared[key]
-        attrs: Attrs = {
-            each.name: plain_attribute(each, self._neighbours)
-            for each in proto.attribute
-            if each.type != AttributeProto.GRAPH
-        }
+        require_text(each.name for each in plain)
+        attrs: Attrs = {each.name: plain_attribute(each, self._neighbours) for each in plain}
         if taken := DERIVED & attrs.keys():
             raise FoldlensError(f"a {op} has the attribute {min(taken)!r}, which foldlens keeps for itself")
         attrs = dict(constant_attributes(attrs) if op == "Constant" else attrs)
@@ -190,12 +188,12 @@ class _Reader:
             self._shared[key] = attrs
         return attrs
 
-    def _read_bodies(self, owner: str, proto: NodeProto) -> tuple[dict[str, FunctionRef], list[str]]:
+    def _read_bodies(
+        self, owner: str, graphs: dict[str, GraphProto]
+    ) -> tuple[dict[str, FunctionRef], list[str]]:
         """The functions by attribute, and all that any of them captures. Each is passed all of it."""
-        graphs = {each.name: each.g for each in proto.attribute if each.type == AttributeProto.GRAPH}
-        if not graphs:
-            return {}, []
-        scopes = {name: self.read_graph(graph, ARGUMENT) for name, graph in graphs.items()}
+        require_text(graphs)
+        scopes = {name: self.read_graph(graph, ARGUMENT, {}) for name, graph in graphs.items()}
         results = {name: _add_results(scopes[name], graph.output) for name, graph in graphs.items()}
         captured = list(dict.fromkeys(value for scope in scopes.values() for value in scope.captured))
         bodies = {}
@@ -215,6 +213,11 @@ class _Reader:
         self._nodes_left -= nodes
         if self._nodes_left < 0:
             raise FoldlensError(f"it has more than {MAX_NODES:,} nodes, which is the limit")
+
+
+def _op_named(domain: str, op_type: str, overload: str) -> str:
+    require_text([domain, overload])
+    return qualified(domain, op_type, overload)
 
 
 def _argument(name: str) -> Node:

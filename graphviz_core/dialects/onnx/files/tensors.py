@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from onnx import SparseTensorProto, TensorProto, numpy_helper
@@ -20,7 +20,19 @@ PIECE_BYTES = 1 << 20  # often only the first is wanted
 LARGE_BYTES = 1024  # from this size on, a tensor goes to the data file if there is one
 
 
-def read_tensor(proto: TensorProto, neighbours: Neighbours) -> Tensor:
+class Unparsed(NamedTuple):
+    """A tensor whose bytes are still where the file had them."""
+
+    proto: TensorProto  # without them
+    raw_data: memoryview
+
+    def joined(self) -> TensorProto:
+        proto = without(self.proto)
+        proto.raw_data = bytes(self.raw_data)
+        return proto
+
+
+def read_tensor(proto: TensorProto, neighbours: Neighbours, raw_data: memoryview | None = None) -> Tensor:
     dtype, shape = dtype_numbered(proto.data_type), _checked(proto.dims, proto)
     if proto.data_location == TensorProto.EXTERNAL:
         external = ExternalData.of(proto, neighbours)
@@ -32,7 +44,16 @@ def read_tensor(proto: TensorProto, neighbours: Neighbours) -> Tensor:
         return Tensor(
             dtype, shape, lambda: _decoded(_embedded(external)), external, stream if is_plain else None
         )
-    return Tensor(dtype, shape, lambda: _decoded(proto), proto)
+    if raw_data is None:
+        return Tensor(dtype, shape, lambda: _decoded(proto), proto)
+    unparsed = Unparsed(proto, raw_data)
+    if (
+        dtype.itemsize
+        and len(raw_data) == math.prod(shape) * dtype.itemsize
+        and not proto.HasField("segment")
+    ):
+        return Tensor(dtype, shape, lambda: np.frombuffer(raw_data, dtype.numpy).reshape(shape), unparsed)
+    return Tensor(dtype, shape, lambda: _decoded(unparsed.joined()), unparsed)
 
 
 def read_sparse_tensor(proto: SparseTensorProto, neighbours: Neighbours) -> Tensor:
@@ -61,6 +82,8 @@ def tensor_proto(tensor: Tensor) -> TensorProto:
         return tensor.source
     if isinstance(tensor.source, ExternalData):
         return _embedded(tensor.source)
+    if isinstance(tensor.source, Unparsed):
+        return tensor.source.joined()
     if tensor.dtype is STRING:
         return TensorProto(data_type=TensorProto.STRING, dims=tensor.shape, string_data=tensor.array.flat)
     return numpy_helper.from_array(tensor.array)

@@ -21,7 +21,7 @@ from graphviz_core.dialects.onnx.files.external import ExternalData
 from graphviz_core.dialects.onnx.files.interface import declared_input, declared_outputs, loose_ends
 from graphviz_core.dialects.onnx.files.messages import without
 from graphviz_core.dialects.onnx.files.records import stored
-from graphviz_core.dialects.onnx.files.tensors import LARGE_BYTES, tensor_proto
+from graphviz_core.dialects.onnx.files.tensors import LARGE_BYTES, Unparsed, tensor_proto
 from graphviz_core.dialects.onnx.files.value_names import ValueNames
 from graphviz_core.dialects.onnx.names import (
     ARGUMENT,
@@ -49,12 +49,15 @@ GRAPH_PARTS = ("node", "input", "output", "initializer", "sparse_initializer", "
 TensorWriter: TypeAlias = Callable[[Tensor], TensorProto]
 
 
-def write_model(model: Model, write_tensor: TensorWriter = tensor_proto) -> ModelProto:
+def write_model(
+    model: Model, write_tensor: TensorWriter = tensor_proto, left_out: dict[int, memoryview] | None = None
+) -> ModelProto:
+    """If `left_out` is given, the bytes of large initializers go there instead, by their places."""
     original = source_of(model)
     proto = without(original, "graph", "functions")
     outputs = [ref for ref in model.outputs if ref.node in model.main] or loose_ends(model)
     names = ValueNames(model.main, model.opset, first=outputs, as_read=original.graph.node)
-    writer = _GraphWriter(model, model.main, names, write_tensor)
+    writer = _GraphWriter(model, model.main, names, write_tensor, left_out)
     writer.fill(proto.graph, original.graph)
     proto.graph.output.extend(declared_outputs(model, outputs, names))
     for function in model.functions.values():
@@ -79,11 +82,19 @@ def _write_local_function(
 
 
 class _GraphWriter:
-    def __init__(self, model: Model, graph: Graph, names: ValueNames, write_tensor: TensorWriter) -> None:
+    def __init__(
+        self,
+        model: Model,
+        graph: Graph,
+        names: ValueNames,
+        write_tensor: TensorWriter,
+        left_out: dict[int, memoryview] | None = None,
+    ) -> None:
         self._model = model
         self._graph = graph
         self._names = names
         self._write_tensor = write_tensor
+        self._left_out = left_out
         self._lists_initializers = source_of(model).ir_version < FIRST_IR_WITH_DEFAULTS
         self._initialized: list[Node] = []
 
@@ -159,9 +170,13 @@ class _GraphWriter:
         value, name = node.attrs["value"], self._names.of(node.output())
         if isinstance(value.source, SparseTensorProto) and value.source.values.name == name:
             proto.sparse_initializer.append(value.source)
+            return
+        if self._left_out is not None and isinstance(value.source, Unparsed):
+            self._left_out[len(proto.initializer)] = value.source.raw_data
+            proto.initializer.append(value.source.proto)
         else:
             proto.initializer.append(self._write_tensor(value))
-            proto.initializer[-1].name = name
+        proto.initializer[-1].name = name
 
     def _write_node(self, node: Node, proto: NodeProto) -> None:
         read = stored(node)

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from graphviz_core.dialects.tensorflow.files.protos.graphs import too_many_nodes
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
-from graphviz_core.dialects.tensorflow.files.protos.wire import CutOff, fields
+from graphviz_core.dialects.wire import CutOff, fields
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.limits import MAX_NODES
 

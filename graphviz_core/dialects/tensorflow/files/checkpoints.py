@@ -16,9 +16,9 @@ from graphviz_core.dialects.tensorflow.files.checksums import CHECKSUM_BYTES, Wr
 from graphviz_core.dialects.tensorflow.files.contents import Weights
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.dialects.tensorflow.files.protos.tensors import read_tensor, unpack
-from graphviz_core.dialects.tensorflow.files.protos.wire import CutOff
 from graphviz_core.dialects.tensorflow.files.slices import Extents
 from graphviz_core.dialects.tensorflow.files.sorted_tables import read_table
+from graphviz_core.dialects.wire import CutOff
 from graphviz_core.files.folders import Folder
 from graphviz_core.files.foreign import foreign_text
 from graphviz_core.ir import dtypes

@@ -11,7 +11,7 @@ from graphviz_core.dialects.tensorflow.files.binary import nodes_in, parse_binar
 from graphviz_core.dialects.tensorflow.files.checksums import CHECKSUM_BYTES, WrongChecksum, checked
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
-from graphviz_core.dialects.tensorflow.files.protos.wire import fields
+from graphviz_core.dialects.wire import fields
 from graphviz_core.files.foreign import EXPORT_KERAS
 from graphviz_core.ir.dtypes import RESOURCE
 from graphviz_core.ir.errors import Diagnostic, FoldlensError, no_such

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from graphviz_core.dialects.tensorflow.files.checksums import checked
-from graphviz_core.dialects.tensorflow.files.protos.wire import CutOff, read_varint
+from graphviz_core.dialects.wire import CutOff, read_varint
 from graphviz_core.files.foreign import TABLE_MAGIC
 from graphviz_core.files.reading import check_size
 

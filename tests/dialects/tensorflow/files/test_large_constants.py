@@ -7,7 +7,7 @@ import graphviz_core as fl
 from graphviz_core.dialects.tensorflow.files import writers
 from graphviz_core.dialects.tensorflow.files.protos import large_constants
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
-from graphviz_core.dialects.tensorflow.files.protos.wire import field_header
+from graphviz_core.dialects.wire import field_header
 from tests.dialects.tensorflow.files.builders import graph_def
 
 WEIGHTS = np.arange(200 * 100, dtype=np.float32).reshape(200, 100)

@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 from graphviz_core.dialects.tensorflow.files.protos.messages import message_class
 from graphviz_core.dialects.tensorflow.files.protos.nodes import write_node
 from graphviz_core.dialects.tensorflow.files.protos.tensors import read_tensor, unpack, write_type
-from graphviz_core.dialects.tensorflow.files.protos.wire import SIZED, Field, field_header, located_fields
+from graphviz_core.dialects.wire import SIZED, Field, field_header, located_fields
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model

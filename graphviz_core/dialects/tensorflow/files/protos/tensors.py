@@ -6,7 +6,7 @@ import reprlib
 import numpy as np
 
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
-from graphviz_core.dialects.tensorflow.files.protos.wire import split_strings
+from graphviz_core.dialects.wire import split_strings
 from graphviz_core.ir import dtypes
 from graphviz_core.ir.dtypes import DType
 from graphviz_core.ir.errors import FoldlensError

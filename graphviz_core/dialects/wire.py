@@ -23,6 +23,8 @@ class CutOff(FoldlensError):
 
 def read_varint(data: bytes | memoryview, offset: int) -> tuple[int, int]:
     """The number, and the offset after it."""
+    if offset < len(data) and data[offset] < 0x80:
+        return data[offset], offset + 1
     number = 0
     for index, byte in enumerate(data[offset : offset + 10]):
         number |= (byte & 0x7F) << (7 * index)
