@@ -132,7 +132,7 @@ def test_parameters(foldlens, name, count):
     assert foldlens(f"inspect {name} --json")["totals"]["parameters"] == count
 
 
-def test_a_trace_opens_the_model_and_not_an_initialiser(foldlens):
+def test_a_trace_opens_the_model_and_not_an_initializer(foldlens):
     assert "MatMul" in {node["op"] for node in foldlens("inspect trace_module --json")["nodes"]}
 
 

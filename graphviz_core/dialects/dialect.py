@@ -115,7 +115,7 @@ class Dialect(ABC):
         """The nodes that are results although no signature names them."""
 
     def housekeeping(self, model: Model) -> frozenset[str]:
-        """The nodes that only save, restore and initialise the model."""
+        """The nodes that only save, restore and initialize the model."""
         return frozenset()
 
     def initializers(self, model: Model, fetches: Iterable[str]) -> set[str]:

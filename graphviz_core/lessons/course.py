@@ -24,13 +24,16 @@ class Course(NamedTuple):
         raise no_such("lesson", name_or_number, self.lessons)
 
 
-def load_course(folder: Path | None = None) -> Course:
-    """A lesson in `folder` with the name of a shipped one takes its place."""
+def load_course(folder: Path | None = None, *, trust_shipped: bool = False) -> Course:
+    """A lesson in `folder` with the name of a shipped one takes its place.
+
+    Running the shipped ones takes longer than drawing a page, and their tests have done it.
+    """
     files = lesson_files(SHIPPED) + (lesson_files(folder) if folder else [])
     course = Course({}, [])
     for name, path in {path.stem: path for path in files}.items():
         try:
-            course.lessons[name] = read_lesson(path)
+            course.lessons[name] = read_lesson(path, check=not (trust_shipped and path.parent == SHIPPED))
         except BrokenLesson as fault:
             course.faults.append(str(fault))
     return course

@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from graphviz_core.dialects.loading import parse
 from graphviz_core.ir.errors import FoldlensError
-from graphviz_core.ir.recordings import RealPass, Recording
+from graphviz_core.ir.recordings import RealPass, Recording, Report, Snapshots
 from graphviz_core.lessons.claims import read_claim
 from graphviz_core.lessons.experiments import Objection
 from graphviz_core.lessons.lesson import Challenge, Lesson, Prediction, is_solved
@@ -35,14 +35,19 @@ class _Section:
     tokens: list[Token] = field(default_factory=list)
 
 
-def read_lesson(path: Path) -> Lesson:
+def read_lesson(path: Path, *, check: bool = True) -> Lesson:
     """`path` is the Markdown file. The graph is beside it, in a `.fl` file of the same name."""
     graph_path = path.with_suffix(".fl")
     with _blaming(graph_path.name):
         graph = _read_text(graph_path)
-        parse(graph)
+        if check:
+            parse(graph)
     with _blaming(path.name):
-        return _lesson(path.stem, _sections(_read_text(path)), graph)
+        sections = _sections(_read_text(path))
+        lesson = _lesson(path.stem, sections, graph)
+        if check:
+            _require_true(lesson, sections[1:])
+    return lesson
 
 
 @contextmanager
@@ -90,18 +95,22 @@ def _split(tokens: list[Token], tag: str, first: str | None = None) -> list[_Sec
 
 def _lesson(name: str, sections: list[_Section], graph: str) -> Lesson:
     opening, *rest = sections
-    asking = [section for section in rest if section.heading == "Predict"]
-    predictions = list(map(_prediction, asking))
+    predictions = [_prediction(section) for section in rest if section.heading == "Predict"]
     challenge, recording = _challenge(rest, graph), _recording(rest, graph)
-    lesson = Lesson(name, opening.heading, _html(opening.tokens), graph, predictions, challenge, recording)
-    for section, prediction in zip(asking, predictions, strict=True):
+    return Lesson(name, opening.heading, _html(opening.tokens), graph, predictions, challenge, recording)
+
+
+def _require_true(lesson: Lesson, sections: list[_Section]) -> None:
+    if lesson.recording:
+        list(lesson.recording.snapshots(lambda remark: None))
+    asking = [section for section in sections if section.heading == "Predict"]
+    for section, prediction in zip(asking, lesson.predictions, strict=True):
         with _blaming(f"line {section.line}"):
             _require_none("its answer is wrong", lesson.check_answer(prediction, prediction.claim.answer))
-    with _blaming(f"line {_only(rest, 'Solution').line}"):
+    with _blaming(f"line {_only(sections, 'Solution').line}"):
         _require_solved(lesson)
-    if is_solved(lesson.check_graph(graph)):
+    if is_solved(lesson.check_graph(lesson.graph)):
         raise FoldlensError("the starting graph already meets every goal of the challenge")
-    return lesson
 
 
 def _prediction(section: _Section) -> Prediction:
@@ -138,14 +147,16 @@ def _recording(sections: list[_Section], graph: str) -> Recording | None:
     optimizer = _first_paragraph(takewhile(lambda token: token.tag != "h3", section.tokens))
     if not (optimizer and passes):
         raise FoldlensError(f"line {section.line}: name the optimizer, and then each pass after '###'")
-    snapshots = []
-    for each in passes:
-        _, edit, _ = _around_block(each, "diff")
-        with _blaming(f"line {_line(edit)}"):
-            graph = _edited(graph, edit.content)
-            snapshots.append((RealPass(each.heading, _first_paragraph(each.tokens)), parse(graph)))
-    about = f"What {optimizer} did to this graph, as the lesson records it."
-    return Recording(optimizer, about, lambda report: (snapshot for snapshot in snapshots))
+
+    def snapshots(report: Report) -> Snapshots:
+        text = graph
+        for each in passes:
+            _, edit, _ = _around_block(each, "diff")
+            with _blaming(f"line {_line(edit)}"):
+                model = parse(text := _edited(text, edit.content))
+            yield RealPass(each.heading, _first_paragraph(each.tokens)), model
+
+    return Recording(optimizer, f"What {optimizer} did to this graph, as the lesson records it.", snapshots)
 
 
 def _first_paragraph(tokens: Iterable[Token]) -> str:

@@ -22,7 +22,7 @@ SHOWN_CHARACTERS = 60
 
 
 def is_word(text: str) -> bool:
-    """Python would normalise a name that is not ASCII."""
+    """Python would normalize a name that is not ASCII."""
     return text.isascii() and text.isidentifier() and not keyword.iskeyword(text)
 
 

@@ -78,7 +78,7 @@ def parameters_of(inference: Inference, node: Node) -> int:
         return 0
     if stored.dtype.is_integer:
         return _quantized_weights(inference, node, stored)
-    if not _is_weight(stored) or (_is_constant(inference, node) and _only_initialises(inference, node)):
+    if not _is_weight(stored) or (_is_constant(inference, node) and _only_initializes(inference, node)):
         return 0
     return math.prod(stored.shape)
 
@@ -112,6 +112,6 @@ def _is_weight(stored: Fact) -> bool:
     return stored.dtype.is_inexact or stored.dtype.kind == "quantized"
 
 
-def _only_initialises(inference: Inference, constant: Node) -> bool:
+def _only_initializes(inference: Inference, constant: Node) -> bool:
     consumers = inference.graph.consumers(constant.name)
     return bool(consumers) and all(inference.opset.traits(consumer).assigns for consumer in consumers)

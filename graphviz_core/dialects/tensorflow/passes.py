@@ -28,7 +28,7 @@ RULES = {
 } | rules_in(rules)
 
 SHAPES = "static-shape static-shape-n tensor-array-size"
-MATERIALISING = "broadcast-gradient-axes full-reduction-axes fill-to-const like-to-const inferred-value"
+MATERIALIZING = "broadcast-gradient-axes full-reduction-axes fill-to-const like-to-const inferred-value"
 EVALUATING = "fold-node fold-multi-output fold-merge"
 SIMPLIFYING = """
     single-split trivial-transpose trivial-shuffle trivial-reverse full-slice full-strided-slice unit-tile
@@ -91,7 +91,7 @@ SAFE_FOLDING = Pass(
     (
         _phase("layer", "drop-unused"),
         _phase(
-            "sweep", SAFE_FIRST, SHAPES, MATERIALISING, EVALUATING, SIMPLIFYING, SAFE_LAST, without=NOT_SAFE
+            "sweep", SAFE_FIRST, SHAPES, MATERIALIZING, EVALUATING, SIMPLIFYING, SAFE_LAST, without=NOT_SAFE
         ),
     ),
     CERTAIN,
@@ -105,7 +105,7 @@ AGGRESSIVE_FOLDING = replace(
     SAFE_FOLDING,
     phases=(
         _phase("sweep", SHAPES),
-        _phase("sweep", MATERIALISING),
+        _phase("sweep", MATERIALIZING),
         _phase("queue", EVALUATING),
         _phase("layer", "drop-unused"),
         _phase("sweep", SIMPLIFYING),

@@ -46,9 +46,9 @@ def _course(tab: BrowserTab) -> Course:
     """Each tab reads the files anew, so a teacher who edits one has only to reload the page."""
     if "course" not in st.session_state:
         try:
-            st.session_state.course = load_course(LAUNCH.lessons)
+            st.session_state.course = load_course(LAUNCH.lessons, trust_shipped=True)
         except FoldlensError as error:  # the folder has been emptied since the app started
-            st.session_state.course, tab.error = load_course(), str(error)
+            st.session_state.course, tab.error = load_course(trust_shipped=True), str(error)
     course: Course = st.session_state.course
     if course.faults:
         faults = "".join(map(workbench.paragraph, course.faults))

@@ -1,4 +1,4 @@
-"""Per-channel biases, batch normalisation and local response normalisation, with their gradients."""
+"""Per-channel biases, batch normalization and local response normalization, with their gradients."""
 
 from collections.abc import Sequence
 
@@ -135,19 +135,19 @@ class FusedBatchNormGrad(PerChannel):
             raise KernelError("_FusedBatchNormGradEx runs only on a GPU")
         gradient, x = (widened(as_channels_last(self.attrs, array)) for array in (gradient, x))
         inverse_deviation = 1 / np.sqrt(variance + self.attrs["epsilon"])
-        normalised = (x - mean) * inverse_deviation
-        for_scale, for_offset = _channel_sums(gradient * normalised), _channel_sums(gradient)
+        normalized = (x - mean) * inverse_deviation
+        for_scale, for_offset = _channel_sums(gradient * normalized), _channel_sums(gradient)
         if self.attrs["is_training"]:  # the mean and the variance depend on x too
-            gradient = gradient - (for_offset + normalised * for_scale) / (x.size // max(len(scale), 1))
+            gradient = gradient - (for_offset + normalized * for_scale) / (x.size // max(len(scale), 1))
         for_x = in_data_format(self.attrs, gradient * scale * inverse_deviation)
         return [for_x, for_scale, for_offset, np.zeros(()), np.zeros(())]
 
     def cost(self, context: CostContext, gradient: Fact, x: Fact, *others: Fact) -> Cost:
         if self.attrs["is_training"]:
             return per_element(
-                context, x, 9, "2 to normalise, 3 for the two sums, 4 for the input's gradient"
+                context, x, 9, "2 to normalize, 3 for the two sums, 4 for the input's gradient"
             )
-        return per_element(context, x, 6, "2 to normalise, 3 for the two sums, 1 for the input's gradient")
+        return per_element(context, x, 6, "2 to normalize, 3 for the two sums, 1 for the input's gradient")
 
 
 @op("BatchNormWithGlobalNormalization", family="normalization")

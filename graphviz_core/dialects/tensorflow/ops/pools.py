@@ -47,8 +47,8 @@ class Pooling(Op):
         if len(lengths) != self.rank:
             raise ShapeError(f"Its window needs {self.rank} sizes, but has {list(lengths)}")
         window = window_of(self.attrs, lengths, strides)
-        is_vectorised = self.attrs.get("data_format") == "NCHW_VECT_C"
-        return Window((*window.slides, Slide())) if is_vectorised else window
+        is_vectorized = self.attrs.get("data_format") == "NCHW_VECT_C"
+        return Window((*window.slides, Slide())) if is_vectorized else window
 
     def pooled(self, context: ShapeContext, x: Fact, *settings: Fact) -> tuple[Size | None, ...]:
         if any(fact.value is None for fact in settings):

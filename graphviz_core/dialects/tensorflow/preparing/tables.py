@@ -1,4 +1,4 @@
-"""Making a frozen graph fill its own lookup tables, since nobody will run its initialisers."""
+"""Making a frozen graph fill its own lookup tables, since nobody will run its initializers."""
 
 from dataclasses import replace
 

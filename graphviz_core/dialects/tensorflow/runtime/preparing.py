@@ -23,7 +23,7 @@ def prepared(cut: Model, whole: Model, fed: Collection[str]) -> Model:
 
 
 def _with_tables(cut: Model, whole: Model) -> Model:
-    """Outside a SavedModel the initialisers are part of the graph, and folding must have kept them."""
+    """Outside a SavedModel the initializers are part of the graph, and folding must have kept them."""
     if any(node.op in FILLS_A_TABLE for node in cut.main):
         return cut
     return (

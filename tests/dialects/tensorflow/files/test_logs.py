@@ -13,7 +13,7 @@ from tests.dialects.tensorflow.files.builders import (
     write_files,
 )
 
-INITIALISER = "h = _Arg(T=resource, index=0); AssignVariableOp(h, Neg(Neg(Neg(Neg(Const(1.0))))))"
+INITIALIZER = "h = _Arg(T=resource, index=0); AssignVariableOp(h, Neg(Neg(Neg(Neg(Const(1.0))))))"
 EAGER_OP = "a = _Arg(T=float32, index=0); _Retval(Abs(a), index=0)"
 MODEL = "x = _Arg(T=float32, index=0); y = Relu(Tanh(x)); _Retval(y, index=0)"
 
@@ -23,7 +23,7 @@ def ops(model):
 
 
 def test_a_trace_opens_at_the_model_and_offers_the_rest():
-    log = trace(INITIALISER, EAGER_OP, EAGER_OP, MODEL)
+    log = trace(INITIALIZER, EAGER_OP, EAGER_OP, MODEL)
     model = load(log)
     assert ("Tanh" in ops(model), model.signature) == (True, "t_3")
     assert list(model.signatures) == ["t_1", "t_2", "t_3"]

@@ -130,7 +130,7 @@ def test_a_checkpoint_of_many_blocks_and_dtypes(tf, tmp_path):
 
 
 def test_logs(tf, tmp_path):
-    """The layers are built while tracing, so the trace has their initialisers too."""
+    """The layers are built while tracing, so the trace has their initializers too."""
     model = tf.keras.Sequential([tf.keras.layers.Dense(3, "relu"), tf.keras.layers.Dense(2)])
     traced = tf.function(lambda x: model(x))
     with tf.summary.create_file_writer(str(tmp_path / "trace")).as_default():

@@ -1,4 +1,4 @@
-"""Choosing a signature, and telling results from savers and initialisers."""
+"""Choosing a signature, and telling results from savers and initializers."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Pools and normalisations, with their gradients."""
+"""Pools and normalizations, with their gradients."""
 
 from math import inf
 
