@@ -21,7 +21,7 @@ MOST_WARNINGS = 3
 
 
 def export_menu(tab: BrowserTab) -> None:
-    stem = stem_of(tab.state.source.name)
+    stem, done = stem_of(tab.state.source.name), tab.document.verb.done
     binary, text = list(tab.document.model.dialect.writers)[:2]
     is_stepping = tab.page == "rewrites"
     graph, infix = (
@@ -68,9 +68,9 @@ def export_menu(tab: BrowserTab) -> None:
         offer("Graph", f"{graph}, as {binary}.", infix + binary)
         offer("Graph as text", f"{graph}, as {text}.", infix + text)
         offer(
-            "Folded graph",
+            f"{done.capitalize()} graph",
             f"The graph after the last step, as {binary}.",
-            f".folded{binary}",
+            f".{done}{binary}",
             partial(_folded, binary),
         )
         if kind := tab.document.model.dialect.folder_format:
@@ -78,7 +78,8 @@ def export_menu(tab: BrowserTab) -> None:
                 st.caption(plain(f"No {kind} can be written: {reason}."), width=340)
             else:
                 about = "The same with its signature, to serve, as .zip."
-                offer(f"Folded {kind}", about, ".folded.zip", lambda tab: folded_archive(tab.document.viewer))
+                label, ending = f"{done.capitalize()} {kind}", f".{done}.zip"
+                offer(label, about, ending, lambda tab: folded_archive(tab.document.viewer))
 
 
 def _drawn(tab: BrowserTab) -> tuple[Viewer, Place]:

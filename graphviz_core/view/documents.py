@@ -22,6 +22,11 @@ class OpenSizes(NamedTuple):
     inputs: dict[str, str]  # those of unknown rank, and any that were given a shape, with that shape
 
 
+class Verb(NamedTuple):
+    done: str
+    doing: str
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     source: ModelFile
@@ -64,6 +69,11 @@ class Document:
     @property
     def model(self) -> Model:
         return self.viewer.model
+
+    @property
+    def verb(self) -> Verb:
+        """For what its steps do. A real optimizer does more than fold."""
+        return Verb("optimized", "optimizing") if self.session.recording else Verb("folded", "folding")
 
     @cached_property
     def open_sizes(self) -> OpenSizes:

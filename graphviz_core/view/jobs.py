@@ -14,7 +14,7 @@ class Job(Generic[Result]):
     """It starts when it is first waited for."""
 
     def __init__(self, work: Callable[[], Result], name: str) -> None:
-        self.activity = Activity(name.removesuffix("…"))
+        self.activity = Activity(name)
         self._work = work
         self._future: Future[Result] = Future()
         self._unstarted = threading.Lock()
@@ -22,10 +22,6 @@ class Job(Generic[Result]):
     @property
     def progress(self) -> str:
         return f"{self.activity.text}…"
-
-    @progress.setter
-    def progress(self, name: str) -> None:
-        self.activity.name = name.removesuffix("…")
 
     @property
     def has_succeeded(self) -> bool:

@@ -20,6 +20,7 @@ from graphviz_core.ir.limits import MAX_NODES
 from graphviz_core.ir.models import Function, Model
 from graphviz_core.ir.nodes import Node, Ref, StoredShape
 from graphviz_core.ir.polynomials import Expr, Symbol
+from graphviz_core.ir.progress import activity
 from graphviz_core.ops.meanings.joining import numbers_of
 from graphviz_core.ops.opset import OpSet
 
@@ -60,6 +61,7 @@ class Inference:
         return isinstance(declared, StoredShape) and declared.dims is not None
 
 
+@activity("Inferring shapes")
 def infer(model: Model, fetches: Iterable[str] = (), knowledge: Knowledge = EVERYTHING) -> Inference:
     """Sizes are learned backwards only from what the fetches need, which by default is every node."""
     return Solver(model.opset, model.main, knowledge).solve(fetches)

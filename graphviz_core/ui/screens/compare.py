@@ -111,7 +111,8 @@ def _side_menu(tab: BrowserTab, cache: CompareCache, side: str) -> None:
     with menu:
         uploader("Upload a graph", f"{key}-upload", partial(_open_upload, tab, cache, side), width=400)
         with st.container(horizontal=True):
-            for label, choice in {"The open graph": "open", "Its folded result": "folded"}.items():
+            own = {"The open graph": "open", f"Its {tab.document.verb.done} result": "folded"}
+            for label, choice in own.items():
                 st.button(label, key=f"{key}-{choice}", on_click=_choose, args=(tab,), kwargs={side: choice})
 
 

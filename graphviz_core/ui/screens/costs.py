@@ -46,7 +46,7 @@ class CostsCache:
 def show(tab: BrowserTab) -> None:
     load_styles()
     cache = _cache(tab)
-    sheet = cache.sheet
+    sheet, doing = cache.sheet, tab.document.verb.doing
     with st.container(key="settings", horizontal=True, vertical_alignment="bottom"):
         _size_fields(tab)
         _device_fields(tab)
@@ -57,7 +57,7 @@ def show(tab: BrowserTab) -> None:
     trail = sheet.trail("" if scope == WHOLE_GRAPH else scope)
     with st.container(key="card-totals"):
         figures = st.empty()
-        _totals(figures, sheet, cache.folded.result() if cache.folded.has_succeeded else None)
+        _totals(figures, sheet, doing, cache.folded.result() if cache.folded.has_succeeded else None)
         remarks = st.container(horizontal=True, vertical_alignment="center")
         _about_timings(tab, sheet)
     left, right = st.columns([2, 3])
@@ -75,7 +75,7 @@ def show(tab: BrowserTab) -> None:
     with remarks:  # last, since folding would hold up the rest
         _remark(" ".join(headline.caveats(sheet.inspection)) or "The time is a roofline estimate.")
         try:
-            _totals(figures, sheet, result_if_ready(cache.folded))
+            _totals(figures, sheet, doing, result_if_ready(cache.folded))
         except FoldlensError as refusal:
             st.text(str(refusal))
 
@@ -84,7 +84,7 @@ def _cache(tab: BrowserTab) -> CostsCache:
     viewer = tab.document.viewer
     cache: CostsCache | None = st.session_state.get("costs-cache")
     if cache is None or cache.viewer is not viewer:
-        folded = Job(lambda: headline.inspect_result(viewer.history), "Folding…")
+        folded = Job(lambda: headline.inspect_result(viewer.history), tab.document.verb.doing.capitalize())
         if cache and cache.viewer.inspection is viewer.inspection:
             folded = cache.folded  # only the device is another
         cache = CostsCache(viewer, CostSheet(viewer.inspection, viewer.device), folded)
@@ -144,15 +144,15 @@ def _measure_choice(tab: BrowserTab, measures: list[str]) -> str:
     return measure
 
 
-def _totals(place: DeltaGenerator, sheet: CostSheet, folded: Inspection | None) -> None:
+def _totals(place: DeltaGenerator, sheet: CostSheet, doing: str, folded: Inspection | None) -> None:
     device = sheet.device
     after = headline.figures(folded, device) if folded else {}
     cells = []
     for name, before in headline.figures(sheet.inspection, device).items():
-        later = "… after folding"
+        later = f"… after {doing}"
         if after:
             later = (
-                f"{after[name].text} after folding <em>{escape(headline.change(before, after[name]))}</em>"
+                f"{after[name].text} after {doing} <em>{escape(headline.change(before, after[name]))}</em>"
             )
         cells.append(f"<div>{name}<b>{before.text}</b><span>{later}</span></div>")
     place.html(f"<div class='figures'>{''.join(cells)}</div>")

@@ -37,7 +37,7 @@ Side: TypeAlias = Literal["open", "folded"] | ModelFile  # the open graph, its f
 def side_name(document: Document, side: Side) -> str:
     if isinstance(side, ModelFile):
         return side.name
-    return document.model.name + ", folded" * (side == "folded")
+    return document.model.name + f", {document.verb.done}" * (side == "folded")
 
 
 def compare(document: Document, before: Side, after: Side) -> "Comparison":
