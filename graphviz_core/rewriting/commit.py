@@ -24,7 +24,7 @@ from graphviz_core.rules.intents import (
 )
 
 
-@dataclass
+@dataclass(slots=True)
 class Changes:
     before: dict[str, Node | None] = field(default_factory=dict)  # each touched node as it was
     regrouped: list[str] = field(default_factory=list)  # nodes whose result may be another now
@@ -113,12 +113,11 @@ class _Editor:
                 continue
             if inputs != user.inputs:
                 gates += intent.after
-            rewired = replace(user, inputs=inputs)
+            attrs = user.attrs
             if intent.alters and inputs != user.inputs:
                 self.changes.regrouped.append(user.name)
-                rewired = replace(
-                    rewired, attrs=self._with_defaults(user.op, {**user.attrs, SAVED_SHAPES: None})
-                )
+                attrs = self._with_defaults(user.op, {**attrs, SAVED_SHAPES: None})
+            rewired = Node(user.name, user.op, inputs, (), attrs, user.device, user.source)
             self._put(user.name, self._waiting_for(rewired, gates))
 
     def _inline(self, intent: Inline) -> None:
@@ -143,6 +142,8 @@ class _Editor:
         if names and not self.opset.traits(node).merge:  # a Merge does not wait for all of its data inputs
             for ref in node.inputs:
                 names.pop(ref.node, None)
+        if not names and not node.control_inputs:
+            return node
         return Node(node.name, node.op, node.inputs, tuple(names), node.attrs, node.device, node.source)
 
     def _gate(self, gate: Gate | Addition) -> str:
@@ -189,5 +190,5 @@ class _Editor:
         return name
 
     def _put(self, name: str, node: Node | None) -> None:
-        self.changes.before.setdefault(name, self.graph.get(name))
+        self.changes.before.setdefault(name, self.graph.nodes.get(name))
         self.graph.put(name, node)

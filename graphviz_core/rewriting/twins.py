@@ -3,10 +3,8 @@
 import copy
 import hashlib
 import sys
-from collections import deque
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -18,27 +16,27 @@ from graphviz_core.rewriting.timeline import Timeline
 
 SAMPLE = 64  # elements, which tell most weights apart
 
+Summary: TypeAlias = Callable[[Tensor], Hashable]
 
-@dataclass
+
 class _Group:
     """Versions that agree so far, oldest first. They are sorted further only if there are several."""
 
-    members: list[Node] = field(default_factory=list)
-    waiting: deque[Node] = field(default_factory=deque)  # to be sorted, or in a last group, not seen dead
-    parts: dict[Hashable, "_Group"] = field(default_factory=dict)
+    __slots__ = ("done", "members", "parts")
 
-    def add(self, node: Node) -> None:
-        self.members.append(node)
-        self.waiting.append(node)
+    def __init__(self, members: list[Node]) -> None:
+        self.members = members
+        self.done = 0  # so many have been sorted or, in a last group, seen dead
+        self.parts: dict[Hashable, _Group] = {}
 
     def part_with(self, node: Node, key: Callable[[Node], Hashable]) -> "_Group":
-        while self.waiting:
-            member = self.waiting.popleft()
-            found = key(member)
-            if found not in self.parts:
-                self.parts[found] = _Group()
-            self.parts[found].add(member)
-        return self.parts.get(key(node)) or _Group()
+        for member in self.members[self.done :]:
+            if (found := key(member)) in self.parts:
+                self.parts[found].members.append(member)
+            else:
+                self.parts[found] = _Group([member])
+        self.done = len(self.members)
+        return self.parts.get(key(node)) or _Group([])
 
 
 class TwinTable:
@@ -52,8 +50,8 @@ class TwinTable:
         self._timeline = timeline
         self._opset = opset
         self._step: int | None = None  # the latest
-        self._all = _Group()
-        self._all.waiting += timeline.original
+        self._all = _Group(list(timeline.original))
+        self._summaries: dict[tuple[int, Summary], Hashable] = {}  # alike nodes share their attributes
 
     def at(self, step: int) -> Self:
         then = copy.copy(self)
@@ -61,9 +59,8 @@ class TwinTable:
         return then
 
     def older_twin(self, node: Node) -> str | None:
-        for written in self._timeline.written[len(self._all.members) :]:
-            self._all.add(written)
         group = self._all
+        group.members += self._timeline.written[len(group.members) - len(self._timeline.original) :]
         for key in (self._wiring, self._sampled, self._hashed):
             group = group.part_with(node, key)
             if len(group.members) < 2:
@@ -74,9 +71,11 @@ class TwinTable:
     def _oldest_alive(self, group: _Group) -> Node | None:
         if self._step is not None:
             return next(filter(self._is_alive, group.members), None)
-        while group.waiting and not self._is_alive(group.waiting[0]):
-            group.waiting.popleft()
-        return group.waiting[0] if group.waiting else None
+        while group.done < len(group.members):
+            if self._is_alive(oldest := group.members[group.done]):
+                return oldest
+            group.done += 1
+        return None
 
     def _is_alive(self, version: Node) -> bool:
         return (
@@ -94,15 +93,18 @@ class TwinTable:
     def _hashed(self, node: Node) -> Hashable:
         return self._attributes(node, _digest)
 
-    def _attributes(self, node: Node, summary: Callable[[Tensor], Hashable]) -> Hashable:
+    def _attributes(self, node: Node, summary: Summary) -> Hashable:
+        if (key := (id(node.attrs), summary)) in self._summaries:
+            return self._summaries[key]
         try:
-            return frozenset(
+            self._summaries[key] = frozenset(
                 (name, summary(value) if isinstance(value, Tensor) else value)
                 for name, value in node.attrs.items()
                 if name not in self._opset.hints
             )
         except FoldlensError:  # a value that cannot be read equals no other
             return node
+        return self._summaries[key]
 
 
 def _sample(value: Tensor) -> Hashable:

@@ -13,7 +13,7 @@ from graphviz_core.ops.declaration import KernelError
 from graphviz_core.ops.opset import OpSet
 
 
-def generator(name: str) -> np.random.Generator:
+def generator(name: str) -> "np.random.Generator":  # naming it would import it
     return np.random.default_rng(zlib.crc32(name.encode(errors="surrogateescape")))
 
 

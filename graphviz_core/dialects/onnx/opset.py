@@ -25,7 +25,8 @@ from graphviz_core.dialects.onnx.names import (
     qualified,
     unqualified,
 )
-from graphviz_core.dialects.onnx.registry import declaration_of, vendor_schemas
+from graphviz_core.dialects.onnx.ops.vendor_schemas import vendor_schemas
+from graphviz_core.dialects.onnx.registry import declaration_of
 from graphviz_core.dialects.onnx.scopes import find_paths
 from graphviz_core.dialects.onnx.signatures import OnnxSignature, bind_onnx, signature_from, standard_schema
 from graphviz_core.ir.dtypes import UNKNOWN, DType

@@ -3,19 +3,15 @@
 import importlib
 import pkgutil
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
-
-from onnx.defs import OpSchema
 
 from graphviz_core.dialects.onnx import ops
 from graphviz_core.dialects.onnx.library import OnnxOp
-from graphviz_core.dialects.onnx.names import qualified
 from graphviz_core.ops.declaration import Op, OpClass, Registry
 from graphviz_core.ops.traits import Family
 
 _BY_FIRST_OPSET: defaultdict[int, Registry] = defaultdict(Registry)
-_VENDOR_SCHEMAS: dict[str, OpSchema] = {}
 
 
 def op(*names: str, family: Family, since: int = 1) -> Callable[[OpClass], OpClass]:
@@ -24,16 +20,6 @@ def op(*names: str, family: Family, since: int = 1) -> Callable[[OpClass], OpCla
 
 def declare(name: str, base: type[Op], *, family: Family, since: int = 1, **members: object) -> None:
     _BY_FIRST_OPSET[since].declare(name, base, family=family, **members)
-
-
-def declare_schema(schema: OpSchema) -> None:
-    """For an op that the `onnx` package does not know."""
-    _VENDOR_SCHEMAS[qualified(schema.domain, schema.name)] = schema
-
-
-def vendor_schemas() -> Mapping[str, OpSchema]:
-    _import_families()
-    return _VENDOR_SCHEMAS
 
 
 @cache

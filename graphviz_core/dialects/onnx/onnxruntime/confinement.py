@@ -1,8 +1,8 @@
 """Which ops ONNX Runtime may be given: those known to reach no file, no network and no Python."""
 
 from graphviz_core.dialects.onnx.names import unqualified
+from graphviz_core.dialects.onnx.ops.vendor_schemas import vendor_schemas
 from graphviz_core.dialects.onnx.opset import OWN_SIGNATURES
-from graphviz_core.dialects.onnx.registry import vendor_schemas
 from graphviz_core.dialects.onnx.signatures import standard_schema
 from graphviz_core.dialects.onnx.versions import NEWEST_VERSIONS
 

@@ -7,13 +7,14 @@ An entry reads `Name(inputs) -> outputs <attributes>`. An input or an output is 
 
 import ast
 import re
-from functools import partial
+from collections.abc import Mapping
+from functools import cache, partial
 
 from onnx import TensorProto, TypeProto, helper
 from onnx.defs import OpSchema
 from onnx.shape_inference import InferenceContext
 
-from graphviz_core.dialects.onnx.registry import declare_schema
+from graphviz_core.dialects.onnx.names import qualified
 
 MICROSOFT, NCHWC = "com.microsoft", "com.microsoft.nchwc"
 
@@ -197,6 +198,12 @@ def _attribute(text: str) -> OpSchema.Attribute:
     return OpSchema.Attribute(name, getattr(OpSchema.AttrType, kind.upper()), required=text.endswith("!"))
 
 
-for domain, entries in ((MICROSOFT, IN_MICROSOFT_DOMAIN), (NCHWC, IN_NCHWC_DOMAIN), ("", IN_STANDARD_DOMAIN)):
-    for entry in ENTRY.findall(entries):
-        declare_schema(_schema(domain, *entry))
+@cache
+def vendor_schemas() -> Mapping[str, OpSchema]:
+    """By op. Few models need any, so they are built when first asked for."""
+    domains = {MICROSOFT: IN_MICROSOFT_DOMAIN, NCHWC: IN_NCHWC_DOMAIN, "": IN_STANDARD_DOMAIN}
+    return {
+        qualified(domain, entry[0]): _schema(domain, *entry)
+        for domain, entries in domains.items()
+        for entry in ENTRY.findall(entries)
+    }

@@ -3,7 +3,8 @@ import pytest
 from onnx import defs
 
 from graphviz_core.dialects.onnx.names import qualified
-from graphviz_core.dialects.onnx.registry import declaration_of, vendor_schemas
+from graphviz_core.dialects.onnx.ops.vendor_schemas import vendor_schemas
+from graphviz_core.dialects.onnx.registry import declaration_of
 from graphviz_core.dialects.onnx.signatures import OLDEST_OPSET
 
 LAST_REVIEWED = 29  # a later release of `onnx` may bring ops of which foldlens knows nothing
