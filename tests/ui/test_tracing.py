@@ -46,7 +46,8 @@ def test_the_app_steps_through_a_row_of_files(context, folder):
         step_through(app)
         app.go_to("costs")
         expect(page.locator(".figures")).to_contain_text("after optimizing")
-        expect(app.open_menu("Export")).to_contain_text("Optimized graph")
+        app.press("Export")
+        expect(page.get_by_test_id("stPopoverBody")).to_contain_text("Optimized graph")
 
 
 def test_so_does_the_exported_page(context, folder, monkeypatch):
