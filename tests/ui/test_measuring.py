@@ -30,6 +30,7 @@ def test_a_profile_is_shown_only_at_its_own_sizes(app):
     open_profile(app, onnx_profile(chain_run(second=4000)))
     expect(totals).to_contain_text("4.21 ms")
     expect(totals).to_contain_text("with x [64,256]")
+    expect(totals).to_contain_text("product ▲36×")
     set_batch(app, "2")
     expect(totals).to_contain_text("The measured times are hidden")
     expect(totals).not_to_contain_text("4.21 ms")

@@ -162,7 +162,8 @@ def _about_timings(tab: BrowserTab, sheet: CostSheet) -> None:
     inspection, earlier = sheet.inspection, tab.state.options.timings
     if timings := inspection.timings:
         figure = f"<div>Measured time<b>{format_seconds(timings.whole_seconds)}</b></div>"
-        words = escape(printable(" ".join([*timings.sentences(inspection.fetched.untimed), SLOW_MEANS])))
+        lines = timings.sentences(inspection.fetched.untimed), [*tables.slowest_nodes(sheet), SLOW_MEANS]
+        words = "<br>".join(escape(printable(" ".join(line))) for line in lines)
         st.html(f"<div class='figures measured'>{figure}<p class='remark'>{words}</p></div>")
     elif earlier:
         sizes = earlier.sizes and f" They were taken with {earlier.sizes}."
@@ -170,7 +171,7 @@ def _about_timings(tab: BrowserTab, sheet: CostSheet) -> None:
 
 
 def _treemap(tab: BrowserTab, sheet: CostSheet, trail: list[Entry], measure: str) -> None:
-    head = _head("treemap", f"{tables.heading(measure, sheet.device)} by scope")
+    head = _head("treemap", f"{tables.heading(measure, sheet.device)} by layer")
     with head.container(key="trail", horizontal=True, width="content"):
         for outer, scope in zip([None, *trail], trail, strict=False):
             st.button(
@@ -184,7 +185,7 @@ def _treemap(tab: BrowserTab, sheet: CostSheet, trail: list[Entry], measure: str
     chart = charts.treemap_chart(sheet, trail[-1], measure)
     _chart(tab, "treemap", chart, UPPER_HEIGHT)
     _legend(
-        charts.legend(chart) if chart else {}, "Click a scope to enter it, or a node to see it in the graph."
+        charts.legend(chart) if chart else {}, "Click a layer to enter it, or a node to see it in the graph."
     )
 
 

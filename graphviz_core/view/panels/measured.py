@@ -1,12 +1,14 @@
 """Measured time in the panels: of a whole run, and of one node."""
 
+from collections.abc import Sequence
+
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.ir.wording import format_seconds
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
-from graphviz_core.view.picture.measures import SLOW_MEANS
+from graphviz_core.view.picture.measures import SLOW_MEANS, amounts_of
 
 
 def run_section(inspection: Inspection) -> Section:
@@ -18,6 +20,13 @@ def run_section(inspection: Inspection) -> Section:
         blocks.heading("Measured time", format_seconds(timings.whole_seconds)),
         *map(blocks.text, sentences),
     ]
+
+
+def group_section(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
+    if not annotated.pace:
+        return []
+    amount = amounts_of(annotated.add_up(names))["measured"]
+    return [blocks.heading("Measured time", amount.text("measured"))]
 
 
 def node_section(annotated: AnnotatedGraph, name: str, device: Device) -> Section:

@@ -26,18 +26,20 @@ from graphviz_core.view.picture.palette import header_colour
 def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Device = DEFAULT_DEVICE) -> Json:
     """`when` says which step it is seen at, if not as loaded."""
     node = annotated.graph[name]
-    return blocks.panel(
+    is_weight = weights.is_weight(annotated, node)
+    before_its_fate = [
         _head(annotated, node, when),
         _outputs(annotated, node),
-        weights.value_section(annotated, node)
-        if weights.is_weight(annotated, node)
-        else _cost(annotated, name, device),
+        weights.value_section(annotated, node) if is_weight else _cost(annotated, name, device),
         measured.node_section(annotated, name, device),
+    ]
+    return blocks.panel(
+        *before_its_fate,
         *weights.input_sections(annotated, node),
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
         blocks.titled_rows("Attributes", _attributes(annotated, node)),
-    ) | {"at": 3 if annotated.outputs(name) else 2}
+    ) | {"at": sum(map(bool, before_its_fate))}
 
 
 def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:

@@ -82,6 +82,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
         ],
         blocks.titled_rows("Changes", changes),
         [blocks.heading("Cost"), blocks.stats(*figures)],
+        measured.group_section(annotated, names),
         _problems(annotated, names),
         [blocks.heading("Costliest nodes"), ranked] if amounts["ops"].value else [],
         blocks.titled_rows("Ops", [blocks.row(name=op, value=f"{count:,}") for op, count in ops]),

@@ -97,7 +97,8 @@ def _wrapped(name: str, letters: int, rows: int) -> list[str]:
 
 
 def _colour(sheet: CostSheet, entry: Entry, measure: str) -> str:
-    """That of its costliest node's card."""
+    """That of its costliest node's card. A weight has none, so then the work that is done with it decides."""
+    measure = "ops" if measure == "parameters" else measure
     (costliest,) = sheet.costliest(sheet.entries("node", entry), measure, 1)
     declaration = sheet.inspection.inference.opset.declaration(sheet.graph[costliest.name].op)
     return header_colour(getattr(declaration, "family", None))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.traffic import is_open
-from graphviz_core.ir.wording import printable
+from graphviz_core.ir.wording import only_if, printable, short_name
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
 from graphviz_core.view.pages.tables import Table
 from graphviz_core.view.picture.labels import tensor_text
@@ -18,6 +18,7 @@ HEADINGS = {
     "parameters": "Parameters",
     "measured": "Measured time",
 }
+MOST_SLOW = 3
 KINDS: dict[Kind, str] = {"scope": "Layer", "node": "Node", "op": "Op type"}
 
 
@@ -53,6 +54,19 @@ def cost_table(sheet: CostSheet, kind: Kind, entries: Sequence[Entry], scope: En
         count = sheet.inspection.model.opset.count_nodes
         table.counts["Nodes"] = [count(map(sheet.graph.__getitem__, entry.members)) for entry in entries]
     return table
+
+
+def slowest_nodes(sheet: CostSheet) -> list[str]:
+    """A sentence, if any stand out. In its layer's sum, one slow node may not show."""
+    longest = sheet.costliest(sheet.entries("node", sheet.root), "measured")
+    marks = {entry: sheet.amounts(entry)["measured"].slowdown for entry in longest}
+    slow = [
+        f"{short_name(label(entry, sheet.home))} {slowdown_text(mark)}"
+        for entry, mark in marks.items()
+        if mark
+    ]
+    others = only_if(len(slow) > MOST_SLOW, f"and {len(slow) - MOST_SLOW:,} more")
+    return only_if(slow, f"Slower than they should be: {', '.join(slow[:MOST_SLOW] + others)}.")
 
 
 def alive_table(sheet: CostSheet) -> Table:
