@@ -119,7 +119,9 @@ def _print_review(review: Review, limit: int | None, written: Sequence[str]) -> 
 
 
 def _print_section(section: Section) -> None:
-    rows = [[cells[0], text(cells[1], STYLES[tone]), *cells[2:]] for cells, tone in section.rows]
+    rows = [
+        [text(name), text(fate, STYLES[tone]), *map(text, rest)] for (name, fate, *rest), tone in section.rows
+    ]
     print_heading(section.title)
     print_table(section.columns, rows, numbers=NUMBERS)
     print_more(section.left_out, section.noun)

@@ -118,7 +118,9 @@ def test_compare_opens_with_the_layers_and_exports_the_same(app, tmp_path):
     wider = NETWORK.replace("[10, 30]", "[10, 60]")
     upload_side(app, "After", "next.fl", wider)
     expect(card(app, "review")).to_contain_text("+630 FLOP")
-    expect(card(app, "review").get_by_role("row", name="large")).to_contain_text("[batch,30] → [batch,60]")
+    expect(card(app, "review").get_by_role("row", name="large changed")).to_contain_text(
+        "[batch,30] → [batch,60]"
+    )
     for label, name in (("Comment", "report.md"), ("HTML page", "report.html")):
         with app.page.expect_download() as started:
             app.open_menu("Export").get_by_role("button", name=label).click()

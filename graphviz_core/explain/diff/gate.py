@@ -62,8 +62,10 @@ class Limit:
         if not found:
             example = {"parameters": "1.5M", "ops": "2GFLOP"}.get(name, "64MiB")
             raise FoldlensError(f"Write a limit as {name}=10% or {name}={example}, not {clipped(text)!r}.")
-        number = Fraction(re.sub("[,_]", "", found[1]))
-        return Limit(name, number * PREFIXES[found[3] or ""], bool(found[2]))
+        amount = Fraction(re.sub("[,_]", "", found[1])) * PREFIXES[found[3] or ""]
+        if not found[2] and 0 < abs(amount) < 1:
+            raise FoldlensError(f"Write a share as a percentage: {name}={float(100 * amount):g}%.")
+        return Limit(name, amount, bool(found[2]))
 
     def __str__(self) -> str:
         sign, size = "−" if self.amount < 0 else "+", abs(self.amount)

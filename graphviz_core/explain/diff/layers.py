@@ -103,7 +103,7 @@ class LayerDiff:
                 follower = layer
             elif layer in self._removed and self._old.parents.get(layer) not in self._removed:
                 gone[follower].append(LayerChange(layer, None))
-        changes = []
+        changes: list[LayerChange] = []
         for layer in self._new.layers:
             if former := self.partners.get(layer):
                 changes += reversed(gone[former])

@@ -58,7 +58,10 @@ class Section(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Row]
     left_out: int  # rows
-    noun: str  # for one row
+
+    @property
+    def noun(self) -> str:
+        return self.columns[0].lower()
 
 
 class Figure(NamedTuple):
@@ -92,7 +95,7 @@ class Review:
         diff = self.diff
         if not diff:
             return diff.sameness
-        layers = Counter(change.change for change in self._layers)
+        layers = Counter[str](change.change for change in self._layers)
         is_broken = any(change.breaks for change in diff.interface)
         clauses = [
             *only_if(diff.interface, f"the interface {'breaks' if is_broken else 'changed'}"),
@@ -138,18 +141,13 @@ class Review:
         diff, judgements = self.diff, self.gate.judgements if self.gate else []
         ports = sorted(diff.interface, key=lambda change: not change.breaks)
         weights = sorted(diff.weights or (), key=_alarm, reverse=True)
+        layer_columns = ["Layer", "Change", "Output", "Parameters", "Operations"]
+        weight_columns = ["Weight", "Largest difference", "Values there"]
         return [
-            *_table("Limit", ["Result", "Why"], judgements, self._limit_row, most, "Limits"),
-            *_table("Name", ["Change", "Kind", "Before", "After"], ports, _port_row, most, "Interface"),
-            *_table(
-                "Layer",
-                ["Change", "Output", "Parameters", "Operations"],
-                self._layers,
-                partial(_layer_row, diff),
-                most,
-                "Layers",
-            ),
-            *_table("Weight", ["Largest difference", "Where"], weights, self._weight_row, most, "Weights"),
+            *_table("Limits", ["Limit", "Result", "Why"], judgements, self._limit_row, most),
+            *_table("Interface", ["Name", "Change", "Kind", "Before", "After"], ports, _port_row, most),
+            *_table("Layers", layer_columns, self._layers, partial(_layer_row, diff), most),
+            *_table("Weights", weight_columns, weights, self._weight_row, most),
         ]
 
     def details(self, most: int | None = None) -> list[Section]:
@@ -160,8 +158,8 @@ class Review:
         rows = [self._node_row(change) for changes in kinds.values() for change in changes[:most]]
         functions = [Row([name, fate], TONES[fate]) for name, fate in self.diff.functions.items()]
         return [
-            *only_if(kinds, Section(title, columns, rows, len(self.changes) - len(rows), "node")),
-            *_table("Function", ["Change"], functions, lambda row: row, most, "Functions"),
+            *only_if(kinds, Section(title, columns, rows, len(self.changes) - len(rows))),
+            *_table("Functions", ["Function", "Change"], functions, lambda row: row, most),
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -262,15 +260,11 @@ def _inputs_not_in(node: Node, other: Node, partners: Mapping[str, str]) -> str:
 
 
 def _table(
-    thing: str,
-    columns: Sequence[str],
-    items: Sequence[Item],
-    row: Callable[[Item], Row],
-    most: int | None,
-    title: str,
+    title: str, columns: Sequence[str], items: Sequence[Item], row: Callable[[Item], Row], most: int | None
 ) -> list[Section]:
+    """Or nothing, if it would be empty."""
     rows = list(map(row, items[:most]))
-    return only_if(items, Section(title, [thing, *columns], rows, len(items) - len(rows), thing.lower()))
+    return only_if(items, Section(title, columns, rows, len(items) - len(rows)))
 
 
 def _port_row(change: PortChange) -> Row:

@@ -33,7 +33,7 @@ def test_a_figure_as_people_type_it(text, quantity, amount):
 
 
 @pytest.mark.parametrize(
-    "text", ["10%", "ops=", "time=1%", "ops=ten", "ops=1,5%", "ops=1MB", "ops=nan", "ops=1e999"]
+    "text", ["10%", "ops=", "time=1%", "ops=ten", "ops=0.1", "ops=1,5%", "ops=1MB", "ops=nan", "ops=1e999"]
 )
 def test_a_limit_that_makes_no_sense_is_refused(text):
     with pytest.raises(fl.FoldlensError):

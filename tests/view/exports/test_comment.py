@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 import graphviz_core as fl
 from graphviz_core.explain.diff.review import Review
 from graphviz_core.view.exports.comment import comment
+from graphviz_core.view.exports.report import review_card
 from tests.explain.diff.networks import torch, torch_proto
 
 
@@ -24,6 +25,11 @@ def test_names_stay_text(name):
     tokens = [each for block in MarkdownIt().enable("table").parse(text) for each in block.children or ()]
     assert name in [token.content for token in tokens if token.type == "code_inline"]
     assert {token.content for token in tokens if token.type == "html_inline"} <= {"<sub>", "</sub>"}
+
+
+def test_names_stay_text_in_html_too():
+    card = review_card(Review(fl.diff(with_input_named("x"), with_input_named("<img src=x>"))))
+    assert ("&lt;img src=x&gt;" in card, "<img" in card) == (True, False)
 
 
 def test_a_long_one_is_cut_to_what_github_takes():
