@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.graph_costs import GraphCosts
@@ -22,6 +22,11 @@ from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.progress import activity
 from graphviz_core.ir.sizes import Size
+
+if TYPE_CHECKING:
+    from pyvis.network import Network
+
+    from graphviz_core.view.exports.network import CostGraph
 
 
 class Inspection:
@@ -105,14 +110,24 @@ class Inspection:
     def memory(self) -> Memory:
         return measure_memory(self.graph_costs, self.fetches)
 
+    @cached_property
+    def graph(self) -> "CostGraph":
+        """The main graph in networkx, with shapes and costs on its nodes."""
+        from graphviz_core.view.exports.network import CostGraph  # networkx is slow to import
+
+        return CostGraph.of(self)
+
+    def to_pyvis(self, **settings: Any) -> "Network":
+        return self.graph.to_pyvis(**settings)
+
     @activity("Listing the nodes")
     def to_json(self, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
         symbols = self.inference.symbols()
-        cost_json = cache(partial(_cost_json, device=device))  # alike nodes share one cost
+        described = cache(partial(cost_json, device=device))  # alike nodes share one cost
         document = {
             "dialect": self.model.dialect.name,
             "nodes": [
-                self._node_json(node) | {"cost": {**cost_json(self.costs[node.name])}}
+                self._node_json(node) | {"cost": {**described(self.costs[node.name])}}
                 for node in self.model.main
             ],
             "fetches": list(self.fetches),
@@ -171,13 +186,13 @@ class Inspection:
             "op": node.op,
             "inputs": node.input_names,
             "outputs": [
-                {"name": self.model.opset.value_name(node, port), **_fact_json(fact)}
+                {"name": self.model.opset.value_name(node, port), **fact_json(fact)}
                 for port, fact in enumerate(self.inference.outputs[node.name])
             ],
         }
 
 
-def _fact_json(fact: Fact) -> dict[str, Any]:
+def fact_json(fact: Fact) -> dict[str, Any]:
     shape = (
         None if fact.rank is None else [size if isinstance(size, int) else size.text for size in fact.dims]
     )
@@ -188,7 +203,7 @@ def _fact_json(fact: Fact) -> dict[str, Any]:
     }
 
 
-def _cost_json(cost: NodeCost, device: Device) -> dict[str, Any]:
+def cost_json(cost: NodeCost, device: Device = DEFAULT_DEVICE) -> dict[str, Any]:
     return {
         "ops": cost.ops,
         "bytes": cost.bytes,
@@ -205,6 +220,7 @@ def _cost_json(cost: NodeCost, device: Device) -> dict[str, Any]:
         "per_iteration": cost.per_iteration,
         "iterations": cost.iterations if isinstance(cost.iterations, int) else _text(cost.iterations),
         "total_ops": cost.total.ops,
+        "total_bytes": cost.total.bytes,
     }
 
 
@@ -224,7 +240,7 @@ def _totals_json(totals: Totals, device: Device) -> dict[str, Any]:
 
 
 def _layer_json(layer: Layer, device: Device) -> dict[str, Any]:
-    shape = layer.output and _fact_json(layer.output)["shape"]
+    shape = layer.output and fact_json(layer.output)["shape"]
     return {
         "path": list(layer.path),
         "shape": shape,

@@ -12,7 +12,7 @@ TABLE_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a checkpoint's index
 
 # By how the file begins.
 _BINARY = {
-    rb"\x89HDF": f"it is an HDF5 file, such as a Keras .h5 model, which holds no graph. {EXPORT_KERAS}",
+    rb"\x89HDF": "it is an HDF5 file, such as a Keras .h5 model. Open the file itself",
     rb"....TFL\d": "it is a TFLite model. Open the SavedModel or the GraphDef that it was converted from",
     rb"\x80[\x02-\x05]": PYTORCH,
     rb"\x93NUMPY": "it is a NumPy array, not a graph",

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from graphviz_core.analysis.structure.fetches import choose_fetches, cut_to
 from graphviz_core.dialects.dialect import Opening
-from graphviz_core.dialects.tensorflow.files.contents import Choice
+from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents
 from graphviz_core.dialects.tensorflow.files.folders import SAVED_MODEL
 from graphviz_core.dialects.tensorflow.files.objects import open_object
 from graphviz_core.dialects.tensorflow.files.opening import open_unpacked
 from graphviz_core.dialects.tensorflow.grappler.dumps import open_dumps
 from graphviz_core.dialects.tensorflow.housekeeping import INPUTS
+from graphviz_core.dialects.tensorflow.keras.recognition import keras_files
 from graphviz_core.dialects.tensorflow.left_behind import LeftBehind
 from graphviz_core.dialects.tensorflow.preparing import freezing
 from graphviz_core.dialects.tensorflow.preparing.inlining import inline_calls
@@ -26,7 +27,7 @@ def read(source: object, opening: Opening) -> Model:
     if isinstance(source, Unpacked) and (first := _first_dump(source, opening)):
         return first
     choice = Choice(opening.signature, opening.as_saved)
-    contents = open_unpacked(source, choice) if isinstance(source, Unpacked) else open_object(source, choice)
+    contents = _open_file(source, choice) if isinstance(source, Unpacked) else open_object(source, choice)
     stored = FileState(contents)
     model = (
         contents.model
@@ -35,6 +36,15 @@ def read(source: object, opening: Opening) -> Model:
     )
     has_state = not opening.freeze and stored.exists  # a frozen graph holds its own
     return replace(model, stored=stored if has_state else None, contents=contents)
+
+
+def _open_file(source: Unpacked, choice: Choice) -> Contents:
+    if (files := keras_files(source)) is None:
+        return open_unpacked(source, choice)
+    from graphviz_core.dialects.tensorflow.keras.exporting import exported  # few runs need it
+
+    contents = open_unpacked(Unpacked(exported(files), source.name), choice)
+    return replace(contents, model=replace(contents.model, container="SavedModel from Keras"))
 
 
 def _first_dump(source: Unpacked, opening: Opening) -> Model | None:

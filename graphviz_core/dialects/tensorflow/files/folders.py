@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from google.protobuf import text_encoding
 
 from graphviz_core.files.folders import Folder, is_named, only_graph, shallowest
-from graphviz_core.files.foreign import EXPORT_KERAS, LONE_CHECKPOINT, PYTORCH
+from graphviz_core.files.foreign import LONE_CHECKPOINT, PYTORCH
 from graphviz_core.ir.errors import FoldlensError
 
 # The files that may hold a folder's graph, the likeliest first.
@@ -31,13 +31,13 @@ def graph_files(folder: Folder) -> Iterator[str]:
     if has_logs:
         return
     names = {posixpath.basename(path) for path in folder}
-    if "config.json" in names and any(name.startswith("model.weights") for name in names):
-        raise FoldlensError(f"it is a Keras .keras file, which holds no graph. {EXPORT_KERAS}")
     if "data.pkl" in names:
         raise FoldlensError(PYTORCH)
     if any(name.endswith(".index") for name in names):
         raise FoldlensError(LONE_CHECKPOINT)
-    raise FoldlensError("it holds no saved_model.pb, event file, .meta, .pb, .pbtxt, .onnx or .fl file")
+    raise FoldlensError(
+        "it holds no saved_model.pb, event file, .meta, .pb, .pbtxt, .onnx, .keras or .fl file"
+    )
 
 
 def latest_checkpoint(folder: Folder, parent: str) -> str | None:

@@ -13,6 +13,21 @@ from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, Op, ShapeE
 from graphviz_core.ops.meanings.moving import Moves, Sizes, vector
 
 
+@op("XlaCallModule", family="control")
+class XlaCallModule(Op):
+    """A whole program in StableHLO, which is how JAX exports."""
+
+    def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
+        context.warn(
+            "It holds a program that JAX compiled, which foldlens cannot see into, so its costs are unknown. "
+            'For a Keras model, open the file that model.save("model.keras") writes, or export it again with '
+            "KERAS_BACKEND=tensorflow. Convert other JAX code to ONNX, as with jax2onnx"
+        )
+        if len(shapes := self.attrs["Sout"]) != len(self.dtypes):
+            raise ShapeError(f"It has {len(self.dtypes)} outputs, but shapes for {len(shapes)}")
+        return [shape.dims for shape in shapes]
+
+
 class Xla(Op):
     def axes(self) -> defaultdict[int, list[int]]:
         """The attribute `dimension_numbers`, by field number. It is a proto of nothing but integers."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+import graphviz_core as fl
 from graphviz_core.analysis.costs.node_costs import node_cost
 from graphviz_core.analysis.shapes.inference import infer
 from graphviz_core.ir.nodes import FunctionRef
@@ -82,3 +83,13 @@ def test_shape_and_cost(subject, shape, ops):
 def test_a_product_that_does_not_fit_is_an_error(numbers):
     (diagnostic,) = infer(contraction("XlaDot", numbers, noise(2, 4), noise(5, 3)).model()).diagnostics
     assert diagnostic.severity == "error"
+
+
+def test_a_compiled_module_has_its_shapes_and_says_how_to_export_instead():
+    call = 'XlaCallModule([x], version=9, module="", Sout=[[2, 5]], Tout=["float32"])'
+    inspection = fl.inspect(fl.parse(f"x = float32[2, 3]; y = {call}"))
+    assert inspection.inference.outputs["y"][0].shape == (2, 5)
+    assert (inspection.costs["y"].ops, inspection.totals.unmodelled) == (None, ("XlaCallModule",))
+    (diagnostic,) = inspection.diagnostics
+    assert (diagnostic.severity, diagnostic.node) == ("warning", "y")
+    assert "KERAS_BACKEND=tensorflow" in diagnostic.message

@@ -1,0 +1,1 @@
+"""Keras files, which list layers and hold no graph. Keras itself traces one."""
