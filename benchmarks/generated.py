@@ -90,6 +90,24 @@ def generate(form: str, nodes: int, folder: Path, scope: str = "block") -> Graph
     return GraphFile(form, path, len(graph))
 
 
+def nested_loops(depth: int, folder: Path) -> GraphFile:
+    """Each While runs the next in its body."""
+    lines = ["def test(i: int32, v: float32):", "    return Less(i, 3)"]
+    lines += ["def body0(i: int32, v: float32):", "    return AddV2(i, 1), Mul(Neg(v), 1.0)"]
+    for level in range(1, depth):
+        lines += [
+            f"def body{level}(i: int32, v: float32):",
+            f"    inner = While([0, v], cond=test, body=body{level - 1})",
+            "    return AddV2(i, 1), Mul(inner[1], 1.0)",
+        ]
+    lines += ["x = float32[4]", f"w = While([0, x], cond=test, body=body{depth - 1})", "y = Identity(w[1])"]
+    model = parse("\n".join(lines))
+    fl.save(model, path := folder / f"loops_{depth}.pb")
+    return GraphFile(
+        "loops", path, len(model.main) + sum(len(each.body) for each in model.functions.values())
+    )
+
+
 def _block(scope: str, block: Graph = BLOCK, **outside: str) -> Iterator[Node]:
     """`outside` names the nodes to read in place of some of its own."""
     names = {name: f"{scope}/{name}" for name in block.nodes} | outside

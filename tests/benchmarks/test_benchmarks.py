@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import graphviz_core as fl
-from benchmarks.generated import generate
+from benchmarks.generated import generate, nested_loops
 from benchmarks.plan import open_graphs
 from benchmarks.processes import run_in_turns
 from benchmarks.ratios import Ratio
@@ -40,6 +40,12 @@ def test_a_generated_graph_has_its_form_and_something_to_fold(form, results, rea
     assert (inspection.diagnostics, len(inspection.fetches)) == ([], results)
     assert max(len(model.main.consumers(node.name)) for node in model.main) == readers
     assert len(fl.fold(model).result.main) < len(model.main)
+
+
+def test_nested_loops_have_something_to_fold_at_every_depth(tmp_path):
+    model = fl.load(nested_loops(4, tmp_path).path)
+    assert fl.inspect(model).diagnostics == []
+    assert {step.function for step in fl.fold(model).steps} >= {"body0", "body1", "body2", "body3"}
 
 
 def test_a_peak_is_that_of_the_command_and_not_of_its_parent():

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from graphviz_core.dialects.tensorflow.files.protos.attributes import read_attrs, write_attr
+from graphviz_core.dialects.tensorflow.files.protos.attributes import read_attr, read_attrs, write_attr
 from graphviz_core.dialects.tensorflow.files.protos.messages import Proto, message_class
 from graphviz_core.dialects.tensorflow.signatures import signature_of
 from graphviz_core.ir.graphs import Graph
@@ -35,13 +35,15 @@ class NodeReader:
         self._has_scalar_placeholders = producer > LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
         self._node_def = message_class("NodeDef")
         self._shared: dict[bytes, Attrs] = {}
+        self._values: dict[bytes, Any] = {}  # nodes that differ in one attribute still share the others
         self._ref = cache(Ref.parse)
 
     def read(self, proto: Proto) -> Node:
         op, names = proto.op, proto.input[:]
         controls = tuple([name[1:] for name in names if name[:1] == "^"])
         inputs = tuple(map(self._ref, [name for name in names if name[:1] != "^"] if controls else names))
-        attrs = self._attrs(proto) if op == "Const" and _is_large(proto) else self._shared_attrs(proto)
+        is_weight = op == "Const" and _is_large(proto)
+        attrs = self._completed(op, read_attrs(proto.attr)) if is_weight else self._shared_attrs(proto)
         stored = StoredNode(proto, inputs, controls, attrs)
         return Node(proto.name, op, inputs, controls, attrs, proto.device, stored)
 
@@ -53,14 +55,20 @@ class NodeReader:
         likeness.ClearField("experimental_debug_info")
         key = likeness.SerializeToString(deterministic=True)
         if key not in self._shared:
-            self._shared[key] = self._attrs(proto)
+            attrs = proto.attr
+            values = {name: self._shared_value(attrs[name]) for name in sorted(attrs)}
+            self._shared[key] = self._completed(proto.op, values)
         return self._shared[key]
 
-    def _attrs(self, proto: Proto) -> Attrs:
-        attrs = read_attrs(proto.attr)
-        if signature := signature_of(proto.op):
+    def _shared_value(self, attr: Proto) -> Any:
+        if (key := attr.SerializeToString()) not in self._values:
+            self._values[key] = read_attr(attr)
+        return self._values[key]
+
+    def _completed(self, op: str, attrs: dict[str, Any]) -> Attrs:
+        if signature := signature_of(op):
             attrs = {**signature.defaults, **attrs}
-        is_old_placeholder = proto.op == "Placeholder" and not self._has_scalar_placeholders
+        is_old_placeholder = op == "Placeholder" and not self._has_scalar_placeholders
         if is_old_placeholder and attrs["shape"] == StoredShape(()):
             attrs["shape"] = StoredShape(None)
         return attrs
