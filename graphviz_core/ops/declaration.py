@@ -57,6 +57,7 @@ class Op:
     writes_variable: ClassVar[bool] = False
     costs_any_inputs: ClassVar[bool] = False  # `cost` counts from whatever inputs the node has
     quantized_inputs: ClassVar[Container[int]] = ()  # the slots at which integers stand for floats
+    weight_attributes: ClassVar[tuple[str, ...]] = ()  # lists or tensors of what it has learned
 
     arithmetic = Arithmetic()  # a declaration may state it, or leave it to the op set
 

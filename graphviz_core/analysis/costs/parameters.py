@@ -10,6 +10,7 @@ from graphviz_core.ir.dtypes import INT64, RESOURCE
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ir.shapes import ShapeError, is_static, minimum_size
+from graphviz_core.ir.tensors import Tensor
 
 UNKNOWN_PARAMETERS = (
     "Some variables have no shape. Write a function's graph with as_graph_def(add_shapes=True)."
@@ -71,6 +72,13 @@ def _uses(inference: Inference, source: Ref) -> Iterator[tuple[Inference, Node, 
 
 def parameters_of(inference: Inference, node: Node) -> int:
     """Floats and quantized numbers count. Scalar constants and a variable's first value do not."""
+    if held := inference.opset.declaration(node.op).weight_attributes:
+        values = [node.attrs[name] for name in held if name in node.attrs]
+        return sum(
+            value.size if isinstance(value, Tensor) else len(value)
+            for value in values
+            if isinstance(value, Tensor | tuple)
+        )
     stored = stored_tensor(inference, node)
     if stored is None or not is_static(stored.shape):
         return 0

@@ -1,6 +1,6 @@
 """The place of every node among the author's stages, blocks and layers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
@@ -11,12 +11,13 @@ from graphviz_core.analysis.layers.scopes import scope_of, scope_tree, unwrapped
 from graphviz_core.analysis.layers.stems import drop_prefixes, group_by_stem
 from graphviz_core.analysis.layers.strays import adopt_strays, group_glue
 from graphviz_core.analysis.layers.structure import find_blocks
-from graphviz_core.analysis.layers.titles import is_generated, unnamed_parts
+from graphviz_core.analysis.layers.titles import is_generated, kind_of, unnamed_parts
 from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.ir.models import Model, Signature
 
 LARGE = 60  # nodes
 CROWD = 20  # so many parts are grouped even where no name says how
+MOST_UNLIKE = 16  # parts side by side, apart from a numbered series
 MOST_HEAVY_IN_A_LAYER = 8
 
 
@@ -91,7 +92,7 @@ class Hierarchy:
         """The nodes of a single layer are left as they are."""
         layers = sum(bool(part.parts and count_heavy([part], self.flow)) for part in parts)
         heavy = count_heavy(parts, self.flow)
-        is_large = heavy > MOST_HEAVY_IN_A_LAYER or (not heavy and len(parts) > 2 * FEW)
+        is_large = heavy > MOST_HEAVY_IN_A_LAYER or (heavy <= 1 and len(parts) > 2 * FEW)
         return group is self.root or group.origin == "stem" or layers > 1 or is_large
 
     def _by_structure(self, parts: list[Part], *, is_large: bool) -> list[Part]:
@@ -103,9 +104,10 @@ class Hierarchy:
         if not any(part.parts for part in parts) or not (is_large or len(parts) > FEW):
             return parts
         fewest = 2 if len(parts) > FEW else 3
-        fewer = with_groups(parts, group_glue(parts, flow, fewest=fewest, with_scopes=False), flow)
-        if len(fewer) > 2 * FEW and count_heavy(parts, flow):
-            return with_groups(parts, group_glue(parts, flow, fewest=fewest, with_scopes=True), flow)
+        fewer = with_groups(parts, group_glue(parts, flow, fewest=fewest, broadly=False), flow)
+        longest_series = max(Counter(kind_of(part) for part in fewer if part.origin != "node").values())
+        if len(fewer) - longest_series > MOST_UNLIKE and count_heavy(parts, flow):
+            return with_groups(parts, group_glue(parts, flow, fewest=fewest, broadly=True), flow)
         return fewer
 
     def _is_end(self, part: Part) -> bool:

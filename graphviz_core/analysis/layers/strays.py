@@ -1,13 +1,14 @@
 """Finding a place for the nodes that lie between named groups."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import Edges, Part, grouped
 from graphviz_core.analysis.layers.titles import is_generated, kind_of, title, unnamed_parts
 
 FEWEST_NAMESAKES = 5
+START = -1  # the depth of sizes and masks that need nothing but the inputs
 
 
 def adopt_strays(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
@@ -20,46 +21,65 @@ def adopt_strays(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     blocks = {part: {part, *edges.sources[part]} for part in set(parts) - unnamed if _is_block(part, flow)}
     home: dict[Part, Part] = {}
     for stray in strays:
-        block, sources = before[stray], edges.sources[stray]
-        if block not in blocks:
+        block, sources, last = before[stray], edges.sources[stray], stray.nodes[-1]
+        if not (block and block.parts):
             continue
-        is_inside = all(source in blocks[block] for source in sources)
-        is_activation = flow.opset.traits(flow.nodes[stray.nodes[-1]]).family == "activation"
-        closes = len(sources) > 1 or is_activation
-        if block is after[stray] or (is_inside and closes and not flow.is_bookkeeping(stray.nodes[-1])):
+        joins = len(sources) > 1 or flow.opset.traits(flow.nodes[last]).family == "activation"
+        closes = joins and not flow.is_bookkeeping(last) and blocks.get(block, set()).issuperset(sources)
+        if closes or block is after[stray]:
             home[stray] = block
             block.parts.append(stray)
-            blocks[block].add(stray)
+            blocks.get(block, set()).add(stray)
     for block in set(home.values()):
         whole = grouped(block.name, block.origin, block.parts, flow)
         block.nodes, block.parts = whole.nodes, whole.parts
     return [part for part in parts if part not in home]
 
 
-def group_glue(parts: Sequence[Part], flow: Dataflow, *, fewest: int, with_scopes: bool) -> list[Part]:
-    """The light parts that come after equally many others, such as the nodes that build a mask.
+def group_glue(parts: Sequence[Part], flow: Dataflow, *, fewest: int, broadly: bool) -> list[Part]:
+    """The light nodes that come after equally many other parts, such as those that build a mask.
 
-    Without `with_scopes`, a scope that an author named is grouped only with its namesakes beside it.
+    A light scope is grouped only with its namesakes. `broadly`, all but the heavy scopes are glue.
     """
-    edges = Edges(parts, flow)
-    light = [part for part in parts if _is_light(part, flow)]
-    glue = dict.fromkeys(part for part in light if with_scopes or not part.parts or is_generated(part, flow))
-    depth: dict[Part, int] = {}
-    for part in parts:
-        depth[part] = max(
-            (depth.get(each, 0) + (each not in glue) for each in edges.sources[part]), default=0
-        )
-    for part in reversed(glue):  # sizes are worked out for their first reader, however early they could be
-        if edges.readers[part] and (not depth[part] or flow.is_bookkeeping(part.nodes[-1])):
-            depth[part] = max(depth[part], min(depth[reader] for reader in edges.readers[part]))
+    light = [part for part in parts if _is_light(part, flow) or (broadly and not part.parts)]
+    glue = {part for part in light if broadly or not part.parts or is_generated(part, flow)}
+    depths = _depths(parts, glue, flow)
     levels = defaultdict(list)
     for part in light:
-        levels[depth[part], "" if part in glue else kind_of(part)].append(part)
+        levels[depths[part.nodes[-1]], "" if part in glue else kind_of(part)].append(part)
     return [
         grouped(title(level, flow), "structure", level, flow)
         for (_, kind), level in levels.items()
         if (FEWEST_NAMESAKES if kind else fewest) <= len(level) < len(parts)
     ]
+
+
+def _depths(parts: Sequence[Part], glue: Container[Part], flow: Dataflow) -> dict[str, int]:
+    """For each node, the most parts other than glue that a way to it leaves."""
+    holder = {name: part for part in parts for name in part.nodes}
+    order = sorted(holder, key=flow.position.__getitem__)
+    depths: dict[str, int] = {}
+    for name in order:
+        sources = [source for source in flow.producers[name] if source in holder]
+        others = {holder[source] for source in sources if holder[source] not in glue} - {holder[name]}
+        is_early = all(depths[source] == START for source in sources) and (
+            sources or _reads_no_data(name, flow)
+        )
+        if is_early and holder[name] in glue:
+            depths[name] = START
+        else:
+            depths[name] = max([0, *(depths[source] + (holder[source] in others) for source in sources)])
+    for name in reversed(order):  # sizes are worked out for their first reader, however early they could be
+        if holder[name] in glue and (depths[name] == 0 or (depths[name] > 0 and flow.is_bookkeeping(name))):
+            later = (depths[reader] for reader in flow.readers[name] if reader in holder)
+            depths[name] = max(depths[name], min(later, default=0))
+    return depths
+
+
+def _reads_no_data(name: str, flow: Dataflow) -> bool:
+    """Whether it gives a size or a mask, makes floats of those, or only hands an input on."""
+    is_copy = flow.opset.traits(flow.nodes[name]).identity
+    return is_copy or flow.is_bookkeeping(name) or all(map(flow.is_bookkeeping, flow.producers[name]))
 
 
 def _is_light(part: Part, flow: Dataflow) -> bool:

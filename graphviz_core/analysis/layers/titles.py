@@ -70,7 +70,7 @@ def title(parts: Sequence[Part], flow: Dataflow) -> str:
     working = (name for part in parts for name in part.nodes if not flow.is_bookkeeping(name))
     data = [name for name in working if not flow.opset.traits(flow.nodes[name]).identity]
     if heavy := [name for name in data if name in flow.heavy]:
-        return flow.nodes[heavy[0]].op.rpartition(".")[2]
+        return op_list(map(flow.nodes.__getitem__, heavy), flow.opset, flow.heavy).removesuffix("…")
     if scopes := [part for part in parts if part.origin == "scope" and not is_generated(part, flow)]:
         kinds = set(map(kind_of, scopes))
         if len(kinds) == 1 and len(scopes) > 1:

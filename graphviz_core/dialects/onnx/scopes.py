@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -56,25 +55,23 @@ def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
 def _scopes_of_weights(nodes: Sequence[Node], opset: OpSet) -> dict[str, Scope]:
     """PyTorch names a weight after its module, even where it names no node.
 
-    A node that is alone in reading a module's result, as an activation is, lies beside that module.
+    It writes the nodes as they ran, so one with no such weight lies in the module around its neighbours.
     """
-    weights = {
-        node.name: _own_name(node) for node in nodes if not node.inputs and not opset.traits(node).input
-    }
-    reads = Counter(
-        ref.node for node in nodes if not opset.traits(node).reads_only_shape for ref in node.inputs
-    )
-    modules: dict[str, Scope] = {}
-    followers: dict[str, Scope] = {}
-    for node in nodes:
-        named = filter(None, (PARAMETER.fullmatch(weights.get(ref.node, "")) for ref in node.inputs))
-        if found := next(named, None):
-            modules[node.name] = _modules(found[1])
-        elif node.inputs and reads[source := node.inputs[0].node] == 1 and not opset.traits(node).implicit:
-            outer = modules[source][:-1] if source in modules else followers.get(source)
-            if outer and all(ref.node in weights for ref in node.inputs[1:]):
-                followers[node.name] = outer
-    return modules | followers if len(set(modules.values())) > 1 else {}
+    weights = {node.name: PARAMETER.fullmatch(_own_name(node)) for node in nodes if not node.inputs}
+    working = [node for node in nodes if node.inputs and not opset.traits(node).implicit]
+    named = [
+        (index, _modules(found[1]))
+        for index, node in enumerate(working)
+        if (found := next(filter(None, (weights.get(ref.node) for ref in node.inputs)), None))
+    ]
+    scopes = {working[index].name: scope for index, scope in named}
+    for (start, before), (stop, after) in pairwise([*named, (len(working), ())]):
+        chain = working[start].name  # what follows it directly, as an activation does, stays beside it
+        for node in working[start + 1 : stop]:
+            follows = node.inputs[0].node == chain and all(ref.node in weights for ref in node.inputs[1:])
+            chain = node.name if follows else ""
+            scopes[node.name] = max(_common([before, after]), before[:-1] if follows else (), key=len)
+    return scopes if len({scope for _, scope in named}) > 1 else {}
 
 
 def _modules(path: str) -> Scope:

@@ -1,8 +1,9 @@
 """The lists of what costs most: nodes, or layers."""
 
 import heapq
+from collections import Counter
 from collections.abc import Container, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from graphviz_core.analysis.costs.devices import Device
@@ -38,9 +39,11 @@ def costliest_nodes(
 ) -> Json:
     """`prefix` is the path of the layer that they all lie in."""
     top = heapq.nlargest(most, names, key=lambda name: annotated.weight(name, measure, device))
+    titles = {name: _telling_name(annotated, name, prefix) for name in top}
+    counts = Counter(titles.values())
     entries = [
         Ranked(
-            _telling_name(annotated, name, prefix),
+            titles[name] if counts[titles[name]] == 1 else annotated.path(name).removeprefix(prefix),
             _op_and_shape(annotated, name),
             annotated.amounts([name], device)[measure],
             {"node": name},
@@ -58,8 +61,13 @@ def _telling_name(annotated: AnnotatedGraph, name: str, prefix: str) -> str:
         others = [annotated.path(other).removeprefix(prefix) for other in annotated.heavy if other != name]
         for layer in accumulate(f"{layer}/" for layer in layers):
             if not any(other.startswith(layer) for other in others):
-                return layer.removesuffix("/")
-    return "/".join(layers) if layers and is_generated_name(own, annotated.graph[name].op) else path
+                return _without_repeats(layer.split("/")[:-1])
+    return _without_repeats(layers) if layers and is_generated_name(own, annotated.graph[name].op) else path
+
+
+def _without_repeats(layers: Sequence[str]) -> str:
+    """`net/net.1/fc` says no more than `net.1/fc`."""
+    return "/".join(outer for outer, inner in pairwise([*layers, ""]) if not inner.startswith(outer))
 
 
 def _op_and_shape(annotated: AnnotatedGraph, name: str) -> str:

@@ -29,7 +29,7 @@ STRIP_ROOM = 3  # under the last row
 LONGEST_LABEL = 26  # letters
 LONGEST_CONTENTS = 24
 OUTPUT: Json = {"op": "output", "colour": header_colour("input"), "rows": []}
-NUMBERING = re.compile(r"^[\d_]+|(?:[\W_]*\d+)+[a-ce-z]?$")  # of `2_conv` and `block2a`, but not `conv2d`
+NUMBERING = re.compile(r"^[\d_]+|(?<!\dx)[\W\d_]*\d[a-z]?$")  # of `2_conv` and `block2a`
 MARKS = {"removed": "−", "changed": "~", "added": "+"}
 
 
@@ -97,7 +97,8 @@ def _contents(annotated: AnnotatedGraph, item: Item) -> str:
     in_layers = [(layer, node) for layer, slash, _, node in inside if slash and not item.beside]
     heavy = [layer for layer, node in in_layers if node.name in annotated.heavy]
     layers = dict.fromkeys([*heavy, *(layer for layer, _ in in_layers)])
-    if len(layers) < 2 or (len(set(heavy)) < 2 and len(in_layers) < len(nodes)):
+    are_indices = all(layer.startswith(f"{item.label}.") for layer in layers)  # of a PyTorch Sequential
+    if len(layers) < 2 or are_indices or (len(set(heavy)) < 2 and len(in_layers) < len(nodes)):
         return op_list(nodes, annotated.opset, annotated.heavy, LONGEST_CONTENTS)
     kinds = Counter(NUMBERING.sub("", layer) or "layer" for layer in layers)
     return listed(list(kinds.items()), LONGEST_CONTENTS)

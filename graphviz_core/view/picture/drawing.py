@@ -122,6 +122,8 @@ class Drawing:
             largest = max(groups, key=self._weight)
             alike = [item for item in groups if _pattern(item) == _pattern(largest)]  # layers open together
             share = self._weight(largest) / sum(map(self._weight, layers))
+            if len(layers) >= ENOUGH_LAYERS:
+                share = min(share, self._share_of_cost(largest, layers))
             if share < (SMALLEST_SHARE if len(layers) < ENOUGH_LAYERS else BULK_SHARE):
                 break
             opened, is_alone = [*best.opened, *alike], len(layers) == 1
@@ -151,6 +153,10 @@ class Drawing:
             for side in range(len(self.sides))
         ]
         return min(max(map(cards.width_for, contents), default=0), self._widest_card)
+
+    def _share_of_cost(self, item: Item, siblings: Sequence[Item]) -> float:
+        ops = {each: self.amounts(each, DEFAULT_DEVICE)["ops"].value or 0 for each in siblings}
+        return ops[item] / sum(ops.values()) if any(ops.values()) else 1
 
     def _holds_layers(self, item: Item) -> bool:
         """The card of a single layer says more than its nodes would."""

@@ -48,6 +48,8 @@ class Predictor(OnnxOp):
 
 @op(f"{ML}.LinearRegressor", family="matrix")
 class LinearRegressor(Predictor):
+    weight_attributes = ("coefficients", "intercepts")
+
     def scores(self) -> int | None:
         return int(self.attrs["targets"])
 
@@ -65,6 +67,8 @@ class LinearClassifier(LinearRegressor):
 
 @op(f"{ML}.SVMRegressor", family="matrix")
 class SVMRegressor(Predictor):
+    weight_attributes = ("support_vectors", "coefficients", "rho")
+
     def scores(self) -> int | None:
         return 1
 
@@ -84,6 +88,11 @@ class SVMClassifier(SVMRegressor):
 
 @op(f"{ML}.TreeEnsembleRegressor", f"{ML}.TreeEnsembleClassifier", family="reduction")
 class Trees(Predictor):
+    weight_attributes = (  # the thresholds and the leaves, under each name that they have had
+        *("nodes_values", "nodes_values_as_tensor", "nodes_splits", "leaf_weights"),
+        *("class_weights", "class_weights_as_tensor", "target_weights", "target_weights_as_tensor"),
+    )
+
     def scores(self) -> int | None:
         return self.classes or self.attrs.get("n_targets")
 
