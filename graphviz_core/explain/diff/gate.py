@@ -203,9 +203,9 @@ def _judge(diff: Diff, limit: Limit) -> Judgement:
     # What is unknown may still be known not to grow.
     if limit.amount >= 0 and diff.only_weights_differ and not (obstacle and (diff.changes or diff.functions)):
         return Judgement(limit, "within")
-    names = list(dict.fromkeys(name for seen in diff.inspections for name in _open_sizes(seen)))
-    flags = " ".join(f"--dim {name}=N" for name in names)
-    return Judgement(limit, "unknown", obstacle or f"It depends on {_listed(names)}. Pass {flags}.")
+    sizes = _open_sizes(diff.inspections[0]) | _open_sizes(diff.inspections[1])
+    flags = " ".join(dict.fromkeys(sizes.values()))
+    return Judgement(limit, "unknown", obstacle or f"It depends on {_listed(sizes)}. Pass {flags}.")
 
 
 def _in_old_sizes(diff: Diff, formula: Size) -> Size:
@@ -216,8 +216,14 @@ def _in_old_sizes(diff: Diff, formula: Size) -> Size:
     return substitute(formula, {**own, **diff.interfaces.old_sizes})
 
 
-def _open_sizes(seen: Inspection) -> list[str]:
-    return [symbol.text for symbol in seen.inference.symbols() if seen.inference.is_declared(symbol)]
+def _open_sizes(seen: Inspection) -> dict[str, str]:
+    """Those of the inputs, each with the option that sets it."""
+    known = seen.inference
+    return {
+        each.text: f"--dim {each.text}=N" if known.is_declared(each) else f"--input {each.node}=SHAPE"
+        for each in known.symbols()
+        if each.axis is not None
+    }
 
 
 def _listed(names: Iterable[str]) -> str:

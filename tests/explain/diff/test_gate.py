@@ -99,3 +99,9 @@ def test_what_is_unknown_does_not_pass(start, reason):
     judgement = judged(before, after, "ops=1000%")
     assert (judgement.status, reason in judgement.reason) == ("unknown", True)
     assert judged(before, after, "parameters=0").status == "within"
+
+
+def test_an_input_whose_rank_is_only_inferred_needs_its_whole_shape():
+    start = "x = Placeholder(dtype=float32); a = MatMul(x, Const(1.0, shape=[4, 4]))"
+    before, after = (fl.parse(f"{start}; y = {y}") for y in ("Relu(a)", "Relu(Relu(a))"))
+    assert "Pass --input x=SHAPE." in judged(before, after, "ops=1k").reason
