@@ -19,5 +19,8 @@ def show_tabs(tab: BrowserTab) -> None:
 
 def show_page(tab: BrowserTab) -> None:
     page = PAGES[tab.page]
-    with st.container(key="full-page" if page.fills_window else "page"), tab.working():
+    with (
+        st.container(key="full-page" if page.fills_window else "page"),
+        tab.working(f"Preparing {page.title}"),
+    ):
         importlib.import_module(f"graphviz_core.ui.screens.{page.module}").show(tab)
