@@ -24,7 +24,7 @@ def adopt_strays(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
         block, sources, last = before[stray], edges.sources[stray], stray.nodes[-1]
         if not (block and block.parts):
             continue
-        joins = len(sources) > 1 or flow.opset.traits(flow.nodes[last]).family == "activation"
+        joins = len(flow.producers[last]) > 1 or flow.opset.traits(flow.nodes[last]).family == "activation"
         closes = joins and not flow.is_bookkeeping(last) and blocks.get(block, set()).issuperset(sources)
         if closes or block is after[stray]:
             home[stray] = block

@@ -22,7 +22,7 @@ def find_blocks(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     """What takes the place of these siblings. Each group is one stretch of the run order."""
     edges, unnamed = Edges(parts, flow), unnamed_parts(parts, flow)
     layers = _layers(_sizes_last(parts, edges, flow), edges, unnamed, flow)
-    cuts = _cuts(_crossings(layers, edges, flow))
+    cuts = _cuts(_crossings(layers, flow))
     blocks = _joined_repeats([layers[start:stop] for start, stop in pairwise(cuts)], flow)
     is_mostly_one = 2 * max(map(len, blocks)) > len(layers)  # as a U-Net is, under its longest shortcut
     runs = layers if is_mostly_one else [list(chain.from_iterable(block)) for block in blocks]
@@ -54,15 +54,16 @@ def _layers(order: Sequence[Part], edges: Edges, unnamed: set[Part], flow: Dataf
     return layers
 
 
-def _crossings(layers: Sequence[Run], edges: Edges, flow: Dataflow) -> list[int]:
-    """How many parts hand data across the start of each layer."""
-    index = {part: number for number, layer in enumerate(layers) for part in layer}
+def _crossings(layers: Sequence[Run], flow: Dataflow) -> list[int]:
+    """How many nodes hand data across the start of each layer. One that the first reads counts too."""
+    index = {name: number for number, layer in enumerate(layers) for part in layer for name in part.nodes}
+    entering = {source: 0 for part in layers[0] for name in part.nodes for source in flow.producers[name]}
     change = [0] * (len(layers) + 1)
-    for part, number in index.items():
-        readers = (reader for reader in edges.readers[part] if not flow.is_bookkeeping(reader.nodes[-1]))
-        if not flow.is_bookkeeping(part.nodes[-1]):
+    for name, number in (entering | index).items():
+        if not flow.is_bookkeeping(name):
+            readers = (reader for reader in flow.readers[name] if not flow.is_bookkeeping(reader))
             change[number + 1] += 1
-            change[max([number, *(index[reader] for reader in readers)]) + 1] -= 1
+            change[max([number, *(index.get(reader, 0) for reader in readers)]) + 1] -= 1
     return list(accumulate(change))[:-1]
 
 

@@ -54,3 +54,24 @@ def test_a_scope_has_its_weights_as_parameters_and_not_as_nodes():
     scopes = Inspection(load(parser.parse_model(LAYERS))).by_scope
     counts = {scope: (totals.nodes, totals.parameters) for scope, totals in scopes.items()}
     assert counts == {"net": (4, 4), "net/a": (1, 4), "net/b": (1, 0), "net/c": (1, 0)}
+
+
+def test_where_no_node_has_a_scope_the_names_of_weights_give_modules():
+    text = """
+    <ir_version: 10, opset_import: ["": 18]>
+    g (float[2] x) => (float[2] y)
+    <float[2] "body.0.weight" = {1, 2}, float[2] "body.1.weight" = {1, 2}, float[2] "head.bias" = {1, 2}> {
+        [Mul_0] a = Mul(x, "body.0.weight")
+        [Add_1] b = Add(a, x)
+        [Mul_2] c = Mul(b, "body.1.weight")
+        [Relu_3] d = Relu(c)
+        [Add_4] y = Add(d, "head.bias")
+    }"""
+    paths = paths_of(parser.parse_model(text))
+    assert [paths[name] for name in ("Mul_0", "Add_1", "Mul_2", "Relu_3", "Add_4")] == [
+        "body/body.0/Mul_0",
+        "body/Add_1",
+        "body/body.1/Mul_2",
+        "body/Relu_3",
+        "head/Add_4",
+    ]

@@ -1,0 +1,24 @@
+"""A shortened name keeps what tells it from its neighbours."""
+
+import pytest
+
+from graphviz_core.view.picture.shortening import shortened
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["a/b", "a/c"], ["a/b", "a/c"]),
+        (
+            [f"convnext_tiny_stage_{stage}_pointwise_conv" for stage in (1, 2)],
+            ["…stage_1…conv", "…stage_2…conv"],
+        ),
+        (
+            [f"encoder/layer.3/attention/{kind}/MatMul" for kind in ("query", "key")],
+            ["…query/MatMul", "…key/MatMul"],
+        ),
+        (["onelongwordthatcannotbecut"], ["onelongwordthatcannotbecut"]),
+    ],
+)
+def test_the_commonest_words_go_first(names, expected):
+    assert shortened(names, 16) == expected
