@@ -26,7 +26,7 @@ ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
 
 # While a job computes, the server waits this many seconds for the interpreter after each read or write.
-# At Python's default of 0.005, sending Streamlit's scripts takes a second.
+# Python's default of 0.005 adds up, since a page takes hundreds of those.
 SWITCH_INTERVAL = 0.0002
 
 
