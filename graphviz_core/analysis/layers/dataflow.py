@@ -8,6 +8,7 @@ from graphviz_core.ir.nodes import Node, Ref
 from graphviz_core.ops.opset import OpSet
 
 HEAVY_FAMILIES = ("convolution", "matrix")
+HEAVY_WITH_A_MATRIX = ("array", "quantized", "sparse", None)
 BOOKKEEPING_DTYPES = ("int32", "int64", "bool")
 
 
@@ -40,11 +41,14 @@ class Dataflow:
         if traits.family in HEAVY_FAMILIES or traits.loop:
             return True
         weights = (self.fact(ref) for ref in node.inputs if ref.node in self.reader_of)
-        return traits.gathers_variable or any(map(_is_matrix, weights))
+        return traits.gathers_variable or (
+            traits.family in HEAVY_WITH_A_MATRIX and any(map(_is_matrix, weights))
+        )
 
 
 def _is_matrix(weight: Fact) -> bool:
-    return weight.dtype.is_inexact and bool(weight.rank) and sum(size != 1 for size in weight.dims) > 1
+    is_numbers = weight.dtype.is_inexact or weight.dtype.kind == "quantized"
+    return is_numbers and bool(weight.rank) and sum(size != 1 for size in weight.dims) > 1
 
 
 def _first_readers(order: Sequence[Node], opset: OpSet) -> dict[str, str]:

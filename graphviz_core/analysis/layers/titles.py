@@ -26,7 +26,7 @@ def is_generated_name(name: str, op: str) -> bool:
     stem = _letters(name)
     return (
         not stem
-        or stem.removesuffix("d").endswith(_letters(op).removesuffix("d"))
+        or stem.endswith((_letters(op), f"{_letters(op)}d"))
         or _names_the_op(name, op)
         or name.startswith("node_")
     )

@@ -47,9 +47,9 @@ def row(label: str = "", value: str = "", *, name: str = "", action: Json | None
     return _fitted({"label": label, "value": value, "name": name}) | {"action": action}
 
 
-def link(name: str, label: str = "", value: str = "") -> Json:
+def link(name: str, label: str = "", value: str = "", shown: str = "") -> Json:
     """A row that leads to a node."""
-    return row(label, value, name=name, action={"node": name})
+    return row(label, value, name=shown or name, action={"node": name})
 
 
 def rows(items: Sequence[Json], most: int = MOST_ROWS) -> Json:

@@ -51,7 +51,8 @@ def _head(annotated: AnnotatedGraph, node: Node, when: str) -> Section:
             own or node.name, badge=annotated.op_title(node), colour=colour, note=scope and f"{scope}/"
         )
     ]
-    head += only_if(own not in node.name.split("/")[-2:], blocks.rows([blocks.row("name", node.name)]))
+    name = annotated.short_names.get(node.name) or node.name  # the one that the commands take
+    head += only_if(name.lstrip("/") != path, blocks.rows([blocks.row("name", name)]))
     head += [blocks.text(found.message, found.severity) for found in annotated.diagnostics.get(node.name, ())]
     if when:
         return [*head, blocks.text(when)]
@@ -127,7 +128,7 @@ def _iterations(cost: NodeCost) -> list[Json]:
 def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:
     def row(name: str, label: str, value: str) -> Json:
         return (
-            blocks.link(name, label, value)
+            blocks.link(name, label, value, annotated.short_name(name))
             if name in annotated.graph
             else blocks.row(label, "missing", name=name)
         )
@@ -141,7 +142,12 @@ def _inputs(annotated: AnnotatedGraph, node: Node) -> list[Json]:
 
 def _consumers(annotated: AnnotatedGraph, node: Node) -> list[Json]:
     return [
-        blocks.link(user.name, "before" if node.name in user.control_inputs else "", annotated.op_title(user))
+        blocks.link(
+            user.name,
+            "before" if node.name in user.control_inputs else "",
+            annotated.op_title(user),
+            annotated.short_name(user.name),
+        )
         for user in annotated.graph.consumers(node.name)
     ]
 

@@ -17,7 +17,7 @@ from graphviz_core.view.picture.measures import Amount
 from graphviz_core.view.picture.shortening import shortened
 
 RANKED = 12
-LONGEST_NAME = 29  # letters
+LONGEST_NAME = 27  # letters
 MOST_OF_A_MODEL = 0.7
 
 

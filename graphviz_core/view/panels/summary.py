@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural
 from graphviz_core.view.panels import blocks, measured
@@ -45,7 +46,7 @@ def summary_panel(
     versions = model.dialect.versions(model)
     return blocks.panel(
         [blocks.text(about, "plain")] if about else [],
-        [*_totals(inspection), *_by_role(drawing, measure, device), folding],
+        [*_totals(inspection), *_by_role(inspection, annotated, measure, device), folding],
         measured.run_section(inspection),
         _problems(annotated, list(annotated.diagnostics)),
         [
@@ -70,7 +71,9 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     figures += only_if(parameters != 0, (format_count(parameters), "parameters"))
     scope = item.prefix if item.parts else item.prefix.removesuffix(f"{item.label}/")
     changes = [
-        blocks.link(name, value=drawing.statuses[name]) for name in everything if name in drawing.statuses
+        blocks.link(name, value=drawing.statuses[name], shown=annotated.short_name(name))
+        for name in everything
+        if name in drawing.statuses
     ]
     nodes = map(annotated.graph.__getitem__, names)
     ops = Counter(node.op for node in nodes if not annotated.opset.traits(node).uncounted).most_common()
@@ -112,17 +115,22 @@ def _totals(inspection: Inspection) -> Section:
     return section
 
 
-def _by_role(drawing: Drawing, measure: str, device: Device) -> Section:
-    outline = drawing.outline
-    parts = {
-        top.label or "forward": drawing.amounts(top, device)[measure].value or 0
-        for top in (outline.root, *outline.lanes)
-    }
+def _by_role(inspection: Inspection, annotated: AnnotatedGraph, measure: str, device: Device) -> Section:
+    roles = inspection.hierarchy.roles
+    if GRADIENTS not in roles.values():
+        return []
+    parts = dict.fromkeys(["forward", GRADIENTS, OPTIMISER], 0.0)
+    for name in inspection.costs:
+        if (role := roles.get(name, "forward")) in parts:
+            parts[role] += annotated.weight(name, measure, device)
     total = sum(parts.values())
-    if len(parts) < 2 or not total:
+    if not total:
         return []
     return [
-        {"type": "split", "items": [[f"{label} {x / total:.0%}", x / total] for label, x in parts.items()]}
+        {
+            "type": "split",
+            "items": [[f"{label} {x / total:.0%}", x / total] for label, x in parts.items() if x],
+        }
     ]
 
 
@@ -134,7 +142,10 @@ def _problems(annotated: AnnotatedGraph, names: Sequence[str]) -> Section:
         alike.setdefault((problem.severity, problem.message), []).append(name)
     for (severity, message), (name, *others) in list(alike.items())[:MOST_PROBLEMS]:
         more = f"and {len(others):,} more" if others else ""
-        section += only_if(name in annotated.graph, blocks.rows([blocks.link(name, value=more)]))
+        section += only_if(
+            name in annotated.graph,
+            blocks.rows([blocks.link(name, value=more, shown=annotated.short_name(name))]),
+        )
         section.append(blocks.text(message, severity))
     return section if found else []
 

@@ -42,11 +42,17 @@ class AnnotatedGraph:
     title: str = ""  # what the author called the model
     output_groups: Collection[str] = ()  # the nodes that only hand a call's results out
     heavy: Collection[str] = ()  # the nodes that layers are built around
+    short_names: Mapping[str, str] = field(default_factory=dict)  # without an exporter's wrappers
     stored: StoredState | None = None  # the values of its variables
     pace: Callable[[Device], Pace] | None = None  # if it has measured times
 
     def path(self, name: str) -> str:
         return self.paths.get(name, name)
+
+    def short_name(self, name: str) -> str:
+        """A node that is nothing but a wrapper goes by its place."""
+        short = self.short_names.get(name)
+        return short or (self.path(name) if self.opset.is_wrapper(name.partition("/")[0]) else name)
 
     def count_nodes(self, names: Iterable[str]) -> int:
         return self.opset.count_nodes(filter(None, map(self.graph.get, names)))
@@ -128,6 +134,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         "/".join(hierarchy.wrappers),
         {name for output in hierarchy.outputs for name in output.nodes},
         tables.heavy,
+        inspection.model.short_names,
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )
@@ -143,6 +150,7 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: _parameters_at(stages, name, step, function),
         paths={} if function else stages.inspection.hierarchy.paths,
         heavy=() if function else stages.inspection.hierarchy.flow.heavy,
+        short_names=stages.history.model.short_names,
         stored=stages.history.model.stored,
     )
 

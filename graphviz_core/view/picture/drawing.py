@@ -160,9 +160,12 @@ class Drawing:
 
     def _holds_layers(self, item: Item) -> bool:
         """The card of a single layer says more than its nodes would."""
-        inner = [child for child in self.outline.children(item) if not child.node]
+        annotated, groups = self.sides[0], (child for child in self.outline.children(item) if not child.node)
+        inner = [group for group in groups if any(name in annotated.heavy for name in group.members)]
         is_loop = item.node and self.outline.opset.traits(self.outline.graph[item.node]).loop
-        return not is_loop and len(inner) > 1 and 2 * sum(map(self._weight, inner)) > self._weight(item)
+        if len(inner) == 1 and not is_loop:
+            return self._holds_layers(inner[0])
+        return not is_loop and 2 * sum(map(self._weight, inner)) > self._weight(item)
 
     def _is_end(self, item: Item) -> bool:
         last = item.members[-1]

@@ -170,14 +170,14 @@ class Outline:
                 partner = partners.get(name, partner)  # one with no tie at all joins the node before it
                 groups[partner].append(name)
             lane = Item(f"lane-{role}", role, by_role[role])
-            self._adopt(lane, [self._lane_item(members, partner) for partner, members in groups.items()])
+            self._adopt(
+                lane, [self._lane_item(members, partner, role) for partner, members in groups.items()]
+            )
             lanes.append(lane)
         return lanes
 
-    def _lane_item(self, members: list[str], partner: Item) -> Item:
-        item = (
-            self._leaf(members[0], f"{GRADIENTS}/") if len(members) == 1 else Item("", partner.label, members)
-        )
+    def _lane_item(self, members: list[str], partner: Item, role: str) -> Item:
+        item = self._leaf(members[0], f"{role}/") if len(members) == 1 else Item("", partner.label, members)
         item.beside = partner
         return item
 
