@@ -23,7 +23,6 @@ from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_r
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
-from graphviz_core.notation import format_node
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.rewriting.history import History
 from graphviz_core.rewriting.timeline import Step
@@ -196,6 +195,8 @@ def _comparison_json(comparison: "GrapplerComparison") -> dict[str, Any]:
 
 
 def _or_removed(name: str, node: Node | None, opset: OpSet) -> str:
+    from graphviz_core.notation import format_node  # few runs need it
+
     return format_node(node, opset) if node else f"{name} is removed"
 
 

@@ -162,7 +162,7 @@ class History:
 
 
 def _detached(graph: Graph, original: Graph, opset: OpSet) -> Graph:
-    nodes = dict(graph.nodes)
+    nodes = {node.name: node for node in graph}
 
     def unless_gone(name: str) -> str | None:
         return None if name in original and name not in nodes else name

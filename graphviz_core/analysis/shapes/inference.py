@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from graphviz_core.analysis.shapes.knowledge import EVERYTHING, Knowledge
 from graphviz_core.analysis.shapes.memo import Memo, deep_key
@@ -190,7 +191,8 @@ class Solver:
         """What a walk found, with all that was learned later put in."""
         outputs, schedule = walk.outputs, walk.schedule
         if not self.unifier.is_empty:
-            outputs = {name: tuple(map(self.unifier.fact, facts)) for name, facts in outputs.items()}
+            resolved = cache(lambda facts: tuple(map(self.unifier.fact, facts)))  # alike nodes share theirs
+            outputs = dict(zip(outputs, map(resolved, outputs.values()), strict=True))
         bodies = {
             caller: {name: self._conclusions(body) for name, body in called.items()}
             for caller, called in walk.bodies.items()

@@ -26,7 +26,10 @@ TOP = Region()  # runs exactly once
 def find_places(graph: Graph, order: Iterable[Node], opset: OpSet) -> dict[str, Region]:
     """The place of each node's outputs. Nodes at `TOP` are left out."""
     places: dict[str, Region] = {}
-    if not any(traits.switch or traits.enter for traits in map(opset.traits, graph)):
+    if not any(
+        traits.switch or traits.enter
+        for traits in map(opset.traits, {node.op: node for node in graph}.values())
+    ):
         return places
     seen: set[str] = set()
     for node in order:

@@ -29,8 +29,20 @@ def forward_producers(graph: Graph, node: Node, opset: OpSet) -> list[str]:
 
 def run_order(graph: Graph, opset: OpSet) -> Ordering:
     """As close to the file's order as the edges allow."""
-    nodes = _sorted(graph, opset)
+    nodes = list(graph) if _is_sorted(graph) else _sorted(graph, opset)
     return Ordering(nodes, []) if len(nodes) == len(graph) else _with_cycles(graph, opset)
+
+
+def _is_sorted(graph: Graph) -> bool:
+    seen: set[str] = set()
+    for node in graph:
+        for ref in node.inputs:
+            if ref.node not in seen:
+                return False
+        if node.control_inputs and not seen.issuperset(node.control_inputs):
+            return False
+        seen.add(node.name)
+    return True
 
 
 def _sorted(graph: Graph, opset: OpSet) -> list[Node]:
