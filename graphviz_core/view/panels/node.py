@@ -33,9 +33,12 @@ def node_panel(annotated: AnnotatedGraph, name: str, when: str = "", device: Dev
         weights.value_section(annotated, node) if is_weight else _cost(annotated, name, device),
         measured.node_section(annotated, name, device),
     ]
+    values = weights.input_sections(annotated, node)
+    if weights.weight_behind(annotated, name):  # it only passes a weight on, so that is what it is about
+        before_its_fate, values = [*before_its_fate, *values], []
     return blocks.panel(
         *before_its_fate,
-        *weights.input_sections(annotated, node),
+        *values,
         blocks.titled_rows("Inputs", _inputs(annotated, node)),
         blocks.titled_rows("Consumers", _consumers(annotated, node)),
         blocks.titled_rows("Attributes", _attributes(annotated, node)),

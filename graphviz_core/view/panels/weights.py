@@ -66,7 +66,7 @@ def input_sections(annotated: AnnotatedGraph, reader: Node) -> list[Section]:
     """One for each weight that the node reads, in the form in which it is stored."""
     weights: dict[str, str] = {}
     for label, ref in zip(annotated.input_labels(reader), reader.inputs, strict=True):
-        if weight := _weight_behind(annotated, ref.node):
+        if weight := weight_behind(annotated, ref.node):
             weights.setdefault(weight.name, label)
     sections: list[Section] = []
     for name, label in list(weights.items())[:MOST_WEIGHTS]:
@@ -81,7 +81,7 @@ def input_sections(annotated: AnnotatedGraph, reader: Node) -> list[Section]:
     return sections
 
 
-def _weight_behind(annotated: AnnotatedGraph, name: str) -> Node | None:
+def weight_behind(annotated: AnnotatedGraph, name: str) -> Node | None:
     for _ in range(LONGEST_CHAIN):
         node = annotated.graph.get(name)
         if node is None or is_weight(annotated, node):

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import graphviz_core as fl
-from graphviz_core.ir.errors import FoldlensError
 from tests.explain.timing.profiles import CHAIN, micros_of, timed
 
 # It has nameless nodes, a function that is called twice, an op with no kernel, and a name in two graphs.
@@ -136,8 +135,10 @@ def test_every_kernel_of_a_saved_model_finds_its_node(tmp_path):
 
 
 @pytest.mark.tensorflow
-def test_an_op_that_reaches_a_file_is_not_run(tmp_path):
+def test_all_is_run_but_an_op_that_reaches_a_file(tmp_path):
     path = tmp_path / "written"
-    with pytest.raises(FoldlensError, match="WriteFile may reach outside the graph"):
-        fl.inspect(fl.load(f'w = WriteFile("{path}", "text")'.encode()), measure=True)
+    graph = f'unread = float32[2]\nx = float32[2]\ny = Neg(x)\nw = WriteFile("{path}", "text")'
+    inspection = fl.inspect(fl.load(graph.encode()), measure=True, fetch=["unread", "y", "w"])
+    assert (inspection.costs["y"].kernels, inspection.costs["w"].measured_seconds) == (1, None)
+    assert "WriteFile may reach outside the graph" in inspection.timings.notes[-1]
     assert not path.exists()

@@ -71,9 +71,8 @@ class Program:
                 tf.graph_util.import_graph_def(proto, name="")
                 initial_values = {tensor.name: value for tensor, value in self.initial_values.items()}
                 runtime.run([reset.name for reset in self.resets], initial_values)
-                targets = [
-                    tensor.rpartition(":")[0] for tensor in self.tensors
-                ]  # a branch may leave one dead
+                # Nodes are run and nothing is fetched, since a branch may leave a tensor dead.
+                targets = sorted({tensor.rpartition(":")[0] for tensor in self.tensors} - feeds.keys())
                 for _ in rounds:
                     metadata = v1.RunMetadata()
                     runtime.run(
