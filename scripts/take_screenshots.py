@@ -1,5 +1,9 @@
-"""Retake the pictures in docs/images from the running app: python -m scripts.take_screenshots"""
+"""Retake the pictures in docs/images from the running app: python -m scripts.take_screenshots
 
+It needs the `tensorflow` extra, to make a ConvNeXt.
+"""
+
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Browser, expect
@@ -21,6 +25,18 @@ def new_tab(browser: Browser, address: str) -> App:
     return App(browser.new_page(viewport={"width": 1600, "height": 950}), address)
 
 
+def take_convnext(browser: Browser) -> None:
+    import keras
+
+    with tempfile.TemporaryDirectory() as folder:
+        keras.applications.ConvNeXtTiny(weights=None).export(f"{folder}/convnext")
+        with foldlens_view(Path(folder), "convnext", "--dim=batch=1") as address:
+            app = App(browser.new_page(viewport={"width": 1440, "height": 900}), address)
+            app.open()
+            app.press("Layers")
+            take(app, "layers")
+
+
 def main() -> None:
     with foldlens_view(IMAGES) as address, chromium() as browser:
         app = new_tab(browser, address)
@@ -40,6 +56,8 @@ def main() -> None:
         app.find("Shape")
         expect(app.panel).to_contain_text("each was tried")
         take(app, "why-not")
+
+        take_convnext(browser)
 
 
 if __name__ == "__main__":

@@ -46,11 +46,13 @@ class Hierarchy:
         for output in self.outputs:  # Keras names a result after its layer
             output.label += " (output)" * any(part.label == output.label for part in parts)
         self.root = Part("", "scope", list(flow.nodes), parts)
-        pending = [self.root]
-        for group in pending:
+        self.groups: dict[str, Part] = {}  # by what the paths of their nodes start with
+        pending = [("", self.root)]
+        for prefix, group in pending:
+            self.groups[prefix] = group
             group.parts = self._regrouped(group) + (self.outputs if group is self.root else [])
             _tell_apart(group.parts)
-            pending += [part for part in group.parts if part.parts]
+            pending += [(f"{prefix}{part.label}/", part) for part in group.parts if part.parts]
 
     @staticmethod
     def of(model: Model, known: Inference, fetches: Iterable[str]) -> "Hierarchy":
@@ -62,9 +64,8 @@ class Hierarchy:
     @cached_property
     def paths(self) -> dict[str, str]:
         """The labels of the groups around each node, and then its own, with slashes between."""
-        paths, pending = {}, [("", self.root)]
-        for prefix, group in pending:
-            pending += [(f"{prefix}{part.label}/", part) for part in group.parts if part.parts]
+        paths = {}
+        for prefix, group in self.groups.items():
             paths |= {part.nodes[0]: prefix + part.label for part in group.parts if not part.parts}
         for weight, reader in self.flow.reader_of.items():
             scope, slash, _ = paths[reader].rpartition("/")
@@ -73,6 +74,11 @@ class Hierarchy:
             prefix, _, own = without_gradient_scope(self._stated.get(name, name)).rpartition("/")
             paths[name] = "/".join([role, *self._scope(prefix), own])
         return paths
+
+    @property
+    def inferred(self) -> set[str]:
+        """The groups that the file has no name for."""
+        return {prefix for prefix, group in self.groups.items() if group.origin == "structure"}
 
     def _regrouped(self, group: Part) -> list[Part]:
         """By names first. What is still a crowd is grouped by its structure."""

@@ -16,6 +16,7 @@ const FONTS = {
   op: [600, 13, SANS],
   name: [500, 14, SANS],
   title: [600, 15, SANS],
+  inferred: ["italic 600", 15, SANS], // a name of our own
   small: [400, 12.5, SANS],
   strong: [600, 12, SANS],
   code: [400, 11, MONO],
@@ -62,7 +63,7 @@ export function paintFrameHeading(brush, frame, look) {
     brush.box({ x: x + 10, y: middle - 9, w: 20, h: 18 }, 0, { fill: frame.ground });
     brush.path(new Path2D(`M${x + 14},${middle - 2}l4,4l4,-4`), { stroke: "muted", width: 1.5 });
   }
-  const title = { font: FONTS.title, colour: "text", room: w - 50, backing: frame.ground };
+  const title = { font: titleFont(frame), colour: "text", room: w - 50, backing: frame.ground };
   const room = Math.min(x + w - left - brush.text(frame.label, left, middle, title) - 26, w / 2 - 30);
   const [kind, cost] = [frame.op ?? frame.count, frame.costs[look.measure]?.text];
   const notes = [kind && cost && `${kind} · ${cost}`, cost, kind].filter(Boolean);
@@ -70,6 +71,10 @@ export function paintFrameHeading(brush, frame, look) {
   const style = { font: FONTS.small, colour: "muted", align: "right", backing: frame.ground };
   if (note) brush.text(note, x + w - 14, middle, style);
   paintProblem(brush, frame);
+}
+
+function titleFont(group) {
+  return group.inferred ? FONTS.inferred : FONTS.title;
 }
 
 function paintGhost(brush, card) {
@@ -177,7 +182,7 @@ function paintGroup(brush, card, look) {
     brush.text(text, pill.x + 7, y + 15.5, { font: FONTS.strong, colour });
     right -= width + 4;
   }
-  paintLabel(brush, card, x + 26, y + 15, { font: FONTS.title, room: right - x - 28 });
+  paintLabel(brush, card, x + 26, y + 15, { font: titleFont(card), room: right - x - 28 });
   const small = { font: FONTS.small, colour: "muted" };
   const parameters = look.measure === "parameters" ? null : card.costs.parameters?.text;
   const taken = brush.text(parameters, x + w - PAD, y + 34, { ...small, align: "right" });

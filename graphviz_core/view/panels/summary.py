@@ -13,12 +13,14 @@ from graphviz_core.view.panels import blocks, measured
 from graphviz_core.view.panels.blocks import Section, Tone
 from graphviz_core.view.panels.rankings import costliest_layers, costliest_nodes
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
+from graphviz_core.view.picture.cards import is_inferred
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import MEASURES, amounts_of, on_device
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.pictures import Pictures
 
+INFERRED = "The file has no name for this group, so foldlens gave it one."
 MOST_PROBLEMS = 8
 
 
@@ -81,6 +83,7 @@ def group_panel(drawing: Drawing, item: Item, actions: Json) -> Json:
     return blocks.panel(
         [
             blocks.title(item.label, badge=plural(annotated.count_nodes(names), "node"), note=scope),
+            *only_if(is_inferred(annotated, item), blocks.text(INFERRED)),
             blocks.buttons(*actions.items()),
         ],
         blocks.titled_rows("Changes", changes),

@@ -43,6 +43,7 @@ class AnnotatedGraph:
     output_groups: Collection[str] = ()  # the nodes that only hand a call's results out
     heavy: Collection[str] = ()  # the nodes that layers are built around
     short_names: Mapping[str, str] = field(default_factory=dict)  # without an exporter's wrappers
+    inferred: Collection[str] = ()  # the paths of the layers that the file has no name for
     stored: StoredState | None = None  # the values of its variables
     pace: Callable[[Device], Pace] | None = None  # if it has measured times
 
@@ -135,6 +136,7 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         {name for output in hierarchy.outputs for name in output.nodes},
         tables.heavy,
         inspection.model.short_names,
+        tables.inferred,
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )
@@ -150,6 +152,7 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         lambda name: _parameters_at(stages, name, step, function),
         paths={} if function else stages.inspection.hierarchy.paths,
         heavy=() if function else stages.inspection.hierarchy.flow.heavy,
+        inferred=() if function else stages.inspection.hierarchy.inferred,
         short_names=stages.history.model.short_names,
         stored=stages.history.model.stored,
     )
@@ -175,6 +178,7 @@ class _Tables:
         self.outputs, self.costs = dict(main.inference.outputs), dict(main.nodes)
         self.paths, self.heavy = dict(hierarchy.paths), set(hierarchy.flow.heavy)
         self.parameters: dict[str, int | None] = {}  # of the nodes of bodies
+        self.inferred = hierarchy.inferred
         self.diagnostics: dict[str, list[Diagnostic]] = defaultdict(list)
         self.bodies: dict[str, dict[str, list[str]]] = defaultdict(dict)
 
@@ -183,6 +187,7 @@ class _Tables:
         prefix, scope = f"{caller}/{title}/", f"{self.paths.get(caller, caller)}/{title}/"
         names = self.bodies[caller][title] = []
         hierarchy = Hierarchy(known)
+        self.inferred |= {scope + path for path in hierarchy.inferred}
         self.heavy |= {prefix + name for name in hierarchy.flow.heavy}
         for node in known.order:
             name, traits = prefix + node.name, self.opset.traits(node)

@@ -83,11 +83,21 @@ def group_card(
     is_output = item.members[-1] in annotated.output_groups
     return (OUTPUT if is_output else {}) | {
         "count": plural(count, "node") if count else plural(len(names), "value"),
+        "inferred": is_inferred(annotated, item),
         "contents": printable(_contents(annotated, item)),
         "tallies": [
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
     }
+
+
+def is_inferred(annotated: AnnotatedGraph, item: Item) -> bool:
+    """Whether it is a layer that the file has no name for."""
+    return (
+        not item.parts
+        and item.prefix in annotated.inferred
+        and item.members[-1] not in annotated.output_groups
+    )
 
 
 def _contents(annotated: AnnotatedGraph, item: Item) -> str:
@@ -100,7 +110,8 @@ def _contents(annotated: AnnotatedGraph, item: Item) -> str:
     are_indices = all(layer.startswith(f"{item.label}.") for layer in layers)  # of a PyTorch Sequential
     if len(layers) < 2 or are_indices or (len(set(heavy)) < 2 and len(in_layers) < len(nodes)):
         return op_list(nodes, annotated.opset, annotated.heavy, LONGEST_CONTENTS)
-    kinds = Counter(NUMBERING.sub("", layer) or "layer" for layer in layers)
+    repeated = f"{item.label.partition('_')[0]}_"  # `stem` holds `stem_conv`
+    kinds = Counter(NUMBERING.sub("", layer).removeprefix(repeated) or "layer" for layer in layers)
     return listed(list(kinds.items()), LONGEST_CONTENTS)
 
 

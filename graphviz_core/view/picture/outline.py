@@ -84,10 +84,19 @@ class Outline:
         return self._children[item]
 
     def find(self, item_id: str) -> Item | None:
-        """An id ends in the name of a node that the item holds, so it outlives the outline."""
-        name = item_id.partition(":")[2]
+        """An id ends in the name of a node that the item holds, so it outlives the outline.
+
+        A link from another grouping of the graph leads to the group around its node that is about as deep.
+        """
+        depth, _, name = item_id.partition(":")
         around = self.locate(name).trail() if name in self.graph else self.lanes
-        return next((item for item in around if item.id == item_id), None)
+        groups = (
+            [item for item in around[1:] if not item.node] if name in self.graph and depth.isdecimal() else []
+        )
+        nearest = next(
+            (item for item in groups if item.id.startswith(f"{depth}:")), groups[-1] if groups else None
+        )
+        return next((item for item in around if item.id == item_id), nearest)
 
     def locate(self, name: str) -> Item:
         """The card of a node, or the one that it is a row of."""

@@ -177,3 +177,24 @@ def test_every_sample_and_each_of_its_steps_can_be_drawn(name):
     for question in questions + [{"kind": "step", "index": stop["index"]} for stop in stops]:
         scene = json.loads(json.dumps(viewer.answer(question), allow_nan=False))
         assert scene["panes"][0]["cards"]
+
+
+def test_a_link_to_a_group_at_another_depth_opens_the_nearest_one():
+    scene = draw(chain(layers(["first", "second", "third"])), opened=["4:second/b"])
+    assert [frame["label"] for frame in scene["panes"][0]["frames"]] == ["second"]
+
+
+def test_a_group_that_the_file_has_no_name_for_is_marked():
+    names = [*layers(["first"]), *(f"Neg_{index}" for index in range(14)), *layers(["second"])]
+    cards = cards_of(draw(chain(names), opened=[]))
+    assert [cards[name]["inferred"] for name in ("first", "14× Neg")] == [False, True]
+
+
+def test_a_variable_is_a_row_of_the_card_that_reads_it_and_counts_there():
+    text = """
+    x = float32[2, 3]
+    w = VarHandleOp(shape=[3, 5], dtype="float32")
+    y = MatMul(x, ReadVariableOp(w, dtype="float32"))"""
+    card = cards_of(draw(text))["y"]
+    assert [row["value"] for row in card["rows"]] == ["var f32 [3,5]"]
+    assert card["costs"]["parameters"]["text"] == "15 params"
