@@ -44,7 +44,12 @@ def _open_file(source: Unpacked, choice: Choice) -> Contents:
     from graphviz_core.dialects.tensorflow.keras.exporting import exported  # few runs need it
 
     contents = open_unpacked(Unpacked(exported(files), source.name), choice)
-    return replace(contents, model=replace(contents.model, container="SavedModel from Keras"))
+    only = {
+        "serving_default": contents.model.signatures["serving_default"]
+    }  # Keras lists it under a second name too
+    return replace(
+        contents, model=replace(contents.model, signatures=only, container="SavedModel from Keras")
+    )
 
 
 def _first_dump(source: Unpacked, opening: Opening) -> Model | None:

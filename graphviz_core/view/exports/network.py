@@ -47,13 +47,16 @@ class CostGraph(_Base):
         network.templateEnv.autoescape = True  # or its menu of nodes would take their names for HTML
         network.prep_notebook()
         network.toggle_physics(False)
+        if layout := getattr(network.options, "layout", None):
+            layout.hierarchical.nodeSpacing, layout.hierarchical.levelSeparation = CARD_WIDTH + 40, 120
         # `add_node` and `add_edge` search a list each time.
         levels = self._levels()
         network.node_map = {name: _card(name, data, levels[name]) for name, data in self.nodes(data=True)}
         network.node_ids, network.nodes = list(network.node_map), list(network.node_map.values())
         network.edges = [
-            {"from": source, "to": target, "arrows": "to", "dashes": bool(control), "color": light("wire")}
-            for source, target, control in self.edges(data="control")
+            {"from": source, "to": target, "arrows": "to", "dashes": bool(data.get("control"))}
+            | {"color": light("wire")}
+            for source, target, data in self.edges(data=True)
         ]
         return network
 

@@ -239,3 +239,10 @@ def test_an_onnx_loop_has_a_limit_and_a_condition(limit, first, again, expected)
 def test_a_scan_runs_once_for_each_slice(line, expected):
     body = "def body(v: float32):\n    work = Neg(v)\n    return work"
     assert count(parse(f'dialect("onnx")\n{body}\nx = float32["length", 6]\n{line}')) == expected
+
+
+@pytest.mark.parametrize(("steps", "counted"), [('Const(4, dtype="int64")', 4), ("int64[()]", 9)])
+def test_a_fused_cell_counts_its_steps(steps, counted):
+    inputs = f"n = {steps}; x = float32[9, 2, 3]; h = float32[2, 5]; w = float32[8, 20]; p = float32[5]"
+    model = parse(f"{inputs}; b = float32[20]; y = BlockLSTMV2(n, x, h, h, w, p, p, p, b)")
+    assert fl.inspect(model).costs["y"].ops == counted * 2 * 2 * 8 * 20

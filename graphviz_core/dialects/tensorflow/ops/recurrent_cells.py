@@ -4,7 +4,7 @@ import numpy as np
 
 from graphviz_core.dialects.tensorflow.registry import op
 from graphviz_core.ir.facts import Fact
-from graphviz_core.ir.sizes import Size, product
+from graphviz_core.ir.sizes import Size, maximum, product
 from graphviz_core.ir.tensors import Array
 from graphviz_core.ops.context import CostContext, ShapeContext
 from graphviz_core.ops.declaration import COPY, FREE, Cost, Inferred, KernelError, Op, Output
@@ -80,7 +80,7 @@ class LstmSequence(Lstm):
         matrix: Fact,
         *others: Fact,
     ) -> Cost:
-        return self.products(context, x, 3, matrix)
+        return self.products(context, _first_steps(x, steps), 3, matrix)
 
 
 @op("LSTMBlockCellGrad", family="matrix")
@@ -110,7 +110,7 @@ class LstmSequenceGradient(Recurrent):
         matrix: Fact,
         *others: Fact,
     ) -> Cost:
-        return self.products(context, x, 3, matrix, passes=2)
+        return self.products(context, _first_steps(x, steps), 3, matrix, passes=2)
 
 
 @op("GRUBlockCell", family="matrix")
@@ -196,6 +196,12 @@ class UnpackCudnnWeights(PackCudnnWeights):
     def shape(self, context: ShapeContext, *inputs: Fact) -> Inferred:
         matrices = self.attrs.get("num_params_weights", len(self.dtypes) // 2)
         return [(None, None) if port < matrices else (None,) for port in range(len(self.dtypes))]
+
+
+def _first_steps(x: Fact, steps: Fact) -> Fact:
+    """A block stops after `steps`. If that is not known, the whole sequence counts."""
+    taken = steps.as_size()
+    return x if taken is None or x.rank != 3 else Fact(x.dtype, (maximum(taken, 0), *x.dims[1:]))
 
 
 def _sigmoid(x: Array) -> Array:
