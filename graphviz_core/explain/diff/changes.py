@@ -195,7 +195,10 @@ class Diff:
         )
 
     def __bool__(self) -> bool:
-        return bool(self.changes or self.functions or (self.interfaces.are_declared and self.interface))
+        """A signature that is not open is no part of either graph."""
+        if self.changes or self.functions:
+            return True
+        return self.interfaces.are_declared and any(each.role != "signature" for each in self.interface)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in self.counts.items())

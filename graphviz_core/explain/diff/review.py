@@ -93,8 +93,6 @@ class Review:
     @property
     def headline(self) -> str:
         diff = self.diff
-        if not diff:
-            return diff.sameness
         layers = Counter[str](change.change for change in self._layers)
         is_broken = any(change.breaks for change in diff.interface)
         clauses = [
@@ -102,6 +100,8 @@ class Review:
             *(f"{plural(layers[change], 'layer')} {change}" for change in TONES if layers[change]),
             *only_if(diff.weights, f"{plural(len(diff.weights or ()), 'weight')} changed"),
         ]
+        if not diff:
+            return " ".join([diff.sameness, *only_if(clauses, _sentence(clauses))])
         others = {"node": len(diff.changes), "function": len(diff.functions)}
         return _sentence(
             clauses or [f"{plural(count, noun)} changed" for noun, count in others.items() if count]

@@ -4,6 +4,7 @@ import onnx.parser
 import pytest
 
 import graphviz_core as fl
+from graphviz_core.explain.diff.review import Review
 from graphviz_core.ir.models import Signature
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.session import Options, Session
@@ -71,6 +72,13 @@ def test_the_keys_of_a_signature_count_though_the_graph_is_the_same():
             "after": {"name": "logits", "dtype": "float32", "shape": [2]},
         }
     ]
+
+
+def test_another_signature_that_is_gone_breaks_though_the_open_one_is_the_same():
+    after = replace(served(scores="a"), container="SavedModel")
+    before = replace(after, signatures={**after.signatures, "other": after.signatures["serve"]})
+    assert told(before, after) == [("signature", "other", "removed", True)]
+    assert Review(fl.diff(before, after)).headline == "The graphs are the same. The interface breaks."
 
 
 def test_keys_that_changed_places_are_both_renamed():
