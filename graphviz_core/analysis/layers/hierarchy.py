@@ -64,7 +64,7 @@ class Hierarchy:
     @cached_property
     def paths(self) -> dict[str, str]:
         """The labels of the groups around each node, and then its own, with slashes between."""
-        paths = {}
+        paths: dict[str, str] = {}
         for prefix, group in self.groups.items():
             paths |= {part.nodes[0]: prefix + part.label for part in group.parts if not part.parts}
         for weight, reader in self.flow.reader_of.items():

@@ -66,7 +66,8 @@ def _unbroken(
     edges = Edges(parts, flow)
 
     def is_broken(inside: set[Part], span: Sequence[Part]) -> bool:
-        after, astray = set(inside), set()
+        after = set(inside)
+        astray: set[Part] = set()  # what a path reaches by way of a named part outside
         for part in span:
             if part not in inside and not after.isdisjoint(edges.sources[part]):
                 after.add(part)

@@ -40,7 +40,7 @@ def summarize(
 ) -> list[Layer]:
     """Each layer comes before those that it holds."""
     flow = hierarchy.flow
-    weights = defaultdict(list)
+    weights: dict[str, list[str]] = defaultdict(list)
     for weight, reader in flow.reader_of.items():
         weights[reader].insert(0, weight)
     weighty = flow.heavy | {name for name in flow.nodes if any(map(has_parameters, [name, *weights[name]]))}

@@ -25,7 +25,7 @@ def find_rows(
                 readers.setdefault(ref.node, {})[node.name] = None
     row_of: dict[str, str] = {}
     rows: Counter[str] = Counter()
-    variables = set()  # and the nodes that read them out
+    variables: set[str] = set()  # and the nodes that read them out
     for node in graph:
         is_read_out = with_variables and _is_read_out(node, graph, opset, variables)
         if node.name in pinned or not all(ref.node in row_of for ref in node.inputs):
