@@ -68,7 +68,7 @@ def nested(nodes: int, scope: str) -> Iterator[Node]:
     yield BLOCK["x"]
     last = "x"
     for depth in range(1, nodes // (len(BLOCK) - 1) + 1):
-        path = "/".join([scope] * depth)
+        path = "/".join(f"{scope}_{level}" for level in range(depth))
         yield from _block(path, x=last)
         last = f"{path}/y"
 

@@ -18,13 +18,18 @@ def shortened(names: Sequence[str], longest: int) -> list[str]:
 
 
 def _cut(words: list[str], counts: Counter[str], longest: int) -> str:
-    kept, text = list(words), "".join(words)
-    for index in sorted(range(len(words)), key=lambda index: -counts[_bare(words[index])])[:-1]:
-        if len(text) <= longest:
+    kept, bare = list(words), list(map(_bare, words))
+    letters = sum(map(len, bare))  # the text has at least so many, which spares joining it
+    for index in sorted(range(len(words)), key=lambda index: -counts[bare[index]])[:-1]:
+        if letters <= longest and len(_joined(kept)) <= longest:
             break
         kept[index] = GAP
-        text = re.sub(f"[_.]?{GAP}+", GAP, "".join(kept))
-    return text
+        letters -= len(bare[index])
+    return _joined(kept)
+
+
+def _joined(words: Sequence[str]) -> str:
+    return re.sub(f"[_.]?{GAP}+", GAP, "".join(words))
 
 
 def _bare(word: str) -> str:
