@@ -19,9 +19,9 @@ WORD = re.compile(r"[^\W\d_]{2,}(?=[_.-])")
 
 def drop_prefixes(parts: Sequence[Part], prefixes: Sequence[str]) -> None:
     """Authors often start the names of layers with the name of their model."""
-    for part in parts:
-        for prefix in prefixes:
-            if re.match(rf"{re.escape(prefix)}[_.-][^\W\d_]", part.label):
+    for prefix in prefixes:
+        for part in parts:
+            if part.label.startswith(prefix) and re.match(r"[_.-][^\W\d_]", part.label[len(prefix) :]):
                 part.label = part.label[len(prefix) + 1 :]
 
 

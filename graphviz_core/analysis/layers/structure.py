@@ -92,7 +92,7 @@ def _joined_repeats(blocks: list[list[Run]], flow: Dataflow) -> list[list[Run]]:
 
 
 def _repeated(kinds: Sequence[Hashable], start: int, period: int) -> int:
-    """How many blocks from here on are rounds of this length. None, if there is only one round."""
+    """How many blocks from here on are rounds of this length. 0 if there is only one round."""
     stop = start + period
     while kinds[stop : stop + period] == kinds[start : start + period] and stop < len(kinds):
         stop += period
@@ -101,9 +101,8 @@ def _repeated(kinds: Sequence[Hashable], start: int, period: int) -> int:
 
 def _outline(block: Sequence[Run], flow: Dataflow) -> Hashable:
     """Equal for blocks that are built alike. The last one often has more to do after its last layer."""
-    layers = [[_kind(part, flow) for part in layer] for layer in block]
     heavy = [_kind(part, flow) for layer in block for part in layer if count_heavy([part], flow)]
-    return tuple(heavy), tuple(layers[-1][1:2])
+    return tuple(heavy), tuple(_kind(part, flow) for part in block[-1][1:2])
 
 
 def _kind(part: Part, flow: Dataflow) -> str:
