@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 PROFILES = ("safe", "deploy", "grappler", "aggressive")
-GRAPH_HELP = "an ONNX model, a GraphDef, SavedModel, MetaGraph, event file or .fl file"
+GRAPH_HELP = "an ONNX or Keras model, a GraphDef, SavedModel, MetaGraph, event file or .fl file"
 
 
 class _Parser(argparse.ArgumentParser):

@@ -48,7 +48,7 @@ def file_menu(tab: BrowserTab) -> None:
         st.popover(label, icon=":material/folder_open:", key=key),
     ):
         uploader(
-            "Open an ONNX model, a GraphDef, MetaGraph, event file, .fl file or zipped folder; .gz too",
+            "Open an ONNX or Keras model, a GraphDef, MetaGraph, log, .fl file or zipped folder",
             f"{key}-upload",
             open_file,
         )
