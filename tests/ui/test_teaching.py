@@ -108,6 +108,18 @@ def test_a_student_finishes_a_lesson(app):
     expect(lesson_list(app)).to_have_value("5. Rewrites over axes of size 1")
 
 
+def test_a_lesson_is_chosen_from_the_list_and_back_returns_to_the_last(app):
+    app.open("?page=learn&lesson=02-folding-feeds-folding")
+    for _ in range(2):
+        lesson_list(app).click()
+        app.page.get_by_role("option", name="3. Shapes as constants").click()
+        expect(app.page.get_by_role("heading", name="Shapes as constants")).to_be_visible()
+        expect(app.page).to_have_url(re.compile("lesson=03"))
+        app.page.go_back()
+        expect(app.page.get_by_role("heading", name="Folding feeds folding")).to_be_visible()
+        expect(lesson_list(app)).to_have_value("2. Folding feeds folding")
+
+
 def test_a_bound_is_no_answer_and_a_hidden_cost_says_so(app):
     app.open("?page=learn&lesson=07-convolution-costs&stage=2")
     assert app.cards(key="learn")["conv"]["costs"]["ops"]["text"] == "cost hidden"

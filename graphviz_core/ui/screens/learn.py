@@ -13,7 +13,6 @@ from graphviz_core.ui import storage, workbench
 from graphviz_core.ui.browser_tab import LAUNCH, BrowserTab
 from graphviz_core.ui.canvas import canvas
 from graphviz_core.ui.screens.exercises import show_challenge, show_question
-from graphviz_core.ui.widgets import bound
 from graphviz_core.view.exports.handout import handout
 from graphviz_core.view.pages import saved_work
 from graphviz_core.view.pages.lesson_progress import LessonProgress
@@ -74,8 +73,19 @@ def _choose_lesson(tab: BrowserTab, course: Course, entries: Mapping[str, str]) 
     }
     finished = sum(each.is_finished for each in progress.values())  # a select box keeps its old label
     with st.container(key="lesson-list", horizontal=True, wrap=False, vertical_alignment="center"):
-        choice = bound(f"lesson-{finished}", name, partial(_open_lesson, tab))
-        st.selectbox("Lesson", labels, format_func=labels.__getitem__, label_visibility="collapsed", **choice)
+        # A box that is told its value after it is made may report an older one if runs come in quick
+        # succession, and so open another lesson. Each lesson therefore has a box that starts at it.
+        index = list(labels).index(name)
+        key = f"lesson-{finished}-{index}"
+        st.selectbox(
+            "Lesson",
+            labels,
+            index,
+            labels.__getitem__,
+            key=key,
+            on_change=lambda: _open_lesson(tab, st.session_state[key]),
+            label_visibility="collapsed",
+        )
         page = partial(handout, course.lessons[name])
         st.download_button("Handout", page, f"{name}.html", on_click="ignore", icon=":material/download:")
     return progress[name]
