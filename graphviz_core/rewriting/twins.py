@@ -85,7 +85,7 @@ class TwinTable:
     def _wiring(self, node: Node) -> Hashable:
         value = self._opset.constant_value(node)
         what = (value.dtype, value.shape) if value else node.op
-        return what, node.inputs, frozenset(node.control_inputs), node.device
+        return what, node.inputs, node.control_inputs and frozenset(node.control_inputs), node.device
 
     def _sampled(self, node: Node) -> Hashable:
         return self._attributes(node, _sample)
