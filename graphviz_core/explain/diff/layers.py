@@ -9,6 +9,7 @@ from typing import Any, Literal
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.summary import Layer
 from graphviz_core.explain.diff.renumbering import flow_of, outline_of
+from graphviz_core.ir.graphs import Graph
 
 Facet = Literal["ops", "attributes", "wiring", "shape", "weights"]
 FACETS: tuple[Facet, ...] = ("ops", "attributes", "wiring", "shape", "weights")
@@ -85,7 +86,11 @@ class LayerDiff:
     ) -> None:
         """`facets` has, for each side, what differs about each node."""
         self._old, self._new = old, new = _Hierarchy(inspections[0]), _Hierarchy(inspections[1])
-        self._removed, self._added = old.lone(set(partners.values())), new.lone(set(partners))
+        survivors = {
+            *partners.values(),
+            *_fused(inspections[0].model.main, inspections[1].model.main, partners),
+        }
+        self._removed, self._added = old.lone(survivors), new.lone(set(partners))
         self.partners = self._pair(partners)  # from a new layer to an old one
         vacant = {layer.path: layer for layer in self._removed}
         rebuilt = {layer: vacant[layer.path] for layer in self._added if layer.path in vacant}
@@ -143,6 +148,14 @@ class LayerDiff:
                 pairs[now] = was
                 taken |= {now, was}
         return pairs
+
+
+def _fused(before: Graph, after: Graph, partners: Mapping[str, str]) -> Iterator[str]:
+    """Nodes that live on under the name of their reader, as a convolution fused with its batch norm."""
+    for name, old_name in partners.items():
+        if (op := after[name].op) != before[old_name].op:
+            sources = filter(None, (before.get(ref.node) for ref in before[old_name].inputs))
+            yield from (source.name for source in sources if source.op == op)
 
 
 def _layer_json(layer: Layer) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Layers that came, went or changed, however the exporter numbered the rest."""
 
+from pathlib import Path
+
 import pytest
 
 import graphviz_core as fl
@@ -81,6 +83,13 @@ def test_branches_that_run_in_another_order_are_no_change():
     text = "x = float32[2]\n{}\n{}\ny = Sub(branch_2.Relu, branch_3.Relu)"
     diff = fl.diff(fl.parse(text.format(*branches)), fl.parse(text.format(*branches[::-1]) + "\nz = Neg(y)"))
     assert (diff.added, diff.changed, diff.renamed) == (["z"], [], {})
+
+
+def test_a_convolution_that_took_in_its_batch_norm_is_not_removed():
+    model = fl.load(Path(__file__).parents[3] / "sample_graphs/cnn.onnx")
+    assert {each.change for each in fl.diff(model, fl.fold(model, profile="deploy").result).layers} == {
+        "changed"
+    }
 
 
 @pytest.mark.tensorflow
