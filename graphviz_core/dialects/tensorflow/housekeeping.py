@@ -1,4 +1,4 @@
-"""Telling a model from the nodes that only save, restore and initialise it."""
+"""Telling a model from the nodes that only save, restore and initialize it."""
 
 from graphviz_core.dialects.tensorflow.traits import ASSIGNS, VARIABLES
 from graphviz_core.ir.calls import call_order, functions_of
@@ -18,7 +18,7 @@ INPUTS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault", "I
 
 
 def housekeeping_nodes(model: Model) -> frozenset[str]:
-    """The savers and initialisers, with the nodes that only they need."""
+    """The savers and initializers, with the nodes that only they need."""
     results = result_sinks(model) + [
         ref.node for s in model.signatures.values() for ref in s.outputs.values()
     ]
@@ -27,7 +27,7 @@ def housekeeping_nodes(model: Model) -> frozenset[str]:
 
 
 def result_sinks(model: Model) -> list[str]:
-    """The nodes that nothing waits for, apart from savers and initialisers, unless there are no others."""
+    """The nodes that nothing waits for, apart from savers and initializers, unless there are no others."""
     graph = model.main
     sinks = _sinks(graph)
     chores = graph.downstream(users_of_ops(model, SAVES | RESTORES))
@@ -62,7 +62,7 @@ def _sinks(graph: Graph) -> list[str]:
 
 
 def _variable_chores(graph: Graph, sinks: list[str]) -> set[str]:
-    """TensorFlow puts a variable's initialiser and its spare reads in the variable's own scope."""
+    """TensorFlow puts a variable's initializer and its spare reads in the variable's own scope."""
 
     def variable_of(node: Node) -> str | None:
         first = graph.get(node.inputs[0].node) if node.inputs else None

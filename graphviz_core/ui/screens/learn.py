@@ -71,24 +71,28 @@ def _choose_lesson(tab: BrowserTab, course: Course, entries: Mapping[str, str]) 
         each.name: "✓ " * progress[each.name].is_finished + f"{course.number_of(each)}. {each.title}"
         for each in course.lessons.values()
     }
-    finished = sum(each.is_finished for each in progress.values())  # a select box keeps its old label
     with st.container(key="lesson-list", horizontal=True, wrap=False, vertical_alignment="center"):
-        # A box that is told its value after it is made may report an older one if runs come in quick
-        # succession, and so open another lesson. Each lesson therefore has a box that starts at it.
-        index = list(labels).index(name)
-        key = f"lesson-{finished}-{index}"
-        st.selectbox(
-            "Lesson",
-            labels,
-            index,
-            labels.__getitem__,
-            key=key,
-            on_change=lambda: _open_lesson(tab, st.session_state[key]),
-            label_visibility="collapsed",
-        )
+        _lesson_box(tab, labels, name, sum(each.is_finished for each in progress.values()))
         page = partial(handout, course.lessons[name])
         st.download_button("Handout", page, f"{name}.html", on_click="ignore", icon=":material/download:")
     return progress[name]
+
+
+def _lesson_box(tab: BrowserTab, labels: Mapping[str, str], name: str, finished: int) -> None:
+    """When runs come in quick succession, a box may report a value that nobody chose just now.
+
+    So each lesson has a box of its own, which starts at that lesson and counts only for the others.
+    """
+    index = list(labels).index(name)
+    key = f"lesson-{finished}-{index}"  # a box would also keep its label from before the tick
+
+    def choose() -> None:
+        if (chosen := st.session_state.get(key, name)) != name:
+            _open_lesson(tab, chosen)
+
+    st.selectbox(
+        "Lesson", labels, index, labels.__getitem__, key=key, on_change=choose, label_visibility="collapsed"
+    )
 
 
 def _open_lesson(tab: BrowserTab, name: str) -> None:

@@ -131,7 +131,7 @@ def _warning(model: Model, message: str) -> tuple[Diagnostic, ...]:
 
 
 def _rank(graph: Proto) -> tuple[bool, int]:
-    """A trace has every initialiser and eager op too. The model is the largest that maps data to a result."""
+    """A trace has every initializer and eager op too. The model is the largest that maps data to a result."""
     takes_data = any(node.op == "_Arg" and node.attr["T"].type != RESOURCE.number for node in graph.node)
     has_result = any(node.op == "_Retval" for node in graph.node)
     return takes_data and has_result, sum(1 for _ in nodes_in(graph))
