@@ -32,8 +32,9 @@ class MeasuredReport:
         print_heading(f"Measured time: {format_seconds(self.timings.whole_seconds)} for one run")
         for sentence in self.timings.sentences(inspection.fetched.untimed):
             print_line(text(sentence, "dim"))
+        shown = inspection.model.short_name
         nodes = [
-            ((short_name(name, LONGEST_NAME), graph[name].op), inspection.graph_costs.add_up([name]))
+            ((short_name(shown(name), LONGEST_NAME), graph[name].op), inspection.graph_costs.add_up([name]))
             for name, cost in inspection.costs.items()
             if cost.measured_seconds is not None
         ]

@@ -18,6 +18,7 @@ from graphviz_core.explain.verify import Verification
 from graphviz_core.ir.names import renamed_node
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.shapes import format_shape
+from graphviz_core.ir.shortening import shortened
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.ir.wording import (
     UNKNOWN,
@@ -204,7 +205,7 @@ class Review:
     def _node_row(self, change: Change) -> Row:
         rule = [self.attribution.rule_for(change)] if self.attribution else []
         cells = [
-            short_name(change.name, 60),
+            short_name(name_of(change, self.diff), 60),
             change.kind,
             ops_of(change),
             *rule,
@@ -233,6 +234,10 @@ def ops_of(change: Change) -> str:
     return " → ".join(dict.fromkeys(node.op for node in (change.old, change.new) if node))
 
 
+def name_of(change: Change, diff: Diff) -> str:
+    return (diff.after if change.new else diff.before).short_name(change.name)
+
+
 def details_of(change: Change, diff: Diff) -> str:
     old, new = change.old, change.new
     parts = [
@@ -243,12 +248,15 @@ def details_of(change: Change, diff: Diff) -> str:
     if new and change.kind in ("folded", "added") and isinstance(value := new.attrs.get("value"), Tensor):
         parts.insert(0, f"value: {format_value(value.transient())}")
     elif old and new and "inputs" in change.what:
-        lost, gained = _inputs_not_in(old, new, diff.heirs), _inputs_not_in(new, old, diff.partners)
-        parts.append(f"inputs: {lost} → {gained}")
+        lost = list(map(diff.before.short_name, _inputs_not_in(old, new, diff.heirs)))
+        gained = list(map(diff.after.short_name, _inputs_not_in(new, old, diff.partners)))
+        names = shortened([*lost, *gained], 28)
+        sides = (clipped(", ".join(side)) or "none" for side in (names[: len(lost)], names[len(lost) :]))
+        parts.append(f"inputs: {' → '.join(sides)}")
     return " · ".join(parts)
 
 
-def _inputs_not_in(node: Node, other: Node, partners: Mapping[str, str]) -> str:
+def _inputs_not_in(node: Node, other: Node, partners: Mapping[str, str]) -> list[str]:
     """Or all of them, if only their order differs."""
     theirs, as_theirs = (
         set(other.input_names),
@@ -256,7 +264,7 @@ def _inputs_not_in(node: Node, other: Node, partners: Mapping[str, str]) -> str:
     )
     shared = set() if set(as_theirs) == theirs else theirs
     pairs = zip(node.input_names, as_theirs, strict=True)
-    return clipped(", ".join(short_name(name, 24) for name, there in pairs if there not in shared)) or "none"
+    return [name for name, there in pairs if there not in shared]
 
 
 def _table(

@@ -243,7 +243,11 @@ def _alive(tab: BrowserTab, sheet: CostSheet) -> None:
         height=LOWER_HEIGHT,
         widths={"Tensor": 186, "Shape": 130, "Size": 82},
     )
-    running = f", while {printable(short_name(memory.peak_node))} runs" if memory.peak_node else ""
+    running = (
+        f", while {printable(short_name(sheet.inspection.model.short_name(memory.peak_node)))} runs"
+        if memory.peak_node
+        else ""
+    )
     inside = (
         f" Its functions need {format_bytes(memory.function_bytes)} more." if memory.function_bytes else ""
     )

@@ -10,10 +10,11 @@ from graphviz_core.explain.diff.attribution import Attribution, Replay, attribut
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
 from graphviz_core.explain.diff.layers import LayerChange
 from graphviz_core.explain.diff.pairing import sized_alike
-from graphviz_core.explain.diff.review import KINDS, Review, details_of, ops_of, status_of
+from graphviz_core.explain.diff.review import KINDS, Review, details_of, name_of, ops_of, status_of
 from graphviz_core.explain.verify import verify_diff
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.shortening import shortened
 from graphviz_core.ir.wording import only_if, plural, printable
 from graphviz_core.rewriting.history import History
 from graphviz_core.session import ModelFile, read_alike
@@ -22,7 +23,7 @@ from graphviz_core.view.exports.comment import comment
 from graphviz_core.view.exports.report import report_page, review_card
 from graphviz_core.view.jobs import Job
 from graphviz_core.view.pages.renumbered import names_to_draw, redrawn, with_links
-from graphviz_core.view.pages.tables import Table, elided
+from graphviz_core.view.pages.tables import Table
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.panels.blocks import Section
 from graphviz_core.view.panels.checking import verification_panel
@@ -189,13 +190,14 @@ class Comparison(PairViewer):
 
 def change_table(diff: Diff, changes: Sequence[Change], attribution: Attribution | None) -> Table:
     columns: dict[str, Callable[[Change], str]] = {
-        "Node": lambda change: elided(change.name, 60),
         "Change": lambda change: change.kind,
         "Op": ops_of,
         "Can be made by": lambda change: attribution.rule_for(change) if attribution else "",
         "Details": lambda change: details_of(change, diff),
     }
-    return Table({name: [printable(cell(change)) for change in changes] for name, cell in columns.items()})
+    names = shortened([printable(name_of(change, diff)) for change in changes], 60)
+    cells = {heading: [printable(cell(change)) for change in changes] for heading, cell in columns.items()}
+    return Table({"Node": names, **cells})
 
 
 def _change_section(change: Change) -> Section:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.layers.titles import is_generated_name
+from graphviz_core.ir.shortening import shortened
 from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
 from graphviz_core.view.picture.labels import shape_text
 from graphviz_core.view.picture.measures import Amount
-from graphviz_core.view.picture.shortening import shortened
 
 RANKED = 12
 LONGEST_NAME = 27  # letters

@@ -11,6 +11,7 @@ from graphviz_core.analysis.layers.roles import GRADIENTS
 from graphviz_core.analysis.structure.ordering import run_order
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ir.shortening import shortened
 from graphviz_core.ir.wording import only_if, printable
 from graphviz_core.view.layout.boxes import Box
 from graphviz_core.view.layout.nesting import lay_out
@@ -21,7 +22,6 @@ from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_
 from graphviz_core.view.picture.measures import MEASURES, Amount, on_device
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import HEADERS
-from graphviz_core.view.picture.shortening import shortened
 
 MAX_CARDS = 400
 READABLE_SCALE = 0.74

@@ -13,7 +13,6 @@ from graphviz_core.view.pages.costs import charts, headline
 from graphviz_core.view.pages.costs.sheet import CostSheet
 from graphviz_core.view.pages.costs.tables import alive_table, cost_table
 from graphviz_core.view.pages.costs.treemap import HEIGHT, WIDTH, Box, squarify, treemap
-from graphviz_core.view.pages.tables import elided
 from graphviz_core.view.picture.measures import Amount
 
 DEVICE = Device("toy", ops_per_second=100, bytes_per_second=100)
@@ -145,16 +144,3 @@ def test_charts_stay_small_on_a_long_graph_and_keep_its_peak():
     assert max(column["y"] for column in columns) == 800 + 16 + 16  # the spike, its input and `n3000`
     assert sum(tile.merged for tile in treemap(sheet, sheet.root, "ops")) == 3000
     assert alive_table(sheet).amounts["Size"][1][0] == Amount(800, exact=True)
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        ("a/b/c", "a/b/c"),
-        ("one_very_long_name_with_no_scope", "one_very_long_name_with_no_scope"),
-        ("encoder/layer_7/attention/query/MatMul", "…/layer_7/…/query/MatMul"),
-        ("encoder/attention/projection/query/MatMul", "encoder/…/query/MatMul"),
-    ],
-)
-def test_a_long_name_keeps_its_layer_and_its_end(name, expected):
-    assert elided(name, 24) == expected

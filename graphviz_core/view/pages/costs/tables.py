@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.traffic import is_open
+from graphviz_core.ir.shortening import shortened
 from graphviz_core.ir.wording import only_if, printable, short_name
 from graphviz_core.view.pages.costs.sheet import MOST_ROWS, CostSheet, Entry, Kind
 from graphviz_core.view.pages.tables import Table
 from graphviz_core.view.picture.labels import tensor_text
 from graphviz_core.view.picture.measures import Amount, on_device, slowdown_text
-from graphviz_core.view.picture.shortening import shortened
 
 HEADINGS = {
     "ops": "Operations",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphviz_core.view.picture.shortening import shortened
+from graphviz_core.ir.shortening import shortened
 
 
 @pytest.mark.parametrize(
