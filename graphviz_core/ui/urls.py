@@ -154,7 +154,9 @@ class _Reader:
         return 0
 
     def place(self) -> Place:
-        expansion = Expansion(self._list("open"), self._list("aside"), self._focus())
+        aside = self._list("aside")
+        aside = aside and [role.replace("iser", "izer") for role in aside]  # older links spell them so
+        expansion = Expansion(self._list("open"), aside, self._focus())
         place = Place(
             page="rewrites" if _page(self.query) == "rewrites" else "graph",
             step=self.step(),

@@ -125,3 +125,8 @@ def test_a_late_report_of_a_canvas_does_not_undo_a_jump():
     tab.show_node("norm/rsqrt")
     tab.follow(connection, connection.revision, Place.at(4), is_jump=False)
     assert tab.address()["query"] == "node=norm/rsqrt"
+
+
+def test_a_link_may_spell_what_is_set_aside_as_the_first_release_did():
+    tab = tab_at("aside=optimiser&aside=savers+and+initialisers")
+    assert tab.address()["query"] == "aside=optimizer&aside=savers+and+initializers"

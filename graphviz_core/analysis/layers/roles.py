@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.nodes import Node
 
-GRADIENTS, OPTIMISER, HOUSEKEEPING = "gradients", "optimiser", "savers and initialisers"
-ROLES = (GRADIENTS, OPTIMISER, HOUSEKEEPING)
+GRADIENTS, OPTIMIZER, HOUSEKEEPING = "gradients", "optimizer", "savers and initializers"
+ROLES = (GRADIENTS, OPTIMIZER, HOUSEKEEPING)
 
 _GRAD_SUFFIX = re.compile(r"_grad(?:_\d+)?(?:/|$)")
 _GRADIENT_SCOPE = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
@@ -24,7 +24,7 @@ def find_roles(graph: Graph, order: Sequence[Node], housekeeping: Iterable[str])
         if "gradient" in node.name and _GRADIENT_SCOPE.search(node.name):
             training[node.name] = GRADIENTS
         elif training and not training.keys().isdisjoint(node.producers):
-            training[node.name] = OPTIMISER
+            training[node.name] = OPTIMIZER
     if training:
         _claim_the_scopes_of_updates(graph, training, roles)
         _claim_what_only_training_reads(graph, order, training, roles)
@@ -38,24 +38,24 @@ def _claim_the_scopes_of_updates(
     for name in graph.nodes.keys() - housekeeping.keys():
         scopes[name.partition("/")[0]].append(name)
     for names in scopes.values():
-        if sum(training.get(name) == OPTIMISER for name in names) > len(names) / 3 and not any(
+        if sum(training.get(name) == OPTIMIZER for name in names) > len(names) / 3 and not any(
             training.get(name) == GRADIENTS for name in names
         ):
-            training |= {name: OPTIMISER for name in names if name not in training}
+            training |= {name: OPTIMIZER for name in names if name not in training}
 
 
 def _claim_what_only_training_reads(
     graph: Graph, order: Sequence[Node], training: dict[str, str], housekeeping: dict[str, str]
 ) -> None:
-    """The optimiser's slots and settings, and sums that stand between two gradients."""
+    """The optimizer's slots and settings, and sums that stand between two gradients."""
     for node in reversed(order):
         if node.name in housekeeping or training.get(node.name) == GRADIENTS:
             continue
         readers = {
             training.get(user.name) for user in graph.consumers(node.name) if user.name not in housekeeping
         }
-        if readers == {OPTIMISER}:
-            training[node.name] = OPTIMISER
+        if readers == {OPTIMIZER}:
+            training[node.name] = OPTIMIZER
         elif GRADIENTS in readers and node.name in training:
             training[node.name] = GRADIENTS
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER
+from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMIZER
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural
 from graphviz_core.view.panels import blocks, measured
@@ -122,7 +122,7 @@ def _by_role(inspection: Inspection, annotated: AnnotatedGraph, measure: str, de
     roles = inspection.hierarchy.roles
     if GRADIENTS not in roles.values():
         return []
-    parts = dict.fromkeys(["forward", GRADIENTS, OPTIMISER], 0.0)
+    parts = dict.fromkeys(["forward", GRADIENTS, OPTIMIZER], 0.0)
     for name in inspection.costs:
         if (role := roles.get(name, "forward")) in parts:
             parts[role] += annotated.weight(name, measure, device)

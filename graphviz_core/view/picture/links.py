@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from graphviz_core.analysis.layers.roles import OPTIMISER
+from graphviz_core.analysis.layers.roles import OPTIMIZER
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.layout.boxes import Box, Point, Wire
@@ -32,7 +32,7 @@ class Link:
     tail: Item
     head: Item
     tensors: dict[int, dict[Ref, None]] = field(default_factory=dict)  # by side; none for control edges
-    crosses_lanes: bool = False  # or joins two updates, which all share the optimiser's settings
+    crosses_lanes: bool = False  # or joins two updates, which all share the optimizer's settings
     wire: Wire | None = None
 
     @property
@@ -48,7 +48,7 @@ def find_links(
 
     def tensors(tail: Item, head: Item, side: int) -> dict[Ref, None]:
         (lane, outer_tail), (head_lane, outer_head) = lane_card[tail], lane_card[head]
-        crosses = lane is not head_lane or (lane.label == OPTIMISER and outer_tail is not outer_head)
+        crosses = lane is not head_lane or (lane.label == OPTIMIZER and outer_tail is not outer_head)
         ends = (outer_tail, outer_head) if crosses else (tail, head)
         if ends not in links:
             links[ends] = Link(*ends, crosses_lanes=crosses)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMISER, differentiated
+from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMIZER, differentiated
 from graphviz_core.analysis.layers.titles import is_generated_name
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
@@ -66,7 +66,7 @@ class Outline:
         by_role: dict[str | None, list[str]] = defaultdict(list)
         for name in cards:
             role = roles.get(name) if roles and len(cards) > 1 else None
-            by_role[role if role in (GRADIENTS, OPTIMISER) else None].append(name)
+            by_role[role if role in (GRADIENTS, OPTIMIZER) else None].append(name)
         model = by_role.pop(None, [])
         self._has_lanes = bool(model and by_role)
         self.root = Item("", "", model or cards)
@@ -170,9 +170,9 @@ class Outline:
 
     def _lanes(self, by_role: Mapping[str | None, list[str]]) -> list[Item]:
         """Gradients and updates, grouped by the part of the model that they belong to."""
-        partners = self._partners(by_role.get(GRADIENTS, []), by_role.get(OPTIMISER, []))
+        partners = self._partners(by_role.get(GRADIENTS, []), by_role.get(OPTIMIZER, []))
         lanes = []
-        for role in filter(by_role.get, (GRADIENTS, OPTIMISER)):
+        for role in filter(by_role.get, (GRADIENTS, OPTIMIZER)):
             groups = defaultdict(list)
             partner = next(filter(None, map(partners.get, by_role[role])), self.children(self.root)[-1])
             for name in by_role[role]:

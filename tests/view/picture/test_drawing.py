@@ -139,9 +139,9 @@ def test_gradients_stand_beside_their_layer_and_can_be_set_aside():
     (pane,) = scene["panes"]
     forward, backward = sorted((c for c in pane["cards"] if c["label"] == "dense"), key=lambda c: c["x"])
     assert forward["y"] == backward["y"]
-    assert [frame["label"] for frame in pane["frames"]] == ["gradients", "optimiser"]
+    assert [frame["label"] for frame in pane["frames"]] == ["gradients", "optimizer"]
     assert scene["title"].endswith("2 set aside")
-    assert draw(TRAINING, aside=["gradients", "optimiser"], opened=[])["panes"][0]["frames"] == []
+    assert draw(TRAINING, aside=["gradients", "optimizer"], opened=[])["panes"][0]["frames"] == []
     assert draw(TRAINING, reveal=["w/Assign"])["aside"] == []
 
 

@@ -64,7 +64,7 @@ def test_mistyped_names():
         opened({"serving_default": A}, as_saved=True, freeze=True)
 
 
-def test_savers_and_initialisers_are_not_results():
+def test_savers_and_initializers_are_not_results():
     text = """
         x = float32[2]
         w = VariableV2(dtype=float32, shape=[2])
