@@ -16,25 +16,27 @@ def find_outputs(flow: Dataflow, signatures: Sequence[Signature]) -> list[Part]:
     for signature in signatures:
         for key, ref in signature.outputs.items():
             keys[ref.node].append(key.replace("/", "_"))
-    outputs, taken = [], set()
-    for end in (name for name, readers in flow.readers.items() if not readers and flow.producers[name]):
-        trail, pending = [], [end]
-        while pending:
-            name = pending.pop()
-            if name not in taken and _only_hands_on(name, flow):
-                taken.add(name)
-                trail.append(Part(flow.nodes[name].op, "node", [name]))
-                pending += flow.nodes[name].producers
-        if len(trail) > 1:
-            label = "outputs" if len(keys[end]) > 1 else next(iter(keys[end]), "output")
-            outputs.append(grouped(label, "structure", trail, flow))
-    return outputs
+    ends: dict[str, str] = {}  # for each such node, the one that it leads to
+    awaited: dict[str, str] = {}  # the same, for what those wait for
+    trails = defaultdict(list)
+    for name, node in reversed(flow.nodes.items()):
+        last = name if flow.producers[name] else awaited.get(name)
+        end, *others = {ends.get(reader) for reader in flow.readers[name]} or {last}
+        if end and not others and _only_hands_on(name, flow):
+            ends[name] = end
+            awaited |= dict.fromkeys(node.control_inputs, end)
+            trails[end].append(Part(node.op, "node", [name]))
+    return [
+        grouped(
+            "outputs" if len(keys[end]) > 1 else next(iter(keys[end]), "output"), "structure", trail, flow
+        )
+        for end, trail in reversed(trails.items())
+        if len(trail) > 1
+    ]
 
 
 def _only_hands_on(name: str, flow: Dataflow) -> bool:
     """Or only waits, as the node does that stands for a call's effects."""
-    if name not in flow.nodes or len(flow.readers[name]) > 1:
-        return False
     node, (prefix, _, own) = flow.nodes[name], name.rpartition("/")
     traits = flow.opset.traits(node)
     only_waits = bool(node.control_inputs) and not node.inputs and traits.family == "control"

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -20,6 +21,7 @@ MODULE_LISTS = {
     "pkg.torch.onnx.name_scopes": re.compile(r"'([^']*)'"),  # ['', 'net', 'net.fc', 'linear']
     "namespace": re.compile(r"(?:^|/)([^/:]*): "),  # : Model/net: Net/net.fc: Linear/linear: aten.linear
 }
+FUSED_BY = "pkg.onnxscript.rewriter.rule_name"
 PARAMETER = re.compile(r"(\w[\w.]*)\.(?:weight|bias|running_mean|running_var)")
 OUTERMOST = ("", "_empty_nn_module_stack_from_metadata_hook")  # the second is for a node in no module
 
@@ -27,6 +29,7 @@ OUTERMOST = ("", "_empty_nn_module_stack_from_metadata_hook")  # the second is f
 def find_paths(nodes: Sequence[Node], opset: OpSet) -> dict[str, str]:
     """`nodes` are in run order."""
     stated = {node.name: scope for node in nodes if (scope := _stated_scope(node, opset)) is not None}
+    stated |= _later_calls(nodes, stated, opset)
     if not any(stated.values()):
         stated |= _scopes_of_weights(nodes, opset)
     scopes = _with_inferred(nodes, stated, opset) if any(stated.values()) else {}
@@ -44,12 +47,41 @@ def _stated_scope(node: Node, opset: OpSet) -> Scope | None:
     traits, record = opset.traits(node), stored(node)
     if traits.implicit:
         return () if traits.input or traits.result else None
-    metadata = record.proto.metadata_props if isinstance(record.proto, NodeProto) else ()
-    for entry in metadata:
-        if entry.key in MODULE_LISTS and (scope := _module_scope(entry.key, entry.value)) is not None:
-            return scope
+    metadata = _metadata(node)
+    for key, text in metadata.items():
+        if key in MODULE_LISTS and (scope := _module_scope(key, text)) is not None:
+            is_fused = metadata.get(FUSED_BY, "").startswith("FuseBatchNorm")
+            return _module_of_its_weight(node, scope) if is_fused else scope
     name = next((name for name in (node.name, *record.outputs[:1]) if "/" in name), None)
     return None if name is None else _parts(name)[:-1]
+
+
+def _metadata(node: Node) -> dict[str, str]:
+    proto = stored(node).proto
+    return {entry.key: entry.value for entry in proto.metadata_props} if isinstance(proto, NodeProto) else {}
+
+
+def _module_of_its_weight(node: Node, stated: Scope) -> Scope:
+    """A convolution that took in a batch norm states that one's module, but keeps its own weight's name."""
+    found = next(filter(None, (PARAMETER.fullmatch(ref.node) for ref in node.inputs[1:2])), None)
+    outer = "".join(f"{name}." for name in stated[:-1])
+    return (*stated[:-1], found[1].removeprefix(outer)) if found and found[1].startswith(outer) else stated
+
+
+def _later_calls(nodes: Sequence[Node], stated: dict[str, Scope], opset: OpSet) -> dict[str, Scope]:
+    """A block may call its one `relu` several times. They are numbered as the older exporter does it."""
+    members = defaultdict(list)
+    for node in nodes:
+        for depth in range(len(scope := stated.get(node.name, ()))):
+            members[scope[: depth + 1]].append(node)
+    return {
+        node.name: (*scope[:-1], f"{scope[-1]}_{number}")
+        for scope, calls in members.items()
+        if all(stated[call.name] == scope and opset.traits(call).family == "activation" for call in calls)
+        and len({call.op for call in calls}) == 1
+        for number, node in enumerate(calls)
+        if number and not MODULE_LISTS.keys().isdisjoint(_metadata(node))
+    }
 
 
 def _scopes_of_weights(nodes: Sequence[Node], opset: OpSet) -> dict[str, Scope]:

@@ -42,7 +42,7 @@ class Pointwise(Op):
         result = context.outputs[0]
         if result.rank is None:
             context.guessed = True
-            result = max(inputs, key=lambda x: x.rank or 0)
+            result = max(inputs, key=lambda x: x.rank or 0, default=result)
         return Cost(self.steps * context.size(result), f"{self.steps} per element of the result")
 
     def broadcast_shape(self, context: ShapeContext, *inputs: Fact) -> Shape | None:

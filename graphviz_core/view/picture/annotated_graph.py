@@ -44,6 +44,7 @@ class AnnotatedGraph:
     heavy: Collection[str] = ()  # the nodes that layers are built around
     short_names: Mapping[str, str] = field(default_factory=dict)  # without an exporter's wrappers
     inferred: Collection[str] = ()  # the paths of the layers that the file has no name for
+    results: Mapping[str, Ref] = field(default_factory=dict)  # by the open signature's names for them
     stored: StoredState | None = None  # the values of its variables
     pace: Callable[[Device], Pace] | None = None  # if it has measured times
 
@@ -137,6 +138,11 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         tables.heavy,
         inspection.model.short_names,
         tables.inferred,
+        {
+            key: ref
+            for signature in inspection.model.open_signatures
+            for key, ref in signature.outputs.items()
+        },
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )

@@ -28,7 +28,6 @@ ROW_HEIGHT = 20
 STRIP_ROOM = 3  # under the last row
 LONGEST_LABEL = 26  # letters
 LONGEST_CONTENTS = 24
-OUTPUT: Json = {"op": "output", "colour": header_colour("input"), "rows": []}
 NUMBERING = re.compile(r"^[\d_]+|(?<!\dx)[\W\d_]*\d[a-z]?$")  # of `2_conv` and `block2a`
 MARKS = {"removed": "−", "changed": "~", "added": "+"}
 
@@ -81,7 +80,7 @@ def group_card(
     count = annotated.count_nodes(names)
     shown_here = [status for status in MARKS if status != ("added" if first else "removed")]
     is_output = item.members[-1] in annotated.output_groups
-    return (OUTPUT if is_output else {}) | {
+    return (_output_card(annotated, item.members[-1]) if is_output else {}) | {
         "count": plural(count, "node") if count else plural(len(names), "value"),
         "inferred": is_inferred(annotated, item),
         "contents": printable(_contents(annotated, item)),
@@ -89,6 +88,17 @@ def group_card(
             [status, f"{MARKS[status]}{counts[status]:,}"] for status in shown_here if counts[status]
         ],
     }
+
+
+def _output_card(annotated: AnnotatedGraph, end: str) -> Json:
+    """A call hands out all its results through one node, so several are rows of one card."""
+    rows = [
+        {"label": printable(key), "value": tensor_text(annotated.fact(ref))}
+        for key, ref in annotated.results.items()
+        if ref.node == end
+    ]
+    several = {"rows": _few(rows), "shape": plural(len(rows), "tensor")} if len(rows) > 1 else {}
+    return {"op": "output", "colour": header_colour("input"), "rows": []} | several
 
 
 def is_inferred(annotated: AnnotatedGraph, item: Item) -> bool:
@@ -128,6 +138,10 @@ def _rows(annotated: AnnotatedGraph, outline: Outline, node: Node, statuses: Map
         if ref.node in outline.row_of:
             labels.setdefault(ref, label)
     rows = [_row(annotated, label, ref) | {"status": statuses.get(ref.node)} for ref, label in labels.items()]
+    return _few(rows)
+
+
+def _few(rows: list[Json]) -> list[Json]:
     if len(rows) > MAX_ROWS:
         rows[MAX_ROWS - 1 :] = [{"label": f"and {len(rows) - MAX_ROWS + 1:,} more", "value": ""}]
     return rows

@@ -305,7 +305,7 @@ class Drawing:
                 key: _cost(amount, key, peaks[key])
                 for key, amount in self.amounts(item, device, side).items()
             }
-            if "count" in content:
+            if "count" in content and "shape" not in content:
                 last = self.outline.graph[item.members[-1]]
                 passed_on = last.inputs[:1] if annotated.opset.traits(last).result else ()
                 fact = annotated.fact(results.get(item, next(iter(passed_on), last.output())))

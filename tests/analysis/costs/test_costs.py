@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 import pytest
+from onnx import parser
 
 from graphviz_core.analysis.costs.devices import DEVICES, Device, choose_device
+from graphviz_core.analysis.costs.node_costs import node_cost
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.dialects.loading import parse
+from graphviz_core.dialects.loading import load, parse
 from graphviz_core.ir.dtypes import BOOL, FLOAT32
 from graphviz_core.ir.errors import FoldlensError
+from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Function
 from graphviz_core.ir.nodes import FunctionRef, Node, Ref
@@ -265,3 +268,11 @@ def test_memory(text, curve, alive):
 def test_an_empty_graph_costs_nothing():
     totals = Inspection(replace(parse(SQUARE), main=Graph({}))).to_json()["totals"]
     assert (totals["ops"], totals["peak_bytes"]) == (0, 0)
+
+
+def test_a_pointwise_node_that_has_lost_its_inputs_has_no_exact_cost():
+    model = load(
+        parser.parse_model('<ir_version: 10, opset_import: ["": 18]> g (float[2] x) => (y) { y = Neg(x) }')
+    )
+    damaged = replace(model.main["y"], inputs=())
+    assert node_cost(model.opset, damaged, [], [Fact.unknown()]).unknown_shapes

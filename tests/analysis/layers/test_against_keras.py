@@ -74,3 +74,15 @@ def test_the_names_that_inspect_prints_can_be_given_back(exported, capsys):
     printed = capsys.readouterr().out
     assert "float32[3,8,8,3]" in printed and "PartitionedCall" not in printed
     assert main(["why", str(exported[1]), "net/head/MatMul"]) == 0
+
+
+def test_several_outputs_are_rows_of_one_card(tmp_path):
+    import keras
+
+    x = keras.Input((4,), name="x")
+    heads = {name: keras.layers.Dense(size, name=name)(x) for name, size in (("kind", 3), ("score", 1))}
+    keras.Model(x, heads).export(str(tmp_path), verbose=False)
+    cards = cards_of(ModelViewer(fl.load(tmp_path)).answer({"kind": "graph"}))
+    assert not {"Identity", "IdentityN", "NoOp"} & {card.get("op") for card in cards.values()}
+    rows = {row["label"]: row["value"] for row in cards["outputs"]["rows"]}
+    assert rows == {"kind": "f32 [batch,3]", "score": "f32 [batch,1]"}

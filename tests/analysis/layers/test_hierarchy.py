@@ -148,7 +148,7 @@ def test_gradients_and_updates_are_a_layer_each():
         "gradients.dense.MatMul_grad.MatMul = MatMul(x, dense.MatMul)",
         "train = ApplyGradientDescent(w, 0.1, gradients.dense.MatMul_grad.MatMul)",
     ]
-    assert tops(lines) == ["dense", "gradients", "optimiser"]
+    assert tops(lines) == ["dense", "gradients", "optimizer"]
 
 
 WORDS = [

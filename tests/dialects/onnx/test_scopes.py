@@ -75,3 +75,27 @@ def test_where_no_node_has_a_scope_the_names_of_weights_give_modules():
         "body/Relu_3",
         "head/Add_4",
     ]
+
+
+def test_a_fused_convolution_and_each_call_of_an_activation_have_modules_of_their_own():
+    text = """
+    <ir_version: 10, opset_import: ["": 18]>
+    g (float[1, 1, 2] x) => (float[1, 1, 2] y) <float[1, 1, 1] "block.conv.weight" = {2}> {
+        [first] a = Relu(x)
+        [fused] b = Conv(a, "block.conv.weight")
+        [second] y = Relu(b)
+    }"""
+    proto = parser.parse_model(text)
+    for node, module in zip(proto.graph.node, ["relu", "bn", "relu"], strict=True):
+        node.metadata_props.add(
+            key="pkg.torch.onnx.name_scopes", value=f"['', 'block', 'block.{module}', 'op']"
+        )
+    proto.graph.node[1].metadata_props.add(
+        key="pkg.onnxscript.rewriter.rule_name", value="FuseBatchNormIntoConv"
+    )
+    paths = paths_of(proto)
+    assert [paths[name] for name in ("first", "fused", "second")] == [
+        "block/relu/first",
+        "block/conv/fused",
+        "block/relu_1/second",
+    ]
