@@ -1,7 +1,7 @@
 """The element types of tensors."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -124,6 +124,7 @@ _UNNUMBERED = {
 UNKNOWN = DType(0, "unknown", "unknown", object)
 
 
+@cache  # NumPy is slow to give a name
 def from_numpy(numpy: np.dtype[Any]) -> DType:
     """NumPy and ml_dtypes name their types as TensorFlow does."""
     return STRING if numpy.hasobject else BY_NAME.get(numpy.name) or _UNNUMBERED[numpy.name]

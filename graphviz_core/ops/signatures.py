@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from graphviz_core.ir import dtypes
@@ -35,7 +36,7 @@ class Argument:
         return [dtype] * count if isinstance(count, int) and count <= MAX_NODES else []
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class OpSignature:
     name: str
     inputs: tuple[Argument, ...]
@@ -59,7 +60,7 @@ class OpSignature:
     def output_labels(self, attrs: Attrs) -> list[str]:
         return _labels(self.outputs, attrs)
 
-    @property
+    @cached_property
     def has_ref_input(self) -> bool:
         return any(argument.is_ref for argument in self.inputs)
 

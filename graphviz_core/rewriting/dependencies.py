@@ -61,6 +61,8 @@ class Dependencies:
         for name, old in changes.before.items():
             new = self._graph.nodes.get(name)
             before, after = set(old.producers if old else ()), set(new.producers if new else ())
+            if not (before or after):  # a constant, as half of all are
+                continue
             for producer in self._of_consumers.keys() & (before | after):
                 affected.update(self._of_consumers.pop(producer))
             for producer in before ^ after:  # it may have come into use, or fallen out of it

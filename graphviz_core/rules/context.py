@@ -92,14 +92,18 @@ class RuleContext:
 class Operand:
     """One data input of a node."""
 
-    __slots__ = ("_context", "consumer", "ref", "slot", "value")
+    __slots__ = ("_context", "consumer", "ref", "slot")
 
     def __init__(self, context: RuleContext, consumer: Node, slot: int) -> None:
         self._context = context
         self.consumer = consumer
         self.slot = slot
         self.ref = consumer.inputs[slot]
-        self.value = context.constant(self.ref.node)  # if its producer is a constant
+
+    @property
+    def value(self) -> Tensor | None:
+        """If its producer is a constant."""
+        return self._context.constant(self.ref.node)
 
     @property
     def producer(self) -> Node:

@@ -27,8 +27,8 @@ def parameter(node: Node, name: str, check: Check) -> Parameter | None:
     names = input_names(node.op, check)
     if name not in names:
         return Attribute.of(name, node.attrs[name]) if name in node.attrs else None
-    given = dict(zip(input_slots(node.attrs, len(node.inputs)), check.operands(node), strict=True))
-    return given.get(names.index(name))
+    slots, wanted = input_slots(node.attrs, len(node.inputs)), names.index(name)
+    return Operand(check.context, node, slots.index(wanted)) if wanted in slots else None
 
 
 def required(node: Node, name: str, check: Check) -> Parameter:

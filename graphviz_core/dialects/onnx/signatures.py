@@ -1,6 +1,5 @@
 """The signature of an op from its schema, and checking a node against it."""
 
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -59,7 +58,7 @@ class OnnxSignature(OpSignature):
 def input_slots(attrs: Attrs, count: int) -> list[int]:
     """The place in the schema of each of the first `count` inputs."""
     omitted = attrs.get(OMITTED_INPUTS, ())
-    return list(itertools.islice((slot for slot in itertools.count() if slot not in omitted), count))
+    return [slot for slot in range(count + len(omitted)) if slot not in omitted][:count]
 
 
 def standard_schema(op: str, versions: Mapping[str, int]) -> OpSchema | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from graphviz_core.dialects.onnx.rules.declaration import onnx_rule
 from graphviz_core.ir.dtypes import INT64
-from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.tensors import Tensor
 from graphviz_core.rules.check import Check
@@ -25,9 +24,12 @@ def pick_sizes(node: Node, check: Check) -> Rewrite:
     """Sizes that were taken out of a shape and put together again are one Gather from that shape."""
     result = check.result(node)
     check.require(result.elements is not None and result.dtype is INT64, "its result is made of open sizes")
-    shapes = [shape for shape in _shapes_behind(node, check) if _holds(check.result(shape), result)]
-    check.require(bool(shapes), "a Shape before it has all of those sizes")
-    shape, available, wanted = shapes[0].output(), check.result(shapes[0]).as_sizes(), result.as_sizes()
+    wanted = result.as_sizes()
+    shapes = () if None in wanted else _shapes_behind(node, check)
+    nearest = next((each for each in shapes if set(check.result(each).as_sizes()).issuperset(wanted)), None)
+    check.require(nearest is not None, "a Shape before it has all of those sizes")
+    assert nearest is not None
+    shape, available = nearest.output(), check.result(nearest).as_sizes()
     if wanted == available and result.rank == 1:
         return Forward(shape)
     is_direct = all(
@@ -38,10 +40,6 @@ def pick_sizes(node: Node, check: Check) -> Rewrite:
     return Become(
         "Gather", [shape, new_constant(f"{check.prefix}{node.name}_axes", Tensor.of(places), [])], {}
     )
-
-
-def _holds(shape: Fact, sizes: Fact) -> bool:
-    return None not in sizes.as_sizes() and set(sizes.as_sizes()) <= set(shape.as_sizes())
 
 
 def _shapes_behind(node: Node, check: Check) -> Iterator[Node]:
