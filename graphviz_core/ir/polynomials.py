@@ -62,10 +62,16 @@ class Open:
 class Expr(Open):
     """A sum of monomials with integer coefficients. Its text is a Python expression."""
 
-    __slots__ = ("atoms", "symbols", "terms", "text")
+    __slots__ = ("atom", "atoms", "symbols", "terms", "text")
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
+        self.atom = _sole_atom(terms)  # the one symbol or call that this is, if it is no more than that
+        self.atoms: frozenset[Atom]
+        if isinstance(self.atom, Symbol):  # as most are
+            self.text = self.atom.text
+            self.atoms = self.symbols = frozenset([self.atom])
+            return
         self.text = _render(terms)
         self.atoms = frozenset(
             [inner for monomial in terms for atom in monomial for inner in _atoms_in(atom)]
@@ -75,12 +81,6 @@ class Expr(Open):
     @staticmethod
     def of(atom: Atom) -> Expr:
         return Expr({(atom,): 1})
-
-    @property
-    def atom(self) -> Atom | None:
-        """The one symbol or call that this expression is, if it is no more than that."""
-        (monomial, coefficient), *others = self.terms.items()
-        return monomial[0] if not others and coefficient == 1 and len(monomial) == 1 else None
 
     def __add__(self, other: Size) -> Size:
         if not isinstance(other, int | Expr):
@@ -256,6 +256,13 @@ def _without(monomial: Monomial, factors: Monomial) -> Monomial | None:
             return None
         rest.remove(factor)
     return tuple(rest)
+
+
+def _sole_atom(terms: Terms) -> Atom | None:
+    if len(terms) != 1:
+        return None
+    ((monomial, coefficient),) = terms.items()
+    return monomial[0] if coefficient == 1 and len(monomial) == 1 else None
 
 
 def _atoms_in(atom: Atom) -> list[Atom]:

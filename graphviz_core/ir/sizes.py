@@ -98,6 +98,8 @@ def equal(a: Size, b: Size) -> bool | None:
     """Whether two sizes are equal for all values of their symbols, for none, or neither (`None`)."""
     if isinstance(a, int) and isinstance(b, int):
         return a == b
+    if isinstance(atom_of(a), Symbol) and isinstance(atom_of(b), Symbol):
+        return a == b or None
     return a == b or (False if _always_differ(a, b) else None)
 
 
