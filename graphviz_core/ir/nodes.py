@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
+from operator import itemgetter
+from sys import intern
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 # An attribute is an int, float, bool, str, DType, Tensor, StoredShape, FunctionRef or
@@ -29,7 +30,7 @@ class Ref(NamedTuple):
         """Only digits after the last colon are a port: a name may hold colons of its own."""
         name, colon, port = text.rpartition(":")
         is_port = colon and port.isascii() and port.isdigit() and len(port) < 10
-        return Ref(name, int(port)) if is_port else Ref(text)
+        return Ref(intern(name), int(port)) if is_port else Ref(intern(text))
 
     @property
     def short(self) -> str:
@@ -41,7 +42,7 @@ class Ref(NamedTuple):
         return f"{self.node}:{self.port}"
 
 
-_node_of = attrgetter("node")
+_node_of = itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +83,10 @@ class Node:
     attrs: Attrs = field(default_factory=dict)
     device: str = ""
     source: object = field(default=None, repr=False)
+    producers: tuple[str, ...] = field(init=False, repr=False)  # by data or control. A name may repeat
 
-    @property
-    def producers(self) -> list[str]:
-        """The nodes that this one waits for, by data or control. A name may repeat."""
-        return [*map(_node_of, self.inputs), *self.control_inputs]
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "producers", (*map(_node_of, self.inputs), *self.control_inputs))
 
     @property
     def input_names(self) -> list[str]:

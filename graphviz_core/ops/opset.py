@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 from graphviz_core.ir.attributes import has_kind
@@ -43,7 +44,9 @@ class OpSet(ABC):
         self.functions = functions
         self._signatures: dict[str, OpSignature | None] = {}
         self._traits: dict[str, Traits] = {}
+        self._declared = cache(lambda op: (self.declaration(op), self.arithmetic(op)))
         self._bindings: dict[tuple[str, int], Binding] = {}  # nodes that are alike share their attributes
+        self._bound: list[Attrs] = []  # kept alive, so that no others get the same id
 
     # What a dialect fills in
 
@@ -73,9 +76,10 @@ class OpSet(ABC):
         return self._signatures[op]
 
     def traits(self, node: Node) -> Traits:
-        if node.op not in self._traits:
-            self._traits[node.op] = self.find_traits(node.op)
-        return self._traits[node.op]
+        try:
+            return self._traits[node.op]
+        except KeyError:
+            return self._traits.setdefault(node.op, self.find_traits(node.op))
 
     def binding(self, node: Node) -> Binding | None:
         """`None` for an unknown op."""
@@ -83,11 +87,13 @@ class OpSet(ABC):
         binding = self._bindings.get(key)
         if binding is None and (signature := self.signature(node.op)):
             binding = self._bindings[key] = self.bind(signature, node.attrs)
+            self._bound.append(node.attrs)
         return binding
 
     def start_from(self, other: "OpSet") -> None:
         """Take over the bindings that another op set of the same model has worked out."""
         self._bindings |= other._bindings
+        self._bound += other._bound
 
     def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
         return bind(signature, attrs)
@@ -103,12 +109,13 @@ class OpSet(ABC):
 
     def meaning(self, node: Node) -> Op:
         """Its shape function, kernel and cost take it for granted that the node has no fatal `fault`."""
-        meaning = self.declaration(node.op)(node, self.output_dtypes(node))
-        if binding := self.binding(node):
+        binding, (declaration, arithmetic) = self.binding(node), self._declared(node.op)
+        meaning = declaration(node, list(binding.output_dtypes) if binding else [])
+        if binding:
             meaning.attrs = binding.attrs
         if isinstance(meaning, RunsFunctions):
             meaning.functions = self.functions
-        meaning.arithmetic = self.arithmetic(node.op)
+        meaning.arithmetic = arithmetic
         return meaning
 
     def arithmetic(self, op: str) -> Arithmetic:

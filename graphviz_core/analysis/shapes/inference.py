@@ -48,7 +48,10 @@ class Inference:
         return outputs[ref.port] if ref.port < len(outputs) else Fact.unknown()
 
     def inputs(self, node: Node) -> list[Fact]:
-        return [self.fact(ref) for ref in node.inputs]
+        try:
+            return [self.outputs[name][port] for name, port in node.inputs]
+        except LookupError:
+            return [self.fact(ref) for ref in node.inputs]
 
     def symbols(self) -> list[Symbol]:
         """Those that some shape uses, the inputs' first."""

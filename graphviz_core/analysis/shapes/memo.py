@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from graphviz_core.analysis.shapes.unifier import Demand
-from graphviz_core.ir.dtypes import INT32, INT64
+from graphviz_core.ir.dtypes import INT32, INT64, RESOURCE
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
 from graphviz_core.ir.nodes import SAVED_SHAPES, Node
 from graphviz_core.ir.numbering import numbering
@@ -21,7 +21,7 @@ class Memo:
         self.solutions: dict[Hashable, Solution] = {}
         self.results: dict[Hashable, tuple[Fact, ...]] = {}  # of those that leave nothing else to do
         self._settings = numbering(partial(_settings, opset.hints - {SAVED_SHAPES}))
-        self._operand = numbering(fact_key)
+        self._operand = numbering(_operand_key)
 
     def key(self, node: Node, binding: Binding, inputs: Sequence[Fact]) -> Hashable:
         """All that a shape function can see."""
@@ -30,6 +30,13 @@ class Memo:
 
 def _settings(hints: frozenset[str], binding: Binding) -> Hashable:
     return tuple([item for item in binding.given.items() if item[0] not in hints])
+
+
+def _operand_key(fact: Fact) -> Hashable:
+    """Which variable a handle points to matters only to a node that is particular, or that hands it on."""
+    if fact.dtype is RESOURCE and fact.resource and fact.value is None:
+        return fact.shape, fact.saved, tuple(map(fact_key, fact.contents))
+    return fact_key(fact)
 
 
 def fact_key(fact: Fact) -> Hashable:

@@ -212,8 +212,7 @@ class NodeInference(ShapeContext):
         outputs = self._work_out(binding, inputs)
         if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
             memo.solutions[key] = list(outputs), list(self.demands)
-            has_handle = any(fact.dtype is RESOURCE for fact in outputs)
-            if not (self.demands or self._rests_on_saved or self.traits.steers or has_handle):
+            if not (self.demands or self._rests_on_saved or self.traits.steers):
                 memo.results[key] = tuple(outputs)
         return outputs
 
@@ -266,7 +265,11 @@ class NodeInference(ShapeContext):
             return Fact(dtype, output)
         if len(output) > MAX_RANK:
             raise ShapeError(f"A tensor cannot have {len(output):,} axes")
-        return Fact(dtype, tuple([self._as_size(output, port, axis) for axis in range(len(output))]))
+        sizes = [
+            size if type(size) is int and size >= 0 else self._as_size(output, port, axis)
+            for axis, size in enumerate(output)
+        ]
+        return Fact(dtype, tuple(sizes))
 
     def _as_size(self, dims: Sequence[Size | None], port: int, axis: int) -> Size:
         size = dims[axis]
@@ -328,7 +331,11 @@ _is_saved = attrgetter("saved")
 
 
 def _has_an_identity(fact: Fact) -> bool:
-    return fact.resource is not None or fact.rank is None
+    return fact.resource is not None or isinstance(fact.shape, Unranked) or _has_a_handle(fact)
+
+
+def _has_a_handle(fact: Fact) -> bool:
+    return fact.dtype is RESOURCE or any(map(_has_a_handle, fact.contents))
 
 
 def _obscurity(size: Size) -> tuple[int, int]:

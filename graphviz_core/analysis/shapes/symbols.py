@@ -38,14 +38,15 @@ class Symbols:
 
     def born_at(self, node: str, place: Hashable, depth: int) -> Expr:
         """`depth` counts the loops around the node. The size may differ on each iteration of any of them."""
-        place = place, self._versions[node]
-        if (node, place) not in self._sizes:
+        place = place, self._versions.get(node, 0)
+        if (size := self._sizes.get((node, place))) is None:
             self._anonymous += 1
             symbol = Symbol(f"n{self._anonymous}", node)
-            self._sizes[node, place], self._depths[symbol] = Expr.of(symbol), depth
+            size = self._sizes[node, place] = Expr.of(symbol)
             if depth:
+                self._depths[symbol] = depth
                 self.passing.add(symbol)
-        return self._sizes[node, place]
+        return size
 
     def depth(self, symbol: Symbol) -> int:
         return self._depths.get(symbol, 0)

@@ -44,7 +44,7 @@ class Walk:
         is_plain = not (self.schedule.places or self.around.reshaped.names)
         for reached, node in enumerate(self.schedule.order):
             node = self.redeclared.get(node.name, node)
-            if is_plain and (outputs := self._recalled(node)):
+            if is_plain and (outputs := self._recalled(node)) is not None:
                 self.outputs[node.name] = outputs
                 continue
             traits = self.around.opset.traits(node)

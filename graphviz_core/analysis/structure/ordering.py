@@ -36,10 +36,7 @@ def run_order(graph: Graph, opset: OpSet) -> Ordering:
 def _is_sorted(graph: Graph) -> bool:
     seen: set[str] = set()
     for node in graph:
-        for ref in node.inputs:
-            if ref.node not in seen:
-                return False
-        if node.control_inputs and not seen.issuperset(node.control_inputs):
+        if not seen.issuperset(node.producers):
             return False
         seen.add(node.name)
     return True

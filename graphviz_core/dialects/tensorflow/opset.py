@@ -1,6 +1,6 @@
 """How TensorFlow spells what the engine asks of a node."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,9 @@ from graphviz_core.dialects.tensorflow.traits import ENTERS, traits_of
 from graphviz_core.ir.attributes import has_kind
 from graphviz_core.ir.dtypes import UNKNOWN, DType
 from graphviz_core.ir.models import Function
-from graphviz_core.ir.nodes import SAVED_SHAPES, Node, Ref, StoredShape
+from graphviz_core.ir.nodes import SAVED_SHAPES, Attrs, Node, Ref, StoredShape
 from graphviz_core.ops.arithmetic import Arithmetic
+from graphviz_core.ops.conformance import Binding, bind
 from graphviz_core.ops.declaration import Op
 from graphviz_core.ops.opset import OpSet
 from graphviz_core.ops.signatures import Argument, OpSignature
@@ -25,6 +26,8 @@ from graphviz_core.ops.traits import Traits
 if TYPE_CHECKING:
     from graphviz_core.notation.conventions import Conventions
 
+VARIABLE_LABELS = ("shared_name", "debug_name")
+
 
 class TensorFlowOps(OpSet):
     has_control_edges = True
@@ -32,6 +35,10 @@ class TensorFlowOps(OpSet):
     wrapper_scopes = ("PartitionedCall", "StatefulPartitionedCall", "Func")
     constant_op, input_op, identity_op, stack_op = "Const", "Placeholder", "Identity", "Pack"
     argument_op, result_op = "_Arg", "_Retval"
+
+    def __init__(self, functions: Mapping[str, Function]) -> None:
+        super().__init__(functions)
+        self._unlabelled: dict[Hashable, Binding] = {}
 
     def op_names(self) -> Iterable[str]:
         return registered_ops()
@@ -44,6 +51,21 @@ class TensorFlowOps(OpSet):
 
     def find_traits(self, op: str) -> Traits:
         return traits_of(DIRECT_CALL if op in self.functions else op)
+
+    def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
+        """Nodes that differ only in labels share one. A training graph has several for each variable."""
+        labels = VARIABLE_LABELS if signature.name == "VarHandleOp" else ()
+        others = {
+            name: value
+            for name, value in attrs.items()
+            if name != "_class" and not (name in labels and isinstance(value, str))
+        }
+        if len(others) == len(attrs):
+            return bind(signature, attrs)
+        key = signature.name, *others, *map(id, others.values())
+        if key not in self._unlabelled:
+            self._unlabelled[key] = bind(signature, others)
+        return self._unlabelled[key]
 
     def arithmetic(self, op: str) -> Arithmetic:
         return arithmetic_of(op)

@@ -21,4 +21,13 @@ def pool() -> Any:
     private = descriptor_pool.DescriptorPool()
     for file in descriptor_pb2.FileDescriptorSet.FromString(descriptors).file:
         private.Add(file)
+    private.Add(_encoded_attrs())
     return private
+
+
+def _encoded_attrs() -> descriptor_pb2.FileDescriptorProto:
+    """A message of our own. A NodeDef that is parsed as it gives the bytes of each attribute."""
+    file = descriptor_pb2.FileDescriptorProto(name="encoded_attrs.proto", package="tensorflow")
+    field = file.message_type.add(name="EncodedAttrs").field.add(name="attr", number=5)
+    field.type, field.label = field.TYPE_BYTES, field.LABEL_REPEATED
+    return file

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from sys import intern
 from typing import Any, NamedTuple
 
 from graphviz_core.dialects.tensorflow.files.protos.attributes import read_attr, read_attrs, write_attr
@@ -33,37 +34,29 @@ class NodeReader:
 
     def __init__(self, producer: int) -> None:
         self._has_scalar_placeholders = producer > LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
-        self._node_def = message_class("NodeDef")
-        self._shared: dict[bytes, Attrs] = {}
-        self._values: dict[bytes, Any] = {}  # nodes that differ in one attribute still share the others
+        self._encoded_attrs = message_class("EncodedAttrs").FromString
+        self._shared: dict[tuple[str | bytes, ...], Attrs] = {}
+        self._attr = cache(_decode_attr)  # nodes that differ in one attribute still share the others
         self._ref = cache(Ref.parse)
 
     def read(self, proto: Proto) -> Node:
-        op, names = proto.op, proto.input[:]
-        controls = tuple([name[1:] for name in names if name[:1] == "^"])
-        inputs = tuple(map(self._ref, [name for name in names if name[:1] != "^"] if controls else names))
+        """Names are interned, so that each later lookup finds its key without comparing text."""
+        op, names = intern(proto.op), proto.input[:]
+        controls: tuple[str, ...] = ()
+        if "^" in "".join(names):
+            controls = tuple([intern(name[1:]) for name in names if name[:1] == "^"])
+            names = [name for name in names if name[:1] != "^"]
+        inputs = tuple(map(self._ref, names))
         is_weight = op == "Const" and _is_large(proto)
-        attrs = self._completed(op, read_attrs(proto.attr)) if is_weight else self._shared_attrs(proto)
+        attrs = self._completed(op, read_attrs(proto.attr)) if is_weight else self._shared_attrs(op, proto)
         stored = StoredNode(proto, inputs, controls, attrs)
-        return Node(proto.name, op, inputs, controls, attrs, proto.device, stored)
+        return Node(intern(proto.name), op, inputs, controls, attrs, proto.device, stored)
 
-    def _shared_attrs(self, proto: Proto) -> Attrs:
-        likeness = self._node_def()
-        likeness.CopyFrom(proto)
-        likeness.ClearField("name")
-        likeness.ClearField("input")
-        likeness.ClearField("experimental_debug_info")
-        key = likeness.SerializeToString(deterministic=True)
-        if key not in self._shared:
-            attrs = proto.attr
-            values = {name: self._shared_value(attrs[name]) for name in sorted(attrs)}
-            self._shared[key] = self._completed(proto.op, values)
-        return self._shared[key]
-
-    def _shared_value(self, attr: Proto) -> Any:
-        if (key := attr.SerializeToString()) not in self._values:
-            self._values[key] = read_attr(attr)
-        return self._values[key]
+    def _shared_attrs(self, op: str, proto: Proto) -> Attrs:
+        encoded = self._encoded_attrs(proto.SerializeToString()).attr[:]
+        if (attrs := self._shared.get(key := (op, *encoded))) is None:
+            attrs = self._shared[key] = self._completed(op, dict(sorted(map(self._attr, encoded))))
+        return attrs
 
     def _completed(self, op: str, attrs: dict[str, Any]) -> Attrs:
         if signature := signature_of(op):
@@ -72,6 +65,11 @@ class NodeReader:
         if is_old_placeholder and attrs["shape"] == StoredShape(()):
             attrs["shape"] = StoredShape(None)
         return attrs
+
+
+def _decode_attr(encoded: bytes) -> tuple[str, Any]:
+    entry = message_class("NodeDef.AttrEntry").FromString(encoded)
+    return entry.key, read_attr(entry.value)
 
 
 def graph_of(nodes: list[Node]) -> Graph:
