@@ -4,14 +4,18 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rich.text import Text
+
 from graphviz_core.cli import FINDING, SUCCESS
 from graphviz_core.cli.opening import options_of, source_at
 from graphviz_core.cli.terminal import (
+    is_cramped,
     print_heading,
     print_json,
     print_line,
     print_more,
     print_table,
+    stacked,
     text,
 )
 from graphviz_core.cli.verifying import print_verification, read_feed_option
@@ -122,9 +126,20 @@ def _print_section(section: Section) -> None:
     rows = [
         [text(name), text(fate, STYLES[tone]), *map(text, rest)] for (name, fate, *rest), tone in section.rows
     ]
+    columns = section.columns
+    if columns[1] == "Change" and is_cramped(columns, rows):  # two lines for each row
+        columns = [columns[0], *columns[2:]]
+        rows = [
+            [stacked(name, fate), *map(_before_above_after, rest, columns[1:])] for name, fate, *rest in rows
+        ]
     print_heading(section.title)
-    print_table(section.columns, rows, numbers=NUMBERS)
+    print_table(columns, rows, numbers=NUMBERS)
     print_more(section.left_out, section.noun)
+
+
+def _before_above_after(cell: Text, column: str) -> Text:
+    before, arrow, after = cell.plain.partition(" → ")
+    return stacked(before, text(f"→ {after}")) if arrow and column != "Details" else cell
 
 
 def _print_attribution(attribution: Attribution, limit: int | None) -> None:

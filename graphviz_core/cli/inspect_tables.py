@@ -12,8 +12,8 @@ from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.costs.traffic import is_open
 from graphviz_core.analysis.inspection import Inspection
-from graphviz_core.cli.layer_table import print_layers
-from graphviz_core.cli.terminal import console, print_heading, print_line, print_table, text
+from graphviz_core.cli.layer_table import node_title, print_layers
+from graphviz_core.cli.terminal import WIDE, console, print_heading, print_line, print_table, stacked, text
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.polynomials import Expr
 from graphviz_core.ir.wording import (
@@ -22,6 +22,7 @@ from graphviz_core.ir.wording import (
     format_count,
     format_ops,
     format_seconds,
+    format_times,
     only_if,
     plural,
 )
@@ -31,7 +32,6 @@ PER_ITERATION = "↻"
 COST_COLUMNS = ("Operations", "Bytes", "Time", "Share")
 LONGEST_FORMULA = 60
 OUTPUTS_SHOWN = 2
-WIDE = 140  # the columns of a terminal that a node needs to fit on one line
 
 Amount = TypeVar("Amount", int, float)
 
@@ -110,11 +110,11 @@ class Report:
             op, shapes, bound = self.graph[name].op, self._outputs(name), costs[name].bound(self.device) or ""
             ops, moved, seconds, share = self._cells(costs[name].total)
             if (iterations := costs[name].iterations) is not None:
-                op += f" ×{iterations:,}" if isinstance(iterations, int) else f" ×({iterations})"
-            short = self.inspection.model.short_name(name)
+                op += f" {format_times(iterations)}"
+            short = node_title(self.inspection, name)
             if is_narrow:  # two lines for each node
                 rows.append(
-                    [_stacked(short, f"{op} {shapes}"), _stacked(ops, moved), _stacked(seconds, bound), share]
+                    [stacked(short, f"{op} {shapes}"), stacked(ops, moved), stacked(seconds, bound), share]
                 )
             else:
                 rows.append((short, op, shapes, ops, moved, seconds, share, bound))
@@ -205,10 +205,6 @@ def _shape(fact: Fact) -> str:
 
 def _marked(wording: Callable[[Amount | None], str], amount: Amount | None, *, is_exact: bool) -> str:
     return wording(amount) if is_exact or amount is None else f"{AT_LEAST} {wording(amount)}"
-
-
-def _stacked(above: str, below: str) -> Text:
-    return Text.assemble(text(above), "\n", text(below, "dim"))
 
 
 def _print_figure(label: str, figure: str, remark: str = "") -> None:

@@ -7,7 +7,8 @@ from rich.text import Text
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.summary import Layer
-from graphviz_core.cli.terminal import print_heading, print_line, print_table, text
+from graphviz_core.analysis.layers.titles import is_generated_name
+from graphviz_core.cli.terminal import print_heading, print_line, print_more, print_table, text
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import UNKNOWN
 
@@ -39,8 +40,14 @@ def print_layers(inspection: Inspection, operations: Callable[[Totals], str], *,
     print_table(COLUMNS, [*rows, row(text("Total", "bold"), "", whole)], numbers=COLUMNS[2:])
     if any(layer.is_inferred for layer in shown):
         print_line(text("* The file has no name for this group, so foldlens gave it one.", "dim"))
-    if len(shown) < len(layers):
-        print_line(text(f"These hold {len(layers) - len(shown):,} more; --all lists them.", "dim"))
+    print_more(len(layers) - len(shown), "inner layer")
+
+
+def node_title(inspection: Inspection, name: str) -> str:
+    """A name such as `node_Conv_12` does not say where the node is, so its layer follows."""
+    layer = inspection.hierarchy.paths[name].rpartition("/")[0]
+    is_bare = "/" not in name and is_generated_name(name, inspection.model.main[name].op)
+    return f"{name} in {layer}" if layer and is_bare else inspection.model.short_name(name)
 
 
 def _outermost(layers: Sequence[Layer]) -> list[Layer]:

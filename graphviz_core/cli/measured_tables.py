@@ -3,12 +3,15 @@
 import heapq
 from collections.abc import Iterable, Sequence
 
+from rich.text import Text
+
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.timings import Timings
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.summary import Layer
-from graphviz_core.cli.terminal import print_heading, print_line, print_table, text
+from graphviz_core.cli.layer_table import node_title
+from graphviz_core.cli.terminal import is_cramped, print_heading, print_line, print_table, stacked, text
 from graphviz_core.ir.wording import format_seconds, short_name
 from graphviz_core.view.picture.measures import SLOW_MEANS, amounts_of, slowdown_text
 
@@ -32,9 +35,11 @@ class MeasuredReport:
         print_heading(f"Measured time: {format_seconds(self.timings.whole_seconds)} for one run")
         for sentence in self.timings.sentences(inspection.fetched.untimed):
             print_line(text(sentence, "dim"))
-        shown = inspection.model.short_name
         nodes = [
-            ((short_name(shown(name), LONGEST_NAME), graph[name].op), inspection.graph_costs.add_up([name]))
+            (
+                (short_name(node_title(inspection, name), LONGEST_NAME), graph[name].op),
+                inspection.graph_costs.add_up([name]),
+            )
             for name, cost in inspection.costs.items()
             if cost.measured_seconds is not None
         ]
@@ -51,8 +56,14 @@ class MeasuredReport:
         timed = [row for row in rows if row[1].measured_seconds is not None]
         if longest := heapq.nlargest(most, timed, key=lambda row: row[1].measured_seconds or 0):
             print_heading(heading)
-            cells = [(*texts, *self._figures(totals)) for texts, totals in longest]
-            print_table((*names, *FIGURES), cells, numbers=FIGURES)
+            columns = [*names, *FIGURES]
+            cells: list[list[str | Text]] = [[*texts, *self._figures(totals)] for texts, totals in longest]
+            if not any(row[-1] for row in cells):  # nothing is slower
+                columns, cells = columns[:-1], [row[:-1] for row in cells]
+            if len(names) > 1 and is_cramped(columns, cells):
+                columns = [columns[0], *columns[2:]]
+                cells = [[stacked(name, op), *figures] for name, op, *figures in cells]
+            print_table(columns, cells, numbers=FIGURES)
 
     def _figures(self, totals: Totals) -> tuple[str, ...]:
         amounts = amounts_of(totals, self.device)

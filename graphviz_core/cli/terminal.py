@@ -14,6 +14,8 @@ from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import plural, printable
 
 JSON_VERSION = 1
+COLUMN_GAP = 3
+WIDE = 140  # the columns of a terminal that a node needs to fit on one line
 PIPED_WIDTH = 160  # where no terminal sets the width
 
 
@@ -28,8 +30,23 @@ def text(content: str, style: str = "") -> Text:
     return Text(stdout().legible(printable(content)), style)
 
 
+def stacked(above: str | Text, below: str | Text) -> Text:
+    """Two cells in one column, for a narrow terminal."""
+    return Text.assemble(_styled(above), "\n", _styled(below, "dim"))
+
+
+def is_cramped(columns: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> bool:
+    """Whether the terminal is narrow, and a table's rows would not fit on one line each."""
+    widths = [max(map(len, cells)) for cells in zip(columns, *rows, strict=True)]
+    return console().width < min(sum(widths) + COLUMN_GAP * (len(widths) - 1), WIDE)
+
+
+def _styled(content: str | Text, style: str = "") -> Text:
+    return text(content, style) if isinstance(content, str) else content
+
+
 def print_line(*parts: str | Text) -> None:
-    line = Text.assemble(*(text(part) if isinstance(part, str) else part for part in parts))
+    line = Text.assemble(*map(_styled, parts))
     console().print(line, soft_wrap=True)
 
 
@@ -51,7 +68,7 @@ def print_table(
             text(column), justify="right" if is_number else "left", overflow="fold", no_wrap=is_number
         )
     for row in rows:
-        table.add_row(*(text(cell) if isinstance(cell, str) else cell for cell in row))
+        table.add_row(*map(_styled, row))
     console().print(table)
 
 

@@ -38,6 +38,11 @@ def clipped(text: str, length: int = 160) -> str:
     return text if len(text) <= length else f"{text[:length]}…"
 
 
+def format_times(count: object) -> str:
+    """A loop's iterations, as a number or a formula."""
+    return f"×{count:,}" if isinstance(count, int) else f"×({count})"
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 

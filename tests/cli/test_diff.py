@@ -77,3 +77,13 @@ def test_the_terminal_and_both_reports_agree_though_the_gate_fails(foldlens):
         places = [text.index(words) for words in order]
         assert places == sorted(places)
         assert "Failed: the limit on ops is exceeded." in text
+
+
+def test_a_narrow_terminal_breaks_no_shape(foldlens, monkeypatch):
+    monkeypatch.setattr("graphviz_core.cli.terminal.PIPED_WIDTH", 80)
+    for name, width in (("narrow.fl", 128), ("wide.fl", 256)):
+        kernel = f"Const(0.1, shape=[1, 1, 64, {width}])"
+        layer = f'projection.Conv2D = Conv2D(x, {kernel}, strides=[1, 1, 1, 1], padding="SAME")'
+        Path(name).write_text(f"x = float32[None, 56, 56, 64]\n{layer}", encoding="utf-8")
+    table = foldlens("diff narrow.fl wide.fl", 1).partition("Layers")[2].partition("\n\n")[0]
+    assert all(whole in table for whole in ("projection", "[batch,56,56,128]", "→ [batch,56,56,256]"))

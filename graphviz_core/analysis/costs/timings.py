@@ -32,6 +32,7 @@ class Timings:
     file: str | None = None  # the profile, unless the model was run here
     machine: str | None = None
     inputs: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # their shapes, where known
+    input_names: Mapping[str, str] = field(default_factory=dict)  # what callers know them by
     notes: Sequence[str] = ()
     subject: object = None  # equal for the same model, opened in the same way and at the same sizes
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
@@ -49,7 +50,8 @@ class Timings:
 
     @property
     def sizes(self) -> str:
-        return _listed([f"{name} {format_shape(shape)}" for name, shape in self.inputs.items()])
+        shapes = {self.input_names.get(name, name): shape for name, shape in self.inputs.items()}
+        return _listed([f"{name} {format_shape(shape)}" for name, shape in shapes.items()])
 
     @property
     def how_often(self) -> str:

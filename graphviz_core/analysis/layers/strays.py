@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from itertools import permutations
 
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import Edges, Part, grouped
 from graphviz_core.analysis.layers.titles import is_generated, kind_of, title, unnamed_parts
 
 FEWEST_NAMESAKES = 5
+LONGEST_SHORTCUT = 3  # layers: a pooling, a projection and a normalization
 START = -1  # the depth of sizes and masks that need nothing but the inputs
 
 
@@ -19,13 +21,22 @@ def adopt_strays(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
     after = _nearest(list(strays)[::-1], edges.readers, 0)
     unnamed = unnamed_parts(parts, flow)
     blocks = {part: {part, *edges.sources[part]} for part in set(parts) - unnamed if _is_block(part, flow)}
+    inside = {name for part in parts for name in part.nodes}
     home: dict[Part, Part] = {}
     for stray in strays:
         block, sources, last = before[stray], edges.sources[stray], stray.nodes[-1]
+        if shortcut := _shortcut(stray, blocks, unnamed, edges, flow):
+            block, layers = shortcut
+            home |= dict.fromkeys(layers, block)
+            block.parts += layers
+            blocks[block].update(layers)
         if not (block and block.parts):
             continue
         joins = len(flow.producers[last]) > 1 or flow.opset.traits(flow.nodes[last]).family == "activation"
         closes = joins and not flow.is_bookkeeping(last) and blocks.get(block, set()).issuperset(sources)
+        from_afar = {name for name in flow.producers[last] if name not in inside and flow.producers[name]}
+        if closes and from_afar:  # what the block does not read leads around an outer one
+            closes = from_afar <= _inputs(block, flow)
         if closes or block is after[stray]:
             home[stray] = block
             block.parts.append(stray)
@@ -34,6 +45,29 @@ def adopt_strays(parts: Sequence[Part], flow: Dataflow) -> list[Part]:
         whole = grouped(block.name, block.origin, block.parts, flow)
         block.nodes, block.parts = whole.nodes, whole.parts
     return [part for part in parts if part not in home]
+
+
+def _shortcut(
+    join: Part, blocks: Container[Part], unnamed: Container[Part], edges: Edges, flow: Dataflow
+) -> tuple[Part, list[Part]] | None:
+    """A block, and the few unnamed layers that lead around it from its input to this join."""
+    sources = edges.sources[join]
+    for block, last in permutations(sources) if len(sources) == 2 else ():
+        layers = [last]
+        while block in blocks and len(layers) <= LONGEST_SHORTCUT:
+            first = layers[-1]
+            if not (first in unnamed and first.parts and len(edges.readers[first]) == 1):
+                break
+            if set() < _inputs(first, flow) <= _inputs(block, flow):
+                return block, layers
+            if len(edges.sources[first]) != 1:
+                break
+            layers += edges.sources[first]
+    return None
+
+
+def _inputs(part: Part, flow: Dataflow) -> set[str]:
+    return {source for name in part.nodes for source in flow.producers[name]}.difference(part.nodes)
 
 
 def group_glue(parts: Sequence[Part], flow: Dataflow, *, fewest: int, broadly: bool) -> list[Part]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from graphviz_core.ir.errors import FoldlensError
 from graphviz_core.ir.models import Model
+from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.tensors import Array, Tensor, compact
 from graphviz_core.ir.wording import format_element
 
@@ -92,7 +93,7 @@ def _compare(first: Readers, second: Readers, partners: Mapping[str, str]) -> We
 def value_change(old: Tensor, new: Tensor) -> ValueChange | None:
     """`None` if both hold the same bits. Raises `FoldlensError` if either cannot be read."""
     if old.dtype is not new.dtype or old.shape != new.shape:
-        return ValueChange(f"{old.dtype}{list(old.shape)}", f"{new.dtype}{list(new.shape)}")
+        return ValueChange(*(f"{each.dtype}{format_shape(each.shape)}" for each in (old, new)))
     was, now = np.broadcast_arrays(compact(old.array), compact(new.array))
     gaps, places = [], []
     for start, chunk in _chunk_gaps(was, now):

@@ -53,7 +53,7 @@ def measure(model: Model, fetches: Sequence[str], feed: Feed, report: Callable[[
     # To make a part of the model runnable, nodes were added that the model lacks.
     runs = [[each for each in run if not each.site or each.site[0] in model.main] for run in runs]
     return replace(
-        timings_of(placed(runs, program.model), f"{runtime.title} {version} with its optimizer off"),
+        timings_of(placed(runs, program.model), f"{runtime.title} {version} with its optimizer off", model),
         machine=f"this machine’s CPU ({platform.machine()}, {plural(os.cpu_count() or 1, 'core')})",
         inputs={name: value.shape for name, value in feeds.items() if name in model.main},
         notes=notes,

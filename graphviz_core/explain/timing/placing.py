@@ -33,7 +33,7 @@ def placed(runs: Sequence[Run], model: Model) -> list[Run]:
     ]
 
 
-def timings_of(runs: Sequence[Run], runtime: str) -> Timings:
+def timings_of(runs: Sequence[Run], runtime: str, model: Model) -> Timings:
     """The first of several runs only warms up."""
     runs = runs[1:] or runs
     seconds = _medians([(each.site, each.seconds) for each in run if each.site] for run in runs)
@@ -44,7 +44,8 @@ def timings_of(runs: Sequence[Run], runtime: str) -> Timings:
             so_far = nodes.get(around, Time(0, 0))
             nodes[around] = Time(so_far.seconds + seconds[site], so_far.kernels + int(kernels[site]))
     unplaced = _medians([(each.op, each.seconds) for each in run if not each.site] for run in runs)
-    return Timings(nodes, unplaced, len(runs), runtime)
+    names = {ref.node: key for signature in model.open_signatures for key, ref in signature.inputs.items()}
+    return Timings(nodes, unplaced, len(runs), runtime, input_names=names)
 
 
 def node_at(model: Model, site: Site) -> Node:

@@ -44,7 +44,7 @@ def read_timings(data: bytes, name: str, model: Model, inference: Inference) -> 
         ),
     ]
     inputs = _input_shapes(runs[-1], model, inference, dict(sizes))
-    return replace(timings_of(runs, runtime.title), file=name, inputs=inputs, notes=notes)
+    return replace(timings_of(runs, runtime.title, model), file=name, inputs=inputs, notes=notes)
 
 
 def _require_names(runs: Sequence[Run], model: Model) -> None:

@@ -32,6 +32,8 @@ from graphviz_core.view.picture.pictures import Pictures
 from graphviz_core.view.place import Place
 from graphviz_core.view.viewer import PairViewer
 
+VALUES = "The changes include constants and inputs, which do not count as nodes."
+
 Side: TypeAlias = Literal["open", "folded"] | ModelFile  # the open graph, its folded result, or another
 
 
@@ -150,10 +152,12 @@ class Comparison(PairViewer):
         counts += only_if(diff.renamed, blocks.row(name="Renamed", value=f"{len(diff.renamed):,}"))
         unchanged = self.pictures.sides[1].count_nodes(diff.partners.keys() - self._changes.keys())
         counts.append(blocks.row(name="Unchanged", value=f"{unchanged:,}"))
+        nodes = [node for change in diff.changes if (node := change.new or change.old)]
+        has_values = diff.before.opset.count_nodes(nodes) < len(nodes)
         same = blocks.text(diff.sameness, "warning" if diff.weights_obstacle else "good")
         head = blocks.title(f"{diff.before.node_count:,} → {plural(diff.after.node_count, 'node')}")
         return blocks.panel(
-            [head, blocks.rows(counts) if diff else same],
+            [head, blocks.rows(counts) if diff else same, *only_if(has_values, blocks.text(VALUES, "muted"))],
             blocks.titled_rows("Layers", layers),
             blocks.titled_rows(
                 "Functions", [blocks.row(name=name, value=fate) for name, fate in diff.functions.items()]

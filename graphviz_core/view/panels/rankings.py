@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.layers.titles import is_generated_name
 from graphviz_core.ir.shortening import shortened
-from graphviz_core.ir.wording import plural, printable
+from graphviz_core.ir.wording import format_times, plural, printable
 from graphviz_core.view.panels import blocks
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.drawing import Drawing
@@ -72,6 +72,8 @@ def _without_repeats(layers: Sequence[str]) -> str:
 
 def _op_and_shape(annotated: AnnotatedGraph, name: str) -> str:
     op = annotated.op_title(annotated.graph[name]).rpartition(".")[2]
+    if (iterations := annotated.cost(name).iterations) is not None:  # its first output is only a counter
+        return f"{op} {format_times(iterations)}"
     return " ".join([op, *map(shape_text, annotated.outputs(name)[:1])])
 
 

@@ -117,7 +117,8 @@ def _contents(annotated: AnnotatedGraph, item: Item) -> str:
     in_layers = [(layer, node) for layer, slash, _, node in inside if slash and not item.beside]
     heavy = [layer for layer, node in in_layers if node.name in annotated.heavy]
     layers = dict.fromkeys([*heavy, *(layer for layer, _ in in_layers)])
-    are_indices = all(layer.startswith(f"{item.label}.") for layer in layers)  # of a PyTorch Sequential
+    # As in a PyTorch Sequential.
+    are_indices = all(layer.isdecimal() or layer.startswith(f"{item.label}.") for layer in layers)
     if len(layers) < 2 or are_indices or (len(set(heavy)) < 2 and len(in_layers) < len(nodes)):
         return op_list(nodes, annotated.opset, annotated.heavy, LONGEST_CONTENTS)
     repeated = f"{item.label.partition('_')[0]}_"  # `stem` holds `stem_conv`

@@ -199,3 +199,17 @@ def test_weights_that_an_op_holds_in_its_attributes_are_parameters():
     }"""
     (layer,) = fl.inspect(fl.load(parser.parse_model(text))).layers
     assert (layer.name, layer.totals.parameters) == ("fit", 3)
+
+
+def test_a_shortcut_of_unnamed_layers_and_its_sum_join_the_block_that_they_lead_around():
+    lines, source = ["x = float32[2, 4]"], "x"
+    for number in range(1, 5):
+        names = [f"block{number}_{name}" for name in ("first", "second", "third")]
+        lines += map(dense, names, [source, *(f"{name}.MatMul" for name in names)])
+        lines.append(dense(f"dense_{number}", source))
+        source = f"add_{number}.Add"
+        lines.append(f"{source} = AddV2({names[-1]}.MatMul, dense_{number}.MatMul)")
+    blocks = [layer for layer in inspect(lines).layers if len(layer.path) == 1]
+    assert [(block.name, block.totals.parameters) for block in blocks] == [
+        (f"block{number}", 4 * 16) for number in range(1, 5)
+    ]

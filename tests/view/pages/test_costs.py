@@ -40,7 +40,7 @@ def ranked(sheet, kind, measure="ops", scope=None):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        ("scope", [("large/", 1260), ("large/inner/", 1200), ("small/", 400)]),
+        ("scope", [("large/", 1260), ("small/", 400)]),
         ("node", [("net/large/inner/product", 1200), ("net/small/product", 400), ("net/large/act", 60)]),
         ("op", [("MatMul", 1600), ("Relu", 60)]),
     ],
@@ -49,10 +49,11 @@ def test_the_costliest_come_first(kind, expected):
     assert [entry for entry in ranked(sheet_of(NETWORK), kind) if entry[1]] == expected
 
 
-def test_a_scope_that_only_wraps_others_is_not_listed():
+def test_the_scopes_inside_a_single_layer_are_listed_only_from_there():
     sheet = sheet_of("x = float32[4]\na.b.c.y = Relu(x)\na.b.d.e.z = Relu(a.b.c.y)")
     assert sheet.home is sheet.root
-    assert [name for name, _ in ranked(sheet, "scope")] == ["c/", "d/e/"]
+    assert [name for name, _ in ranked(sheet, "scope")] == ["c/", "d/"]
+    assert [name for name, _ in ranked(sheet, "scope", scope=sheet.trail("d/")[-1])] == ["d/e/"]
 
 
 @pytest.mark.parametrize("scope", ["large/", "large/gone/", "net/large/"])

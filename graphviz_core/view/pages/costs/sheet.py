@@ -5,12 +5,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Literal
 
 from graphviz_core.analysis.costs.devices import Device
 from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
 from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.layers.roles import ROLES
 from graphviz_core.view.picture.measures import Amount, amounts_of, weight_of
 
 Kind = Literal["scope", "node", "op"]
@@ -74,7 +75,7 @@ class CostSheet:
         return self._descend(scope, shared)[-1]
 
     def entries(self, kind: Kind, scope: Entry) -> list[Entry]:
-        """All that a scope holds, at any depth, but for scopes that only wrap another."""
+        """All that a scope holds, but for scopes that only wrap another or lie inside a single layer."""
         if kind == "node":
             return [Entry("node", name, [name], self.path(name)) for name in scope.members]
         if kind == "op":
@@ -84,8 +85,8 @@ class CostSheet:
             return [Entry("op", op, names) for op, names in by_op.items()]
         scopes = self._scopes_in(scope)
         for outer in scopes:
-            scopes += self._scopes_in(outer)
-        return [each for each in scopes if self.unwrapped(each) is each]
+            scopes += [] if outer.name in self._single_layers else self._scopes_in(outer)
+        return [each for each in scopes if each.name in self._single_layers or self.unwrapped(each) is each]
 
     def matching(self, entries: Iterable[Entry], text: str) -> list[Entry]:
         """By a part of the name or, for nodes, by op. If the text is exactly an op's name, by that alone."""
@@ -102,6 +103,14 @@ class CostSheet:
             return weight, not weight and any(costs[name].unmodelled for name in entry.members)
 
         return heapq.nlargest(most, entries, key=rank)
+
+    @cached_property
+    def _single_layers(self) -> set[str]:
+        """The scopes of the layers that hold no others. Gradients are no such layer."""
+        layers, scopes = self.inspection.layers, dict[tuple[str, ...], str]({(): ""})
+        for layer in layers:
+            scopes[layer.path] = f"{scopes[layer.path[:-1]]}{layer.label}/"
+        return {scopes[layer.path] for layer in layers if not layer.children and layer.name not in ROLES}
 
     def _weigh(self, measure: str) -> dict[str, float]:
         costs = self.inspection.graph_costs
