@@ -30,6 +30,7 @@ class Tensor:
     ) -> None:
         self.dtype = dtype
         self.shape = shape
+        self.size = math.prod(shape)
         self.source = source
         self._decode = decode
         self._stream = stream
@@ -63,10 +64,6 @@ class Tensor:
         """A few elements, for which a weight that lies in a file is not read whole."""
         elements: Array = next(iter(self.pieces())).flat[:count]
         return elements
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 from graphviz_core.ir.attributes import has_kind
@@ -44,7 +43,7 @@ class OpSet(ABC):
         self.functions = functions
         self._signatures: dict[str, OpSignature | None] = {}
         self._traits: dict[str, Traits] = {}
-        self._declared = cache(lambda op: (self.declaration(op), self.arithmetic(op)))
+        self._declared: dict[str, tuple[type[Op], Arithmetic]] = {}
         self._bindings: dict[tuple[str, int], Binding] = {}  # nodes that are alike share their attributes
         self._bound: list[Attrs] = []  # kept alive, so that no others get the same id
 
@@ -109,7 +108,9 @@ class OpSet(ABC):
 
     def meaning(self, node: Node) -> Op:
         """Its shape function, kernel and cost take it for granted that the node has no fatal `fault`."""
-        binding, (declaration, arithmetic) = self.binding(node), self._declared(node.op)
+        if node.op not in self._declared:
+            self._declared[node.op] = self.declaration(node.op), self.arithmetic(node.op)
+        binding, (declaration, arithmetic) = self.binding(node), self._declared[node.op]
         meaning = declaration(node, list(binding.output_dtypes) if binding else [])
         if binding:
             meaning.attrs = binding.attrs

@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
+from graphviz_core.analysis.shapes.precedents import Precedent, Unknown, pattern_of
 from graphviz_core.analysis.shapes.unifier import Demand
 from graphviz_core.ir.dtypes import INT32, INT64, RESOURCE
 from graphviz_core.ir.facts import MAX_CARRIED_ELEMENTS, Fact
@@ -20,12 +21,31 @@ class Memo:
     def __init__(self, opset: OpSet) -> None:
         self.solutions: dict[Hashable, Solution] = {}
         self.results: dict[Hashable, tuple[Fact, ...]] = {}  # of those that leave nothing else to do
+        self.precedents: dict[Hashable, Precedent] = {}
+        self._pattern = cache(pattern_of)
         self._settings = numbering(partial(_settings, opset.hints - {SAVED_SHAPES}))
         self._operand = numbering(_operand_key)
 
     def key(self, node: Node, binding: Binding, inputs: Sequence[Fact]) -> Hashable:
         """All that a shape function can see."""
         return node.op, len(node.inputs), self._settings(binding), *map(self._operand, inputs)
+
+    def blanked_key(
+        self, node: Node, binding: Binding, inputs: Sequence[Fact]
+    ) -> tuple[Hashable, list[Unknown]] | None:
+        """A key that says only which unknowns are the same, and those unknowns."""
+        operands: list[Hashable] = []
+        unknowns: list[Unknown] = []
+        for fact in inputs:
+            if fact.value is not None:
+                operands.append(self._operand(fact))
+            elif pattern := self._pattern(fact):
+                operands.append(pattern.blanked)
+                unknowns += pattern.unknowns
+            else:
+                return None
+        places = dict(zip(unknowns, range(len(unknowns)), strict=True))
+        return (node.op, self._settings(binding), tuple(operands), *map(places.get, unknowns)), unknowns
 
 
 def _settings(hints: frozenset[str], binding: Binding) -> Hashable:

@@ -1,12 +1,13 @@
 """Inferring the outputs of one node. This is the `ShapeContext` that a shape function talks to."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Protocol
 
 from graphviz_core.analysis.shapes.knowledge import Knowledge
 from graphviz_core.analysis.shapes.memo import Memo
+from graphviz_core.analysis.shapes.precedents import Precedent, Unknown
 from graphviz_core.analysis.shapes.reshaped import Reshaped
 from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved
 from graphviz_core.analysis.shapes.small_values import carry_values
@@ -65,7 +66,8 @@ class NodeInference(ShapeContext):
         self.demands: list[Demand] = []
         self._fresh_count = self._fresh_ranks = 0
         self._rests_on_saved = False
-        self._is_particular = False  # its outputs would not do for another node with the same inputs
+        self._born: dict[Unknown, Hashable] = {}  # its new unknowns, each with its place
+        self._is_particular = False  # more than its inputs went into its outputs
 
     def run(
         self, inputs: Sequence[Fact], ports_read: Callable[[Node], int] = lambda node: 1
@@ -99,13 +101,11 @@ class NodeInference(ShapeContext):
 
     def fresh(self) -> Size:
         self._fresh_count += 1
-        self._is_particular = True
-        return self.around.symbols.born_at(self.path, ("fresh", self._fresh_count), self.inner_depth)
+        return self._new_size(("fresh", self._fresh_count), self.inner_depth)
 
     def fresh_rank(self) -> Unranked:
         self._fresh_ranks += 1
-        self._is_particular = True
-        return self.around.symbols.unranked(self.path, ("fresh", self._fresh_ranks))
+        return self._new_rank(("fresh", self._fresh_ranks))
 
     def unify(self, a: Size, b: Size) -> Size:
         if equal(a, b) is False:
@@ -209,11 +209,30 @@ class NodeInference(ShapeContext):
         if solution := memo.solutions.get(key := memo.key(self.node, binding, inputs)):
             self.demands = list(solution[1])
             return list(solution[0])
-        outputs = self._work_out(binding, inputs)
-        if not (self._is_particular or self.diagnostics or any(map(_has_an_identity, outputs))):
+        outputs = self._work_out(binding, inputs) if self.arithmetic else self._by_precedent(binding, inputs)
+        if not (self._is_particular or self._born or self.diagnostics or any(map(_has_an_identity, outputs))):
             memo.solutions[key] = list(outputs), list(self.demands)
             if not (self.demands or self._rests_on_saved or self.traits.steers):
                 memo.results[key] = tuple(outputs)
+        return outputs
+
+    def _by_precedent(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
+        memo = self.around.memo
+        if (
+            self.inner_depth
+            or self.traits.steers
+            or not (found := memo.blanked_key(self.node, binding, inputs))
+        ):
+            return self._work_out(binding, inputs)
+        key, unknowns = found
+        if precedent := memo.precedents.get(key):
+            outputs, self.demands = precedent.applied_to(unknowns, self._new_like)
+            return outputs
+        outputs = self._work_out(binding, inputs)
+        if unknowns and not (self._is_particular or self.diagnostics):
+            precedent = Precedent(unknowns, dict(self._born), tuple(outputs), tuple(self.demands))
+            if precedent.is_general():
+                memo.precedents[key] = precedent
         return outputs
 
     def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
@@ -259,8 +278,7 @@ class NodeInference(ShapeContext):
                 return output
             return replace(output.without_value(), dtype=dtype)
         if output is None:
-            self._is_particular = True
-            return Fact(dtype, self.around.symbols.unranked(self.path, port))
+            return Fact(dtype, self._new_rank(port))
         if isinstance(output, Unranked):
             return Fact(dtype, output)
         if len(output) > MAX_RANK:
@@ -283,10 +301,21 @@ class NodeInference(ShapeContext):
             if size < 0:
                 raise ShapeError(f"Axis {axis} of the result would have the negative size {size}")
             return int(size)
-        self._is_particular = True
         if self.traits.input and self.path == self.node.name:
+            self._is_particular = True
             return self.around.symbols.input_axis(self.path, axis, dims)
-        return self.around.symbols.born_at(self.path, (port, axis), self.depth)
+        return self._new_size((port, axis), self.depth)
+
+    def _new_size(self, place: Hashable, depth: int) -> Expr:
+        self._born[size := self.around.symbols.born_at(self.path, place, depth)] = place
+        return size
+
+    def _new_rank(self, place: Hashable) -> Unranked:
+        self._born[shape := self.around.symbols.unranked(self.path, place)] = place
+        return shape
+
+    def _new_like(self, old: Unknown, place: Hashable) -> Unknown:
+        return self._new_rank(place) if isinstance(old, Unranked) else self._new_size(place, self.depth)
 
     def _unknown(self, dtypes: Sequence[DType]) -> list[Fact]:
         return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]

@@ -65,7 +65,7 @@ class Symbols:
         return tuple(self._by_given_name.get(name or "", size) for size, name in pairs)
 
     def unranked(self, node: str, place: Hashable) -> Unranked:
-        return self._ranks.setdefault((node, place, self._versions[node]), Unranked())
+        return self._ranks.setdefault((node, place, self._versions.get(node, 0)), Unranked())
 
     def forget(self, node: str) -> None:
         """From now on the node gets new unknowns."""

@@ -144,7 +144,7 @@ def restated(fact: Fact, size: Callable[[Size], Size], shape: Callable[[Shape], 
     contents = fact.contents and tuple(restated(held, size, shape) for held in fact.contents)
     if new_shape == fact.shape and contents == fact.contents:
         return fact
-    return replace(fact, shape=new_shape, contents=contents)
+    return Fact(fact.dtype, new_shape, None, None, contents, fact.resource, fact.saved)
 
 
 def _has_no_whole_solution(gap: Expr) -> bool:

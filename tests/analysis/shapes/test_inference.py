@@ -336,3 +336,27 @@ def test_a_saved_shape_teaches_nothing_and_is_never_an_error(rows, severities):
     inference = infer(with_attrs(model, "y", _output_shapes=(StoredShape((1, 7)),)))
     assert inference.fact(Ref("w")).dims[0] != 7
     assert [found.severity for found in inference.diagnostics] == severities
+
+
+def test_alike_nodes_keep_their_own_unknowns_and_demands():
+    graph = """
+        p = float32[None, 3]; q = float32[None, 3]; r = float32[None, 3]; s = float32[None, 3]
+        same = Mul(p, p); first = Mul(p, q); second = Mul(r, s); same_again = Mul(r, r)
+        sum_1 = AddN([first, second]); third = Mul(q, r); fourth = Mul(q, s); sum_2 = AddN([third, fourth])
+    """
+    inference = infer(model_of(graph), (), GRAPPLER_AGGRESSIVE)
+    rows = {name: facts[0].dims[0] for name, facts in inference.outputs.items()}
+    assert (rows["same"], rows["same_again"]) == (rows["p"], rows["r"])
+    assert (rows["first"], rows["third"]) == (rows["second"], rows["fourth"])
+    assert len({rows[name] for name in ("p", "q", "r", "s", "first", "third")}) == 6
+
+
+def test_alike_handles_stay_apart():
+    graph = """
+        u = VarHandleOp(shape=[2], dtype='float32', shared_name='u'); to_u = Identity(u)
+        v = VarHandleOp(shape=[2], dtype='float32', shared_name='v'); to_v = Identity(v)
+        either = Merge(u, v); only_u = Merge(u, u)
+    """
+    inference = infer(model_of(graph))
+    resources = [inference.fact(Ref(name)).resource for name in ("to_u", "to_v", "either", "only_u")]
+    assert resources == ["u", "v", None, "u"]
