@@ -7,7 +7,7 @@ from rich.text import Text
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.summary import Layer
-from graphviz_core.analysis.layers.titles import is_generated_name
+from graphviz_core.analysis.layers.titles import with_layer
 from graphviz_core.cli.terminal import print_heading, print_line, print_more, print_table, text
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import UNKNOWN
@@ -44,10 +44,7 @@ def print_layers(inspection: Inspection, operations: Callable[[Totals], str], *,
 
 
 def node_title(inspection: Inspection, name: str) -> str:
-    """A name such as `node_Conv_12` does not say where the node is, so its layer follows."""
-    layer = inspection.hierarchy.paths[name].rpartition("/")[0]
-    is_bare = "/" not in name and is_generated_name(name, inspection.model.main[name].op)
-    return f"{name} in {layer}" if layer and is_bare else inspection.model.short_name(name)
+    return with_layer(inspection.model.short_name(name), inspection.hierarchy.paths[name])
 
 
 def _outermost(layers: Sequence[Layer]) -> list[Layer]:

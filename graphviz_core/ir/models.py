@@ -133,8 +133,12 @@ class Model:
         if ref.node in self.main:
             return ref
         keyed = {named for key, named in self._interface() if key == text}
-        shortened = (Ref(name, ref.port) for name, short in self.short_names.items() if short == ref.node)
-        return keyed.pop() if len(keyed) == 1 else next(shortened, ref)
+        if len(keyed) == 1:
+            return keyed.pop()
+        shortened = [name for name, short in self.short_names.items() if short == ref.node] or [
+            name for name, short in self.short_names.items() if short.partition("/")[2] == ref.node
+        ]  # the app also leaves out the scope that is the whole model
+        return Ref(shortened[0], ref.port) if len(shortened) == 1 else ref
 
     def _interface(self) -> Iterator[tuple[str, Ref]]:
         for signature in self.open_signatures:

@@ -25,6 +25,7 @@ class Hierarchy:
         self._stated = known.opset.paths(known.graph)
         self._scope = cache(partial(scope_of, opset=known.opset))
         self.outputs = find_outputs(self.flow, signatures) if known.opset.has_control_edges else []
+        self.output_nodes = {name for output in self.outputs for name in output.nodes}
         tree = scope_tree(self._starting_paths(signatures), self._scope, self.flow)
         parts, self.wrappers = unwrapped(tree, self.flow)
         for output in self.outputs:  # Keras names a result after its layer
@@ -61,8 +62,8 @@ class Hierarchy:
 
     def _starting_paths(self, signatures: Sequence[Signature]) -> dict[str, str]:
         """As the file has them, but an input goes by its signature's name."""
-        flow, handing_out = self.flow, {name for output in self.outputs for name in output.nodes}
-        paths = {name: self._stated.get(name, name) for name in flow.nodes if name not in handing_out}
+        flow = self.flow
+        paths = {name: self._stated.get(name, name) for name in flow.nodes if name not in self.output_nodes}
         return paths | {
             ref.node: key.replace("/", "_")
             for signature in signatures

@@ -46,6 +46,13 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W\d_]", "", text).lower()
 
 
+def with_layer(name: str, path: str) -> str:
+    """`node_Conv_12` and `net/kernel_6` do not say where they are, so their layer follows."""
+    layers = path.split("/")[:-1]
+    outermost = min(layers, key=lambda layer: " " in layer, default="")  # that is not of our naming
+    return name if outermost in name else f"{name} in {'/'.join(layers)}"
+
+
 def kind_of(part: Part) -> str:
     """Its label without the number that tells it from others like it."""
     return re.sub(r"[_.@ -]\d+$", "", part.label)

@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from graphviz_core.analysis.layers.summary import Layer
+from graphviz_core.analysis.layers.titles import with_layer
 from graphviz_core.explain.diff.attribution import Attribution
 from graphviz_core.explain.diff.changes import Change, Diff, Kind
 from graphviz_core.explain.diff.gate import QUANTITIES, Gate, Judgement, Reading, read
@@ -222,7 +223,9 @@ class Review:
 
     def _weight_row(self, weight: WeightChange) -> Row:
         where, distance = weight.where, weight.largest_difference
-        told = short_name(self.diff.heirs.get(weight.name, weight.name), 60)  # as the layers are named
+        name = self.diff.heirs.get(weight.name, weight.name)  # as the layers are named
+        path = self.diff.inspections[1].hierarchy.paths.get(name, name)
+        told = short_name(with_layer(self.diff.after.short_name(name), path), 60)
         return Row([told, "–" if distance is None else f"{distance:.3g}", f"{where.before} → {where.after}"])
 
 

@@ -26,6 +26,7 @@ COLUMNS = (
     "measured_seconds",
     "iterations",
     "total_ops",
+    "layer",
 )
 
 
@@ -54,6 +55,7 @@ def cost_table(
                 annotated.parameters(name),
                 cost.measured_seconds,
                 *in_all,
+                _as_text(annotated.path(name).rpartition("/")[0]),
             ]
         )
     return file.getvalue()

@@ -92,7 +92,8 @@ def _known_value(fact: Fact) -> str:
 def _origin(annotated: AnnotatedGraph, symbol: Symbol) -> Json:
     where = "depends on data" if symbol.axis is None else f"its axis {symbol.axis}"
     action = {"node": symbol.node} if symbol.node in annotated.graph else None
-    return blocks.row(f"{symbol.text} is from", where, name=symbol.node, action=action)
+    name = symbol.node if symbol.axis is None else annotated.path(symbol.node)  # as its signature has it
+    return blocks.row(f"{symbol.text} is from", where, name=annotated.short_name(name), action=action)
 
 
 def _cost(annotated: AnnotatedGraph, name: str, device: Device) -> Section:

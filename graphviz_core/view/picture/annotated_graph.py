@@ -134,15 +134,11 @@ def annotate(inspection: Inspection) -> AnnotatedGraph:
         main,
         tables.paths,
         "/".join(hierarchy.wrappers),
-        {name for output in hierarchy.outputs for name in output.nodes},
+        hierarchy.output_nodes,
         tables.heavy,
         inspection.model.short_names,
         tables.inferred,
-        {
-            key: ref
-            for signature in inspection.model.open_signatures
-            for key, ref in signature.outputs.items()
-        },
+        _results(inspection),
         stored=inspection.model.stored,
         pace=cache(inspection.pace) if inspection.timings else None,
     )
@@ -159,9 +155,15 @@ def annotate_step(stages: Stages, step: int, function: str | None = None) -> Ann
         paths={} if function else stages.inspection.hierarchy.paths,
         heavy=() if function else stages.inspection.hierarchy.flow.heavy,
         inferred=() if function else stages.inspection.hierarchy.inferred,
+        output_groups=() if function else stages.inspection.hierarchy.output_nodes,
+        results=_results(stages.inspection),
         short_names=stages.history.model.short_names,
         stored=stages.history.model.stored,
     )
+
+
+def _results(inspection: Inspection) -> dict[str, Ref]:
+    return {key: ref for each in inspection.model.open_signatures for key, ref in each.outputs.items()}
 
 
 def _parameters_at(stages: Stages, name: str, step: int, function: str | None) -> int | None:

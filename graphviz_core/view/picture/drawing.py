@@ -355,8 +355,8 @@ def _short_labels(items: Iterable[Item]) -> dict[Item, str]:
 
 
 def _pattern(item: Item) -> list[str]:
-    """Equal for `layer.0/attention` and `layer.1/attention`."""
-    return [re.sub(r"\d+", "", outer.label) for outer in item.trail()]
+    """Equal for `layer.0/attention` and `layer.1/attention`, and for `block` and `block_1`."""
+    return [re.sub(r"_?\d+", "", outer.label) for outer in item.trail()]
 
 
 def _ground(frame: Item) -> str:

@@ -152,7 +152,7 @@ class Pictures:
             return f"The path of blame · {shown}"
         if "within" in focus:
             return printable(f"Inside {self._outer(aside, focus)[1].label} · {shown}")
-        return printable(f"{REACHES[focus['reach']]} {focus['node']} · {shown}")
+        return printable(f"{REACHES[focus['reach']]} {self.sides[0].short_name(focus['node'])} · {shown}")
 
 
 def label_panes(

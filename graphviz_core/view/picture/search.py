@@ -3,6 +3,7 @@
 import heapq
 from typing import NamedTuple
 
+from graphviz_core.analysis.layers.titles import with_layer
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.wording import plural
 from graphviz_core.view.panels import blocks
@@ -42,8 +43,10 @@ class Index:
         return self._spelled[key]
 
     def row(self, entry: Entry) -> Json:
-        outputs = self._sides[entry.name].outputs(entry.name)
-        return blocks.link(entry.name, value=" ".join([entry.op, *map(tensor_text, outputs[:1])]))
+        annotated, name = self._sides[entry.name], entry.name
+        what = " ".join([entry.op, *map(tensor_text, annotated.outputs(name)[:1])])
+        short, path = annotated.short_name(name), annotated.path(name)
+        return blocks.link(name, value=what, shown=short if with_layer(short, path) == short else path)
 
     def search(self, text: str) -> Json:
         """Every word must match. A shape may be written `[8,128]`, `8, 128` or `8x128`."""

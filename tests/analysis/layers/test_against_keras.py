@@ -74,6 +74,17 @@ def test_the_names_that_inspect_prints_can_be_given_back(exported, capsys):
     printed = capsys.readouterr().out
     assert "float32[3,8,8,3]" in printed and "PartitionedCall" not in printed
     assert main(["why", str(exported[1]), "net/head/MatMul"]) == 0
+    assert main(["why", str(exported[1]), "head/MatMul"]) == 0
+
+
+def test_search_isolating_and_origins_show_no_wrapper(exported):
+    viewer = ModelViewer(fl.load(exported[1]))
+    (row,) = viewer.answer({"kind": "search", "text": "head/MatMul"})["sections"][0][1]["items"]
+    name = row["action"]["node"]
+    scene = viewer.answer({"kind": "graph", "focus": {"node": name, "reach": "around"}})
+    assert (row["name"], scene["title"].partition(" · ")[0]) == ("net/head/MatMul", "Around net/head/MatMul")
+    outputs = viewer.answer({"kind": "node", "name": name})["sections"][1]
+    assert [item["name"] for item in outputs[-1]["items"] if "batch is" in words_of(item)] == ["image"]
 
 
 def test_several_outputs_are_rows_of_one_card(tmp_path):

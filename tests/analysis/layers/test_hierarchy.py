@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from onnx import parser
 
 import graphviz_core as fl
+from graphviz_core.analysis.layers.titles import with_layer
 from graphviz_core.dialects.loading import parse
 
 
@@ -213,3 +214,16 @@ def test_a_shortcut_of_unnamed_layers_and_its_sum_join_the_block_that_they_lead_
     assert [(block.name, block.totals.parameters) for block in blocks] == [
         (f"block{number}", 4 * 16) for number in range(1, 5)
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "expected"),
+    [
+        ("node_relu_1", "stage/relu/node_relu_1", "node_relu_1 in stage/relu"),
+        ("net/kernel_6", "block/query/kernel_6", "net/kernel_6 in block/query"),
+        ("dense/kernel", "block 1/dense/kernel", "dense/kernel"),
+        ("x", "x", "x"),
+    ],
+)
+def test_a_name_that_does_not_tell_its_layer_is_given_with_it(name, path, expected):
+    assert with_layer(name, path) == expected
