@@ -93,7 +93,7 @@ def _compare(first: Readers, second: Readers, partners: Mapping[str, str]) -> We
 def value_change(old: Tensor, new: Tensor) -> ValueChange | None:
     """`None` if both hold the same bits. Raises `FoldlensError` if either cannot be read."""
     if old.dtype is not new.dtype or old.shape != new.shape:
-        return ValueChange(*(f"{each.dtype}{format_shape(each.shape)}" for each in (old, new)))
+        return ValueChange(f"{old.dtype}{format_shape(old.shape)}", f"{new.dtype}{format_shape(new.shape)}")
     was, now = np.broadcast_arrays(compact(old.array), compact(new.array))
     gaps, places = [], []
     for start, chunk in _chunk_gaps(was, now):
