@@ -20,6 +20,7 @@ from graphviz_core.cli.writing import open_for_output, write_result
 from graphviz_core.explain.run.stages import Effect, Stages
 from graphviz_core.explain.run.steps import RuleSummary, summarize_rules
 from graphviz_core.explain.run.summary import GraphSize, RunSummary, summarize_run
+from graphviz_core.ir.collector import collector_paused, leave_to_collector
 from graphviz_core.ir.nodes import Node
 from graphviz_core.ir.progress import activity
 from graphviz_core.ir.wording import format_bytes, format_ops, plural, short_name
@@ -48,8 +49,10 @@ def run(args: Namespace) -> int:
             comparison = compare_with_tensorflow(history)
     missing = write_result(history, args.output)
 
-    stages = Stages(history)
-    summary = summarize_run(stages)
+    with collector_paused():
+        stages = Stages(history)
+        summary = summarize_run(stages)
+        leave_to_collector(session, stages)
     if args.json:
         checks = {
             "verify": verification and verification.to_json(),

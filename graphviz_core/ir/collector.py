@@ -1,4 +1,4 @@
-"""Pausing Python's cycle collector while a graph is built."""
+"""Keeping Python's memory management from walking through a large graph."""
 
 import gc
 from collections.abc import Iterator
@@ -18,3 +18,9 @@ def collector_paused() -> Iterator[None]:
             gc.unfreeze()
         if was_on:
             gc.enable()
+
+
+def leave_to_collector(*objects: object) -> None:
+    """Put them in a cycle. A process that is about to end then spares itself taking them apart."""
+    cycle = [*objects]
+    cycle.append(cycle)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from sys import intern
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 # An attribute is an int, float, bool, str, DType, Tensor, StoredShape, FunctionRef or
@@ -30,7 +29,7 @@ class Ref(NamedTuple):
         """Only digits after the last colon are a port: a name may hold colons of its own."""
         name, colon, port = text.rpartition(":")
         is_port = colon and port.isascii() and port.isdigit() and len(port) < 10
-        return Ref(intern(name), int(port)) if is_port else Ref(intern(text))
+        return Ref(name, int(port)) if is_port else Ref(text)
 
     @property
     def short(self) -> str:

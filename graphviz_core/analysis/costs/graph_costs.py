@@ -46,12 +46,17 @@ class GraphCosts:
         self._shared.graphs.add(inference.graph)
         self._calls = calls
         self._runs = GraphRuns(inference, self._shared.evaluator)
-        self._own: dict[str, NodeCost] = {}  # of one run of each node, which for a loop is all of it
         self.bodies: dict[str, dict[str, GraphCosts]] = {  # by caller, then by function
             caller: {name: self._body(inference.graph[caller], name, body) for name, body in bodies.items()}
             for caller, bodies in inference.bodies.items()
         }
-        self.nodes = {node.name: self._cost(node) for node in inference.graph}
+        self._own = {  # of one run of each node, which for a loop is all of it
+            node.name: self.alone(node, inference.inputs(node), inference.outputs[node.name])
+            for node in inference.graph
+        }
+        self.nodes = dict(self._own)
+        for name in self.nodes if calls.in_loop else {*self._runs.in_frames, *self.bodies}:
+            self.nodes[name] = self._in_place(inference.graph[name])
 
     def add_times(self, times: Mapping[Site, Time], outer: Site = ()) -> None:
         """Before anything is added up. `outer` is where this graph runs, if it is a function's body."""
@@ -148,12 +153,10 @@ class GraphCosts:
             body, self._shared, self.runs_of(caller.name) * self._runs.of_function(caller, function)
         )
 
-    def _cost(self, node: Node) -> NodeCost:
-        known = self.inference
-        cost = self.alone(node, known.inputs(node), known.outputs[node.name])
-        runs = self.runs_of(node.name)
+    def _in_place(self, node: Node) -> NodeCost:
+        """With the loops around it, and the functions that it runs."""
+        cost, runs = self._own[node.name], self.runs_of(node.name)
         if node.name not in self.bodies:
-            self._own[node.name] = cost
             return cost.in_loop(runs)
         whole = self._own[node.name] = self._through_bodies(node, cost, partial(self._runs.of_function, node))
         iterations = self._runs.of_loop(node)

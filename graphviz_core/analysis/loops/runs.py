@@ -1,5 +1,6 @@
 """How often each node of a graph runs, and each function that a loop runs."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -72,6 +73,11 @@ class GraphRuns:
                 self._frames[loops] = self._count(frames[loops])
         if frames:
             self._place_nodes(frames)
+
+    @property
+    def in_frames(self) -> Iterable[str]:
+        """All other nodes run once."""
+        return self._nodes.keys()
 
     def of_node(self, name: str) -> Runs:
         return self._nodes.get(name, ONCE)

@@ -1,6 +1,6 @@
 """Shape inference over a whole model: walks of its main graph, and of the functions that it calls."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -91,7 +91,9 @@ class Solver:
 
     def solve(self, fetches: Iterable[str] = ()) -> Inference:
         schedule = Schedule.of(self.graph, self.opset)
-        needed = self.graph.needed_by(fetches) or self.graph.nodes.keys()
+        needed: Collection[str] = ()  # it only says which nodes may be learned from
+        if self.knowledge.applies_learning:
+            needed = self.graph.needed_by(fetches) or self.graph.nodes.keys()
         redeclared: dict[str, Node] = {}
         earlier = None
         for walks_left in reversed(range(MAX_WALKS)):

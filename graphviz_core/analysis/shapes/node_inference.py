@@ -226,11 +226,11 @@ class NodeInference(ShapeContext):
             return self._work_out(binding, inputs)
         key, unknowns = found
         if precedent := memo.precedents.get(key):
-            outputs, self.demands = precedent.applied_to(unknowns, self._new_like)
+            outputs, self.demands = precedent.applied_to(inputs, unknowns, self._new_like)
             return outputs
         outputs = self._work_out(binding, inputs)
         if unknowns and not (self._is_particular or self.diagnostics):
-            precedent = Precedent(unknowns, dict(self._born), tuple(outputs), tuple(self.demands))
+            precedent = Precedent(inputs, unknowns, dict(self._born), tuple(outputs), tuple(self.demands))
             if precedent.is_general():
                 memo.precedents[key] = precedent
         return outputs

@@ -5,6 +5,7 @@ Without formulas, each layer of a network gets unknowns of its own, so no two ha
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -48,6 +49,7 @@ def pattern_of(fact: Fact) -> Pattern | None:
 class Precedent:
     """The solution of one node."""
 
+    inputs: Sequence[Fact]
     given: Sequence[Unknown]  # in its inputs
     born: Mapping[Unknown, Hashable]  # at the node itself, each with its place there
     outputs: Sequence[Fact]
@@ -65,13 +67,25 @@ class Precedent:
                 used += side if isinstance(side, tuple) else [side]
         return {*self.given, *self.born}.issuperset(each for each in used if isinstance(each, Unknown))
 
+    @cached_property
+    def _like_inputs(self) -> list[int | None]:
+        """For each output, an input of which the same is known. Facts that are shared are resolved once."""
+        slots = {pattern_of(fact): slot for slot, fact in enumerate(self.inputs) if fact.value is None}
+        return [slots.get(pattern_of(fact)) if fact.value is None else None for fact in self.outputs]
+
     def applied_to(
-        self, given: Sequence[Unknown], new_like: Callable[[Unknown, Hashable], Unknown]
+        self,
+        inputs: Sequence[Fact],
+        given: Sequence[Unknown],
+        new_like: Callable[[Unknown, Hashable], Unknown],
     ) -> tuple[list[Fact], list[Demand]]:
         names = dict(zip(self.given, given, strict=True))
         for old, place in self.born.items():
             names[old] = new_like(old, place)
-        outputs = [_renamed_fact(fact, names) for fact in self.outputs]
+        outputs = [
+            _renamed_fact(fact, names) if slot is None else inputs[slot]
+            for fact, slot in zip(self.outputs, self._like_inputs, strict=True)
+        ]
         return outputs, [(_renamed(a, names), _renamed(b, names)) for a, b in self.demands]
 
 

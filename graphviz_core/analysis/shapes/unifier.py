@@ -60,12 +60,14 @@ class Unifier:
     def size(self, size: Size) -> Size:
         if isinstance(size, int):
             return size
-        if size not in self._resolved:
-            result: Size = size
+        if (result := self._resolved.get(size)) is None:
+            result = size
             while isinstance(result, Expr) and not self.sizes.keys().isdisjoint(result.atoms):
                 result = substitute(result, self.sizes)
-            self._resolved[size] = result if isinstance(result, int) else self.formulas.get(result, result)
-        return self._resolved[size]
+            if isinstance(result, Expr):
+                result = self.formulas.get(result, result)
+            self._resolved[size] = result
+        return result
 
     def shape(self, shape: Shape) -> Shape:
         while isinstance(shape, Unranked) and shape in self.ranks:
@@ -98,8 +100,7 @@ class Unifier:
     def _learn_sizes(self, a: Size, b: Size) -> None:
         if equal(a, b) is False:
             raise Contradiction(f"Dimensions must be equal, but are {a} and {b}")
-        gap = a - b
-        if isinstance(gap, int):
+        if a == b or isinstance(gap := a - b, int):
             return
         for symbol in sorted(gap.symbols, key=_keep_worthiness):
             if (solution := _solve(gap, symbol)) is not None:

@@ -54,12 +54,11 @@ class TensorFlowOps(OpSet):
 
     def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
         """Nodes that differ only in labels share one. A training graph has several for each variable."""
-        labels = VARIABLE_LABELS if signature.name == "VarHandleOp" else ()
-        others = {
-            name: value
-            for name, value in attrs.items()
-            if name != "_class" and not (name in labels and isinstance(value, str))
-        }
+        others = dict(attrs)
+        others.pop("_class", None)
+        for name in VARIABLE_LABELS if signature.name == "VarHandleOp" else ():
+            if isinstance(others.get(name), str):
+                del others[name]
         if len(others) == len(attrs):
             return bind(signature, attrs)
         key = signature.name, *others, *map(id, others.values())

@@ -1,7 +1,7 @@
 """The shapes and costs of any node at any step, with all that foldlens can infer."""
 
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -111,7 +111,8 @@ class Stages:
     @cached_property
     def ops_left(self) -> list[int]:
         """The same for operations. Unlike a graph's totals, this adds up both sides of a branch."""
-        start = sum(cost.total.ops or 0 for cost in self.inspection.costs.values())
+        counts = Counter(self.inspection.costs.values())  # alike nodes share their cost
+        start = sum(count * (cost.total.ops or 0) for cost, count in counts.items())
         pairs = zip(self.history.steps, self._effects, strict=True)
         return list(
             itertools.accumulate(

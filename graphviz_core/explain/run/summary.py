@@ -58,9 +58,8 @@ def summarize_run(stages: Stages) -> RunSummary:
             _size(Inspection(history.result, history.fetches_at(len(history.steps)))),
         )
     else:
-        is_exact = not any(
-            cost.unknown_shapes or cost.unmodelled for cost in stages.inspection.costs.values()
-        )
+        distinct = set(stages.inspection.costs.values())
+        is_exact = not any(cost.unknown_shapes or cost.unmodelled for cost in distinct)
         before, after = (GraphSize(stages.nodes_left[end], stages.ops_left[end], is_exact) for end in (0, -1))
     passes = pass_totals(stages) if len(history.profile.passes) > 1 else []
     rules = summarize_rules(stages)

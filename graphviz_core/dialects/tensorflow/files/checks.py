@@ -12,7 +12,7 @@ from graphviz_core.ir.errors import Diagnostic, FoldlensError, Severity
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ir.models import Model
 from graphviz_core.ir.nodes import Node, OpaqueAttr
-from graphviz_core.ops.conformance import NO_VALUE
+from graphviz_core.ops.conformance import NO_VALUE, Binding
 from graphviz_core.ops.opset import OpSet
 
 LEGAL_NAME = re.compile(r"[A-Za-z0-9._][A-Za-z0-9_./>-]*")
@@ -36,14 +36,14 @@ def check_model(model: Model) -> Iterator[Diagnostic]:
 
 
 def _check_graph(graph: Graph, opset: OpSet) -> Iterator[Diagnostic]:
-    problems: dict[tuple[str, int], list[Problem]] = {}  # nodes that are alike share their attributes
+    problems: dict[Binding | None, list[Problem]] = {}  # nodes that are alike share their binding
     for node in graph:
         if not LEGAL_NAME.fullmatch(node.name):
             message = "TensorFlow rejects this name: it allows only ASCII letters, digits and . _ / - >"
             yield Diagnostic("warning", node.name, message)
         if isinstance(node.source, StoredNode) and (taken := node.source.duplicate_of) is not None:
             yield Diagnostic("error", node.name, f"The file names it {taken!r}, as it does an earlier node")
-        if (key := (node.op, id(node.attrs))) not in problems:
+        if (key := opset.binding(node)) not in problems:
             problems[key] = [*_check_attrs(node, opset), *_check_value(node)]
         for severity, message in problems[key]:
             yield Diagnostic(severity, node.name, message)

@@ -29,6 +29,17 @@ class StoredNode(NamedTuple):
     duplicate_of: str | None = None  # the name in the file, which an earlier node had taken
 
 
+class _Refs(dict[str, Ref]):
+    """By their text. They hold the very string that names the node, so a lookup need not compare letters."""
+
+    def __missing__(self, text: str) -> Ref:
+        ref = self[text] = Ref.parse(text)
+        return ref
+
+    def node_named(self, name: str) -> str:
+        return name if ":" in name else self[name].node
+
+
 class NodeReader:
     """Reads the nodes of one file. Most differ only in name and inputs, and share their attributes."""
 
@@ -37,20 +48,21 @@ class NodeReader:
         self._encoded_attrs = message_class("EncodedAttrs").FromString
         self._shared: dict[tuple[str | bytes, ...], Attrs] = {}
         self._attr = cache(_decode_attr)  # nodes that differ in one attribute still share the others
-        self._ref = cache(Ref.parse)
+        self._refs = _Refs()
 
     def read(self, proto: Proto) -> Node:
-        """Names are interned, so that each later lookup finds its key without comparing text."""
-        op, names = intern(proto.op), proto.input[:]
+        name, op, names = proto.name, intern(proto.op), proto.input[:]
         controls: tuple[str, ...] = ()
         if "^" in "".join(names):
-            controls = tuple([intern(name[1:]) for name in names if name[:1] == "^"])
-            names = [name for name in names if name[:1] != "^"]
-        inputs = tuple(map(self._ref, names))
+            controls = tuple([self._refs.node_named(each[1:]) for each in names if each[:1] == "^"])
+            names = [each for each in names if each[:1] != "^"]
+        inputs = tuple(map(self._refs.__getitem__, names))
+        if ":" not in name:
+            self._refs[name] = Ref(name)
         is_weight = op == "Const" and _is_large(proto)
         attrs = self._completed(op, read_attrs(proto.attr)) if is_weight else self._shared_attrs(op, proto)
         stored = StoredNode(proto, inputs, controls, attrs)
-        return Node(intern(proto.name), op, inputs, controls, attrs, proto.device, stored)
+        return Node(name, op, inputs, controls, attrs, proto.device, stored)
 
     def _shared_attrs(self, op: str, proto: Proto) -> Attrs:
         encoded = self._encoded_attrs(proto.SerializeToString()).attr[:]
