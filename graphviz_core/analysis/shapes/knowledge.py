@@ -32,6 +32,12 @@ class Knowledge:
     learns_in_branches: bool = False  # from nodes that may never run, which is unsound
     applies_learning: bool = True  # feed what is learned forward; else only unify at the end
 
+    @property
+    def follows_precedents(self) -> bool:
+        """Whether all that a node does is to pass on unknowns, make new ones and postpone its demands."""
+        knows_more = self.arithmetic or self.applies_learning or self.saved_shapes or self.looks_inside
+        return self.learns_in_branches and not knows_more
+
 
 EVERYTHING = Knowledge()
 CERTAIN = replace(EVERYTHING, saved_shapes=False, certain=True, approximates=False)  # enough to rewrite by

@@ -1,6 +1,6 @@
 """Telling when two nodes must have the same outputs. A deep network repeats one layer, so most do."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TypeAlias
@@ -21,7 +21,7 @@ class Memo:
     def __init__(self, opset: OpSet) -> None:
         self.solutions: dict[Hashable, Solution] = {}
         self.results: dict[Hashable, tuple[Fact, ...]] = {}  # of those that leave nothing else to do
-        self.precedents: dict[Hashable, Precedent] = {}
+        self._precedents: dict[Hashable, Precedent] = {}
         self._pattern = cache(pattern_of)
         self._settings = numbering(partial(_settings, opset.hints - {SAVED_SHAPES}))
         self._operand = numbering(_operand_key)
@@ -30,9 +30,31 @@ class Memo:
         """All that a shape function can see."""
         return node.op, len(node.inputs), self._settings(binding), *map(self._operand, inputs)
 
-    def blanked_key(
+    def set_precedent(
+        self,
+        node: Node,
+        binding: Binding,
+        inputs: Sequence[Fact],
+        born: Mapping[Unknown, Hashable],
+        outputs: Sequence[Fact],
+        demands: Sequence[Demand],
+    ) -> None:
+        key, unknowns = self._blanked_key(node, binding, inputs)
+        if unknowns and key not in self._precedents:
+            precedent = Precedent(inputs, unknowns, dict(born), tuple(outputs), tuple(demands))
+            if precedent.is_general():
+                self._precedents[key] = precedent
+
+    def precedent(
         self, node: Node, binding: Binding, inputs: Sequence[Fact]
-    ) -> tuple[Hashable, list[Unknown]] | None:
+    ) -> tuple[Precedent | None, list[Unknown]]:
+        """With the unknowns of these inputs, which take the places of its own."""
+        key, unknowns = self._blanked_key(node, binding, inputs)
+        return self._precedents.get(key), unknowns
+
+    def _blanked_key(
+        self, node: Node, binding: Binding, inputs: Sequence[Fact]
+    ) -> tuple[Hashable, list[Unknown]]:
         """A key that says only which unknowns are the same, and those unknowns."""
         operands: list[Hashable] = []
         unknowns: list[Unknown] = []
@@ -43,7 +65,7 @@ class Memo:
                 operands.append(pattern.blanked)
                 unknowns += pattern.unknowns
             else:
-                return None
+                return None, []
         places = dict(zip(unknowns, range(len(unknowns)), strict=True))
         return (node.op, self._settings(binding), tuple(operands), *map(places.get, unknowns)), unknowns
 

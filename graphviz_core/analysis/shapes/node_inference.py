@@ -7,7 +7,7 @@ from typing import Protocol
 
 from graphviz_core.analysis.shapes.knowledge import Knowledge
 from graphviz_core.analysis.shapes.memo import Memo
-from graphviz_core.analysis.shapes.precedents import Precedent, Unknown
+from graphviz_core.analysis.shapes.precedents import Unknown
 from graphviz_core.analysis.shapes.reshaped import Reshaped
 from graphviz_core.analysis.shapes.saved_shapes import distrusted, marked_as_saved
 from graphviz_core.analysis.shapes.small_values import carry_values
@@ -209,30 +209,14 @@ class NodeInference(ShapeContext):
         if solution := memo.solutions.get(key := memo.key(self.node, binding, inputs)):
             self.demands = list(solution[1])
             return list(solution[0])
-        outputs = self._work_out(binding, inputs) if self.arithmetic else self._by_precedent(binding, inputs)
+        outputs = self._work_out(binding, inputs)
+        is_typical = not (self._is_particular or self.diagnostics or self.traits.steers)
+        if is_typical and self.around.knowledge.follows_precedents:
+            memo.set_precedent(self.node, binding, inputs, self._born, outputs, self.demands)
         if not (self._is_particular or self._born or self.diagnostics or any(map(_has_an_identity, outputs))):
             memo.solutions[key] = list(outputs), list(self.demands)
             if not (self.demands or self._rests_on_saved or self.traits.steers):
                 memo.results[key] = tuple(outputs)
-        return outputs
-
-    def _by_precedent(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
-        memo = self.around.memo
-        if (
-            self.inner_depth
-            or self.traits.steers
-            or not (found := memo.blanked_key(self.node, binding, inputs))
-        ):
-            return self._work_out(binding, inputs)
-        key, unknowns = found
-        if precedent := memo.precedents.get(key):
-            outputs, self.demands = precedent.applied_to(inputs, unknowns, self._new_like)
-            return outputs
-        outputs = self._work_out(binding, inputs)
-        if unknowns and not (self._is_particular or self.diagnostics):
-            precedent = Precedent(inputs, unknowns, dict(self._born), tuple(outputs), tuple(self.demands))
-            if precedent.is_general():
-                memo.precedents[key] = precedent
         return outputs
 
     def _work_out(self, binding: Binding, inputs: Sequence[Fact]) -> list[Fact]:
@@ -313,9 +297,6 @@ class NodeInference(ShapeContext):
     def _new_rank(self, place: Hashable) -> Unranked:
         self._born[shape := self.around.symbols.unranked(self.path, place)] = place
         return shape
-
-    def _new_like(self, old: Unknown, place: Hashable) -> Unknown:
-        return self._new_rank(place) if isinstance(old, Unranked) else self._new_size(place, self.depth)
 
     def _unknown(self, dtypes: Sequence[DType]) -> list[Fact]:
         return [self._as_fact(None, dtype, port) for port, dtype in enumerate(dtypes)]

@@ -3,13 +3,14 @@
 Without formulas, each layer of a network gets unknowns of its own, so no two have the same inputs.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from graphviz_core.analysis.shapes.symbols import Symbols
 from graphviz_core.analysis.shapes.unifier import Demand
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.polynomials import Expr, Symbol
@@ -65,7 +66,8 @@ class Precedent:
         for demand in self.demands:
             for side in demand:
                 used += side if isinstance(side, tuple) else [side]
-        return {*self.given, *self.born}.issuperset(each for each in used if isinstance(each, Unknown))
+        unknowns = {each for each in used if isinstance(each, Unknown)}
+        return self.born.keys().isdisjoint(self.given) and unknowns <= {*self.given, *self.born}
 
     @cached_property
     def _like_inputs(self) -> list[int | None]:
@@ -74,19 +76,21 @@ class Precedent:
         return [slots.get(pattern_of(fact)) if fact.value is None else None for fact in self.outputs]
 
     def applied_to(
-        self,
-        inputs: Sequence[Fact],
-        given: Sequence[Unknown],
-        new_like: Callable[[Unknown, Hashable], Unknown],
-    ) -> tuple[list[Fact], list[Demand]]:
+        self, path: str, inputs: Sequence[Fact], given: Sequence[Unknown], symbols: Symbols
+    ) -> tuple[tuple[Fact, ...], list[Demand]]:
+        """The solution of another node, which is in no loop."""
         names = dict(zip(self.given, given, strict=True))
         for old, place in self.born.items():
-            names[old] = new_like(old, place)
+            names[old] = (
+                symbols.unranked(path, place)
+                if isinstance(old, Unranked)
+                else symbols.born_at(path, place, 0)
+            )
         outputs = [
             _renamed_fact(fact, names) if slot is None else inputs[slot]
             for fact, slot in zip(self.outputs, self._like_inputs, strict=True)
         ]
-        return outputs, [(_renamed(a, names), _renamed(b, names)) for a, b in self.demands]
+        return tuple(outputs), [(_renamed(a, names), _renamed(b, names)) for a, b in self.demands]
 
 
 def _renamed(old: Any, names: Mapping[Unknown, Unknown]) -> Any:

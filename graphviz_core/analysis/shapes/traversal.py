@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from graphviz_core.analysis.structure.schedule import Schedule
 from graphviz_core.ir.errors import Diagnostic, FoldlensError
 from graphviz_core.ir.facts import Fact
 from graphviz_core.ir.nodes import Node, Ref
+from graphviz_core.ops.conformance import Binding
 
 MAX_MERGE_CHANGES = 64  # each change forgets something, so a real loop needs only a few
 MAX_UNKNOWN_OUTPUTS = 1024
@@ -33,6 +34,7 @@ class Walk:
     bodies: dict[str, dict[str, "Walk"]] = field(default_factory=dict)  # by caller, then by function
     postponed: dict[str, list[Demand]] = field(default_factory=dict)  # to be unified at the end
     _diagnostics: dict[str, list[Diagnostic]] = field(default_factory=dict)
+    _recent: dict[Hashable, tuple[Fact, ...]] = field(default_factory=dict)  # by binding and inputs
     _changes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -94,10 +96,31 @@ class Walk:
             return None
         try:
             inputs = [self.outputs[name][port] for name, port in node.inputs]
+            very_same = binding, around.unifier.revision, *inputs  # quicker than the memo's key
+            if (outputs := self._recent.get(very_same)) is not None:
+                return outputs
             known = inputs if around.unifier.is_empty else list(map(around.unifier.fact, inputs))
-            return around.memo.results.get(around.memo.key(node, binding, known))
+            if (outputs := around.memo.results.get(around.memo.key(node, binding, known))) is None:
+                return (
+                    self._by_precedent(node, binding, known) if around.knowledge.follows_precedents else None
+                )
         except (LookupError, FoldlensError):  # an input is missing or unreadable, which a visit reports
             return None
+        self._recent[very_same] = outputs
+        return outputs
+
+    def _by_precedent(self, node: Node, binding: Binding, inputs: list[Fact]) -> tuple[Fact, ...] | None:
+        precedent, unknowns = self.around.memo.precedent(node, binding, inputs)
+        if precedent is None:
+            return None
+        outputs, demands = precedent.applied_to(
+            self.prefix + node.name, inputs, unknowns, self.around.symbols
+        )
+        if demands:
+            self.postponed[node.name] = demands
+        elif not precedent.born:
+            self._recent[(binding, self.around.unifier.revision, *inputs)] = outputs
+        return outputs
 
     def _visit(self, node: Node) -> None:
         name, knowledge = node.name, self.around.knowledge

@@ -26,6 +26,7 @@ class Unifier:
         self.sizes: dict[Atom, Size] = {}
         self.formulas: dict[Expr, int] = {}  # that equal a number, but cannot be solved for a symbol
         self.ranks: dict[Unranked, Shape] = {}
+        self.revision = 0  # it counts what has been learned
         self._resolved: dict[Expr, Size] = {}
         self._resolved_dims: dict[Dims, Dims] = {}
         self._resolved_facts: dict[Fact, Fact] = {}
@@ -122,9 +123,11 @@ class Unifier:
 
     def _note_rank(self, unknown: Unranked, shape: Shape) -> None:
         self.ranks[unknown] = shape
+        self.revision += 1
         self._resolved_facts.clear()
 
     def _forget_resolved(self) -> None:
+        self.revision += 1
         self._resolved_facts.clear()
         self._resolved.clear()
         self._resolved_dims.clear()
