@@ -1,10 +1,9 @@
 """A picture of one graph, or of a before and after that share one layout, with some groups open."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.layers.roles import GRADIENTS
@@ -18,22 +17,13 @@ from graphviz_core.view.layout.nesting import lay_out
 from graphviz_core.view.layout.rows import SCREEN_HEIGHT, SCREEN_WIDTH
 from graphviz_core.view.picture import cards
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
+from graphviz_core.view.picture.first_view import FEW_CARDS, FirstView
 from graphviz_core.view.picture.links import Link, draw_links, find_links, wire_up
 from graphviz_core.view.picture.measures import MEASURES, Amount, on_device
 from graphviz_core.view.picture.outline import Item, Outline
 from graphviz_core.view.picture.palette import HEADERS
 
 MAX_CARDS = 400
-READABLE_SCALE = 0.74
-SCALE_FOR_EVERYTHING = 0.64  # and a picture with nothing closed is worth somewhat smaller text
-ENOUGH_LAYERS = 7  # for a first view, unless one of them is the bulk
-SMALLEST_SHARE = 0.2  # of the nodes; a smaller group stays closed at first
-BULK_SHARE, SCALE_FOR_THE_BULK = 0.6, 0.6  # a group that is most of the graph is worth smaller text
-FIRST_VIEW_CARDS = 36
-MOST_OPEN_AT_FIRST = 2  # layers of a small graph; more are shown as cards, each with its figures
-FIRST_VIEW_TRIES = 10
-LARGE_GRAPH = 10_000  # nodes; each try reads every edge
-FEW_CARDS = 20
 
 
 @dataclass
@@ -107,32 +97,9 @@ class Drawing:
 
     @cached_property
     def first_view(self) -> Arrangement:
-        """Open the largest groups, for as long as the whole stays readable on one screen."""
-        everything = self._all_groups()
-        if everything and (whole := self._arrange(everything)).scale >= SCALE_FOR_EVERYTHING:
-            return whole
-        best = self._arrange([])
-        refused: set[Item] = set()
-        for _ in range(FIRST_VIEW_TRIES if len(self.outline.graph) < LARGE_GRAPH else 3):
-            closed = [item for item in best.boxes if item.parent and item not in best.opened]
-            layers = [item for item in closed if not (item.beside or self._is_end(item))]
-            groups = [item for item in layers if self.outline.opens(item) and item not in refused]
-            if not groups:
-                break
-            largest = max(groups, key=self._weight)
-            alike = [item for item in groups if _pattern(item) == _pattern(largest)]  # layers open together
-            share = self._weight(largest) / sum(map(self._weight, layers))
-            if len(layers) >= ENOUGH_LAYERS:
-                share = min(share, self._share_of_cost(largest, layers))
-            if share < (SMALLEST_SHARE if len(layers) < ENOUGH_LAYERS else BULK_SHARE):
-                break
-            opened, is_alone = [*best.opened, *alike], len(layers) == 1
-            if is_alone or (self._holds_layers(largest) and self._count(opened) <= FIRST_VIEW_CARDS):
-                trial = self._arrange(opened)
-                if is_alone or trial.scale >= (SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE):
-                    best = trial
-            refused.update(alike)
-        return best
+        arranged = cache(lambda opened: self._arrange(list(opened)))
+        first = FirstView(self.outline, self.sides[0], lambda opened: arranged(tuple(opened)).scale)
+        return arranged(tuple(first.opened()))
 
     @cached_property
     def _has_large_text(self) -> bool:
@@ -154,49 +121,11 @@ class Drawing:
         ]
         return min(max(map(cards.width_for, contents), default=0), self._widest_card)
 
-    def _share_of_cost(self, item: Item, siblings: Sequence[Item]) -> float:
-        ops = {each: self.amounts(each, DEFAULT_DEVICE)["ops"].value or 0 for each in siblings}
-        return ops[item] / sum(ops.values()) if any(ops.values()) else 1
-
-    def _holds_layers(self, item: Item) -> bool:
-        """The card of a single layer says more than its nodes would."""
-        annotated, groups = self.sides[0], (child for child in self.outline.children(item) if not child.node)
-        inner = [group for group in groups if any(name in annotated.heavy for name in group.members)]
-        is_loop = item.node and self.outline.opset.traits(self.outline.graph[item.node]).loop
-        if len(inner) == 1 and not is_loop:
-            return self._holds_layers(inner[0])
-        return not is_loop and 2 * sum(map(self._weight, inner)) > self._weight(item)
-
-    def _is_end(self, item: Item) -> bool:
-        last = item.members[-1]
-        return (
-            last in self.sides[0].output_groups or self.outline.opset.traits(self.outline.graph[last]).input
-        )
-
-    def _weight(self, item: Item) -> int:
-        bodies = self.sides[0].bodies.get(item.node or "", {})
-        return len(self.outline.nodes_in(item)) + sum(map(len, bodies.values()))
-
-    def _all_groups(self) -> list[Item]:
-        """Every group, if the graph is small enough that they might all be open at once."""
-        outline = self.outline
-        if len(outline.graph) - len(outline.row_of) - len(self.sides[0].output_groups) > FEW_CARDS:
-            return []
-        items = [child for top in (outline.root, *outline.lanes) for child in outline.children(top)]
-        if sum(outline.opens(item) and not self._is_end(item) for item in items) > MOST_OPEN_AT_FIRST:
-            return []
-        for item in items:
-            items += outline.children(item) if outline.opens(item) else []
-        return [item for item in items if outline.opens(item) and not self._is_end(item)]
-
-    def _count(self, opened: Iterable[Item]) -> int:
-        return sum(len(self.outline.children(item)) for item in (self.outline.root, *opened))
-
     def _within_limit(self, opened: list[Item]) -> list[Item]:
         newest = opened[-1].trail() if opened else []
         kept = list(opened)
         for item in opened:
-            if item not in newest and self._count(kept) > MAX_CARDS:
+            if item not in newest and self.outline.count_items(kept) > MAX_CARDS:
                 kept.remove(item)
         return kept
 
@@ -352,11 +281,6 @@ def _short_labels(items: Iterable[Item]) -> dict[Item, str]:
     for group in siblings.values():
         labels |= zip(group, shortened([item.label for item in group], cards.LONGEST_LABEL), strict=True)
     return labels
-
-
-def _pattern(item: Item) -> list[str]:
-    """Equal for `layer.0/attention` and `layer.1/attention`, and for `block` and `block_1`."""
-    return [re.sub(r"_?\d+", "", outer.label) for outer in item.trail()]
 
 
 def _ground(frame: Item) -> str:

@@ -83,6 +83,9 @@ class Outline:
             self._adopt(item, self._function_items(item) if item.node else self._scope_items(item))
         return self._children[item]
 
+    def count_items(self, opened: Iterable[Item]) -> int:
+        return sum(len(self.children(item)) for item in (self.root, *opened))
+
     def find(self, item_id: str) -> Item | None:
         """An id ends in the name of a node that the item holds, so it outlives the outline.
 
