@@ -57,10 +57,10 @@ class Choice:
     as_saved: bool = False
 
 
-def contents_of(message: Proto, choice: Choice) -> Contents:
+def contents_of(message: Proto, choice: Choice, *, is_small: bool = False) -> Contents:
     kind = message.DESCRIPTOR.name
     if kind == "GraphDef":
-        return Contents(read_graphdef(message))
+        return Contents(read_graphdef(message, is_small=is_small))
     meta = _choose_meta_graph(list(message.meta_graphs), choice) if kind == "SavedModel" else message
     signatures, protos = {}, {}
     declared: dict[Ref, Attrs] = {}
@@ -69,7 +69,7 @@ def contents_of(message: Proto, choice: Choice) -> Contents:
         inputs, outputs = (dict(plain_tensors(side)) for side in _sides(meta.signature_def[name]))
         signatures[name] = Signature(_refs(inputs), _refs(outputs))
         declared |= {Ref.parse(info.name): _declared(info) for info in inputs.values()}
-    model = read_graphdef(meta.graph_def, meta.meta_info_def.stripped_op_list.op)
+    model = read_graphdef(meta.graph_def, meta.meta_info_def.stripped_op_list.op, is_small=is_small)
     model = replace(model, signatures=signatures, container=kind)
     return Contents(model, declared, setup=_setup(meta), signature_defs=protos)
 

@@ -12,7 +12,11 @@ from graphviz_core.dialects.tensorflow.files.binary import parse_binary
 from graphviz_core.dialects.tensorflow.files.checkpoints import find_checkpoint
 from graphviz_core.dialects.tensorflow.files.contents import Choice, Contents, contents_of
 from graphviz_core.dialects.tensorflow.files.events import NoGraphLogged, is_event_file, read_events
-from graphviz_core.dialects.tensorflow.files.protos.large_constants import put_back, set_aside
+from graphviz_core.dialects.tensorflow.files.protos.large_constants import (
+    LARGE_FILE_BYTES,
+    put_back,
+    set_aside,
+)
 from graphviz_core.dialects.tensorflow.files.text import read_text
 from graphviz_core.dialects.tensorflow.traits import VARIABLES
 from graphviz_core.files.folders import Folder, confined_to, on_disk
@@ -68,7 +72,7 @@ def _open_plain(data: bytes, name: str, choice: Choice) -> Contents:
 
 def _read_binary(data: bytes, choice: Choice) -> Contents:
     rest, values = set_aside(data)
-    contents = contents_of(parse_binary(rest), choice)
+    contents = contents_of(parse_binary(rest), choice, is_small=len(rest) <= LARGE_FILE_BYTES)
     return replace(contents, model=put_back(contents.model, values))
 
 

@@ -30,13 +30,13 @@ def too_many_nodes() -> FoldlensError:
     return FoldlensError(f"it has more than {MAX_NODES:,} nodes, which is the limit")
 
 
-def read_graphdef(proto: Proto, op_defs: Iterable[Proto] = ()) -> Model:
+def read_graphdef(proto: Proto, op_defs: Iterable[Proto] = (), *, is_small: bool = False) -> Model:
     """Takes the nodes and functions out of `proto`. What is left of it becomes the model's `source`."""
     function_defs = list(proto.library.function)
     if len(proto.node) + sum(len(function.node_def) for function in function_defs) > MAX_NODES:
         raise too_many_nodes()
     reader = NodeReader(proto.versions.producer)
-    main = graph_of([reader.read(node) for node in proto.node])
+    main = graph_of(reader.read_at_once(proto) if is_small else [reader.read(node) for node in proto.node])
     proto.ClearField("node")
     if not function_defs:
         return Model(main, dialect=dialect_named("tensorflow"), source=proto)

@@ -26,8 +26,9 @@ def pool() -> Any:
 
 
 def _encoded_attrs() -> descriptor_pb2.FileDescriptorProto:
-    """A message of our own. A NodeDef that is parsed as it gives the bytes of each attribute."""
+    """Messages of our own. Parsed as these, a NodeDef or a GraphDef gives the bytes of each attribute."""
     file = descriptor_pb2.FileDescriptorProto(name="encoded_attrs.proto", package="tensorflow")
-    field = file.message_type.add(name="EncodedAttrs").field.add(name="attr", number=5)
-    field.type, field.label = field.TYPE_BYTES, field.LABEL_REPEATED
+    node, graph = file.message_type.add(name="EncodedAttrs"), file.message_type.add(name="EncodedGraph")
+    node.field.add(name="attr", number=5, label="LABEL_REPEATED", type="TYPE_BYTES")
+    graph.field.add(name="node", number=1, label="LABEL_REPEATED", type="TYPE_MESSAGE", type_name=node.name)
     return file

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from operator import itemgetter
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -50,7 +51,12 @@ class NodeReader:
         self._attr = cache(_decode_attr)  # nodes that differ in one attribute still share the others
         self._refs = _Refs()
 
-    def read(self, proto: Proto) -> Node:
+    def read_at_once(self, graph: Proto) -> list[Node]:
+        """This is quicker than node by node, but it copies the whole GraphDef."""
+        encoded = message_class("EncodedGraph").FromString(graph.SerializeToString())
+        return [self.read(proto, each) for proto, each in zip(graph.node, encoded.node, strict=True)]
+
+    def read(self, proto: Proto, encoded: Proto = None) -> Node:
         name, op, names = proto.name, intern(proto.op), proto.input[:]
         controls: tuple[str, ...] = ()
         if "^" in "".join(names):
@@ -59,15 +65,19 @@ class NodeReader:
         inputs = tuple(map(self._refs.__getitem__, names))
         if ":" not in name:
             self._refs[name] = Ref(name)
-        is_weight = op == "Const" and _is_large(proto)
-        attrs = self._completed(op, read_attrs(proto.attr)) if is_weight else self._shared_attrs(op, proto)
+        if encoded is not None:
+            attrs = self._shared_attrs(op, encoded.attr[:])
+        elif op == "Const" and _is_large(proto):
+            attrs = self._completed(op, read_attrs(proto.attr))
+        else:
+            attrs = self._shared_attrs(op, self._encoded_attrs(proto.SerializeToString()).attr[:])
         stored = StoredNode(proto, inputs, controls, attrs)
         return Node(name, op, inputs, controls, attrs, proto.device, stored)
 
-    def _shared_attrs(self, op: str, proto: Proto) -> Attrs:
-        encoded = self._encoded_attrs(proto.SerializeToString()).attr[:]
+    def _shared_attrs(self, op: str, encoded: list[bytes]) -> Attrs:
         if (attrs := self._shared.get(key := (op, *encoded))) is None:
-            attrs = self._shared[key] = self._completed(op, dict(sorted(map(self._attr, encoded))))
+            by_name = sorted(map(self._attr, encoded), key=itemgetter(0))
+            attrs = self._shared[key] = self._completed(op, dict(by_name))
         return attrs
 
     def _completed(self, op: str, attrs: dict[str, Any]) -> Attrs:
