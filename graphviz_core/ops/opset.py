@@ -44,8 +44,8 @@ class OpSet(ABC):
         self._signatures: dict[str, OpSignature | None] = {}
         self._traits: dict[str, Traits] = {}
         self._declared: dict[str, tuple[type[Op], Arithmetic]] = {}
+        self._of_node: dict[Node, Binding] = {}
         self._bindings: dict[tuple[str, int], Binding] = {}  # nodes that are alike share their attributes
-        self._bound: list[Attrs] = []  # kept alive, so that no others get the same id
 
     # What a dialect fills in
 
@@ -82,17 +82,18 @@ class OpSet(ABC):
 
     def binding(self, node: Node) -> Binding | None:
         """`None` for an unknown op."""
-        key = node.op, id(node.attrs)
-        binding = self._bindings.get(key)
+        binding = self._of_node.get(node)
         if binding is None and (signature := self.signature(node.op)):
-            binding = self._bindings[key] = self.bind(signature, node.attrs)
-            self._bound.append(node.attrs)
+            key = node.op, id(node.attrs)  # `_of_node` keeps them alive, so no others get this id
+            if (binding := self._bindings.get(key)) is None:
+                binding = self._bindings[key] = self.bind(signature, node.attrs)
+            self._of_node[node] = binding
         return binding
 
     def start_from(self, other: "OpSet") -> None:
         """Take over the bindings that another op set of the same model has worked out."""
         self._bindings |= other._bindings
-        self._bound += other._bound
+        self._of_node |= other._of_node
 
     def bind(self, signature: OpSignature, attrs: Attrs) -> Binding:
         return bind(signature, attrs)
