@@ -72,13 +72,8 @@ def _uses(inference: Inference, source: Ref) -> Iterator[tuple[Inference, Node, 
 
 def parameters_of(inference: Inference, node: Node) -> int:
     """Floats and quantized numbers count. Scalar constants and a variable's first value do not."""
-    if held := inference.opset.declaration(node.op).weight_attributes:
-        values = [node.attrs[name] for name in held if name in node.attrs]
-        return sum(
-            value.size if isinstance(value, Tensor) else len(value)
-            for value in values
-            if isinstance(value, Tensor | tuple)
-        )
+    if node.inputs:
+        return _held_in_attributes(inference, node)
     stored = stored_tensor(inference, node)
     if stored is None or not is_static(stored.shape):
         return 0
@@ -89,6 +84,14 @@ def parameters_of(inference: Inference, node: Node) -> int:
     if not _is_weight(stored) or (_is_constant(inference, node) and _only_initializes(inference, node)):
         return 0
     return math.prod(stored.shape)
+
+
+def _held_in_attributes(inference: Inference, node: Node) -> int:
+    count = 0
+    for name in inference.opset.declaration(node.op).weight_attributes:
+        value = node.attrs.get(name)
+        count += value.size if isinstance(value, Tensor) else len(value) if isinstance(value, tuple) else 0
+    return count
 
 
 def _quantized_weights(inference: Inference, source: Node, stored: Fact) -> int:
@@ -108,7 +111,7 @@ def _quantized_weights(inference: Inference, source: Node, stored: Fact) -> int:
 
 def has_unknown_parameters(inference: Inference, node: Node) -> bool:
     """Whether it is a variable that would count, if its shape were known."""
-    stored = None if _is_constant(inference, node) else stored_tensor(inference, node)
+    stored = None if node.inputs or _is_constant(inference, node) else stored_tensor(inference, node)
     return stored is not None and not is_static(stored.shape) and _is_weight(stored)
 
 

@@ -44,6 +44,11 @@ class Hierarchy:
     @cached_property
     def paths(self) -> dict[str, str]:
         """The labels of the groups around each node, and then its own, with slashes between."""
+
+        @cache
+        def prefix_in_role(role: str, stated: str) -> str:
+            return "/".join([role, *self._scope(without_gradient_scope(f"{stated}/")), ""])
+
         paths: dict[str, str] = {}
         for prefix, group in self.groups.items():
             paths |= {part.nodes[0]: prefix + part.label for part in group.parts if not part.parts}
@@ -51,8 +56,8 @@ class Hierarchy:
             scope, slash, _ = paths[reader].rpartition("/")
             paths[weight] = scope + slash + self._stated.get(weight, weight).rpartition("/")[2]
         for name, role in self.roles.items():
-            prefix, _, own = without_gradient_scope(self._stated.get(name, name)).rpartition("/")
-            paths[name] = "/".join([role, *self._scope(prefix), own])
+            prefix, _, own = self._stated.get(name, name).rpartition("/")
+            paths[name] = prefix_in_role(role, prefix) + own
         return paths
 
     @property

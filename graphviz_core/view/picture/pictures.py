@@ -12,6 +12,7 @@ from graphviz_core.ir.wording import plural, printable
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph, Json
 from graphviz_core.view.picture.cards import MARKS
 from graphviz_core.view.picture.drawing import Drawing
+from graphviz_core.view.picture.first_view import LARGE_GRAPH
 from graphviz_core.view.picture.focus import neighbourhood
 from graphviz_core.view.picture.measures import MEASURES
 from graphviz_core.view.picture.outline import Item
@@ -99,10 +100,12 @@ class Pictures:
 
     @cached_property
     def _first_aside(self) -> Sequence[str]:
-        """Lanes keep a model in one column, so they are set aside too where that would be hard to read."""
-        has_lanes = self._role_counts[GRADIENTS] and len(self.sides) == 1
-        is_too_tall = has_lanes and self.drawing([HOUSEKEEPING]).first_view.scale < SCALE_FOR_LANES
-        return ROLES if is_too_tall else [HOUSEKEEPING]
+        """Lanes keep a model in one column, so they are set aside too where that is unreadable or slow."""
+        if not self._role_counts[GRADIENTS] or len(self.sides) > 1:
+            return [HOUSEKEEPING]
+        is_large = len(self.sides[0].graph) > LARGE_GRAPH
+        fits = not is_large and self.drawing([HOUSEKEEPING]).first_view.scale >= SCALE_FOR_LANES
+        return [HOUSEKEEPING] if fits else ROLES
 
     def _role_chip(self, role: str) -> Json:
         hint = f"Show or set aside the {role}: {plural(self._role_counts[role], 'node')}"
