@@ -24,11 +24,17 @@ async function ask(url, questions) {
 
 class Bridge {
   #unsent = [];
+  #reported; // resolves once no report is left to send
 
   constructor() {
     this.viewer = new Viewer({
-      onPlace: (place, isJump) => this.#report(place, isJump),
-      onApply: (argv) => this.component.setTriggerValue("apply", argv),
+      onPlace: (place, isJump) => {
+        this.#reported = Promise.all([this.#reported, this.#report(place, isJump)]).then(() => {});
+      },
+      onApply: async (argv) => {
+        await this.#reported; // the new graph opens at the last place that the server has heard of
+        this.component.setTriggerValue("apply", argv);
+      },
     });
   }
 

@@ -70,6 +70,23 @@ def test_debug_a_rewrite(app):
     expect(app.open_menu("Options")).to_contain_text("open_batch.fl --dim=batch=1 --disable=static-shape")
 
 
+def test_a_remedy_keeps_a_selection_that_the_server_has_not_heard_of(app):
+    app.open()
+    app.upload("open_batch.fl", OPEN_BATCH)
+    app.wait_for_card("zeros")
+    app.page.evaluate("""() => {
+      const send = fetch, released = new Promise((resolve) => (window.release = resolve));
+      window.fetch = async (url, options) => {
+        if (String(url).endsWith("/place")) await released;
+        return send(url, options);
+      };
+    }""")
+    app.find("shape")
+    app.panel.get_by_role("button", name="batch").filter(has_text=re.compile("Fix|Set")).first.click()
+    app.page.evaluate("setTimeout(release, 1500)")
+    expect(app.panel).to_contain_text(re.compile("Folding (removes|rewrites) it"))
+
+
 def test_review_a_model_and_send_it_on(app, context, tmp_path):
     app.open("?sample=cnn.pb")
     expect(app.panel).to_contain_text("with batch at 1")
