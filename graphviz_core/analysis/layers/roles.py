@@ -15,7 +15,7 @@ _GRADIENT_SCOPE = re.compile(r"(?:^|/)(?:gradients|gradient_tape)(?:_\d+)?/")
 
 
 def find_roles(graph: Graph, order: Sequence[Node], housekeeping: Iterable[str]) -> dict[str, str]:
-    """The role of each node that has one."""
+    """The role of each node that has one, in run order."""
     roles = dict.fromkeys(housekeeping, HOUSEKEEPING)
     training: dict[str, str] = {}
     for node in order:
@@ -28,7 +28,8 @@ def find_roles(graph: Graph, order: Sequence[Node], housekeeping: Iterable[str])
     if training:
         _claim_the_scopes_of_updates(graph, training, roles)
         _claim_what_only_training_reads(graph, order, training, roles)
-    return roles | training
+    roles |= training
+    return {node.name: roles[node.name] for node in order if node.name in roles}
 
 
 def _claim_the_scopes_of_updates(
