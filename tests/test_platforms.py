@@ -24,7 +24,9 @@ def test_the_tensorflow_extra_names_a_package_that_has_a_wheel(system, machine, 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     extra = map(Requirement, project["optional-dependencies"]["tensorflow"])
     platform = {"sys_platform": system, "platform_machine": machine}
-    assert [wanted.name for wanted in extra if wanted.marker.evaluate(platform)] == [package]
+    assert [wanted.name for wanted in extra if wanted.marker and wanted.marker.evaluate(platform)] == [
+        package
+    ]
 
 
 def test_a_clone_with_windows_settings_has_the_same_bytes(tmp_path):
