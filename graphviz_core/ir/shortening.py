@@ -1,35 +1,44 @@
 """Shortening names so that each keeps what tells it from its neighbours."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 # A word with its number, and the separator after it: `stage_2_`, `conv4/`, `MatMul`.
 WORD = re.compile(r"[^/_.]*(?:[_.]+\d+(?![^/_.]))*[/_.]*")
 GAP = "…"
-LONGEST_READ = 400  # letters, from the end of a name
+MOST_WORDS = 24  # that are read, from the end of a name
 
 
 def shortened(names: Sequence[str], longest: int) -> list[str]:
-    """A long name loses its commonest words first, and of those the earliest."""
-    split = [list(filter(None, WORD.findall(name[-LONGEST_READ:]))) for name in names]
-    counts = Counter(word for words in split for word in set(map(_bare, words)))
-    return [_cut(words, counts, longest) for words in split]
+    """A long name loses its commonest words first, but none that it needs to differ from the others."""
+    split = [_words(name) for name in names]
+    holders: dict[str, set[int]] = defaultdict(set)  # of each word
+    for index, words in enumerate(split):
+        for word in words:
+            holders[_bare(word)].add(index)
+    return [_cut(words, holders, longest) for words in split]
 
 
-def _cut(words: list[str], counts: Counter[str], longest: int) -> str:
-    kept, bare = list(words), list(map(_bare, words))
-    letters = sum(map(len, bare))  # the text has at least so many, which spares joining it
-    for index in sorted(range(len(words)), key=lambda index: -counts[bare[index]])[:-1]:
-        if letters <= longest and len(_joined(kept)) <= longest:
+def _words(name: str) -> list[str]:
+    words = list(filter(None, WORD.findall(name)))
+    return words if len(words) <= MOST_WORDS else [GAP, *words[-MOST_WORDS:]]
+
+
+def _cut(words: list[str], holders: Mapping[str, set[int]], longest: int) -> str:
+    def count_alike(kept: Iterable[str]) -> int:
+        rarest, *others = sorted((holders[_bare(word)] for word in kept), key=len)
+        return len(rarest.intersection(*others))
+
+    kept, text = dict(enumerate(words)), "".join(words)
+    for index in sorted(kept, key=lambda index: -len(holders[_bare(words[index])])):
+        if len(text) <= longest or len(kept) == 1:
             break
-        kept[index] = GAP
-        letters -= len(bare[index])
-    return _joined(kept)
-
-
-def _joined(words: Sequence[str]) -> str:
-    return re.sub(f"[_.]?{GAP}+", GAP, "".join(words))
+        fewer = {place: word for place, word in kept.items() if place != index}
+        if count_alike(fewer.values()) == count_alike(words):
+            kept = fewer
+            text = re.sub(f"[_.]?{GAP}+", GAP, "".join(kept.get(place, GAP) for place in range(len(words))))
+    return text
 
 
 def _bare(word: str) -> str:

@@ -17,6 +17,10 @@ from graphviz_core.ir.shortening import shortened
             [f"encoder/layer.3/attention/{kind}/MatMul" for kind in ("query", "key")],
             ["…query/MatMul", "…key/MatMul"],
         ),
+        (
+            [f"grad/block{block}/Backprop{kind}" for block in (1, 2) for kind in ("Input", "Filter")],
+            [f"…block{block}/Backprop{kind}" for block in (1, 2) for kind in ("Input", "Filter")],
+        ),
         (["onelongwordthatcannotbecut"], ["onelongwordthatcannotbecut"]),
     ],
 )
