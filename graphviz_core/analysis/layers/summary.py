@@ -53,10 +53,17 @@ def summarize(
             return any(part.parts for part in group.parts) or len(weighty.intersection(group.nodes)) > 1
         return len(inner) > 1 or any(map(holds_layers, inner))
 
+    def is_layer(part: Part, outer: Part) -> bool:
+        """Within a layer, a group of ours that only works out sizes or moves data is none."""
+        is_named = part.origin in ("scope", "stem") or (
+            part.origin == "structure" and outer is hierarchy.root
+        )
+        return part not in hierarchy.outputs and (is_named or not weighty.isdisjoint(part.nodes))
+
     def layers_in(group: Part, outer: tuple[str, ...]) -> list[Layer]:
         layers = []
         for part in group.parts:
-            if part not in hierarchy.outputs and (part.parts or part.nodes[0] in weighty):
+            if is_layer(part, group):
                 nodes = [name for node in part.nodes for name in (*weights[node], node)]
                 output = _output(part.nodes, flow)
                 layer = Layer(

@@ -7,9 +7,8 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE
 from graphviz_core.view.picture.annotated_graph import AnnotatedGraph
 from graphviz_core.view.picture.outline import Item, Outline
 
-READABLE_SCALE = 0.74
+READABLE_SCALE = 0.72
 SCALE_FOR_EVERYTHING = 0.64  # a picture with nothing closed is worth somewhat smaller text
-SCALE_FOR_THE_BULK = 0.6  # and so is a group that is most of the graph
 BULK_SHARE = 0.6
 SMALLEST_SHARE = 0.2  # of the nodes; a smaller group stays closed
 ENOUGH_LAYERS = 7  # unless one of them is the bulk
@@ -45,14 +44,13 @@ class FirstView:
             if share < (SMALLEST_SHARE if len(layers) < ENOUGH_LAYERS else BULK_SHARE):
                 break
             alike = [item for item in groups if _pattern(item) == _pattern(largest)]  # layers open together
-            if len(layers) == 1 or (self._holds_layers(largest) and self._fits([*opened, *alike], share)):
+            if len(layers) == 1 or (self._holds_layers(largest) and self._fits([*opened, *alike])):
                 opened += alike
             tried.update(alike)
         return opened
 
-    def _fits(self, opened: list[Item], share: float) -> bool:
-        smallest = SCALE_FOR_THE_BULK if share > BULK_SHARE else READABLE_SCALE
-        return self._outline.count_items(opened) <= MOST_CARDS and self._scale(opened) >= smallest
+    def _fits(self, opened: list[Item]) -> bool:
+        return self._outline.count_items(opened) <= MOST_CARDS and self._scale(opened) >= READABLE_SCALE
 
     def _closed_layers(self, opened: Sequence[Item]) -> list[Item]:
         shown = (item for frame in (self._outline.root, *opened) for item in self._outline.children(frame))

@@ -227,3 +227,10 @@ def test_a_shortcut_of_unnamed_layers_and_its_sum_join_the_block_that_they_lead_
 )
 def test_a_name_that_does_not_tell_its_layer_is_given_with_it(name, path, expected):
     assert with_layer(name, path) == expected
+
+
+def test_a_group_of_ours_within_a_layer_is_no_layer():
+    sizes = [f"a.Neg_{n} = Neg({f'a.Neg_{n - 1}' if n else 'Shape(x)'})" for n in range(14)]
+    inspection = inspect([*stack(["a.one", "a.two", "b", "c"]), *sizes])
+    assert inspection.hierarchy.paths["a/Neg_3"] == "a/sizes and masks/Neg_3"
+    assert {layer.name for layer in inspection.layers} == {"a", "one", "two", "b", "c"}

@@ -47,7 +47,7 @@ class NodeReader:
     def __init__(self, producer: int) -> None:
         self._has_scalar_placeholders = producer > LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS
         self._encoded_attrs = message_class("EncodedAttrs").FromString
-        self._shared: dict[tuple[str | bytes, ...], Attrs] = {}
+        self._shared: dict[tuple[str, tuple[bytes, ...]], Attrs] = {}
         self._attr = cache(_decode_attr)  # nodes that differ in one attribute still share the others
         self._refs = _Refs()
 
@@ -75,7 +75,7 @@ class NodeReader:
         return Node(name, op, inputs, controls, attrs, proto.device, stored)
 
     def _shared_attrs(self, op: str, encoded: list[bytes]) -> Attrs:
-        if (attrs := self._shared.get(key := (op, *encoded))) is None:
+        if (attrs := self._shared.get(key := (op, tuple(encoded)))) is None:
             by_name = sorted(map(self._attr, encoded), key=itemgetter(0))
             attrs = self._shared[key] = self._completed(op, dict(by_name))
         return attrs
