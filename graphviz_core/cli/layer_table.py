@@ -7,7 +7,7 @@ from rich.text import Text
 from graphviz_core.analysis.costs.totals import Totals
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.summary import Layer
-from graphviz_core.analysis.layers.titles import with_layer
+from graphviz_core.analysis.layers.titles import INFERRED, with_layer
 from graphviz_core.cli.terminal import print_heading, print_line, print_more, print_table, text
 from graphviz_core.ir.shapes import format_shape
 from graphviz_core.ir.wording import UNKNOWN
@@ -39,7 +39,7 @@ def print_layers(inspection: Inspection, operations: Callable[[Totals], str], *,
     print_heading("Layers")
     print_table(COLUMNS, [*rows, row(text("Total", "bold"), "", whole)], numbers=COLUMNS[2:])
     if any(layer.is_inferred for layer in shown):
-        print_line(text("* The file has no name for this group, so foldlens gave it one.", "dim"))
+        print_line(text(f"* {INFERRED}", "dim"))
     print_more(len(layers) - len(shown), "inner layer")
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 
+from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.outputs import find_outputs
 from graphviz_core.analysis.layers.parts import Part
 from graphviz_core.analysis.layers.regrouping import regrouped, tell_apart
 from graphviz_core.analysis.layers.roles import find_roles, without_gradient_scope
-from graphviz_core.analysis.layers.scopes import MAX_DEPTH, scope_of, scope_tree, unwrapped
+from graphviz_core.analysis.layers.scopes import scope_of, scope_tree, unwrapped
 from graphviz_core.analysis.layers.stems import drop_prefixes
 from graphviz_core.analysis.shapes.inference import Inference
 from graphviz_core.ir.models import Model, Signature
@@ -81,7 +82,7 @@ class Hierarchy:
         groups = [("", self.root)]
         for prefix, group in groups:
             drop_prefixes(group.parts, self.wrappers)
-            if prefix.count("/") < MAX_DEPTH:
+            if prefix.count("/") < MAX_SCOPE_DEPTH:
                 group.parts = regrouped(group, self.flow, is_root=group is self.root)
             if group is self.root:
                 group.parts += self.outputs

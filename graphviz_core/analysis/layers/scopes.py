@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import TypeAlias
 
+from graphviz_core.analysis.costs.graph_costs import MAX_SCOPE_DEPTH
 from graphviz_core.analysis.layers.dataflow import Dataflow
 from graphviz_core.analysis.layers.parts import Part, count_heavy, in_run_order
 from graphviz_core.analysis.layers.titles import kind_of
 from graphviz_core.ops.opset import OpSet
 
-MAX_DEPTH = 64
 WRAPPER_SHARE = 0.85  # of the heavy nodes, for a scope to be taken for the model itself
 
 Scope: TypeAlias = tuple[str, ...]
@@ -18,7 +18,7 @@ Scope: TypeAlias = tuple[str, ...]
 def scope_of(prefix: str, opset: OpSet) -> Scope:
     """`a/a/wrapper/b` is `a`, `b`."""
     names = (name for name, _ in groupby(prefix.split("/")) if name and not opset.is_wrapper(name))
-    return tuple(names)[:MAX_DEPTH]
+    return tuple(names)[:MAX_SCOPE_DEPTH]
 
 
 def scope_tree(paths: Mapping[str, str], scope: Callable[[str], Scope], flow: Dataflow) -> list[Part]:

@@ -1,7 +1,7 @@
 """The blocks and stages of a graph that nobody named, from its narrow places and its repetitions."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate, chain, groupby, pairwise
 from typing import TypeAlias
 
@@ -58,13 +58,21 @@ def _crossings(layers: Sequence[Run], flow: Dataflow) -> list[int]:
     """How many nodes hand data across the start of each layer. One that the first reads counts too."""
     index = {name: number for number, layer in enumerate(layers) for part in layer for name in part.nodes}
     entering = {source: 0 for part in layers[0] for name in part.nodes for source in flow.producers[name]}
-    change = [0] * (len(layers) + 1)
+    spans = []
     for name, number in (entering | index).items():
         if not flow.is_bookkeeping(name):
             readers = (reader for reader in flow.readers[name] if not flow.is_bookkeeping(reader))
-            change[number + 1] += 1
-            change[max([number, *(index.get(reader, 0) for reader in readers)]) + 1] -= 1
-    return list(accumulate(change))[:-1]
+            spans.append((number, max([number, *(index.get(reader, 0) for reader in readers)])))
+    return count_crossings(spans, len(layers))
+
+
+def count_crossings(spans: Iterable[tuple[int, int]], length: int) -> list[int]:
+    """How many values are live before each place. A span is where one is made, and where it is last read."""
+    change = [0] * (length + 1)
+    for made, last_read in spans:
+        change[made + 1] += 1
+        change[last_read + 1] -= 1
+    return list(accumulate(change[:length]))
 
 
 def _cuts(crossings: Sequence[int]) -> list[int]:

@@ -11,10 +11,11 @@ from graphviz_core.ir.nodes import Node
 from graphviz_core.ops.opset import OpSet
 
 LONGEST_TITLE = 18  # letters
+INFERRED = "The file has no name for this group, so foldlens gave it one."
 BOOKKEEPING = "sizes and masks"
 
+HEAVY = -1  # the rank of a heavy node, before every family
 # An op of an earlier family says more about the group that it is in.
-HEAVY = -1
 TELLING = (
     "convolution", "matrix", "signal", "image", "text", "pooling", "normalization", "training", "io",
     "activation", "random", "sparse", "reduction", "elementwise", "array",

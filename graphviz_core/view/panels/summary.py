@@ -7,6 +7,7 @@ from graphviz_core.analysis.costs.devices import DEFAULT_DEVICE, Device
 from graphviz_core.analysis.costs.parameters import UNKNOWN_PARAMETERS
 from graphviz_core.analysis.inspection import Inspection
 from graphviz_core.analysis.layers.roles import GRADIENTS, OPTIMIZER
+from graphviz_core.analysis.layers.titles import INFERRED
 from graphviz_core.ir.nodes import Ref
 from graphviz_core.ir.wording import format_bytes, format_count, only_if, plural
 from graphviz_core.view.panels import blocks, measured
@@ -20,7 +21,6 @@ from graphviz_core.view.picture.measures import MEASURES, amounts_of, on_device
 from graphviz_core.view.picture.outline import Item
 from graphviz_core.view.picture.pictures import Pictures
 
-INFERRED = "The file has no name for this group, so foldlens gave it one."
 MOST_PROBLEMS = 8
 
 

@@ -5,8 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
+from graphviz_core.analysis.layers.structure import count_crossings
 from graphviz_core.analysis.layers.titles import is_generated_name, op_list
 from graphviz_core.ir.graphs import Graph
 from graphviz_core.ops.opset import OpSet
@@ -110,11 +111,7 @@ class Grouper:
         for name, number in index.items():
             for source in (index[ref.node] for ref in self.graph[name].inputs if ref.node in index):
                 last_read[source] = max(last_read[source], number)
-        change = [0] * (len(order) + 1)
-        for number, last in enumerate(last_read):
-            change[number + 1] += 1
-            change[last + 1] -= 1
-        crossing = list(accumulate(change))
+        crossing = count_crossings(enumerate(last_read), len(order))
         length = max(len(order) // RUNS, 3)
         cuts = [0]
         while len(order) - cuts[-1] > 2 * length:

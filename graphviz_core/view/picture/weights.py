@@ -49,14 +49,17 @@ def find_rows(
 
 def _is_read_out(node: Node, graph: Graph, opset: OpSet, variables: Container[str]) -> bool:
     """Whether it is a variable that has a node to read it, as a layer's has, or is that node."""
-
-    def reads(reader: Node) -> bool:
-        traits = opset.traits(reader)
-        return traits.identity or traits.reads_variable or (traits.gathers_variable and reader is not node)
-
     if node.inputs:
-        return node.inputs[0].node in variables and reads(node)
-    return opset.traits(node).variable and any(map(reads, graph.consumers(node.name)))
+        return node.inputs[0].node in variables and _reads_whole(node, opset)
+    return opset.traits(node).variable and any(
+        _reads_whole(reader, opset) or opset.traits(reader).gathers_variable
+        for reader in graph.consumers(node.name)
+    )
+
+
+def _reads_whole(node: Node, opset: OpSet) -> bool:
+    traits = opset.traits(node)
+    return traits.identity or traits.reads_variable
 
 
 def weight_chain(graph: Graph, opset: OpSet, name: str, longest: int = LONGEST_CHAIN) -> list[str]:
