@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
 
-from graphviz_core.analysis.inspection import Inspection
+from graphviz_core.analysis.inspection import Inspection, fact_json
 from graphviz_core.analysis.layers.summary import Layer
 from graphviz_core.explain.diff.renumbering import flow_of, outline_of
 from graphviz_core.ir.graphs import Graph
@@ -159,13 +159,9 @@ def _fused(before: Graph, after: Graph, partners: Mapping[str, str]) -> Iterator
 
 
 def _layer_json(layer: Layer) -> dict[str, Any]:
-    output, totals = layer.output, layer.totals
-    is_ranked = output is not None and output.rank is not None
     return {
         "path": list(layer.path),
-        "shape": [size if isinstance(size, int) else size.text for size in output.dims]
-        if output and is_ranked
-        else None,
-        "parameters": totals.known_parameters,
-        "ops": totals.ops,
+        "shape": layer.output and fact_json(layer.output)["shape"],
+        "parameters": layer.totals.known_parameters,
+        "ops": layer.totals.ops,
     }
